@@ -1,0 +1,64 @@
+# Each target only calls `tcrag`, after installing what it needs into .venv.
+
+PYTHON ?= python3
+BIN := .venv/bin
+TCRAG := $(BIN)/tcrag
+
+# Values reach the shell through the environment, so spaces and quotes in a path stay text.
+export RECIPE DATA MODEL VLLM
+SETTINGS = $(if $(RECIPE),--recipe "$$RECIPE") $(if $(VLLM),"serve.vllm=$$VLLM") $(SET)
+FILES = $(if $(DATA),--data "$$DATA")
+
+.DEFAULT_GOAL := help
+.PHONY: help demo data pretrain distill serve test verify lint gpus
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
+	@echo
+	@echo '  RECIPE=qwen32b|qwen32b-full|laptop|FILE   DATA=PATH   MODEL=NAME'
+	@echo '  VLLM=/path/to/vllm   SET="section.key=value ..."'
+
+demo: .venv/demo ## Run the whole chain on a CPU, on sample notes or on DATA
+	@$(TCRAG) demo $(FILES) $(SETTINGS)
+
+data: .venv/train ## Pack DATA into a training corpus
+	@$(TCRAG) prepare $(if $(DATA),"$$DATA") $(SETTINGS)
+
+pretrain: .venv/train | gpus ## Continue pretraining on DATA, and export the model
+	@$(TCRAG) pretrain $(FILES) $(SETTINGS)
+
+distill: .venv/train | gpus ## Distil a draft model from that export
+	@$(TCRAG) distill $(SETTINGS)
+
+serve: .venv/base ## Serve the export and its draft with vLLM, or any MODEL
+	@exec $(TCRAG) serve $(if $(MODEL),--model "$$MODEL") $(SETTINGS)
+
+test: .venv/dev ## Run the tests, on tiny models
+	$(BIN)/pytest
+
+verify: .venv/dev ## Run the slow checks, on real models
+	$(BIN)/pytest -m slow
+
+lint: .venv/dev ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# A 32B recipe on the wrong machine stops here, before pip downloads anything.
+ifneq ($(filter pretrain distill,$(MAKECMDGOALS)),)
+$(BIN)/pip .venv/train: | gpus
+endif
+gpus:
+ifeq ($(filter-out qwen32b qwen32b-full,$(RECIPE))$(findstring hardware.,$(SET)),)
+	@$(PYTHON) -B -m tcrag_core.hardware 8 80 "The $(or $(RECIPE),qwen32b) recipe"
+endif
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("tcrag needs Python 3.11 or newer: set PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/base .venv/train .venv/demo .venv/dev: .venv/%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing tcrag into .venv; the first time takes minutes." >&2
+	@$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter-out base,$*),[$*])" >&2
+	@touch $@

@@ -1,0 +1,43 @@
+# The same code on any CPU. The caps keep a run to minutes: it proves the chain, not the model.
+model: HuggingFaceTB/SmolLM2-360M-Instruct
+
+hardware:
+  gpus: 0
+  cpu_processes: 2
+
+data:
+  sequence_length: 256
+  validation_fraction: 0.1
+
+pretrain:
+  lora_rank: 8
+  learning_rate: 5.0e-4
+  batch_size: 2
+  max_tokens: 8000
+  max_validation_tokens: 1024
+  activation_checkpointing: false
+  checkpoint_steps: 10
+
+draft:
+  model: HuggingFaceTB/SmolLM2-135M-Instruct
+  learning_rate: 5.0e-5
+  batch_size: 2
+  max_tokens: 4096
+  max_validation_tokens: 1024
+  activation_checkpointing: false
+  checkpoint_steps: 10
+
+serve:
+  max_model_len: 4096
+  speculative_tokens: 3
+
+knowledge:
+  embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+
+agent:
+  max_steps: 6
+  max_action_tokens: 64
+  passages: 2
+
+demo:
+  max_chunks: 2000

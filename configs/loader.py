@@ -1,0 +1,120 @@
+"""Read a recipe: a shipped name or a YAML file, what it extends, then overrides."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from configs.schema import Recipe
+from tcrag_core.atomic import write_text
+from tcrag_core.errors import TcragError
+
+_SHIPPED = Path(__file__).parent
+_MAX_BYTES = 1 << 20
+_MAX_EXTENDS = 10
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win, which would ignore a setting silently."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.YAMLError(f"line {key.start_mark.line + 1} sets {key.value} again")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def load_recipe(recipe: str | Path = "qwen32b", overrides: Iterable[str] = ()) -> Recipe:
+    """Load `recipe` and apply overrides of the form `section.key=value`."""
+    settings = _read(_locate(str(recipe), Path()), depth=0)
+    for override in overrides:
+        settings = _merge(settings, _parse_override(override))
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        problems = (_explain(e["type"], e["loc"], e["msg"]) for e in error.errors()[:10])
+        raise TcragError(f"Recipe {recipe}: {'; '.join(problems)}") from None
+
+
+def save_recipe(recipe: Recipe, folder: Path) -> None:
+    settings = recipe.model_dump(mode="json")
+    write_text(
+        folder / "recipe.yaml", yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+    )
+
+
+def _locate(name: str, beside: Path) -> Path:
+    shipped = {path.stem: path for path in _SHIPPED.glob("*.yaml")}
+    path = shipped.get(name, beside / Path(name).expanduser())
+    if not path.is_file():
+        raise TcragError(
+            f"There is no recipe {name}. Give a YAML file or one of: {', '.join(sorted(shipped))}."
+        )
+    return path
+
+
+def _read(path: Path, depth: int) -> dict[str, Any]:
+    if depth > _MAX_EXTENDS:
+        raise TcragError(f"{path}: recipes extend each other in a circle, or over 10 deep.")
+    if path.stat().st_size > _MAX_BYTES:
+        raise TcragError(f"{path} is over 1 MiB, too large for a recipe.")
+    try:
+        with path.open("rb") as file:
+            settings = yaml.load(file, _StrictLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise TcragError(f"{path} is not valid YAML in UTF-8 or UTF-16: {error}") from None
+    if not isinstance(settings, dict):
+        raise TcragError(f"{path} must hold `key: value` settings.")
+    if not depth:
+        settings.setdefault("run_dir", f"runs/{path.stem}")
+    if parent := settings.pop("extends", None):
+        return _merge(_read(_locate(str(parent), path.parent), depth + 1), settings)
+    return settings
+
+
+def _parse_override(override: str) -> dict[str, Any]:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise TcragError(f"{override!r} is not a setting. Write section.key=value.")
+    try:
+        value = yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError):
+        value = text
+    for name in reversed(key.strip().split(".")):
+        value = {name: value}
+    return dict(value)
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged
+
+
+def _explain(kind: str, location: Sequence[int | str], message: str) -> str:
+    key = ".".join(map(str, location))
+    if kind != "extra_forbidden":
+        return f"{key}: {message}"
+    known = setting_names(Recipe)
+    misplaced = [name for name in known if name.rpartition(".")[2] == location[-1]]
+    nearest = get_close_matches(key.lower(), misplaced or known, n=1, cutoff=0)
+    return f"unknown setting {key}. Did you mean {nearest[0]}?"
+
+
+def setting_names(section: type[BaseModel]) -> list[str]:
+    """The dotted name of every section and setting."""
+    names = []
+    for name, field in section.model_fields.items():
+        names.append(name)
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                names += (f"{name}.{inner}" for inner in setting_names(kind))
+    return names

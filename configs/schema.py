@@ -1,0 +1,138 @@
+"""Every setting, with its type and default. The defaults are those of the 32B run."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Hardware(Section):
+    gpus: NonNegativeInt = 8
+    gpu_memory_gib: PositiveFloat = 80
+    cpu_processes: PositiveInt = 1  # training processes when gpus is 0
+
+    @property
+    def processes(self) -> int:
+        return self.gpus or self.cpu_processes
+
+
+class Columns(Section):
+    """The fields of a record to read, in place of recognising its shape."""
+
+    title: str | None = None
+    text: Annotated[Names, Field(min_length=1)]
+
+
+class DataSettings(Section):
+    paths: Names = ()
+    columns: Columns | None = None
+    sequence_length: Annotated[int, Field(ge=16)] = 4096
+    validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.002
+
+
+class TrainSettings(Section):
+    learning_rate: PositiveFloat = 1e-4
+    warmup_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.03
+    weight_decay: NonNegativeFloat = 0.0
+    epochs: PositiveInt = 1
+    batch_size: PositiveInt = 256  # sequences in one optimizer step, over all processes
+    micro_batch_size: PositiveInt = 1
+    max_tokens: PositiveInt | None = None
+    max_validation_tokens: PositiveInt = 1_000_000
+    zero_stage: Literal[2, 3] = 3
+    activation_checkpointing: bool = True
+    checkpoint_steps: PositiveInt = 100
+    seed: NonNegativeInt = 0
+
+
+class PretrainSettings(TrainSettings):
+    lora_rank: NonNegativeInt = 64  # 0 trains all parameters
+
+
+class DraftSettings(TrainSettings):
+    model: str = "Qwen/Qwen2.5-1.5B-Instruct"
+    top_k: Annotated[int, Field(ge=1, le=20)] = 20  # vLLM returns at most 20
+    learning_rate: PositiveFloat = 2e-5
+    batch_size: PositiveInt = 32
+    max_tokens: PositiveInt | None = 20_000_000
+    max_validation_tokens: PositiveInt = 100_000
+    zero_stage: Literal[2, 3] = 2
+
+
+class ServeSettings(Section):
+    vllm: str = "vllm"
+    port: Annotated[int, Field(ge=1, le=65535)] = 8000
+    max_model_len: PositiveInt = 16384
+    speculative_tokens: NonNegativeInt = 4  # 0 serves without the draft
+    start_timeout_seconds: PositiveFloat = 1800
+
+
+class KnowledgeSettings(Section):
+    embedder: str | None = "alibaba-nlp-community/gte-multilingual-base"
+    embedder_url: str | None = None
+    chunk_tokens: Annotated[int, Field(ge=16)] = 128
+    chunk_overlap: NonNegativeInt = 50
+
+    @model_validator(mode="after")
+    def _chunks_advance(self) -> "KnowledgeSettings":
+        if self.chunk_overlap >= self.chunk_tokens:
+            raise ValueError("chunk_overlap must be smaller than chunk_tokens")
+        return self
+
+
+class AgentSettings(Section):
+    monitor: Literal["cppl", "uct"] = "cppl"
+    sigma: PositiveFloat | None = None  # None takes the monitor's own
+    max_steps: PositiveInt = 8
+    max_action_tokens: PositiveInt = 500
+    temperature: NonNegativeFloat = 0.6
+    passages: PositiveInt = 3
+    search_first: bool = True
+    seed: NonNegativeInt | None = None
+
+
+class DemoSettings(Section):
+    max_chunks: PositiveInt | None = None
+
+
+class Recipe(Section):
+    run_dir: Path = Path("runs/qwen32b")
+    model: str = "Qwen/Qwen1.5-32B-Chat"
+    hardware: Hardware = Hardware()
+    data: DataSettings = DataSettings()
+    pretrain: PretrainSettings = PretrainSettings()
+    draft: DraftSettings = DraftSettings()
+    serve: ServeSettings = ServeSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    agent: AgentSettings = AgentSettings()
+    demo: DemoSettings = DemoSettings()
+
+    @property
+    def corpus_dir(self) -> Path:
+        return self.run_dir / "corpus"
+
+    @property
+    def pretrain_dir(self) -> Path:
+        return self.run_dir / "pretrain"
+
+    @property
+    def draft_dir(self) -> Path:
+        return self.run_dir / "draft"

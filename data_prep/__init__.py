@@ -1,0 +1,1 @@
+"""Read any source, and turn sources into a packed training corpus."""

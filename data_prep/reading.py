@@ -1,0 +1,107 @@
+"""Read files of any supported type, and keep account of those that cannot be read."""
+
+import csv
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from configs.schema import Columns
+from data_prep.document import Document, Record, Unreadable
+from data_prep.files import file_type
+from data_prep.formats import prose, tables
+from data_prep.formats.json_records import json_records
+from data_prep.formats.xml_records import xml_content
+from data_prep.shapes import record_documents
+from tcrag_core.errors import TcragError, first_line
+from tcrag_core.progress import warn
+
+_PROSE: dict[str, Callable[[Path], Document]] = {
+    **dict.fromkeys((".txt", ".text"), prose.text_document),
+    **dict.fromkeys((".md", ".markdown"), prose.markdown_document),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), prose.html_document),
+    ".docx": prose.docx_document,
+    ".pdf": prose.pdf_document,
+}
+_RECORDS: dict[str, Callable[[Path], Iterator[Document | Record]]] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".sif"), tables.delimited_records),
+    ".xlsx": tables.workbook_records,
+    ".parquet": tables.parquet_records,
+    ".xml": xml_content,
+}
+_MAX_WARNINGS = 50
+
+
+def holds_records(path: Path) -> bool:
+    return file_type(path) in _RECORDS
+
+
+def require_readable(path: Path) -> None:
+    if file_type(path) not in _PROSE and not holds_records(path):
+        raise Unreadable(path, f"not a supported type ({' '.join([*_PROSE, *_RECORDS])})")
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise Unreadable(path, "not a regular file that this user may read")
+    if any("\ud800" <= character <= "\udfff" for character in str(path)):
+        raise Unreadable(path, "its name is not valid UTF-8. Rename it")
+
+
+def is_readable(path: Path) -> bool:
+    try:
+        require_readable(path)
+    except Unreadable:
+        return False
+    return True
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    """The rows or objects of a table, JSON or XML file."""
+    return (item for item in _content(path) if isinstance(item, Record))
+
+
+def read_documents(path: Path, columns: Columns | None = None) -> Iterator[Document]:
+    """The documents of one file. `Unreadable` may come after some that were readable."""
+    for item in _content(path):
+        found = [item] if isinstance(item, Document) else record_documents(path, item, columns)
+        yield from (document for document in found if document.text)
+
+
+def _content(path: Path) -> Iterator[Document | Record]:
+    require_readable(path)
+    kind = file_type(path)
+    try:
+        yield from [_PROSE[kind](path)] if kind in _PROSE else _RECORDS[kind](path)
+    except UnicodeError as error:
+        raise Unreadable(path, "its encoding is mixed or unknown. Save it as UTF-8") from error
+    except RecursionError:
+        raise Unreadable(path, "it is nested too deeply") from None
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error) as error:
+        raise Unreadable(path, first_line(error)) from error
+
+
+class Reader:
+    """Reads many files. One that is unreadable is named and counted, and the rest go on."""
+
+    def __init__(self, columns: Columns | None = None) -> None:
+        self._columns = columns
+        self.unreadable: dict[str, str] = {}
+
+    @contextmanager
+    def attempt(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            self.unreadable[str(path).encode(errors="replace").decode()] = error.cause
+            if len(self.unreadable) <= _MAX_WARNINGS:
+                warn(str(error))
+
+    def documents(self, files: Iterable[Path]) -> Iterator[Document]:
+        for path in files:
+            with self.attempt(path):
+                yield from read_documents(path, self._columns)
+
+    def nothing_read(self, paths: Iterable[str | Path]) -> TcragError:
+        why = next((f" {path}: {cause}." for path, cause in self.unreadable.items()), "")
+        return TcragError(f"Found no text in {', '.join(map(str, paths))}.{why}")

@@ -1,0 +1,116 @@
+"""Recognise what a record is (dialogue, exam item, question and answer, ...) and write it out."""
+
+import html
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from configs.schema import Columns
+from data_prep import fields as keys
+from data_prep.document import Document, Record, Unreadable, make_document
+from data_prep.fields import Fields, as_text, key_of
+from tcrag_core.language import is_chinese
+
+
+def record_documents(path: Path, record: Record, columns: Columns | None) -> Iterator[Document]:
+    if columns:
+        yield _named_columns(path, record, columns)
+        return
+    fields = Fields(record.fields)
+    identity, url = as_text(fields.take(*keys.ID)), as_text(fields.take(*keys.URL))
+    place = ", ".join(filter(None, (record.place, identity and f"id {identity}", url)))
+    if passages := list(_passages(fields)):
+        for title, text in passages:
+            yield make_document(path, title, text, place)
+        return
+    aliases = split_aliases(fields.get(*keys.ALIASES))
+    title = as_text(fields.get(*keys.TITLE))
+    body = _exam_item(fields) or _dialogue(fields) or _question_and_answer(fields)
+    if body := body or as_text(fields.take(*keys.TEXT)):
+        fields.take(*keys.TITLE)
+    rest = (f"{name}: {text}" for name, value in fields.rest.items() if (text := as_text(value)))
+    yield make_document(path, title, "\n".join((body, *rest)), place, aliases)
+
+
+def split_aliases(value: Any) -> list[str]:
+    """Split at list separators, but not at the comma of `2,3-DPG`."""
+    names = re.split(r"[，、;；|\n]|(?<!\d),|,(?!\d)", as_text(value))
+    return [name.strip() for name in names if name.strip()]
+
+
+def _named_columns(path: Path, record: Record, columns: Columns) -> Document:
+    present = {key_of(name): value for name, value in record.fields.items()}
+    wanted = [*columns.text, *filter(None, [columns.title])]
+    if missing := [name for name in wanted if key_of(name) not in present]:
+        raise Unreadable(
+            path,
+            f"{record.place or 'its record'} has no field {missing[0]!r} (data.columns). "
+            f"It has: {', '.join(list(record.fields)[:30])}",
+        )
+    title = as_text(present[key_of(columns.title)]) if columns.title else ""
+    text = as_text([present[key_of(name)] for name in columns.text])
+    return make_document(path, title, text, record.place)
+
+
+def _passages(fields: Fields) -> Iterator[tuple[str, str]]:
+    """The evidence that a benchmark record carries, without the question or its label."""
+    if fields.get("finaldecision") is not None:  # PubMedQA
+        yield "", as_text(fields.get("contexts"))
+    context, snippets = fields.get("context"), fields.get("snippets")
+    for item in context if isinstance(context, list) else ():  # HotpotQA, 2WikiMultihopQA
+        match item:
+            case [str(title), list(sentences)]:
+                yield html.unescape(title), " ".join(map(as_text, sentences))
+    for snippet in snippets if isinstance(snippets, list) else ():  # BioASQ
+        if isinstance(snippet, dict):
+            yield "", as_text(snippet.get("text"))
+
+
+def _exam_item(fields: Fields) -> str:
+    if fields.get(*keys.QUESTION) is None or not (options := _options(fields)):
+        return ""
+    question = as_text(fields.take(*keys.QUESTION))
+    stated, letters = as_text(fields.take(*keys.ANSWER)), as_text(fields.take("answeridx"))
+    if (number := as_text(fields.take("cop"))) in ("1", "2", "3", "4"):  # MedMCQA counts from 1
+        letters = ascii_uppercase[int(number) - 1]
+    letters = letters or stated
+    if set(letters) <= options.keys():
+        stated = "; ".join(f"{letter}. {options[letter]}" for letter in letters)
+    lines = [question, *(f"{letter}. {option}" for letter, option in options.items())]
+    if stated:
+        lines.append(("答案：" if is_chinese(question) else "Answer: ") + stated)
+    lines.append(as_text(fields.take("explanation", "exp", "解析")))
+    fields.rest.clear()  # the remaining fields file the item: subject, type, phrase lists
+    return as_text(lines)
+
+
+def _options(fields: Fields) -> dict[str, str]:
+    listed = fields.get(*keys.OPTIONS)
+    if isinstance(listed, list):
+        listed = dict(zip(ascii_uppercase, listed, strict=False))
+    if not isinstance(listed, dict):
+        listed = {c: fields.get(c, f"op{c}", f"option{c}", f"选项{c}") for c in "abcdef"}
+    options = {name.upper(): text for name, value in listed.items() if (text := as_text(value))}
+    return options if len(options) > 1 else {}
+
+
+def _dialogue(fields: Fields) -> str:
+    turns = fields.take(*keys.DIALOGUE)
+    return as_text(list(map(_turn, turns)) if isinstance(turns, list) else turns)
+
+
+def _turn(turn: Any) -> Any:
+    if not isinstance(turn, dict):
+        return turn
+    fields = Fields(turn)
+    speaker, words = as_text(fields.get(*keys.SPEAKER)), as_text(fields.get(*keys.UTTERANCE))
+    return f"{speaker}: {words}" if speaker and words else turn
+
+
+def _question_and_answer(fields: Fields) -> str:
+    if fields.get(*keys.QUESTION) is None or fields.get(*keys.ANSWER) is None:
+        return ""
+    parts = (keys.QUESTION, keys.QUESTION_DETAIL, keys.ANSWER)
+    return as_text([fields.take(*names) for names in parts])

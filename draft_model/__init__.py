@@ -1,0 +1,1 @@
+"""Distil a small draft model that predicts a target, for speculative sampling."""

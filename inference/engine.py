@@ -1,0 +1,98 @@
+"""What the agent needs from a language model, in token ids."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from inference.tokenizer import ChatTokenizer
+from tcrag_core.errors import TcragError
+
+
+class EngineError(TcragError):
+    """The model could not be reached, or refused the request."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """All that shapes a sample. Nothing is inherited from a model's generation_config.json."""
+
+    max_tokens: int = 500
+    temperature: float = 0.6
+    seed: int | None = None
+    stop: tuple[str, ...] = ()
+    top_k: int = 0  # how many alternatives to report at each token; it does not limit sampling
+
+
+@dataclass(frozen=True)
+class Token:
+    """Log-probabilities are raw: before temperature, and under no constraint."""
+
+    id: int
+    logprob: float
+    top: tuple[tuple[int, float], ...] = ()  # (id, log-probability), likeliest first
+
+
+@dataclass(frozen=True)
+class Generation:
+    text: str
+    tokens: tuple[Token, ...]  # those of `text`: no stop string and no end token
+    truncated: bool
+    cached_tokens: int  # of the prompt
+
+
+class Engine(Protocol):
+    @property
+    def tokenizer(self) -> ChatTokenizer: ...
+
+    @property
+    def context_length(self) -> int: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the weights. Equal in both engines for one model folder."""
+
+    async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation: ...
+
+    async def choose(
+        self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
+    ) -> int:
+        """The index of the option that continues `prompt`. None may be a prefix of another."""
+
+    async def score(
+        self, context: Sequence[int], text: Sequence[int], top_k: int = 0
+    ) -> tuple[Token, ...]:
+        """Each token of `text`, given `context` and the tokens before it."""
+
+    async def aclose(self) -> None:
+        """Release what belongs to the running event loop. The engine can be used again."""
+
+
+async def walk_options(
+    options: Sequence[Sequence[int]], pick: Callable[[list[int], list[int]], Awaitable[int]]
+) -> int:
+    """Choose token by token, asking `pick(tokens so far, allowed)` only where options part."""
+    alive, depth = list(range(len(options))), 0
+    while len(alive) > 1:
+        assert all(len(options[i]) > depth for i in alive), "an option is a prefix of another"
+        allowed = sorted({options[i][depth] for i in alive})
+        if len(allowed) > 1:
+            token = await pick(list(options[alive[0]][:depth]), allowed)
+            alive = [i for i in alive if options[i][depth] == token]
+        depth += 1
+    return alive[0]
+
+
+def finish(
+    tokenizer: ChatTokenizer, tokens: Sequence[Token], sampling: Sampling, cached_tokens: int
+) -> Generation:
+    """Cut sampled tokens at the end token or first stop string, alike for both engines."""
+    ids = [token.id for token in tokens]
+    count = next((i for i, id_ in enumerate(ids) if id_ in tokenizer.end_ids), len(ids))
+    text = tokenizer.decode(ids[:count])
+    stops = [text.index(stop) for stop in sampling.stop if stop in text]
+    truncated = count == len(ids) and not stops
+    # The limit may fall inside a Chinese character, whose first bytes decode to U+FFFD.
+    kept = text[: min(stops)] if stops else text.rstrip("\ufffd")
+    while count and kept != text and tokenizer.decode(ids[: count - 1]).startswith(kept):
+        count -= 1
+    return Generation(kept, tuple(tokens[:count]), truncated, cached_tokens)

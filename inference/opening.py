@@ -1,0 +1,28 @@
+"""Choose between the two engines."""
+
+from pathlib import Path
+
+from inference.engine import Engine
+from tcrag_core.errors import TcragError, require_extra
+from tcrag_core.models import model_folder
+
+
+def open_engine(
+    *,
+    url: str | None = None,
+    model: str | Path | None = None,
+    draft: str | Path | None = None,
+    speculative_tokens: int = 4,
+) -> Engine:
+    """Connect to the vLLM server at `url`, or load `model` (and its `draft`) in this process."""
+    if url and not (model or draft):
+        from inference.client import VllmEngine
+
+        return VllmEngine(url)
+    if url or not model:
+        raise TcragError("Give either a server's url, or a model (and a draft) to run in process.")
+    require_extra("local", "Running a model in process", "torch", "transformers")
+    folders = model_folder(str(model)), model_folder(str(draft)) if draft else None
+    from inference.local import LocalEngine
+
+    return LocalEngine(*folders, speculative_tokens)

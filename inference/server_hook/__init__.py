@@ -1,0 +1,1 @@
+"""Code that runs inside vLLM. This folder alone goes on the server's PYTHONPATH."""

@@ -1,0 +1,26 @@
+"""Load a causal language model from a folder."""
+
+from pathlib import Path
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers import AutoModelForCausalLM, PreTrainedModel
+
+from tcrag_core.errors import TcragError, first_line
+
+
+def load_model(folder: Path, *, gpu: bool, device_map: str | None = None) -> PreTrainedModel:
+    """bfloat16 for a GPU. On a CPU that is several times slower than float32."""
+    transformers.logging.disable_progress_bar()
+    try:
+        model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=torch.bfloat16 if gpu else torch.float32,
+            device_map=device_map,
+            use_safetensors=True,
+            trust_remote_code=False,
+        )
+    except (OSError, ValueError, SafetensorError) as error:
+        raise TcragError(f"{folder} is not a loadable model: {first_line(error)}") from error
+    return model

@@ -1,0 +1,84 @@
+"""Text to unit vectors, in process or through a served model."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from configs.schema import KnowledgeSettings
+from knowledge.chunking import Span, word_spans
+from knowledge.served import ServedModel
+from tcrag_core import models
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+Vectors = NDArray[np.float32]  # [texts, dimensions]
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors: ...
+
+    def spans(self, text: str) -> list[Span]:
+        """The tokens that chunk sizes are counted in."""
+
+
+class LocalEmbedder:
+    """Loads on first use, so that indexing unchanged files loads nothing."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._lock = threading.Lock()  # transformers' tokenizers are not thread-safe
+
+    @cached_property
+    def _model(self) -> "SentenceTransformer":
+        folder = models.model_folder(self._name)
+        import transformers
+        from sentence_transformers import SentenceTransformer
+
+        transformers.logging.disable_progress_bar()
+        return SentenceTransformer(str(folder), trust_remote_code=False)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        folder = models.model_folder(self._name, weights=False)
+        return models.plain_tokenizer(models.tokenizer_json(folder))
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        with self._lock:
+            encode = self._model.encode_query if query else self._model.encode_document
+            vectors = encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, dtype=np.float32)
+
+    def spans(self, text: str) -> list[Span]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
+
+
+class ServedEmbedder:
+    def __init__(self, name: str, url: str) -> None:
+        self._server = ServedModel(name, url, "knowledge.embedder")
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        reply = self._server.post("/v1/embeddings", {"input": list(texts)})
+        items = sorted(reply["data"], key=lambda item: item["index"])
+        vectors = np.array([item["embedding"] for item in items], dtype=np.float32)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    def spans(self, text: str) -> list[Span]:
+        return word_spans(text)
+
+
+def can_run_locally() -> bool:
+    return find_spec("sentence_transformers") is not None
+
+
+def open_embedder(settings: KnowledgeSettings) -> Embedder | None:
+    """None if the settings name none, or if there is neither torch nor a URL to run it with."""
+    if settings.embedder and settings.embedder_url:
+        return ServedEmbedder(settings.embedder, settings.embedder_url)
+    return LocalEmbedder(settings.embedder) if settings.embedder and can_run_locally() else None

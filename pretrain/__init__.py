@@ -1,0 +1,1 @@
+"""Continued pretraining, and the training loop that distillation shares."""

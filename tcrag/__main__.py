@@ -1,0 +1,3 @@
+from tcrag.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,57 @@
+"""Parse the command line, run one command, and turn a user's mistake into a message."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from tcrag import __version__
+from tcrag.commands import ask, demo, distill, index, prepare, pretrain, read, search, serve
+
+_COMMANDS = (demo, read, prepare, pretrain, distill, serve, index, search, ask)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parse(list(sys.argv[1:] if argv is None else argv))
+    from tcrag_core.errors import TcragError
+    from tcrag_core.progress import say
+
+    # Unwind on SIGTERM as on Ctrl-C, so that workers are stopped and partial files removed.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `tcrag read ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (TcragError, OSError) as error:
+        say(f"tcrag: {error}", "red")
+        return 2
+    except KeyboardInterrupt:
+        say("tcrag: interrupted")
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tcrag", description="Train, serve and question a medical model."
+    )
+    parser.add_argument("--version", action="version", version=f"tcrag {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        subparser = subparsers.add_parser(
+            command.__name__.rpartition(".")[2],
+            help=command.__doc__,
+            description=command.__doc__,
+            allow_abbrev=False,  # an abbreviation would break when a flag is added
+        )
+        command.configure(subparser)
+        subparser.set_defaults(run=command.run)
+    if not argv or argv[0] not in subparsers.choices:
+        return parser.parse_args(argv or ["--help"])
+    from tcrag.options import parse_with_overrides
+
+    return parse_with_overrides(subparsers.choices[argv[0]], argv[1:])

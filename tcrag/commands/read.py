@@ -1,0 +1,27 @@
+"""Print what the readers see in files, as JSON lines."""
+
+import argparse
+import json
+
+from tcrag import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs")
+    options.add_recipe(parser, "qwen32b")
+
+
+def run(args: argparse.Namespace) -> None:
+    from data_prep.files import find_files
+    from data_prep.reading import Reader
+    from tcrag_core.progress import say
+
+    reader = Reader(options.recipe_of(args, "qwen32b").data.columns)
+    files, documents = find_files(args.paths), 0
+    for document in reader.documents(files):
+        documents += 1
+        fields = {key: getattr(document, key) for key in ("id", "title", "text", "source")}
+        print(json.dumps(fields, ensure_ascii=False))
+    if not documents:
+        raise reader.nothing_read(args.paths)
+    say(f"{documents:,} documents from {len(files):,} files, {len(reader.unreadable):,} unreadable")

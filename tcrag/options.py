@@ -1,0 +1,62 @@
+"""The options that commands share."""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from configs import Recipe
+
+_OVERRIDE = re.compile(r"(?:[A-Za-z_]+(?:\.[A-Za-z_][\w-]*)+|model|run_dir)=.*", re.DOTALL)
+
+
+def add_recipe(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--recipe",
+        metavar="NAME_OR_PATH",
+        help=f"qwen32b, qwen32b-full, laptop or a YAML file (default: {default})",
+    )
+    parser.epilog = "Change any setting of the recipe by adding section.key=value."
+
+
+def parse_with_overrides(
+    parser: argparse.ArgumentParser, argv: Sequence[str]
+) -> argparse.Namespace:
+    """Overrides may stand anywhere before `--`. `pH=7.2, is that low?` is no override."""
+    end = argv.index("--") if "--" in argv else len(argv)
+    overrides = [
+        word for word in argv[:end] if _OVERRIDE.fullmatch(word) and not Path(word[:250]).exists()
+    ]
+    args = parser.parse_intermixed_args(
+        [*(w for w in argv[:end] if w not in overrides), *argv[end:]]
+    )
+    if overrides and "recipe" not in args:
+        parser.error(f"this command takes no settings: {overrides[0]}")
+    args.overrides = overrides
+    return args
+
+
+def recipe_of(args: argparse.Namespace, default: str) -> "Recipe":
+    """With no --recipe, a knowledge base keeps the settings that it was built with."""
+    from configs import load_recipe
+
+    recorded = {}
+    if args.recipe is None and getattr(args, "kb", None):
+        from knowledge.catalog import recorded_settings
+
+        recorded = recorded_settings(args.kb)
+    kept = [f"knowledge.{key}={json.dumps(value)}" for key, value in recorded.items()]
+    return load_recipe(args.recipe or default, [*kept, *args.overrides])
+
+
+def folder(text: str) -> Path:
+    return Path(text).expanduser()  # make passes ~ on unexpanded
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1000:
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 1000")
+    return int(text)

@@ -1,0 +1,22 @@
+"""The error that a user can mend."""
+
+from importlib.util import find_spec
+
+
+class TcragError(Exception):
+    """Bad input or a missing prerequisite. The message names the cause and the remedy."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Fail with the install command when a module of an optional extra is missing."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise TcragError(
+            f"{purpose} needs {', '.join(missing)}. "
+            f"In the tcrag checkout, run: pip install -c constraints.txt '.[{extra}]'"
+        )
+
+
+def first_line(error: BaseException) -> str:
+    """A library's complaint, short enough to quote in a message of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:300] if lines else type(error).__name__

@@ -1,0 +1,54 @@
+"""What this machine has, found without importing torch."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+from tcrag_core.errors import TcragError
+
+
+def gpu_memory_gib() -> list[float]:
+    """The memory of each NVIDIA GPU that this process may use."""
+    if not (smi := shutil.which("nvidia-smi")):
+        return []
+    query = [smi, "--query-gpu=index,uuid,memory.total", "--format=csv,noheader,nounits"]
+    done = subprocess.run(query, capture_output=True, text=True, check=False)
+    rows = [line.split(", ") for line in done.stdout.splitlines()] if done.returncode == 0 else []
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        names = [name.strip() for name in visible.split(",") if name.strip()]
+        rows = [r for r in rows if any(n == r[0] or r[1].startswith(n) for n in names)]
+    return [int(row[2]) / 1024 for row in rows if row[2].isdigit()]
+
+
+def require_gpus(count: int, gib: float, purpose: str) -> None:
+    found = gpu_memory_gib() if count else []
+    if sum(size >= 0.95 * gib for size in found) < count:  # an "80 GB" card reports 79.6 GiB
+        has = f"{len(found)} ({min(found):.0f} GiB)" if found else "no GPU"
+        raise TcragError(
+            f"{purpose} needs {count} NVIDIA GPUs with {gib:.0f} GiB each, and this machine has "
+            f"{has}. To run the same code on a CPU, use RECIPE=laptop (tcrag: --recipe laptop). "
+            "For other GPUs, set hardware.gpus and hardware.gpu_memory_gib."
+        )
+
+
+def cpu_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def loopback_interface() -> str:
+    return next((name for _, name in socket.if_nameindex() if name.startswith("lo")), "lo")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+if __name__ == "__main__":  # the Makefile runs this with nothing installed
+    try:
+        require_gpus(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3])
+    except TcragError as refusal:
+        print(f"tcrag: {refusal}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,109 @@
+"""Find a model's files, on disk or on the Hugging Face hub, without importing torch."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from tcrag_core.errors import TcragError, first_line, require_extra
+
+TOKENIZER_FILES = (
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "tokenizer.model",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.json",
+    "merges.txt",
+    "chat_template.jinja",
+    "generation_config.json",
+)
+
+
+def model_folder(model: str, *, weights: bool = True) -> Path:
+    """The folder of a local model, or of a hub model once downloaded. Only safetensors load."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        folder = _download(model, weights)
+    if weights and not any(folder.glob("*.safetensors")):
+        raise TcragError(f"{model} has no *.safetensors weights, the only kind that tcrag loads.")
+    return folder
+
+
+def _download(name: str, weights: bool) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    if name.count("/") != 1 or name.startswith((".", "/", "~")):
+        raise TcragError(f"{name} is neither a model folder nor a hub name such as owner/model.")
+    patterns = ["*.json", "*.txt", "*.model", "*.jinja"] + ["*.safetensors"] * weights
+    if not weights:
+        disable_progress_bars()
+    try:
+        found = snapshot_download(
+            name, allow_patterns=patterns, ignore_patterns=["onnx/*", "openvino/*"]
+        )
+    except Exception as error:  # the hub client raises its HTTP library's errors and its own
+        raise TcragError(
+            f"{name} is no folder here, and could not be downloaded ({first_line(error)}). "
+            "Check the name and the network, or give a folder that holds the model."
+        ) from error
+    return Path(found)
+
+
+def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
+    """One of a model's JSON files; empty if the model does not have it."""
+    path = folder / name
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
+    except ValueError as error:
+        raise TcragError(f"{path} is not valid JSON: {error}") from error
+
+
+def tokenizer_json(folder: Path) -> str:
+    if (folder / "tokenizer.json").is_file():
+        return (folder / "tokenizer.json").read_text(encoding="utf-8")
+    if not any((folder / name).is_file() for name in ("vocab.json", "tokenizer.model")):
+        raise TcragError(f"{folder} has no tokenizer (tokenizer.json is missing).")
+    require_extra("local", f"Converting the tokenizer in {folder}", "transformers")
+    from transformers import AutoTokenizer
+
+    return str(AutoTokenizer.from_pretrained(folder).backend_tokenizer.to_str())
+
+
+def plain_tokenizer(serialized: str) -> Tokenizer:
+    """A tokenizer under which no text can spell a control token such as `<|im_end|>`."""
+    spec = json.loads(serialized)
+    for token in spec["added_tokens"]:
+        token["special"] |= token["content"].startswith("<")  # Qwen leaves <tool_call> unmarked
+    tokenizer = Tokenizer.from_str(json.dumps(spec | {"truncation": None, "padding": None}))
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
+def special_token(config: dict[str, Any], name: str) -> str:
+    """`eos_token` and its kind, which tokenizer_config.json stores in two ways."""
+    token = config.get(name) or ""
+    return str(token["content"] if isinstance(token, dict) else token)
+
+
+def copy_tokenizer(source: Path, destination: Path) -> None:
+    for name in TOKENIZER_FILES:
+        if (source / name).is_file():
+            shutil.copyfile(source / name, destination / name)
+    (destination / "tokenizer.json").write_text(tokenizer_json(source), encoding="utf-8")
+
+
+def weights_fingerprint(folder: Path) -> str:
+    """Tell checkpoints apart by 256 samples of 4 KiB from each weight file, not all 65 GB."""
+    state = hashlib.blake2b(digest_size=8)
+    for path in sorted(folder.glob("*.safetensors")):
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for offset in range(0, size, max(4096, size // 256)):
+                file.seek(offset)
+                state.update(file.read(4096))
+    return state.hexdigest()

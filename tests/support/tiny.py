@@ -1,0 +1,59 @@
+"""Tiny random Qwen models, with a tokenizer trained on the sample notes."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from tokenizers import ByteLevelBPETokenizer
+
+from inference.tokenizer import ChatTokenizer, TokenizerFiles
+
+NOTES = Path(__file__).parents[2] / "tcrag" / "sample_notes"
+CONTROL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+TEMPLATE = (
+    "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' + m.content + '<|im_end|>\\n' }}"
+    "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
+
+
+@cache
+def tokenizer_json(size=1000):
+    tokenizer = ByteLevelBPETokenizer()
+    texts = [path.read_text(encoding="utf-8") for path in sorted(NOTES.iterdir())]
+    tokenizer.train_from_iterator(texts, size, 1, show_progress=False, special_tokens=CONTROL)
+    return tokenizer.to_str()
+
+
+@cache
+def chat_tokenizer():
+    return ChatTokenizer(TokenizerFiles(tokenizer_json(), TEMPLATE, "", "<|im_end|>", [2]))
+
+
+def model(folder, *, seed, rows, layers, tied, tokens=1000):
+    import torch
+    from transformers import GenerationConfig, Qwen2Config, Qwen2ForCausalLM
+
+    torch.manual_seed(seed)
+    config = Qwen2Config(
+        vocab_size=rows,
+        hidden_size=128,
+        intermediate_size=128,
+        num_hidden_layers=layers,
+        num_attention_heads=2,
+        num_key_value_heads=2,
+        max_position_embeddings=2048,
+        initializer_range=0.1,
+        tie_word_embeddings=tied,
+        eos_token_id=2,
+    )
+    built = Qwen2ForCausalLM(config)
+    # Settings that neither engine may inherit.
+    built.generation_config = GenerationConfig(
+        do_sample=True, top_k=2, repetition_penalty=2.0, eos_token_id=2
+    )
+    built.save_pretrained(folder, max_shard_size="600KB")
+    (folder / "tokenizer.json").write_text(tokenizer_json(tokens), encoding="utf-8")
+    settings = {"eos_token": "<|im_end|>", "chat_template": TEMPLATE}
+    settings["tokenizer_class"] = "PreTrainedTokenizerFast"
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    return folder

@@ -1,0 +1,87 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from configs import load_recipe
+from tcrag.cli import main
+from tests.support.commands import ROOT, run_tcrag
+
+NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": "", "HF_HUB_OFFLINE": "1"}
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys, contextlib, tcrag.cli\n"
+        "with contextlib.suppress(SystemExit): tcrag.cli.main(['ask', '--help'])\n"
+        "print({'torch', 'pydantic', 'lancedb', 'numpy', 'httpx'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+@pytest.mark.parametrize("stage", ["pretrain", "distill"])
+def test_the_32b_recipe_stops_without_gpus_and_writes_nothing(stage, tmp_path):
+    done = run_tcrag(stage, code=2, env=NO_GPU, cwd=tmp_path)
+    assert "needs 8 NVIDIA GPUs with 80 GiB" in done.stderr and "RECIPE=laptop" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("recipe", ["qwen32b", "qwen32b-full"])
+def test_make_pretrain_stops_before_it_installs_anything(recipe, tmp_path):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    shutil.copytree(ROOT / "tcrag_core", tmp_path / "tcrag_core")
+    make = ["make", "pretrain", f"RECIPE={recipe}"]
+    done = subprocess.run(make, cwd=tmp_path, env=NO_GPU, capture_output=True, text=True)
+    needs = load_recipe(recipe).hardware
+    assert f"needs {needs.gpus} NVIDIA GPUs with {needs.gpu_memory_gib:.0f} GiB" in done.stderr
+    assert done.returncode == 2 and not (tmp_path / ".venv").exists()
+
+
+@pytest.mark.skipif(Path(sys.executable).with_name("vllm").exists(), reason="vLLM is installed")
+def test_serve_without_vllm_says_how_to_get_it(monkeypatch, capsys):
+    monkeypatch.setenv("PATH", "")
+    assert main(["serve"]) == 2
+    assert "'.[serve]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["read", "nowhere"], "nowhere does not exist"),
+        (["prepare"], "DATA=PATH"),
+        (["pretrain", "--recipe", "laptop"], "DATA=PATH"),
+        (["pretrain", "--recipe", "laptop", "pretrain.batch_size=3"], "multiple of 2"),
+        (["distill", "--recipe", "laptop"], "make pretrain"),
+        (["serve", "--dry-run"], "MODEL=NAME"),
+        (["serve", "serve.vllm=/no/vllm"], "not an executable"),
+        (["search", "x", "--kb", "kb"], "tcrag index"),
+        (["ask", "pH=7.2, is it low?", "--model", "./nowhere"], "neither a model folder"),
+        (["ask", "why?", "--url", "localhost:8000"], "is not a URL"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_remedy(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_read_prints_json_lines_and_goes_on_past_a_bad_file(tmp_path, capsys):
+    (tmp_path / "a.json").write_text("{")
+    (tmp_path / "b.txt").write_text("Rest.")
+    assert main(["read", str(tmp_path)]) == 0
+    out, err = capsys.readouterr()
+    assert list(json.loads(out)) == ["id", "title", "text", "source"]
+    assert "a.json: not valid JSON" in err and "1 unreadable" in err
+
+
+def test_a_users_own_agent_py_is_named_when_it_hides_ours(tmp_path):
+    (tmp_path / "agent.py").write_text("from tcrag import Agent\n")
+    done = subprocess.run(
+        [sys.executable, "agent.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "agent.py hides tcrag's own package `agent`" in done.stderr
