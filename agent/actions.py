@@ -7,8 +7,12 @@ from agent.result import Action
 from agent.stack import Stack
 
 # A body ends where the model would start another action, or invent an observation.
-_LABELS = ("Thought", "Plan", "Observation", "Backtrack", "Summary", "Conclusion", "Question")
-STOPS = (*(f"\n{label}{colon}" for label in _LABELS for colon in ":："), "\nSearch ")
+# The likeliest come first: a server stops early for four, and the rest are cut afterwards.
+STOPS = (
+    *("\nObservation:", "\nConclusion:", "\nSearch ", "\nQuestion:", "\n问题：", "\nConclusion："),
+    "\nObservation：",
+    *(f"\n{label}{c}" for label in ("Thought", "Plan", "Backtrack", "Summary") for c in ":："),
+)
 
 
 @dataclass(frozen=True)

@@ -64,13 +64,13 @@ class Run:
         sampling = Sampling(self.settings.max_action_tokens, self.settings.temperature, seed, STOPS)
         labels = [self._prompt.label(choice) for choice in choices]
         chosen = await self.engine.choose(prompt, labels, sampling)
-        if choices[chosen].tool:
+        choice, prompt = choices[chosen.index], prompt + labels[chosen.index]
+        if choice.tool:
             sampling = replace(sampling, stop=("\n",))
-        body = await self.engine.generate(prompt + labels[chosen], sampling)
-        self._spent.update(
-            prompt=len(prompt + labels[chosen]), cached=body.cached_tokens, body=len(body.tokens)
-        )
-        return choices[chosen], body
+        body = await self.engine.generate(prompt, sampling)
+        prefilled = chosen.prefilled_tokens + len(prompt) - body.cached_tokens
+        self._spent.update(prompt=len(prompt), prefilled=prefilled, body=len(body.tokens))
+        return choice, body
 
     def _choices(self) -> list[Choice]:
         names = [tool.name for tool in self.tools]
@@ -132,13 +132,22 @@ class Run:
         return popped
 
     def _record(self, kind: Change, cause: Action, entry: Entry) -> None:
-        after = (self._stack.state, len(self._stack))
-        details = (entry.value, entry.tool, entry.passages, entry.note)
-        self._trace.append(
-            Event(self._step, kind, cause, entry.action, entry.text, *after, *details)
+        event = Event(
+            self._step,
+            kind,
+            cause,
+            entry.action,
+            entry.text,
+            self._stack.state,
+            len(self._stack),
+            entry.value,
+            entry.tool,
+            entry.passages,
+            entry.note,
         )
+        self._trace.append(event)
         if self.on_event:
-            self.on_event(self._trace[-1])
+            self.on_event(event)
 
     def _result(self, seconds: float, error: str | None) -> Result:
         """Line 35 returns the top of the stack, which may be a tool's output. This never does."""
@@ -155,8 +164,8 @@ class Run:
             answer, citations = cite(entries[-back].text, entries[:-back])
             if answer:
                 status = "converged" if self._stack.converged else "uncertain"
-        counts = (self._spent[name] for name in ("retrievals", "prompt", "cached", "body"))
-        retrievals, prompt, cached, generated = counts
+        counts = (self._spent[name] for name in ("retrievals", "prompt", "prefilled", "body"))
+        retrievals, prompt, prefilled, generated = counts
         return Result(
             question=self.question,
             answer=answer,
@@ -166,6 +175,6 @@ class Run:
             sigma=self._stack.sigma,
             citations=citations,
             trace=tuple(self._trace),
-            usage=Usage(self._step, retrievals, prompt, cached, generated, seconds),
+            usage=Usage(self._step, retrievals, prompt, prefilled, generated, seconds),
             error=error,
         )

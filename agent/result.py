@@ -52,8 +52,8 @@ class Event:
 class Usage:
     steps: int
     retrievals: int
-    prompt_tokens: int  # over the requests that wrote an action's body
-    cached_tokens: int  # of those, the ones found in the KV cache
+    prompt_tokens: int  # the sum over the steps
+    prefilled_tokens: int  # those that the KV cache did not spare; the cppl pass is not counted
     generated_tokens: int
     seconds: float
 

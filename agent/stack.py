@@ -46,11 +46,11 @@ class Stack:
 
     def push(self, entry: Entry, state: float | None = None) -> None:
         """Push `entry`. One without a value leaves the state as it is, or sets it to `state`."""
-        if entry.value is not None:
-            if entry.action is Action.CONCLUSION and entry.value >= self.sigma:  # line 14
+        if (value := entry.value) is not None:
+            if entry.action is Action.CONCLUSION and value >= self.sigma:  # line 14
                 entry = replace(entry, action=Action.THOUGHT, doubted=True)
             floor = self.sigma if entry.action is Action.THOUGHT else 0  # line 19
-            state = max(entry.value, floor)
+            state = max(value, floor)
         self._frames.append((entry, self.state if state is None else state))
 
     def pop(self) -> Entry:

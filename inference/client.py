@@ -7,7 +7,15 @@ from weakref import WeakKeyDictionary
 
 import httpx
 
-from inference.engine import EngineError, Generation, Sampling, Token, finish, walk_options
+from inference.engine import (
+    EngineError,
+    Generation,
+    Sampling,
+    Selection,
+    Token,
+    finish,
+    walk_options,
+)
 from inference.server_hook.tcrag_vllm_hook import ROUTE
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag_core import models
@@ -37,17 +45,16 @@ class VllmEngine:
             max_tokens=sampling.max_tokens,
             temperature=sampling.temperature,
             seed=sampling.seed,
-            stop=list(sampling.stop),
+            stop=list(sampling.stop[:4]),  # vLLM takes four, and `finish` cuts at the others
             stop_token_ids=sorted(self.tokenizer.end_ids),
             logprobs=sampling.top_k,
         )
-        cached = (reply["usage"].get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        return finish(self.tokenizer, _tokens(reply, 0, sampling.top_k), sampling, cached)
+        return finish(self.tokenizer, _tokens(reply, 0, sampling.top_k), sampling, _cached(reply))
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
-    ) -> int:
-        async def pick(start: list[int], allowed: list[int]) -> int:
+    ) -> Selection:
+        async def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
             reply = await self._complete(
                 [*prompt, *start],
                 max_tokens=1,
@@ -56,7 +63,7 @@ class VllmEngine:
                 allowed_token_ids=allowed,
                 return_token_ids=True,
             )
-            return int(reply["choices"][0]["token_ids"][0])
+            return reply["choices"][0]["token_ids"][0], len(prompt) + len(start) - _cached(reply)
 
         return await walk_options(options, pick)
 
@@ -125,6 +132,10 @@ class VllmEngine:
             f"No model server answers at {self._url} ({first_line(error)}). "
             "Start one with `make serve`, or check the URL."
         )
+
+
+def _cached(reply: Any) -> int:
+    return int((reply["usage"].get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
 
 
 def _tokens(reply: Any, start: int, top_k: int) -> tuple[Token, ...]:

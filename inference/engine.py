@@ -40,6 +40,12 @@ class Generation:
     cached_tokens: int  # of the prompt
 
 
+@dataclass(frozen=True)
+class Selection:
+    index: int
+    prefilled_tokens: int  # what choosing cost: the tokens that were not in the KV cache
+
+
 class Engine(Protocol):
     @property
     def tokenizer(self) -> ChatTokenizer: ...
@@ -55,8 +61,8 @@ class Engine(Protocol):
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
-    ) -> int:
-        """The index of the option that continues `prompt`. None may be a prefix of another."""
+    ) -> Selection:
+        """Sample the option that continues `prompt`. None may be a prefix of another."""
 
     async def score(
         self, context: Sequence[int], text: Sequence[int], top_k: int = 0
@@ -68,18 +74,22 @@ class Engine(Protocol):
 
 
 async def walk_options(
-    options: Sequence[Sequence[int]], pick: Callable[[list[int], list[int]], Awaitable[int]]
-) -> int:
-    """Choose token by token, asking `pick(tokens so far, allowed)` only where options part."""
-    alive, depth = list(range(len(options))), 0
+    options: Sequence[Sequence[int]],
+    pick: Callable[[list[int], list[int]], Awaitable[tuple[int, int]]],
+) -> Selection:
+    """Choose token by token, asking only where options part.
+
+    `pick(tokens so far, allowed)` returns the next token, and how many tokens it prefilled.
+    """
+    alive, depth, prefilled = list(range(len(options))), 0, 0
     while len(alive) > 1:
         assert all(len(options[i]) > depth for i in alive), "an option is a prefix of another"
         allowed = sorted({options[i][depth] for i in alive})
         if len(allowed) > 1:
-            token = await pick(list(options[alive[0]][:depth]), allowed)
-            alive = [i for i in alive if options[i][depth] == token]
+            token, cost = await pick(list(options[alive[0]][:depth]), allowed)
+            alive, prefilled = [i for i in alive if options[i][depth] == token], prefilled + cost
         depth += 1
-    return alive[0]
+    return Selection(alive[0], prefilled)
 
 
 def finish(

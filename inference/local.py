@@ -11,7 +11,15 @@ import torch
 from torch import Tensor
 
 from inference.decoding import CachedModel, distribution, draw, sample
-from inference.engine import EngineError, Generation, Sampling, Token, finish, walk_options
+from inference.engine import (
+    EngineError,
+    Generation,
+    Sampling,
+    Selection,
+    Token,
+    finish,
+    walk_options,
+)
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from inference.weights import load_model
 from tcrag_core import models
@@ -44,15 +52,17 @@ class LocalEngine:
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
-    ) -> int:
+    ) -> Selection:
         self._check_length(len(prompt) + max(map(len, options)))
         generator = _generator(sampling.seed)
 
-        async def pick(start: list[int], allowed: list[int]) -> int:
-            logits = await self._run(lambda: self._target.logits([*prompt, *start])[0, allowed])
-            return allowed[draw(distribution(logits, sampling.temperature), generator)]
+        def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
+            tokens = [*prompt, *start]
+            cached = self._target.shared_prefix(tokens[:-1])
+            weights = distribution(self._target.logits(tokens)[0, allowed], sampling.temperature)
+            return allowed[draw(weights, generator)], len(tokens) - cached
 
-        return await walk_options(options, pick)
+        return await walk_options(options, lambda *where: self._run(lambda: pick(*where)))
 
     async def score(
         self, context: Sequence[int], text: Sequence[int], top_k: int = 0
@@ -75,7 +85,7 @@ class LocalEngine:
     def _generate(
         self, prompt: Sequence[int], sampling: Sampling, abandoned: threading.Event
     ) -> Generation:
-        cached = min(self._target.shared_prefix(prompt), len(prompt) - 1)
+        cached = self._target.shared_prefix(prompt[:-1])
         tokens: list[Token] = []
         for token, logits in sample(
             self._target,

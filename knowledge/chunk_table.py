@@ -25,11 +25,13 @@ class ChunkTable:
 
     def __init__(self, folder: Path, version: int | None, *, writable: bool = False) -> None:
         self._database = lancedb.connect(folder)
-        self._table: Any = None if version is None else self._database.open_table(_TABLE)
-        if version is not None and not writable:
-            self._table.checkout(version)
-        elif version is not None and self._table.version != version:
-            self._table.restore(version)  # drop what a killed run wrote after its last checkpoint
+        self._table: Any = None
+        if version is not None:
+            self._table = self._database.open_table(_TABLE)
+            if not writable:
+                self._table.checkout(version)
+            elif self._table.version != version:
+                self._table.restore(version)  # drop what a killed run wrote after its checkpoint
 
     @property
     def version(self) -> int | None:

@@ -41,7 +41,7 @@ def start_accelerator(recipe: Recipe, settings: TrainSettings) -> Accelerator:
         deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
         PartialState(backend="gloo")
     at_once = recipe.hardware.processes * settings.micro_batch_size
-    zero = {"stage": settings.zero_stage, "overlap_comm": gpu}
+    zero: dict[str, int] = {"stage": settings.zero_stage, "overlap_comm": gpu}
     if not gpu:  # the default buckets take 2 GB a process
         zero |= {"reduce_bucket_size": 20_000_000, "allgather_bucket_size": 20_000_000}
     config = {

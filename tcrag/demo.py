@@ -30,7 +30,7 @@ from tcrag_core.language import is_chinese
 from tcrag_core.progress import duration, printable, say
 
 SAMPLE_NOTES = Path(__file__).parent / "sample_notes"
-_SAMPLE_QUESTION = "Below which eGFR should metformin be stopped?"
+_SAMPLE_QUESTION = "What is the first treatment for anaphylaxis?"
 _STAGES = ("data", "pretrain", "distill", "index", "serve", "ask")
 
 

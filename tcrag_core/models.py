@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from tcrag_core.errors import TcragError, first_line, require_extra
+from tcrag_core.progress import say
 
 TOKENIZER_FILES = (
     "tokenizer.json",
@@ -34,15 +36,16 @@ def model_folder(model: str, *, weights: bool = True) -> Path:
 
 
 def _download(name: str, weights: bool) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
-    if name.count("/") != 1 or name.startswith((".", "/", "~")):
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise TcragError(f"{name} is neither a model folder nor a hub name such as owner/model.")
     patterns = ["*.json", "*.txt", "*.model", "*.jinja"] + ["*.safetensors"] * weights
-    if not weights:
-        disable_progress_bars()
+    disable_progress_bars()  # they appear even when all is cached
     try:
+        if weights and not try_to_load_from_cache(name, "model.safetensors"):
+            say(f"fetching {name}, as far as it is not yet cached", "dim")
         found = snapshot_download(
             name, allow_patterns=patterns, ignore_patterns=["onnx/*", "openvino/*"]
         )

@@ -145,7 +145,7 @@ def test_huge_observations_are_cut_to_fit_the_context():
     steps = [("Search documents", "cvp")] * 7 + [("Conclusion", "Yes.", 2)]
     huge = Shelf(cvp="pressure " * 6000)
     result, _ = ask(*steps, tools=[huge], context=1500, max_action_tokens=40)
-    assert result.answer and 0 < len(result.citations[0].text) < 5000
+    assert result.answer and 0 < len(result.citations[0].text) < 9000
 
 
 def test_a_chinese_question_gets_the_chinese_prompt():

@@ -7,7 +7,7 @@ from transformers import AutoModelForCausalLM
 
 from draft_model.vocabulary import match_vocabulary
 from inference.decoding import sample
-from inference.engine import EngineError, Sampling, Token, finish, walk_options
+from inference.engine import EngineError, Sampling, Selection, Token, finish, walk_options
 from inference.local import LocalEngine
 from tcrag import TcragError
 from tests.support.tiny import chat_tokenizer
@@ -92,7 +92,7 @@ def test_speculative_sampling_follows_the_target_and_not_the_draft():
 def test_choose_takes_the_likeliest_option_where_they_part(engine, reference):
     options = [[30, 40], [30, 41], [30, 42]]
     best = int(reference([*PROMPT, 30])[-1, 40:43].argmax())
-    assert asyncio.run(engine.choose(PROMPT, options, GREEDY)) == best
+    assert asyncio.run(engine.choose(PROMPT, options, GREEDY)).index == best
 
 
 def test_options_are_asked_about_only_where_they_part():
@@ -100,9 +100,9 @@ def test_options_are_asked_about_only_where_they_part():
 
     async def last(start, allowed):
         asked.append((start, allowed))
-        return allowed[-1]
+        return allowed[-1], 10
 
-    assert asyncio.run(walk_options([[1], [2, 5, 6], [2, 5, 7, 8]], last)) == 2
+    assert asyncio.run(walk_options([[1], [2, 5, 6], [2, 5, 7, 8]], last)) == Selection(2, 20)
     assert asked == [([], [1, 2]), ([2, 5], [6, 7])]
 
 

@@ -78,7 +78,7 @@ def test_both_engines_choose_alike_and_stop_alike(served, local):
     greedy = Sampling(max_tokens=24, temperature=0)
     prompt = local.tokenizer.chat([("user", QUESTIONS[0])])
     options = [[first, second] for first in range(300, 306) for second in range(400, 404)]
-    assert len({run(e, e.choose(prompt, options, greedy)) for e in (served, local)}) == 1
+    assert len({run(e, e.choose(prompt, options, greedy)).index for e in (served, local)}) == 1
     text = run(local, local.generate(prompt, greedy)).text
     stop = next(text[i : i + 2] for i in range(8, len(text)) if text[i : i + 2].isascii())
     remote, own = (
@@ -94,7 +94,8 @@ def test_the_agents_requests_use_the_draft_and_the_prefix_cache(server, served, 
     kb = demo_run[0] / "kb"
     done = run_tcrag("ask", QUESTIONS[0], "--url", server.url, "--kb", kb, "--json", *settings)
     result = json.loads(done.stdout)
-    assert result["usage"]["retrievals"] >= 1 and result["usage"]["cached_tokens"] > 0
+    assert result["usage"]["retrievals"] >= 1
+    assert 0 < result["usage"]["prefilled_tokens"] < result["usage"]["prompt_tokens"]
     assert served.speculation_counters()["accepted_tokens"] > before
 
 

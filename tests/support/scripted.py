@@ -2,7 +2,7 @@
 
 import math
 
-from inference.engine import Token, finish
+from inference.engine import Selection, Token, finish
 from knowledge.tool import Passage
 from tests.support.tiny import chat_tokenizer
 
@@ -24,7 +24,8 @@ class ScriptedEngine:
         self.step = self.steps.pop(0)
         if isinstance(self.step, Exception):
             raise self.step
-        return labels.index(f"{self.step[0]}:") if f"{self.step[0]}:" in labels else 0
+        wanted = f"{self.step[0]}:"
+        return Selection(labels.index(wanted) if wanted in labels else 0, 0)
 
     async def generate(self, prompt, sampling):
         assert len(prompt) + sampling.max_tokens <= self.context_length
