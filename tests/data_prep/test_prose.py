@@ -1,0 +1,106 @@
+import io
+
+import docx
+import pypdfium2
+import pytest
+
+from data_prep.document import Unreadable
+
+
+def sections(document):
+    return [(source.rpartition("/")[2], text) for source, text in document.sections()]
+
+
+def test_markdown_loses_its_markup_but_no_dose(read):
+    [document] = read(
+        "a.md",
+        '---\ntitle: "Kidneys"\n---\n![gone](x.jpg){: #f}\nLead.\n\n## Doses {: #d}\n\n'
+        '<div markdown="1">\n**Stop** if <60 mL/min, 2*3*4 cm or 10<sup>9</sup>/L.\n</div>\n\n'
+        "3. Third\n4. Fourth\n\n| Drug | Dose |\n|---|---|\n| A | 5 mg |\n",
+    )
+    body = "Doses\nStop if <60 mL/min, 2*3*4 cm or 10⁹/L.\n3. Third\n4. Fourth\nDrug: A; Dose: 5 mg"
+    assert (document.title, sections(document)) == ("Kidneys", [("a.md", "Lead."), ("a.md, § Doses", body)])
+
+
+def test_html_keeps_values_beside_merged_headers_and_drops_scripts(read):
+    [document] = read(
+        "a.html",
+        "<title>T</title><script>x()</script><nav>Home</nav><table>"
+        "<tr><th rowspan=2>Drug</th><th colspan=2>Dose</th></tr><tr><th>adult</th><th>child</th></tr>"
+        "<tr><td>A</td><td>5</td><td>2</td></tr></table><p>Give <del>50</del> 5 mg</p>",
+    )
+    assert document.text == "Drug: A; Dose adult: 5; Dose child: 2\nGive ~~50~~ 5 mg"
+
+
+def test_a_word_document_has_sections_tables_and_exponents(read):
+    word = docx.Document()
+    word.add_heading("血常规", 1)
+    word.add_paragraph("5×10").add_run("9").font.superscript = True
+    for cell, text in zip(word.add_table(2, 2)._cells, ("项目", "值", "Hb", "120"), strict=True):
+        cell.text = text
+    word.save(file := io.BytesIO())
+    [document] = read("a.docx", file.getvalue())
+    assert sections(document) == [("a.docx, § 血常规", "血常规\n5×10⁹\n项目: Hb; 值: 120")]
+
+
+def pdf(*pages):
+    """A minimal PDF, which PDFium reads without a cross-reference table."""
+    objects = ["<</Type/Catalog/Pages 2 0 R>>"]
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
+    objects.append(f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>")
+    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    for n, text in enumerate(pages):
+        stream = f"BT /F 12 Tf 9 50 Td ({text}) Tj ET"
+        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Resources{font}/Contents {4 + 2 * n} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def test_a_pdf_is_cited_by_page(read):
+    [document] = read("a.pdf", pdf("Wash hands.", "", "Dry them."))
+    assert sections(document) == [("a.pdf, page 1", "Wash hands."), ("a.pdf, page 3", "Dry them.")]
+
+
+def test_a_pdf_with_no_text_is_reported_as_scanned(read):
+    scan = pypdfium2.PdfDocument.new()
+    scan.new_page(100, 100)
+    scan.save(file := io.BytesIO())
+    with pytest.raises(Unreadable, match="scanned PDF"):
+        read("a.pdf", file.getvalue())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<Document><Focus>Gout</Focus><QAPairs><QAPair><Question>Why?</Question>"
+        "<Answer>Urate.</Answer></QAPair><QAPair><Question>How?</Question><Answer/></QAPair>"
+        "</QAPairs></Document>",
+        "<doc><doctitle-focus>Gout</doctitle-focus><qaPairs><pair><question>Why?</question>"
+        "<answer>Urate.</answer></pair></qaPairs></doc>",
+    ],
+)
+def test_both_medquad_layouts_give_their_answered_pairs(read, content):
+    assert [(d.title, d.text) for d in read("1.xml", content)] == [("Gout", "Why?\nUrate.")]
+
+
+def test_a_medquad_topic_with_no_pairs_gives_nothing(read):
+    assert read("1.xml", "<Document><Focus>Gout</Focus><QAPairs/></Document>") == []
+
+
+def test_a_drug_label_has_its_nested_sections_and_mixed_content(read):
+    [label] = read(
+        "a.xml",
+        '<document xmlns="urn:hl7-org:v3"><manufacturedProduct><name>ZED</name></manufacturedProduct>'
+        "<section><title>2 DOSAGE</title><component><section><title>2.1 Adults</title><text>"
+        "<paragraph>Take <content>10</content> mg/m<sup>2</sup>.</paragraph></text></section>"
+        "</component></section></document>",
+    )
+    assert label.title == "ZED"
+    assert sections(label)[1] == ("a.xml, § 2.1 Adults", "2.1 Adults\nTake 10 mg/m².")
+
+
+def test_other_xml_keeps_attributes_and_units(texts):
+    assert texts("a.xml", '<drug form="tablet"><name>Zed</name><dose unit="mg">5</dose></drug>') == [
+        "form: tablet\nname: Zed\ndose: 5 mg"
+    ]
