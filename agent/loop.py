@@ -13,7 +13,7 @@ from agent.prompt import Prompt
 from agent.result import Action, Change, Citation, Event, Result, Status, Usage
 from agent.stack import Entry, Stack
 from configs.schema import AgentSettings
-from inference.engine import Engine, EngineError, Generation, Sampling
+from inference.engine import Engine, EngineError, Generation, Sampling, Token
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError, first_line
 
@@ -65,6 +65,16 @@ class Run:
         labels = [self._prompt.label(choice) for choice in choices]
         chosen = await self.engine.choose(prompt, labels, sampling)
         choice, prompt = choices[chosen.index], prompt + labels[chosen.index]
+        if (
+            self._step == 1
+            and self.settings.search_first
+            and choice.tool
+            and (asked := self._prompt.short_question)
+        ):
+            # A small model would search for its own guess, and then copy that as the answer.
+            self._spent.update(prefilled=chosen.prefilled_tokens)
+            tokens = self.engine.tokenizer.encode(f" {' '.join(asked.split())}")
+            return choice, Generation(asked, tuple(Token(id_, 0) for id_ in tokens), False, 0)
         if choice.tool:
             sampling = replace(sampling, stop=("\n",))
         body = await self.engine.generate(prompt, sampling)

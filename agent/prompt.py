@@ -36,7 +36,7 @@ class Prompt:
         self._templates = _templates("zh" if is_chinese(question) else "en")
         self._to_user, self._to_assistant = tokenizer.turn_marks()
         short = len(tokenizer.encode(question)) <= _REPEATED_QUESTION_TOKENS
-        self._reminder = question if short else ""
+        self.short_question = question if short else ""
         self._rendered: dict[Entry, list[int]] = {}
         messages = [("system", self._text("system", tools=tools))]
         if tools:
@@ -80,7 +80,7 @@ class Prompt:
         if entry not in self._rendered:
             name = "doubted" if entry.doubted else "go_on"
             name = "observation" if entry.action is Action.OBSERVATION else name
-            reply = self._text(name, entry=entry, question=self._reminder)
+            reply = self._text(name, entry=entry, question=self.short_question)
             self._rendered[entry] = [
                 *self._to_assistant,
                 *self.label(Choice(entry.action, entry.tool)),

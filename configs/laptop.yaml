@@ -33,6 +33,8 @@ serve:
 
 knowledge:
   embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  reranker: cross-encoder/ms-marco-MiniLM-L6-v2
+  reranker_english_only: true
 
 agent:
   max_steps: 6

@@ -90,6 +90,15 @@ class KnowledgeSettings(Section):
     embedder_url: str | None = None
     chunk_tokens: Annotated[int, Field(ge=16)] = 128
     chunk_overlap: NonNegativeInt = 50
+    reranker: str | None = "BAAI/bge-reranker-v2-m3"
+    reranker_url: str | None = None
+    reranker_english_only: bool = False
+    ner_model: str | None = None
+    # Each of these sends queries off this machine, so each is off until it is set.
+    mediawiki_urls: Names = ()
+    pubmed_url: str | None = None
+    searxng_url: str | None = None
+    contact_email: Annotated[str, Field(pattern=r"^[\x21-\x7e]+@[\x21-\x7e]+$")] | None = None
 
     @model_validator(mode="after")
     def _chunks_advance(self) -> "KnowledgeSettings":

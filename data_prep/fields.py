@@ -27,6 +27,7 @@ UTTERANCE = ("value", "content", "text", "utterance", "内容")
 ALIASES = ("alias", "aliases", "synonyms", "别名", "别称")
 ID = ("id", "qid", "uid", "idx", "index", "pmid", "编号", "序号")
 URL = ("url", "link", "链接", "网址")
+LINK_TEXT = "[详细]"  # "more", left in cells scraped from Chinese health sites
 
 _CONTENT = frozenset((*TEXT, *QUESTION, *DIALOGUE))
 _KNOWN = _CONTENT | {*TITLE, *ANSWER, *OPTIONS, *ALIASES, *ID, *URL}
@@ -80,4 +81,4 @@ def as_text(value: Any) -> str:
     if value is None or isinstance(value, bytes):
         return ""
     # JSON can spell half of a surrogate pair, which no encoder accepts.
-    return str(value).strip().encode(errors="replace").decode()
+    return str(value).replace(LINK_TEXT, "").strip().encode(errors="replace").decode()

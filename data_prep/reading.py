@@ -48,6 +48,13 @@ def require_readable(path: Path) -> None:
         raise Unreadable(path, "its name is not valid UTF-8. Rename it")
 
 
+def file_stamp(path: Path) -> tuple[int, int]:
+    """A readable file's size and time. While they hold, it need not be opened again."""
+    require_readable(path)
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 def is_readable(path: Path) -> bool:
     try:
         require_readable(path)

@@ -80,10 +80,10 @@ async def _store(engine: Engine, shards: dict[Path, datasets.Dataset], top_k: in
 
 
 async def _score(engine: Engine, row: dict[str, Any], top_k: int) -> dict[str, Any]:
+    ids, bounds = row["input_ids"], pairwise(accumulate(row["lengths"], initial=0))
+    requests = (engine.score([ids[start]], ids[start + 1 : end], top_k) for start, end in bounds)
     top = []
-    for start, end in pairwise(accumulate(row["lengths"], initial=0)):
-        first, *rest = row["input_ids"][start:end]
+    for document in await asyncio.gather(*requests):
         top += [(0, -1e4)] * top_k  # a document's first token is never trained on
-        for token in await engine.score([first], rest, top_k):
-            top += token.top
+        top += (pair for token in document for pair in token.top)
     return row | {"top_ids": [id_ for id_, _ in top], "top_logprobs": [p for _, p in top]}

@@ -4,35 +4,40 @@ Readers see only what the manifest names. A writer works beside that and publish
 run that is killed changes nothing for them.
 """
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from configs.schema import KnowledgeSettings
+from data_prep.files import find_files
 from knowledge.embedding import can_run_locally
 from tcrag_core.errors import TcragError
 from tcrag_core.manifest import Format, Manifest, sole_writer
 from tcrag_core.progress import warn
 
 KNOWLEDGE_BASE = Format("knowledge base", 1)
-_FIXED = {"embedder", "chunk_tokens", "chunk_overlap"}  # these shaped what is stored
-_RECORDED = _FIXED
+FIXED = {"embedder", "chunk_tokens", "chunk_overlap"}  # these shaped the stored documents
+# No URL is among these: a knowledge base from elsewhere must not be able to send queries away.
+_RECORDED = FIXED | {"reranker", "reranker_english_only"}
 
 
 def recorded_settings(folder: Path) -> dict[str, Any]:
     """The settings that the knowledge base was built with; empty if there is none yet."""
     manifest = KNOWLEDGE_BASE.read(folder)
-    return manifest.inputs if manifest and manifest.results else {}
+    inputs = manifest.inputs if manifest and manifest.results else {}
+    return {key: value for key, value in inputs.items() if key in _RECORDED}
 
 
-def require_same(folder: Path, settings: KnowledgeSettings, keys: set[str]) -> None:
-    recorded = recorded_settings(folder)
-    for key in sorted(keys & recorded.keys()):
-        if recorded[key] != getattr(settings, key):
+def require_same(
+    folder: Path, manifest: Manifest, settings: KnowledgeSettings, keys: set[str]
+) -> None:
+    for key in sorted(keys) if "documents" in manifest.results else ():
+        if (recorded := manifest.inputs[key]) != getattr(settings, key):
             raise TcragError(
-                f"{folder} was built with knowledge.{key}={recorded[key] or 'null'}, and cannot be "
+                f"{folder} was built with knowledge.{key}={json.dumps(recorded)}, and cannot be "
                 f"used with {getattr(settings, key)}. Use the first, or index into a new folder."
             )
 
@@ -42,6 +47,11 @@ class Catalog:
 
     def __init__(self, folder: Path, manifest: Manifest, settings: KnowledgeSettings) -> None:
         self.folder, self.settings, self._manifest = folder, settings, manifest
+
+    def sources(self, paths: Sequence[str | Path]) -> list[Path]:
+        """The files of `paths`, but for those of the knowledge base itself."""
+        inside = self.folder.resolve()
+        return [file for file in find_files(paths) if not file.resolve().is_relative_to(inside)]
 
     def published(self, collection: str) -> dict[str, Any]:
         return dict(self._manifest.results.get(collection, {}))
@@ -56,13 +66,15 @@ class Catalog:
 def writing(folder: Path, settings: KnowledgeSettings) -> Iterator[Catalog]:
     with sole_writer(folder):
         earlier = KNOWLEDGE_BASE.claim(folder)
-        out_of_reach = settings.embedder and not (settings.embedder_url or can_run_locally())
-        if out_of_reach and not recorded_settings(folder).get("embedder"):
+        collections = earlier.results if earlier else {}
+        has_vectors = earlier and "documents" in collections and earlier.inputs["embedder"]
+        if settings.embedder and not (has_vectors or settings.embedder_url or can_run_locally()):
             warn("indexing for full-text search alone: install the `local` extra for vectors too")
             settings = settings.model_copy(update={"embedder": None})
-        require_same(folder, settings, _FIXED)
-        collections = earlier.results if earlier else {}
+        if earlier:
+            require_same(folder, earlier, settings, FIXED)
         inputs = settings.model_dump(mode="json", include=_RECORDED)
         manifest = KNOWLEDGE_BASE.manifest(inputs, collections, complete=bool(collections))
-        manifest.write(folder)
+        if not collections:
+            manifest.write(folder)  # marks the folder as ours
         yield Catalog(folder, manifest, settings)

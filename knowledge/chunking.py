@@ -11,6 +11,7 @@ Span = tuple[int, int]  # where a token starts and ends in its text
 
 _WORD = re.compile(f"[{HAN}]|[^\\W{HAN}]{{1,24}}|\\S")
 _INSIDE_A_VALUE = re.compile(r"[0-9A-Za-z<>≤≥.,/×^%µμ⁰-⁹²³¹⁻-]{2}")
+_CLOSERS = ",.;:)，。；：、）"
 _MAX_SHIFT = 12  # tokens that a cut may move, to keep a word or a dose whole
 _MAX_TITLE_CHARACTERS = 120
 
@@ -25,7 +26,8 @@ def windows(text: str, spans: Sequence[Span], size: int, overlap: int) -> Iterat
 
     def clean_cut(token: int, lowest: int) -> int:
         for cut in range(token, max(lowest, token - _MAX_SHIFT) - 1, -1):
-            if not _INSIDE_A_VALUE.match(text, spans[cut][0] - 1):
+            at = spans[cut][0]
+            if not _INSIDE_A_VALUE.match(text, at - 1) and text[at : at + 1] not in _CLOSERS:
                 return cut
         return token
 
@@ -47,8 +49,11 @@ def chunks(
         if place == f", § {text}" and len(document.parts) > 1 and len(text) < 60:
             continue  # a heading with nothing but subsections under it
         heading = place.removeprefix(", § ")[:_MAX_TITLE_CHARACTERS] if "§" in place else ""
+        if (question := text.partition("\n")[0]).endswith(("?", "？")):
+            heading = question[:_MAX_TITLE_CHARACTERS]
         for window in filter(None, windows(text, spans_of(text), size, overlap)):
             opening = window.partition("\n")[0].casefold()
-            names = [n for n in dict.fromkeys((title, heading)) if n.casefold() not in opening]
+            named = [heading] if title.casefold() in heading.casefold() else [title, heading]
+            names = [name for name in named if name.casefold() not in opening]
             chunk = f"{': '.join(names)}\n{window}" if names else window
             yield Passage(stable_id(chunk), chunk, source)

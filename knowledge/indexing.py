@@ -11,10 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from configs.schema import Columns
-from data_prep.files import find_files
-from data_prep.reading import Reader, read_documents, require_readable
-from knowledge.catalog import Catalog
-from knowledge.chunk_table import ChunkTable
+from data_prep.document import stable_id
+from data_prep.reading import Reader, file_stamp, read_documents
+from knowledge.catalog import FIXED, Catalog
+from knowledge.chunk_table import Chunk, ChunkTable
 from knowledge.chunking import chunks, word_spans
 from knowledge.embedding import open_embedder
 from knowledge.tool import Passage
@@ -26,7 +26,7 @@ from tcrag_core.progress import track
 Prune = Literal["nothing", "deleted", "unnamed"]
 
 _ROWS_A_WRITE = 4096
-_TEXTS_A_BATCH = 256
+_TEXTS_A_BATCH = 512
 _CHECKPOINT_SECONDS = 30
 
 
@@ -48,8 +48,7 @@ def index_documents(
     max_chunks: int | None = None,
 ) -> dict[str, Any]:
     """Add and replace the files of `paths`. `prune` says which earlier files to remove."""
-    inside = catalog.folder.resolve()
-    files = [file for file in find_files(paths) if not file.resolve().is_relative_to(inside)]
+    files = catalog.sources(paths)
     indexer, reader = _Indexer(catalog, "documents", columns), Reader()
     named = {str(file.resolve()) for file in files}
     pruned = [
@@ -82,16 +81,14 @@ class _Indexer:
                 "install the `local` extra or set knowledge.embedder_url."
             )
         self._ledger = catalog.folder / collection / "files.json"
-        self._settings = catalog.settings.model_dump(
-            include={"embedder", "chunk_tokens", "chunk_overlap"}
-        )
+        self._settings = catalog.settings.model_dump(include=FIXED)
         stored = json.loads(self._ledger.read_bytes()) if self._ledger.exists() else {}
         if stored.get("settings") != self._settings:  # left by a first run that never finished
             stored = {"files": {}, "version": None}
         self.files = {name: _File(**file) for name, file in stored["files"].items()}
         self._table = ChunkTable(self._ledger.parent, stored["version"], writable=True)
         self._total = sum(file.chunks for file in self.files.values())
-        self._rows: list[tuple[str, Passage]] = []
+        self._rows: list[Chunk] = []
         self._stale: list[str] = []
         self._saved_at = time.monotonic()
 
@@ -110,7 +107,7 @@ class _Indexer:
             return False
         stamp = content = ""
         with reader.attempt(path):
-            stamp = digest([*_size_and_time(path), how])
+            stamp = digest([file_stamp(path), how])
             if old and settled and old.stamp == stamp:
                 return False
             content = digest([file_digest(path), how])
@@ -126,7 +123,7 @@ class _Indexer:
             for document, chunk in islice(self._chunks(path), limit):
                 documents.add(document)
                 count += 1
-                self._rows.append((key, chunk))
+                self._rows.append(Chunk(chunk, stable_id(document, chunk.source), key))
                 if len(self._rows) >= _ROWS_A_WRITE:
                     self._flush()
             whole = count != limit
@@ -169,7 +166,7 @@ class _Indexer:
             return
         vectors = None
         if self._embedder:
-            texts = [chunk.text for _, chunk in self._rows]
+            texts = [row.passage.text for row in self._rows]
             batches = [texts[i : i + _TEXTS_A_BATCH] for i in range(0, len(texts), _TEXTS_A_BATCH)]
             tracked = track(batches, "batches embedded", len(batches))
             vectors = np.concatenate([self._embedder.embed(batch) for batch in tracked])
@@ -185,9 +182,3 @@ class _Indexer:
         ledger = {"settings": self._settings, "version": self._table.version, "files": files}
         write_text(self._ledger, json.dumps(ledger))
         self._saved_at = time.monotonic()
-
-
-def _size_and_time(path: Path) -> tuple[int, int]:
-    require_readable(path)
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns

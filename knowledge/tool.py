@@ -1,8 +1,14 @@
 """What the agent needs from anything that it can search."""
 
+import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
+
+from tcrag_core.errors import TcragError
+
+MAX_QUERY_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -24,3 +30,16 @@ class Tool(Protocol):
 
     async def search(self, query: str, k: int) -> Sequence[Passage]:
         """At most `k` passages, best first."""
+
+
+class BlockingTool(ABC):
+    """A tool whose search blocks, and so runs in a thread."""
+
+    @abstractmethod
+    def find(self, query: str, k: int) -> list[Passage]: ...
+
+    async def search(self, query: str, k: int) -> list[Passage]:
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise TcragError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters long.")
+        query = query.encode(errors="replace").decode()
+        return await asyncio.to_thread(self.find, query, k) if query.strip() and k > 0 else []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from agent import Agent, Citation, Event, Result
     from configs import load_recipe
-    from configs.schema import AgentSettings
+    from configs.schema import AgentSettings, KnowledgeSettings
     from inference.opening import open_engine
     from knowledge.base import open_tools
     from knowledge.tool import Passage, Tool
@@ -20,6 +20,7 @@ __all__ = [
     "AgentSettings",
     "Citation",
     "Event",
+    "KnowledgeSettings",
     "Passage",
     "Result",
     "TcragError",
@@ -33,7 +34,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Agent", "Citation", "Event", "Result"), "agent"),
     **dict.fromkeys(("Passage", "Tool"), "knowledge.tool"),
-    "AgentSettings": "configs.schema",
+    **dict.fromkeys(("AgentSettings", "KnowledgeSettings"), "configs.schema"),
     "TcragError": "tcrag_core.errors",
     "load_recipe": "configs",
     "open_engine": "inference.opening",

@@ -60,7 +60,7 @@ def tiny_recipe(tmp_path_factory, tiny_target, tiny_draft):
             "checkpoint_steps": 100,
         },
         "serve": {"max_model_len": 2048},
-        "knowledge": {"embedder": None},
+        "knowledge": {"embedder": None, "reranker": None},
         "agent": {"seed": 0, "max_steps": 3, "max_action_tokens": 24},
     }
     (folder / "tiny.yaml").write_text(yaml.safe_dump(recipe))

@@ -29,17 +29,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from agent import Agent
+    from knowledge.base import open_tools
     from tcrag.display import print_answer, print_json, show_event
     from tcrag_core.errors import TcragError
 
     if not args.question.strip():
         raise TcragError("The question is empty.")
     recipe = options.recipe_of(args, "qwen32b" if args.url else "laptop")
-    tools = []
-    if args.kb:
-        from knowledge.base import open_tools
-
-        tools = open_tools(args.kb, recipe.knowledge)
+    tools = open_tools(args.kb, recipe.knowledge)
     result = Agent(_engine(args, recipe), tools, recipe.agent).ask(
         args.question, on_event=show_event
     )

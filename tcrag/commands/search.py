@@ -7,8 +7,11 @@ from tcrag import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY")
+    parser.add_argument("--kb", type=options.folder, metavar="DIR", help="the knowledge base")
     parser.add_argument(
-        "--kb", type=options.folder, required=True, metavar="DIR", help="the knowledge base"
+        "--tool",
+        metavar="NAME",
+        help="documents, graph, encyclopedia, web or records (default: the first that there is)",
     )
     parser.add_argument("-k", type=options.count, default=5, metavar="N", help="default: 5")
     parser.add_argument("--json", action="store_true", help="print id, text, source and score")
@@ -21,12 +24,22 @@ def run(args: argparse.Namespace) -> None:
 
     from knowledge.base import open_tools
     from tcrag.display import print_json
-    from tcrag_core.progress import printable
+    from tcrag_core.errors import TcragError
+    from tcrag_core.progress import printable, say
 
-    [tool] = open_tools(args.kb, options.recipe_of(args, "laptop").knowledge)
+    tools = open_tools(args.kb, options.recipe_of(args, "laptop").knowledge)
+    if (tool := next((t for t in tools if args.tool in (None, t.name)), None)) is None:
+        raise TcragError(
+            f"There is no tool {args.tool or 'to search'}; on offer: "
+            f"{', '.join(t.name for t in tools) or 'none'}. Give a --kb that `tcrag index --as` "
+            "filled, or turn on an online service: knowledge.pubmed_url, knowledge.searxng_url, "
+            "knowledge.mediawiki_urls."
+        )
     passages = asyncio.run(tool.search(args.query, args.k))
     if args.json:
         print_json([asdict(passage) for passage in passages])
         return
+    if not passages:
+        say("nothing found")
     for passage in passages:
         print(printable(f"{passage.score:.3f}  {passage.source}\n{passage.text}\n"))

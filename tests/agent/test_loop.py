@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from examples.own_tool import Pharmacy
 from inference.engine import EngineError
 from tcrag import Agent, AgentSettings, TcragError
 from tests.support.scripted import ScriptedEngine, Shelf
@@ -73,7 +74,8 @@ def test_tool_output_is_never_the_answer():
 
 
 def test_the_first_step_searches_and_the_last_concludes():
-    _, engine = ask(("a", "cvp"), ("Thought", "b"), ("c", "Yes."), search_first=True)
+    result, engine = ask(("a", "a guess"), ("Thought", "b"), ("c", "Yes."), search_first=True)
+    assert result.trace[1].text == "Is a CVP of 9 normal?"
     assert engine.offered[0] == ["Search documents:"]
     assert len(engine.offered[1]) == 6
     assert engine.offered[2] == ["Conclusion:"]
@@ -193,3 +195,11 @@ def test_any_run_keeps_the_stack_invariants(steps):
     assert result.usage.steps <= len(steps)
     assert set(result.citations) <= {p for event in stack for p in event.passages}
     assert (result.status == "converged") == (result.state < 10 and bool(result.answer))
+
+
+def test_the_example_tool_is_searched_and_cited():
+    steps = ("Search pharmacy", "Insulin"), ("Conclusion", "In fridge 1 [1].", 2)
+    result, _ = ask(*steps, tools=[Pharmacy()])
+    assert [(c.text, c.source) for c in result.citations] == [
+        ("insulin: 100 units/mL pens, fridge 1", "ward stock list")
+    ]

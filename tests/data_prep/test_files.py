@@ -22,7 +22,9 @@ def test_a_windows_micro_sign_is_not_taken_for_chinese(texts):
 
 
 def test_gb18030_is_found_after_megabytes_of_ascii(texts):
-    assert texts("a.txt", b"plain line\n" * 200_000 + CHINESE.encode("gb18030"))[0].endswith(CHINESE)
+    assert texts("a.txt", b"plain line\n" * 200_000 + CHINESE.encode("gb18030"))[0].endswith(
+        CHINESE
+    )
 
 
 def test_doubled_carriage_returns_are_one_line_break(texts):
@@ -77,7 +79,17 @@ def test_a_pipe_and_a_dangling_link_are_counted_and_the_rest_go_on(tmp_path):
     assert len(reader.unreadable) == 2
 
 
-PIECES = [*'{}[]<>/",;:\t\n\r #*|\\', "text", "answer", "1", "药", "<table>", "<tr>", "<td>", '"a":']
+PIECES = [
+    *'{}[]<>/",;:\t\n\r #*|\\',
+    "text",
+    "answer",
+    "1",
+    "药",
+    "<table>",
+    "<tr>",
+    "<td>",
+    '"a":',
+]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=400)

@@ -19,14 +19,17 @@ def test_markdown_loses_its_markup_but_no_dose(read):
         "3. Third\n4. Fourth\n\n| Drug | Dose |\n|---|---|\n| A | 5 mg |\n",
     )
     body = "Doses\nStop if <60 mL/min, 2*3*4 cm or 10⁹/L.\n3. Third\n4. Fourth\nDrug: A; Dose: 5 mg"
-    assert (document.title, sections(document)) == ("Kidneys", [("a.md", "Lead."), ("a.md, § Doses", body)])
+    assert (document.title, sections(document)) == (
+        "Kidneys",
+        [("a.md", "Lead."), ("a.md, § Doses", body)],
+    )
 
 
 def test_html_keeps_values_beside_merged_headers_and_drops_scripts(read):
     [document] = read(
         "a.html",
-        "<title>T</title><script>x()</script><nav>Home</nav><table>"
-        "<tr><th rowspan=2>Drug</th><th colspan=2>Dose</th></tr><tr><th>adult</th><th>child</th></tr>"
+        "<title>T</title><script>x()</script><nav>Home</nav><table><tr>"
+        "<th rowspan=2>Drug</th><th colspan=2>Dose</th></tr><tr><th>adult</th><th>child</th></tr>"
         "<tr><td>A</td><td>5</td><td>2</td></tr></table><p>Give <del>50</del> 5 mg</p>",
     )
     assert document.text == "Drug: A; Dose adult: 5; Dose child: 2\nGive ~~50~~ 5 mg"
@@ -51,7 +54,8 @@ def pdf(*pages):
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     for n, text in enumerate(pages):
         stream = f"BT /F 12 Tf 9 50 Td ({text}) Tj ET"
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Resources{font}/Contents {4 + 2 * n} 0 R>>")
+        page = f"/Parent 2 0 R/MediaBox[0 0 300 99]/Resources{font}/Contents {4 + 2 * n} 0 R"
+        objects.append(f"<</Type/Page{page}>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
     body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
@@ -91,7 +95,8 @@ def test_a_medquad_topic_with_no_pairs_gives_nothing(read):
 def test_a_drug_label_has_its_nested_sections_and_mixed_content(read):
     [label] = read(
         "a.xml",
-        '<document xmlns="urn:hl7-org:v3"><manufacturedProduct><name>ZED</name></manufacturedProduct>'
+        '<document xmlns="urn:hl7-org:v3">'
+        "<manufacturedProduct><name>ZED</name></manufacturedProduct>"
         "<section><title>2 DOSAGE</title><component><section><title>2.1 Adults</title><text>"
         "<paragraph>Take <content>10</content> mg/m<sup>2</sup>.</paragraph></text></section>"
         "</component></section></document>",
@@ -101,6 +106,6 @@ def test_a_drug_label_has_its_nested_sections_and_mixed_content(read):
 
 
 def test_other_xml_keeps_attributes_and_units(texts):
-    assert texts("a.xml", '<drug form="tablet"><name>Zed</name><dose unit="mg">5</dose></drug>') == [
-        "form: tablet\nname: Zed\ndose: 5 mg"
-    ]
+    assert texts(
+        "a.xml", '<drug form="tablet"><name>Zed</name><dose unit="mg">5</dose></drug>'
+    ) == ["form: tablet\nname: Zed\ndose: 5 mg"]

@@ -34,7 +34,9 @@ def test_a_table_as_people_save_it_keeps_values_beside_their_headers(texts, cont
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.lists(st.tuples(*[st.from_regex(r'[a药][,;\t|"\n a]{0,6}z', fullmatch=True)] * 2), min_size=1),
+    st.lists(
+        st.tuples(*[st.from_regex(r'[a药][,;\t|"\n a]{0,6}z', fullmatch=True)] * 2), min_size=1
+    ),
     st.sampled_from(",;\t"),
 )
 def test_what_a_csv_writer_wrote_comes_back(texts, rows, separator):
@@ -51,7 +53,10 @@ def test_one_column_of_prose_is_not_split_at_its_commas(texts):
 
 
 def test_a_table_with_no_header_loses_no_row(texts):
-    assert texts("a.csv", "1,Rest\n2,Ice\n") == ["column 1: 1\ncolumn 2: Rest", "column 1: 2\ncolumn 2: Ice"]
+    assert texts("a.csv", "1,Rest\n2,Ice\n") == [
+        "column 1: 1\ncolumn 2: Rest",
+        "column 1: 2\ncolumn 2: Ice",
+    ]
     assert texts("a.csv", 'Which bone?,Ulna,"Tib\nia",Rib,Skull,C\n') == [
         "Which bone?\nA. Ulna\nB. Tib\nia\nC. Rib\nD. Skull\nAnswer: C. Rib"
     ]
@@ -59,7 +64,12 @@ def test_a_table_with_no_header_loses_no_row(texts):
 
 def test_a_workbook_reads_as_it_is_shown_on_every_sheet(read):
     book = openpyxl.Workbook()
-    for row in (["Report"], [], ["drug", "share", "since"], ["Aspirin", 0.05, datetime.date(2024, 1, 2)]):
+    for row in (
+        ["Report"],
+        [],
+        ["drug", "share", "since"],
+        ["Aspirin", 0.05, datetime.date(2024, 1, 2)],
+    ):
         book.active.append(row)
     book.active["B4"].number_format = "0%"
     other = book.create_sheet("问答")
@@ -87,7 +97,10 @@ def test_parquet_rows_are_records(texts):
         ("a.json", '{"version": 1, "data": [{"Text": "A"}, {"TEXT": "B"}]}'),
         ("a.json", '{"17": {"正文": "A"}, "18": {"正文": "B"}}'),
         ("a.json", '["A", "B"]'),
-        ("a.xml", '<notes v="1"><note id="1"><text>A</text></note><note><text>B</text></note></notes>'),
+        (
+            "a.xml",
+            '<notes v="1"><note id="1"><text>A</text></note><note><text>B</text></note></notes>',
+        ),
     ],
 )
 def test_records_are_found_however_they_are_wrapped(texts, name, content):
@@ -97,8 +110,14 @@ def test_records_are_found_however_they_are_wrapped(texts, name, content):
 @pytest.mark.parametrize(
     ("record", "text"),
     [
-        ({"ask": "头痛？", "answer": "休息。", "department": "内科"}, "头痛？\n休息。\ndepartment: 内科"),
-        ({"instruction": "Explain.", "input": "Gout", "output": "Urate."}, "Explain.\nGout\nUrate."),
+        (
+            {"ask": "头痛？", "answer": "休息。", "department": "内科"},
+            "头痛？\n休息。\ndepartment: 内科",
+        ),
+        (
+            {"instruction": "Explain.", "input": "Gout", "output": "Urate."},
+            "Explain.\nGout\nUrate.",
+        ),
         (
             {"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Yes?"}]},
             "human: Hi\ngpt: Yes?",
@@ -116,7 +135,12 @@ def test_records_are_found_however_they_are_wrapped(texts, name, content):
             "Which?\nA. x\nB. y\nAnswer: B. y",
         ),
         (
-            {"QUESTION": "Q?", "CONTEXTS": ["One.", "Two."], "LONG_ANSWER": "Yes.", "final_decision": "yes"},
+            {
+                "QUESTION": "Q?",
+                "CONTEXTS": ["One.", "Two."],
+                "LONG_ANSWER": "Yes.",
+                "final_decision": "yes",
+            },
             "One.\nTwo.",
         ),
         ({"question": "Q?", "answer": "a", "context": [["T", ["One.", " Two."]]]}, "One. Two."),

@@ -1,0 +1,1 @@
+"""Services on the network. Each is off until its URL is set."""

@@ -1,0 +1,1 @@
+"""Similar patients from MIMIC-III, MIMIC-IV and eICU."""

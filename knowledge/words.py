@@ -1,0 +1,48 @@
+"""The words of a text, for matching names and queries without any model."""
+
+import re
+import unicodedata
+from itertools import pairwise
+from typing import NamedTuple
+
+from tcrag_core.language import HAN
+
+_WORD = re.compile(f"[{HAN}]|[^\\W_{HAN}]+\\+?(?:['’]s\\b)?")
+_HAN_WORD = re.compile(f"[{HAN}]")
+STOP_WORDS = frozenset(
+    "a about all an and any are as at be been but by can could did do doe for from had has have "  # noqa: SIM905
+    "how i if in into is it its may me my no not of on or should so than that the their there "
+    "these they this to up was we were what when where which who why will with would you your "
+    "的 了 是 有 吗 呢 和 与 或 及 我 你 他 她 什 么 怎 哪 些 请 问 会 能 要 在 该".split()
+)
+
+
+class Word(NamedTuple):
+    key: str  # folded: no case, width, accent, plural or possessive
+    start: int
+    end: int
+
+
+def words(text: str) -> list[Word]:
+    """Each Han character counts as a word, so that no segmenter can hide a drug's name."""
+    return [Word(_fold(match[0]), *match.span()) for match in _WORD.finditer(text)]
+
+
+def is_han(key: str) -> bool:
+    return _HAN_WORD.fullmatch(key) is not None
+
+
+def terms(text: str) -> set[str]:
+    """Han characters, their pairs, and stems of five letters: `treats` meets `treatment`."""
+    keys = [word.key for word in words(text)]
+    pairs = {a + b for a, b in pairwise(keys) if is_han(a) and is_han(b)}
+    return pairs | {key[:5] for key in keys if key not in STOP_WORDS}
+
+
+def _fold(word: str) -> str:
+    if not word.isascii():
+        decomposed = unicodedata.normalize("NFKD", word.replace("’", "'"))
+        word = "".join(c for c in decomposed if c.isalnum() or c in "+'") or word
+    word = word.casefold().removesuffix("'s")
+    plural = len(word) > 3 and word[-1] == "s" and not word.endswith(("ss", "us", "is"))
+    return word[:-1] if plural else word

@@ -1,0 +1,34 @@
+"""Train a W2NER model that finds entities for the graph and the encyclopedia."""
+
+import argparse
+
+from tcrag import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="CMeEE or PubTator files; those named *test* are held out, or else a fifth of all",
+    )
+    parser.add_argument("--out", type=options.folder, required=True, metavar="DIR")
+    parser.add_argument(
+        "--encoder",
+        default="google-bert/bert-base-multilingual-cased",
+        metavar="NAME_OR_DIR",
+        help="default: %(default)s",
+    )
+    parser.add_argument("--epochs", type=options.count, default=5, metavar="N", help="default: 5")
+
+
+def run(args: argparse.Namespace) -> None:
+    from tcrag.display import print_json
+    from tcrag_core.errors import require_extra
+    from tcrag_core.progress import say
+
+    require_extra("local", "Training W2NER", "torch", "transformers")
+    from knowledge.entities.training import train_ner
+
+    print_json(train_ner(args.paths, args.out, args.encoder, args.epochs))
+    say(f"To search with it, set knowledge.ner_model={args.out}")

@@ -1,0 +1,40 @@
+import pytest
+
+TOPIC = """<Document><Focus>{}</Focus><Synonyms><Synonym>{}</Synonym></Synonyms>
+<QAPair><Question>What is it?</Question><Answer>{}</Answer></QAPair>
+<QAPair><Question>What are the treatments?</Question><Answer>{}</Answer></QAPair></Document>"""
+
+
+@pytest.fixture
+def entries(space):
+    # MedQuAD repeats its file names across subsets.
+    space.write(
+        "a/1.xml",
+        TOPIC.format("Ménière's disease", "Endolymphatic hydrops", "Vertigo.", "Less salt."),
+    )
+    space.write("b/1.xml", TOPIC.format("Gout", "Podagra", "Urate crystals.", "Colchicine."))
+    space.write("zh.csv", "名称,别名,简介\n乙肝,乙型肝炎,一种肝病 [详细]\n")
+    assert space.index("encyclopedia")["entries"] == 3
+    return space
+
+
+@pytest.mark.parametrize(
+    ("query", "ending"),
+    [
+        ("tell me about GOUT", "Urate crystals."),
+        ("How is podagra treated?", "Colchicine."),
+        ("menieres disease", "Vertigo."),
+        ("hydrops", "Vertigo."),
+        ("得了乙型肝炎怎么办", "简介: 一种肝病"),
+    ],
+)
+def test_an_entry_is_found_by_any_name_and_its_fitting_part_comes_first(entries, query, ending):
+    assert entries.texts(query, "encyclopedia")[0].endswith(ending)
+
+
+def test_a_passage_cites_its_file_and_question(entries):
+    assert entries.search("gout", "encyclopedia")[0].source.endswith("b/1.xml, question 1")
+
+
+def test_a_word_of_the_text_is_no_entry(entries):
+    assert entries.search('colchicine" OR *', "encyclopedia") == []
