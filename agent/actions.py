@@ -1,17 +1,34 @@
-"""Which actions the model may take next, and the labels by which it chooses one."""
+"""The actions that the model may take next, and how each is labelled."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.result import Action
 from agent.stack import Stack
+from configs.schema import AgentSettings
 
 # A body ends where the model would start another action, or invent an observation.
 # The likeliest come first: a server stops early for four, and the rest are cut afterwards.
+INVENTED = ("\nObservation:", "\nQuestion:", "\n问题：", "\nObservation：")
 STOPS = (
-    *("\nObservation:", "\nConclusion:", "\nSearch ", "\nQuestion:", "\n问题：", "\nConclusion："),
-    "\nObservation：",
+    *(INVENTED[0], "\nConclusion:", "\nSearch ", *INVENTED[1:], "\nConclusion："),
     *(f"\n{label}{c}" for label in ("Thought", "Plan", "Backtrack", "Summary") for c in ":："),
+)
+_MAX_POPS = 9
+_SPELLINGS = {
+    Action.THOUGHT: "thought|思考|想法",
+    Action.PLAN: "plan|计划",
+    Action.OBSERVATION: "search|tool_use|tool_observation|检索|搜索",
+    Action.BACKTRACK: "backtrack|回溯",
+    Action.SUMMARY: "summary|总结|摘要",
+    Action.CONCLUSION: "conclusion|final answer|answer|结论|最终答案|答案",
+}
+_LABEL = re.compile(
+    r"^[ \t#*>\[【\d.-]{0,8}(?:action[:：] ?)?"
+    + f"(?:{'|'.join(f'(?P<{action.name}>{words})' for action, words in _SPELLINGS.items())})"
+    + r"(?: ?[ (\[](?P<argument>[\w-]{1,40})\)?)?[*\]】 ]{0,4}[:：]\*{0,2}",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -19,10 +36,13 @@ STOPS = (
 class Choice:
     action: Action
     tool: str | None = None
+    pops: int = 1
 
     @property
     def label(self) -> str:
-        return f"Search {self.tool}:" if self.tool else f"{self.action}:"
+        if self.tool:
+            return f"Search {self.tool}:"
+        return f"{self.action} {self.pops}:" if self.pops > 1 else f"{self.action}:"
 
 
 CONCLUDE = Choice(Action.CONCLUSION)
@@ -32,12 +52,33 @@ def searches(tools: Sequence[str]) -> list[Choice]:
     return [Choice(Action.OBSERVATION, tool) for tool in tools]
 
 
-def legal_choices(stack: Stack, tools: Sequence[str]) -> list[Choice]:
-    choices = [*searches(tools), Choice(Action.THOUGHT), CONCLUDE]
-    if stack.top.action is not Action.PLAN:
-        choices.append(Choice(Action.PLAN))
-    if len(stack) > 1:
-        choices.append(Choice(Action.BACKTRACK))
-        if stack.top.action is not Action.SUMMARY:
-            choices.append(Choice(Action.SUMMARY))
-    return choices
+def legal_choices(stack: Stack, tools: Sequence[str], settings: AgentSettings) -> list[Choice]:
+    """The query can be neither popped nor summarised. Beyond the paper, nothing is done twice."""
+    choices = [*searches(tools), Choice(Action.THOUGHT), CONCLUDE, Choice(Action.PLAN)]
+    if settings.summary and len(stack) > 1:
+        choices.append(Choice(Action.SUMMARY))
+    if settings.backtrack:  # several pops at once reach a root cause (8.8.5)
+        depths = range(1, min(len(stack) - 1, _MAX_POPS) + 1)
+        choices += (Choice(Action.BACKTRACK, pops=pops) for pops in depths)
+    if settings.paper:
+        return choices
+    idle = {stack.top.action} & {Action.PLAN, Action.SUMMARY}
+    if stack.top.doubted and tools:  # with nothing new, it would only conclude the same again
+        idle |= {Action.CONCLUSION, Action.SUMMARY, Action.THOUGHT, Action.PLAN}
+    return [choice for choice in choices if choice.action not in idle]
+
+
+def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int, int] | None:
+    """The first legal action in free text, and where its body starts and ends (section 8.9)."""
+    labels = list(_LABEL.finditer(text))
+    for label, end in zip(labels, [*(m.start() for m in labels[1:]), len(text)], strict=False):
+        action = next(action for action in _SPELLINGS if label[action.name])
+        fitting = [choice for choice in choices if choice.action is action]
+        argument = (label["argument"] or "").casefold()
+        if action is Action.BACKTRACK:
+            fitting = [choice for choice in fitting if str(choice.pops) == (argument or "1")]
+        elif action is Action.OBSERVATION and argument:
+            fitting = [choice for choice in fitting if (choice.tool or "").casefold() == argument]
+        if fitting:
+            return fitting[0], label.end(), end
+    return None

@@ -8,16 +8,23 @@ from pathlib import Path
 import yaml
 from jinja2 import Environment, StrictUndefined, Template
 
-from agent.actions import Choice
+from agent.actions import CONCLUDE, Choice
+from agent.citations import unmarked
 from agent.result import Action, Citation
 from agent.stack import Entry, Stack
-from inference.tokenizer import ChatTokenizer
+from configs.schema import AgentSettings
+from inference.engine import Engine
+from inference.tokenizer import Message
 from knowledge.tool import Tool
+from tcrag_core.errors import TcragError
 from tcrag_core.language import is_chinese
 
-_REPEATED_QUESTION_TOKENS = 100
+Exchange = tuple[str, str]  # an earlier question and its answer
+
+_SHORT_QUESTION_TOKENS = 200
 _MAX_PASSAGE_TOKENS = 768
-_TRIED_SHOWN = 4
+_TRIED_SHOWN, _TRIED_TOKENS = 3, 24
+_SLACK = 128  # for the suffix of discarded searches, or of a retry
 
 
 @cache
@@ -31,14 +38,20 @@ def _templates(language: str) -> dict[str, Template]:
 class Prompt:
     """Each action is an assistant's turn. Observations come back in the user's."""
 
-    def __init__(self, tokenizer: ChatTokenizer, question: str, tools: Sequence[Tool]) -> None:
-        self._tokenizer = tokenizer
+    def __init__(
+        self,
+        engine: Engine,
+        tools: Sequence[Tool],
+        settings: AgentSettings,
+        question: str,
+        history: Sequence[Exchange] = (),
+    ) -> None:
+        self._tokenizer = engine.tokenizer
         self._templates = _templates("zh" if is_chinese(question) else "en")
-        self._to_user, self._to_assistant = tokenizer.turn_marks()
-        short = len(tokenizer.encode(question)) <= _REPEATED_QUESTION_TOKENS
-        self.short_question = question if short else ""
+        self._to_user, self._to_assistant = self._tokenizer.turn_marks()
+        self._limit = engine.context_length - settings.max_action_tokens - _SLACK
         self._rendered: dict[Entry, list[int]] = {}
-        messages = [("system", self._text("system", tools=tools))]
+        messages = [("system", self._text("system", tools=tools, settings=settings))]
         if tools:
             example = (
                 "example_question",
@@ -48,33 +61,85 @@ class Prompt:
             )
             turns = (self._text(name, tool=tools[0].name) for name in example)
             messages += zip(("user", "assistant") * 2, turns, strict=True)
-        messages.append(("user", self._text("question", question=question)))
-        self._head = tokenizer.chat(messages, open_end=True)
+        # The question and the history may take two thirds of what is free; the stack has the rest.
+        budget = (self._limit - len(self._tokenizer.chat(messages))) * 2 // 3
+        if budget < 32:
+            raise TcragError(
+                f"The model's context of {engine.context_length} tokens is too small for the "
+                "agent. Raise serve.max_model_len, or lower agent.max_action_tokens."
+            )
+        self.question, length = self._fit_question(question, budget)
+        self.short_question = self.question if length <= _SHORT_QUESTION_TOKENS else ""
+        messages += self._recent(history, budget - length)
+        messages.append(("user", self._text("question", question=self.question)))
+        self._head = self._tokenizer.chat(messages, open_end=True)
 
-    def tokens(self, stack: Stack, tried: Sequence[Entry]) -> list[int]:
-        """The prompt for the next action. `tried` is a suffix that the next prompt drops again."""
-        tokens = self._head + [token for e in stack.entries[1:] for token in self._entry(e)]
+    def tokens(self, stack: Stack, tried: Sequence[Entry] = (), retry: bool = False) -> list[int]:
+        """The prompt for the next action. What `tried` and `retry` add, the next prompt drops."""
+        suffix = []
         if tried:
-            searches = [" ".join(entry.text.split())[:100] for entry in tried[-_TRIED_SHOWN:]]
-            tokens += self._tokenizer.encode("\n" + self._text("tried", searches=searches))
-        return tokens + self._to_assistant
+            searches = [self._cut(entry.text, _TRIED_TOKENS)[0] for entry in tried[-_TRIED_SHOWN:]]
+            suffix.append(self._text("tried", searches=searches))
+        if retry:
+            suffix.append(self._text("retry"))
+        disposable = self._tokenizer.encode("".join(f"\n{line}" for line in suffix))
+        return self._stable(stack) + disposable[: _SLACK - 32] + self._to_assistant
 
     def label(self, choice: Choice) -> list[int]:
         return self._tokenizer.encode(choice.label)
+
+    def room(self, stack: Stack) -> int:
+        """The tokens that the stack may still grow by, and leave enough for a Conclusion."""
+        return self._limit - len(self._stable(stack))
+
+    def overhead(self) -> int:
+        """The most that an entry takes beside its body and passages."""
+        return len(self._entry(Entry(Action.THOUGHT, "", doubted=True)) + self.label(CONCLUDE))
 
     def fit(self, observation: Entry, room: int) -> Entry:
         """Cut an observation's passages to `room` tokens, before it is pushed."""
         room -= len(self._entry(replace(observation, passages=())))
         kept: list[Citation] = []
         for passage in observation.passages:
-            limit = min(room - 8, _MAX_PASSAGE_TOKENS)  # 8 for the number and the line break
-            if limit < 16:
+            if (limit := min(room - 8, _MAX_PASSAGE_TOKENS)) < 16:  # 8 for "[n] " and a line break
                 break
-            # On one line, no "Conclusion:" inside a passage can pass for an action.
-            ids = self._tokenizer.encode(" ".join(passage.text[: 20 * limit].split()))[:limit]
-            kept.append(replace(passage, text=self._tokenizer.decode(ids).rstrip("\ufffd")))
-            room -= len(ids) + 8
+            text, length = self._cut(passage.text, limit)
+            kept.append(replace(passage, text=text))
+            room -= length + 8
         return replace(observation, passages=tuple(kept))
+
+    def _stable(self, stack: Stack) -> list[int]:
+        return self._head + [token for entry in stack.entries[1:] for token in self._entry(entry)]
+
+    def _cut(self, text: str, limit: int) -> tuple[str, int]:
+        """On one line, no "Conclusion:" inside a passage can pass for an action."""
+        line = " ".join(text[: 20 * limit].split())
+        ids = self._tokenizer.encode(line)
+        cut = self._tokenizer.decode(ids[:limit]).rstrip("\ufffd") if len(ids) > limit else line
+        return cut, min(len(ids), limit)
+
+    def _fit_question(self, question: str, budget: int) -> tuple[str, int]:
+        """A case history that is too long loses its middle: the question is at one of its ends."""
+        ids = self._tokenizer.encode(question)
+        if len(ids) <= budget:
+            return question, len(ids)
+        half = budget // 2 - 8
+        ends = (self._tokenizer.decode(part).strip("\ufffd") for part in (ids[:half], ids[-half:]))
+        return "\n[…]\n".join(ends), budget
+
+    def _recent(self, history: Sequence[Exchange], budget: int) -> list[Message]:
+        """The latest exchanges that fit. Their citation marks point to passages that are gone."""
+        messages: list[Message] = []
+        for question, answer in reversed(history):
+            turns = (
+                self._text("question", question=question),
+                f"{CONCLUDE.label} {unmarked(answer)}",
+            )
+            marks = len(self._to_user) + len(self._to_assistant)
+            if (budget := budget - marks - sum(len(self._tokenizer.encode(t)) for t in turns)) < 0:
+                break
+            messages[:0] = zip(("user", "assistant"), turns, strict=True)
+        return messages
 
     def _entry(self, entry: Entry) -> list[int]:
         if entry not in self._rendered:

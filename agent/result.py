@@ -1,13 +1,21 @@
 """What a question leaves behind: the answer, its sources and every push and pop."""
 
+import json
 import math
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from tcrag_core.errors import TcragError, first_line
 
 TRACE_VERSION = 1
 
 Status = Literal["converged", "uncertain", "no_answer", "error"]
+Limit = Literal["steps", "tokens", "seconds", "context", "no_progress"]
+Actor = Literal["model", "gate"]
 Change = Literal["push", "pop"]
 
 
@@ -45,7 +53,8 @@ class Event:
     value: float | None = None  # the monitor's value of the entry, before any floor
     tool: str | None = None
     passages: tuple[Citation, ...] = ()
-    note: str = ""  # why the entry was popped, or how its tool failed
+    note: str = ""  # why the entry was popped, how its tool failed, or what was cut from it
+    by: Actor = "model"
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,7 @@ class Usage:
     prefilled_tokens: int  # those that the KV cache did not spare; the cppl pass is not counted
     generated_tokens: int
     seconds: float
+    malformed: int = 0  # replies in which no action could be read
 
 
 @dataclass(frozen=True)
@@ -70,10 +80,26 @@ class Result:
     trace: tuple[Event, ...]
     usage: Usage
     error: str | None = None
+    limit: Limit | None = None  # what ended a run that did not converge
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values. JSON has no infinity, so an unscored state is null."""
         return {"version": TRACE_VERSION, **_plain(asdict(self))}
+
+
+def read_trace(path: Path) -> Result:
+    """The result that `to_dict` wrote to a JSON file."""
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored.pop("version")) > TRACE_VERSION:
+            raise TcragError(f"{path} is a trace of version {version}. Upgrade tcrag to read it.")
+        for holder in (stored, *stored["trace"]):
+            holder["state"] = math.inf if holder["state"] is None else holder["state"]
+        return TypeAdapter(Result).validate_python(stored)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise TcragError(
+            f"{path} is not a trace ({first_line(error)}). `tcrag ask --json` writes one."
+        ) from None
 
 
 def _plain(value: Any) -> Any:

@@ -44,6 +44,10 @@ class Stack:
     def converged(self) -> bool:
         return self.state < self.sigma
 
+    @property
+    def passages(self) -> list[Citation]:
+        return [passage for entry, _ in self._frames for passage in entry.passages]
+
     def push(self, entry: Entry, state: float | None = None) -> None:
         """Push `entry`. One without a value leaves the state as it is, or sets it to `state`."""
         if (value := entry.value) is not None:

@@ -108,14 +108,41 @@ class KnowledgeSettings(Section):
 
 
 class AgentSettings(Section):
-    monitor: Literal["cppl", "uct"] = "cppl"
+    paper: bool = False  # Algorithm 1 with none of our additions
+    monitor: Literal["grounded", "cppl", "uct", "entropy", "stack_ppl", "none"] | None = None
     sigma: PositiveFloat | None = None  # None takes the monitor's own
+    backtrack: bool = True
+    summary: bool = True
+    gate: bool | None = None  # this and the next are on unless `paper` is
+    search_first: bool | None = None
     max_steps: PositiveInt = 8
     max_action_tokens: PositiveInt = 500
+    max_tokens: PositiveInt = 4000
+    max_seconds: PositiveFloat = 600
+    tool_seconds: PositiveFloat = 90
     temperature: NonNegativeFloat = 0.6
     passages: PositiveInt = 3
-    search_first: bool = True
     seed: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _paper_has_no_additions(self) -> "AgentSettings":
+        if self.paper and (self.gate or self.search_first or self.monitor == "grounded"):
+            raise ValueError("paper turns off gate, search_first and the grounded monitor")
+        if self.monitor == "none" and self.sigma:
+            raise ValueError("sigma needs a monitor")
+        return self
+
+    @property
+    def monitor_name(self) -> str:
+        return self.monitor or ("cppl" if self.paper else "grounded")
+
+    @property
+    def uses_gate(self) -> bool:
+        return not self.paper and self.gate is not False
+
+    @property
+    def searches_first(self) -> bool:
+        return not self.paper and self.search_first is not False
 
 
 class DemoSettings(Section):

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import httpx
 
 from inference.engine import (
+    CannotChoose,
     EngineError,
     Generation,
     Sampling,
@@ -55,15 +56,18 @@ class VllmEngine:
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
     ) -> Selection:
         async def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
-            reply = await self._complete(
-                [*prompt, *start],
-                max_tokens=1,
-                temperature=sampling.temperature,
-                seed=sampling.seed,
-                allowed_token_ids=allowed,
-                return_token_ids=True,
-            )
-            return reply["choices"][0]["token_ids"][0], len(prompt) + len(start) - _cached(reply)
+            settings = {"temperature": sampling.temperature, "seed": sampling.seed, "logprobs": 0}
+            try:
+                reply = await self._complete(
+                    [*prompt, *start], max_tokens=1, allowed_token_ids=allowed, **settings
+                )
+            except EngineError as error:
+                if "allowed_token_ids" in str(error):
+                    raise CannotChoose(str(error)) from error
+                raise
+            if (token := _tokens(reply, 0, 0)[0].id) not in allowed:
+                raise CannotChoose(f"{self._url} ignores allowed_token_ids.")
+            return token, len(prompt) + len(start) - _cached(reply)
 
         return await walk_options(options, pick)
 

@@ -12,6 +12,10 @@ class EngineError(TcragError):
     """The model could not be reached, or refused the request."""
 
 
+class CannotChoose(EngineError):
+    """The server does not constrain decoding, so a choice has to be read from free text."""
+
+
 @dataclass(frozen=True)
 class Sampling:
     """All that shapes a sample. Nothing is inherited from a model's generation_config.json."""

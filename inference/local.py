@@ -1,16 +1,13 @@
 """The engine that runs a model in this process, with transformers."""
 
-import asyncio
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
-from inference.decoding import CachedModel, distribution, draw, sample
+from inference.batching import BatchedModel, Cursor
+from inference.decoding import distribution, draw, sample
 from inference.engine import (
     EngineError,
     Generation,
@@ -25,7 +22,6 @@ from inference.weights import load_model
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 
-T = TypeVar("T")
 _SCORED_AT_ONCE = 512  # positions whose logits are held together
 
 
@@ -36,7 +32,6 @@ class LocalEngine:
         self._target = _load(model)
         self._draft = _load(draft) if draft else None
         self._lookahead = lookahead
-        self._worker = ThreadPoolExecutor(1, "tcrag-engine")  # requests take turns at the cache
         config = self._target.model.config
         self.context_length = int(config.max_position_embeddings)
         if self._draft and self._draft.model.config.vocab_size != config.vocab_size:
@@ -44,52 +39,11 @@ class LocalEngine:
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
         self._check_length(len(prompt) + sampling.max_tokens)
-        abandoned = threading.Event()
-        try:
-            return await self._run(lambda: self._generate(prompt, sampling, abandoned))
-        finally:
-            abandoned.set()
-
-    async def choose(
-        self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
-    ) -> Selection:
-        self._check_length(len(prompt) + max(map(len, options)))
-        generator = _generator(sampling.seed)
-
-        def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
-            tokens = [*prompt, *start]
-            cached = self._target.shared_prefix(tokens[:-1])
-            weights = distribution(self._target.logits(tokens)[0, allowed], sampling.temperature)
-            return allowed[draw(weights, generator)], len(tokens) - cached
-
-        return await walk_options(options, lambda *where: self._run(lambda: pick(*where)))
-
-    async def score(
-        self, context: Sequence[int], text: Sequence[int], top_k: int = 0
-    ) -> tuple[Token, ...]:
-        assert context, "the first token needs something before it"
-        self._check_length(len(context) + len(text))
-        return await self._run(lambda: self._score(context, text, top_k))
-
-    async def aclose(self) -> None:
-        """Nothing here belongs to an event loop."""
-
-    async def _run(self, work: Callable[[], T]) -> T:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._worker, torch.inference_mode()(work))
-
-    def _check_length(self, tokens: int) -> None:
-        if tokens > self.context_length:
-            raise EngineError(f"{tokens} tokens exceed the context of {self.context_length}.")
-
-    def _generate(
-        self, prompt: Sequence[int], sampling: Sampling, abandoned: threading.Event
-    ) -> Generation:
-        cached = self._target.shared_prefix(prompt[:-1])
+        target, draft = Cursor(self._target), Cursor(self._draft) if self._draft else None
         tokens: list[Token] = []
-        for token, logits in sample(
-            self._target,
-            self._draft,
+        async for token, logits in sample(
+            target,
+            draft,
             prompt,
             count=sampling.max_tokens,
             lookahead=self._lookahead,
@@ -98,24 +52,49 @@ class LocalEngine:
         ):
             tokens += _tokens([token], logits[None], sampling.top_k)
             text = self.tokenizer.decode([t.id for t in tokens]) if sampling.stop else ""
-            stopped = token in self.tokenizer.end_ids or any(s in text for s in sampling.stop)
-            if stopped or abandoned.is_set():
+            if token in self.tokenizer.end_ids or any(stop in text for stop in sampling.stop):
                 break
-        return finish(self.tokenizer, tokens, sampling, cached)
+        for cursor in filter(None, (target, draft)):
+            cursor.keep()
+        return finish(self.tokenizer, tokens, sampling, target.cached_tokens)
 
-    def _score(self, context: Sequence[int], text: Sequence[int], top_k: int) -> tuple[Token, ...]:
-        scorer = CachedModel(self._target.model)  # its own cache: the stack's stays as it is
+    async def choose(
+        self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
+    ) -> Selection:
+        self._check_length(len(prompt) + max(map(len, options)))
+        generator = _generator(sampling.seed)
+
+        async def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
+            cursor, tokens = Cursor(self._target), [*prompt, *start]
+            weights = distribution((await cursor.logits(tokens))[0, allowed], sampling.temperature)
+            return allowed[draw(weights, generator)], len(tokens) - cursor.cached_tokens
+
+        return await walk_options(options, pick)
+
+    async def score(
+        self, context: Sequence[int], text: Sequence[int], top_k: int = 0
+    ) -> tuple[Token, ...]:
+        assert context, "the first token needs something before it"
+        self._check_length(len(context) + len(text))
+        cursor = Cursor(self._target, shared=False)  # scoring must not evict a stack
         tokens: list[Token] = []
         for start in range(0, len(text), _SCORED_AT_ONCE):
             part = text[start : start + _SCORED_AT_ONCE]
-            logits = scorer.logits([*context, *text[: start + len(part) - 1]], last=len(part))
+            logits = await cursor.logits([*context, *text[: start + len(part) - 1]], len(part))
             tokens += _tokens(part, logits, top_k)
         return tuple(tokens)
 
+    async def aclose(self) -> None:
+        """Nothing here belongs to an event loop."""
 
-def _load(folder: Path) -> CachedModel:
+    def _check_length(self, tokens: int) -> None:
+        if tokens > self.context_length:
+            raise EngineError(f"{tokens} tokens exceed the context of {self.context_length}.")
+
+
+def _load(folder: Path) -> BatchedModel:
     gpu = torch.cuda.is_available()
-    return CachedModel(load_model(folder, gpu=gpu, device_map="auto" if gpu else None))
+    return BatchedModel(load_model(folder, gpu=gpu, device_map="auto" if gpu else None))
 
 
 def _generator(seed: int | None) -> torch.Generator:

@@ -19,7 +19,7 @@ class CombinedSearch(BlockingTool):
         self, name: str, description: str, sources: Sequence[CandidateSource], reranker: Reranker
     ) -> None:
         self.name, self.description = name, description
-        self._sources, self._reranker = sources, reranker
+        self._sources, self.reranker = sources, reranker
 
     def find(self, query: str, k: int) -> list[Passage]:
         """A source that fails is reported, and fails the search only if nothing else is found."""
@@ -35,4 +35,4 @@ class CombinedSearch(BlockingTool):
             raise TcragError(" ".join(failures))
         for failure in failures:
             warn(failure)
-        return self._reranker.select(query, passages, k)
+        return self.reranker.select(query, passages, k)

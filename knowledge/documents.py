@@ -18,13 +18,13 @@ class DocumentSearch(BlockingTool):
     description = "find passages in the medical documents."
 
     def __init__(self, table: ChunkTable, embedder: Embedder | None, reranker: Reranker) -> None:
-        self._table, self._embedder, self._reranker = table, embedder, reranker
+        self._table, self._embedder, self.reranker = table, embedder, reranker
 
     def find(self, query: str, k: int) -> list[Passage]:
         hits = self.candidates(query, max(k, CANDIDATES))
         similarities = [hit.similarity for hit in hits] if self._embedder else None
         sections = {hit.passage.id: hit.section for hit in hits}
-        ranked = self._reranker.rerank(query, [hit.passage for hit in hits], similarities)
+        ranked = self.reranker.rerank(query, [hit.passage for hit in hits], similarities)
         return _spread(ranked, sections)[:k]
 
     def candidates(self, query: str, count: int) -> list[Hit]:

@@ -75,6 +75,10 @@ class Reranker:
         self._cross_encoder, self._embedder = cross_encoder, embedder
         self._english_only = english_only
 
+    def can_judge(self, query: str) -> bool:
+        knows_it = self._cross_encoder and not (self._english_only and is_chinese(query))
+        return bool(knows_it or self._embedder)
+
     def relevance(
         self, query: str, texts: Sequence[str], similarities: Sequence[float] | None = None
     ) -> list[float]:

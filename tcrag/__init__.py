@@ -40,7 +40,16 @@ _HOMES = {
     "open_engine": "inference.opening",
     "open_tools": "knowledge.base",
 }
-_PACKAGES = ("agent", "configs", "data_prep", "draft_model", "inference", "knowledge", "pretrain")
+_PACKAGES = (
+    "agent",
+    "configs",
+    "data_prep",
+    "draft_model",
+    "evaluation",
+    "inference",
+    "knowledge",
+    "pretrain",
+)
 
 
 def __getattr__(name: str) -> Any:

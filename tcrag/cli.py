@@ -7,9 +7,21 @@ import sys
 from collections.abc import Sequence
 
 from tcrag import __version__
-from tcrag.commands import ask, demo, distill, index, ner, prepare, pretrain, read, search, serve
+from tcrag.commands import (
+    ask,
+    demo,
+    distill,
+    index,
+    ner,
+    prepare,
+    pretrain,
+    read,
+    search,
+    serve,
+    trace,
+)
 
-_COMMANDS = (demo, read, prepare, pretrain, distill, serve, index, search, ner, ask)
+_COMMANDS = (demo, read, prepare, pretrain, distill, serve, index, search, ner, ask, trace)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

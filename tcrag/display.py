@@ -38,23 +38,25 @@ def print_distillation(results: dict[str, Any]) -> None:
 
 
 def show_event(event: Event) -> None:
-    """One line for each push and pop, indented by the entry's place in the stack."""
+    say("\n".join(event_lines(event)), "dim" if event.kind == "pop" else "")
+
+
+def event_lines(event: Event) -> list[str]:
+    """A push or pop, indented by its place in the stack, and the passages that it brings."""
     level = event.depth - (event.kind == "push")
     name = f"Search {event.tool}" if event.tool else event.action
-    if event.kind == "push" and event.cause != event.action:
+    if event.cause is Action.CONCLUSION and event.action is Action.THOUGHT:
         name = f"{event.cause} -> {event.action}"
     state = "inf" if math.isinf(event.state) else f"{event.state:.2f}"
     line = f"{event.step:>2} {event.kind:<4} state {state:>7}  {'| ' * level}{name}: "
     line += _shorten(event.text, 160)
-    if event.kind == "pop":
-        line += f" ({event.cause})"
-    say(
-        f"{line} [{_shorten(event.note, 160)}]" if event.note else line,
-        "dim" * (event.kind == "pop"),
-    )
+    if event.kind == "pop" or event.by == "gate":
+        line += f" ({event.cause} by the {event.by})"
+    lines = [f"{line} [{_shorten(event.note, 160)}]" if event.note else line]
     if event.kind == "push" and event.action is Action.OBSERVATION:
-        for passage in event.passages:
-            say(f"{'':23}{'| ' * level}  [{passage.number}] {_shorten(passage.text, 90)}", "dim")
+        indent = f"{'':23}{'| ' * level}  "
+        lines += (f"{indent}[{p.number}] {_shorten(p.text, 90)}" for p in event.passages)
+    return list(map(printable, lines))
 
 
 def print_answer(result: Result) -> None:
@@ -63,6 +65,8 @@ def print_answer(result: Result) -> None:
         f"Status: {result.status} ({result.monitor} {result.state:.2f}, threshold "
         f"{result.sigma:g}): {_STATUS_NOTES[result.status]}."
     )
+    if result.trace and result.trace[0].note:
+        lines.append(f"The question was too long: {result.trace[0].note}.")
     lines.append("Sources:" if result.citations else "Sources: none")
     for citation in result.citations:
         lines += [

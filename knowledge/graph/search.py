@@ -22,7 +22,7 @@ class GraphSearch(BlockingTool):
     description = "name diseases, drugs or symptoms, to see how the knowledge graph relates them."
 
     def __init__(self, folder: Path, reranker: Reranker, recogniser: Recogniser | None) -> None:
-        self._graph, self._reranker = Graph(folder), reranker
+        self._graph, self.reranker = Graph(folder), reranker
         self._linker = Linker(self._graph.database, recogniser)
 
     def find(self, query: str, k: int) -> list[Passage]:
@@ -42,7 +42,7 @@ class GraphSearch(BlockingTool):
         focus = query  # without the names, what is left says which relation is wanted
         for mention in longest:
             focus = focus.replace(query[mention.start : mention.end], " ")
-        return self._reranker.select(query, passages, k, focus)
+        return self.reranker.select(query, passages, k, focus)
 
     def _chains(self, start: int, goal: int) -> Iterator[Passage]:
         graph = self._graph

@@ -3,22 +3,15 @@ import json
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples.own_tool import Pharmacy
 from inference.engine import EngineError
 from tcrag import Agent, AgentSettings, TcragError
-from tests.support.scripted import ScriptedEngine, Shelf
+from tests.support.scripted import SHELF, ScriptedEngine, Shelf, ask, stacks
 
 INF = math.inf
-SHELF = Shelf(cvp="The normal CVP is 5 to 12 cmH2O.", pulse="Pulse pressure is about 40 mmHg.")
-
-
-def ask(*steps, tools=(SHELF,), question="Is a CVP of 9 normal?", context=8192, **settings):
-    engine = ScriptedEngine(*steps, context_length=context)
-    settings = {"search_first": False, "max_steps": len(steps)} | settings
-    return Agent(engine, tools, AgentSettings(**settings)).ask(question), engine
 
 
 def moves(result):
@@ -62,7 +55,11 @@ def test_backtrack_restores_the_state_from_before_the_entry():
 
 def test_the_best_doubted_conclusion_is_returned_as_uncertain():
     result, _ = ask(
-        ("Conclusion", "One.", 30), ("Conclusion", "Two.", 12), ("Conclusion", "3.", 20)
+        ("Conclusion", "One.", 30),
+        ("Conclusion", "Two.", 12),
+        ("Conclusion", "3.", 20),
+        tools=(),
+        max_steps=4,
     )
     assert [event.action for event in result.trace[1:]] == ["Thought"] * 3
     assert (result.answer, result.status, result.state) == ("Two.", "uncertain", pytest.approx(12))
@@ -73,12 +70,101 @@ def test_tool_output_is_never_the_answer():
     assert (result.answer, result.status, result.citations) == ("", "no_answer", ())
 
 
-def test_the_first_step_searches_and_the_last_concludes():
-    result, engine = ask(("a", "a guess"), ("Thought", "b"), ("c", "Yes."), search_first=True)
+def test_the_first_step_searches_for_the_question_and_the_last_concludes():
+    result, engine = ask(("Thought", "b"), ("Plan", "Yes."), search_first=True, max_steps=3)
+    assert [event.cause for event in result.trace[1:]] == [
+        "Tool_Observation",
+        "Thought",
+        "Conclusion",
+    ]
     assert result.trace[1].text == "Is a CVP of 9 normal?"
-    assert engine.offered[0] == ["Search documents:"]
-    assert len(engine.offered[1]) == 6
-    assert engine.offered[2] == ["Conclusion:"]
+    assert len(engine.prompts) == 2 and [len(labels) for labels in engine.offered] == [6]
+
+
+def test_the_papers_cvp_trajectory_replays():  # 8.8.4
+    tools = Shelf("web", CVP="CVP means central venous pressure."), Shelf("graph", range="5-12")
+    result, _ = ask(
+        ("Search web", "CVP"),
+        ("Backtrack", "No range was found."),
+        ("Search graph", "range"),
+        ("Summary", "Normal is 5-12 cmH2O."),
+        ("Thought", "That settles it.", 4),
+        ("Conclusion", "9 cmH2O is normal.", 3),
+        tools=tools,
+        paper=True,
+    )
+    assert stacks(result) == [
+        ("Tool_Observation", INF),
+        ("", INF),
+        ("Tool_Observation", INF),
+        ("Summary", INF),
+        ("Summary Thought", 10),
+        ("Summary Thought Conclusion", 3),
+    ]
+    assert (result.status, [c.id for c in result.citations]) == ("converged", ["graph/range"])
+
+
+@pytest.mark.parametrize(
+    ("backtracks", "between"),
+    [([("Backtrack", "a"), ("Backtrack", "b")], [("Thought", 40)]), ([("Backtrack 2", "a")], [])],
+)
+def test_the_papers_diabetes_trajectory_replays_pop_by_pop_and_by_root_cause(backtracks, between):
+    shelf = Shelf(symptoms="Thirst and fatigue.", drugs="Below an eGFR of 60, lower the dose.")
+    result, _ = ask(  # 8.8.5
+        ("Thought", "Perhaps the diabetes.", 40),
+        ("Search documents", "symptoms"),
+        *backtracks,
+        ("Thought", "Perhaps the drugs.", 25),
+        ("Search documents", "drugs"),
+        ("Thought", "His eGFR is 58.", 6),
+        ("Conclusion", "The dose is too high.", 5),
+        tools=[shelf],
+        paper=True,
+    )
+    assert stacks(result) == [
+        ("Thought", 40),
+        ("Thought Tool_Observation", 40),
+        *between,
+        ("", INF),
+        ("Thought", 25),
+        ("Thought Tool_Observation", 25),
+        ("Thought Tool_Observation Thought", 10),
+        ("Thought Tool_Observation Thought Conclusion", 5),
+    ]
+
+
+def test_backtrack_summary_and_the_monitor_can_each_be_switched_off():
+    script = ("Thought", "a"), ("Conclusion", "Yes.", 999), ("x", "Yes.")
+    for switch, word in (("backtrack", "Backtrack"), ("summary", "Summary")):
+        _, engine = ask(*script, **{switch: False})
+        assert len(engine.offered[1]) == 5 and f"{word}:" not in engine.offered[1]
+        assert word not in engine.tokenizer.decode(engine.prompts[0])
+    result, engine = ask(*script, monitor="none")
+    assert (result.status, result.usage.steps, engine.scored) == ("converged", 2, [])
+
+
+def test_the_paper_setting_has_none_of_our_additions():
+    again = ("Search documents", "pulse")
+    steps = again, ("Backtrack", "no"), again
+    result, engine = ask(*steps, judge="CVP", paper=True, monitor=None, search_first=None)
+    assert stacks(result) == [("Tool_Observation", INF), ("", INF), ("Tool_Observation", INF)]
+    assert engine.prompts[2] == engine.prompts[0]
+    assert (result.status, result.limit, result.monitor) == ("no_answer", "steps", "cppl")
+    with pytest.raises(ValueError, match="paper turns off"):
+        AgentSettings(paper=True, gate=True)
+
+
+def test_a_discarded_search_is_not_made_again():
+    steps = ("Search documents", "pulse"), ("Backtrack", "no"), ("Search documents", "Pulse?")
+    result, engine = ask(*steps, ("Thought", "a"), ("x", "Yes.", 2))
+    assert result.usage.retrievals == 1 and "Search documents:" not in engine.offered[-1]
+
+
+def test_a_doubted_conclusion_is_followed_by_new_evidence_and_a_repeated_one_ends_the_run():
+    steps = ("Conclusion", "Yes."), ("Search documents", "cvp"), ("Conclusion", "Yes [1].")
+    result, engine = ask(*steps, max_steps=8)
+    assert engine.offered[1] == ["Search documents:", "Backtrack:"]
+    assert (result.status, result.limit, result.answer) == ("uncertain", "no_progress", "Yes [1].")
 
 
 def test_cppl_sees_the_query_and_the_body_and_nothing_else():
@@ -138,16 +224,9 @@ def test_a_failing_tool_becomes_an_observation():
 
 
 def test_a_failing_model_ends_the_run_with_a_status_and_its_trace():
-    result, _ = ask(("Search documents", "cvp"), EngineError("gone"))
+    result, _ = ask(("Search documents", "cvp"), ("x", EngineError("gone")))
     assert (result.status, result.error, len(result.trace)) == ("error", "gone", 2)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["state"] is None
-
-
-def test_huge_observations_are_cut_to_fit_the_context():
-    steps = [("Search documents", "cvp")] * 7 + [("Conclusion", "Yes.", 2)]
-    huge = Shelf(cvp="pressure " * 6000)
-    result, _ = ask(*steps, tools=[huge], context=1500, max_action_tokens=40)
-    assert result.answer and 0 < len(result.citations[0].text) < 9000
 
 
 def test_a_chinese_question_gets_the_chinese_prompt():
@@ -155,7 +234,9 @@ def test_a_chinese_question_gets_the_chinese_prompt():
     assert "问题：我的CVP是9，正常吗？" in engine.tokenizer.decode(engine.prompts[0])
 
 
-@pytest.mark.parametrize(("question", "cause"), [(" ", "empty"), ("why " * 9000, "too long")])
+@pytest.mark.parametrize(
+    ("question", "cause"), [(" ", "empty"), ("?" * 1_000_001, "over")], ids=["empty", "endless"]
+)
 def test_an_unusable_question_is_refused(question, cause):
     with pytest.raises(TcragError, match=cause):
         ask(("Conclusion", "x"), question=question)
@@ -173,26 +254,41 @@ def test_ask_works_inside_a_running_event_loop():
     assert asyncio.run(notebook()).answer == "Yes."
 
 
+BACKTRACKS = ["Backtrack", "Backtrack 2", "Backtrack 5"]
 STEP = st.tuples(
-    st.sampled_from(["Thought", "Plan", "Search documents", "Backtrack", "Summary", "Conclusion"]),
+    st.sampled_from(["Thought", "Plan", "Search documents", "Summary", "Conclusion", *BACKTRACKS]),
     st.sampled_from(["cvp", "pulse", "", "see [1] and [2]"]),
     st.sampled_from([2, 9.5, 10.5, 80]),
 )
 
 
-@given(st.lists(STEP, min_size=1, max_size=12))
-def test_any_run_keeps_the_stack_invariants(steps):
-    result, _ = ask(*steps)
+SWITCHES = {name: st.booleans() for name in ("paper", "backtrack", "summary")}
+SWITCHES |= {"judge": st.sampled_from([None, "CVP"]), "max_tokens": st.sampled_from([30, 4000])}
+
+
+@settings(max_examples=300)
+@given(st.lists(STEP, min_size=1, max_size=12), st.fixed_dictionaries(SWITCHES))
+def test_any_run_keeps_the_stack_invariants(steps, switches):
+    result, _ = ask(*steps, max_action_tokens=12, **switches)
     stack = []
     for event in result.trace:
         if event.kind == "push":
             stack.append(event)
         else:
-            assert stack.pop().action == event.action != "User_Query"
+            popped = stack.pop()
+            assert popped.action == event.action != "User_Query"
             assert event.state == stack[-1].state
+            assert event.by == "gate" or switches[event.cause.lower()]
+        if event.kind == "push" and event.action == "Summary":
+            assert event.passages == popped.passages
+        if event.kind == "push" and event.action == "Thought":
+            assert event.state == pytest.approx(max(event.value, 10))
         assert event.depth == len(stack)
         assert event.state >= 10 or (event is result.trace[-1] and event.action == "Conclusion")
-    assert result.usage.steps <= len(steps)
+    assert (
+        result.usage.steps <= len(steps) and result.usage.generated_tokens <= switches["max_tokens"]
+    )
+    assert "cmH2O" not in result.answer and (result.limit is None) == (result.status == "converged")
     assert set(result.citations) <= {p for event in stack for p in event.passages}
     assert (result.status == "converged") == (result.state < 10 and bool(result.answer))
 

@@ -1,10 +1,16 @@
+import asyncio
 import math
 
 import pytest
 
-from agent.monitors import cppl, uct
-from agent.result import Action
+from agent.gate import Judge
+from agent.grounding import grounding
+from agent.monitors import cppl, entropy, uct
+from agent.result import Action, Citation
 from agent.stack import Entry, Stack
+from inference.engine import Generation, Token
+from knowledge.reranking import Reranker
+from tests.support.scripted import KeywordJudge, ask
 
 LOGPROBS = [math.log(p) for p in (1 / 2, 1 / 4, 1 / 8)]
 
@@ -25,3 +31,27 @@ def test_a_conclusion_exactly_at_sigma_becomes_a_thought():
     stack = Stack("q", sigma=10)
     stack.push(Entry(Action.CONCLUSION, "a", value=10))
     assert (stack.top.action, stack.converged) == (Action.THOUGHT, False)
+
+
+def test_entropy_counts_the_remainder_as_one_more_token():
+    top = ((0, math.log(1 / 2)), (1, math.log(1 / 4)))  # a quarter remains: 1.5 bits
+    assert entropy([Token(0, -1, top)] * 2) == pytest.approx(3 * math.log(2))
+
+
+def test_perplexity_given_the_stack_makes_no_request():
+    result, engine = ask(("Conclusion", "It is."), monitor="stack_ppl")
+    assert (result.state, engine.scored) == (pytest.approx(2), [])
+
+
+def test_grounding_counts_the_claim_and_the_cited_passages_only():
+    passages = [Citation(1, "a", "Gout needs colchicine.", ""), Citation(2, "b", "Rest helps.", "")]
+    judge = Judge(Reranker(KeywordJudge("Gout")), "What treats gout?")
+
+    def figures(text):
+        body = Generation(text, (Token(0, -1.0), Token(0, -3.0)), False, 0)
+        return asyncio.run(grounding(body, passages, judge))
+
+    cited = figures("Colchicine and rest treat gout [1].")
+    assert (cited["support"], cited["relevance"], cited["mean_logprob"]) == (0.5, 8, -2)
+    assert figures("Rest treats gout [2].")["relevance"] == -11
+    assert figures("It treats gout [1].")["support"] == 0

@@ -57,6 +57,32 @@ def test_the_cache_is_kept_between_steps_and_cropped_on_a_pop(engine, tiny_targe
     assert ids(popped) == ids(fresh)
 
 
+def test_concurrent_requests_share_passes_and_a_prefix_and_keep_their_results(engine, tiny_target):
+    async def together():
+        return await asyncio.gather(*(engine.generate(prompt, GREEDY) for prompt in prompts))
+
+    prompts = [PROMPT + list(range(100 * n, 100 * n + 5 * n)) for n in range(1, 7)]
+    sizes, model = [], engine._target.model
+    model.register_forward_pre_hook(
+        lambda _, a, k: sizes.append(len(k["requests"])), with_kwargs=True
+    )
+    batched = asyncio.run(together())
+    assert max(sizes) > 1 and [g.cached_tokens for g in batched] == [0] + [len(PROMPT)] * 5
+    for prompt, generation in zip(prompts, batched, strict=True):
+        assert ids(generation) == ids(
+            asyncio.run(LocalEngine(tiny_target).generate(prompt, GREEDY))
+        )
+
+
+def test_a_cancelled_request_does_not_disturb_the_next(engine):
+    async def impatient():
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(engine.generate(PROMPT, Sampling(1500, 2.0, seed=0)), 0.001)
+        return await engine.generate(PROMPT, GREEDY)
+
+    assert ids(asyncio.run(impatient())) == ids(asyncio.run(engine.generate(PROMPT, GREEDY)))
+
+
 def test_a_draft_does_not_change_greedy_output(engine, tiny_target, tiny_draft, tmp_path):
     match_vocabulary(tiny_draft, tiny_target, tmp_path / "draft")
     plain = asyncio.run(engine.generate(PROMPT, GREEDY))
@@ -76,14 +102,17 @@ def test_speculative_sampling_follows_the_target_and_not_the_draft():
         def __init__(self, *probabilities):
             self.row = torch.tensor(probabilities).log()
 
-        def logits(self, tokens, last=1):
+        async def logits(self, tokens, last=1):
             return self.row.expand(last, -1)
 
     generator = torch.Generator().manual_seed(0)
     settings = {"count": 4000, "lookahead": 3, "temperature": 0.5, "generator": generator}
-    drawn = Counter(
-        t for t, _ in sample(Fixed(0.6, 0.3, 0.1), Fixed(0.2, 0.3, 0.5), [0], **settings)
-    )
+
+    async def count():
+        tokens = sample(Fixed(0.6, 0.3, 0.1), Fixed(0.2, 0.3, 0.5), [0], **settings)
+        return Counter([token async for token, _ in tokens])
+
+    drawn = asyncio.run(count())
     squared = [36 / 46, 9 / 46, 1 / 46]  # temperature 0.5 squares the probabilities
     assert drawn.total() == 4000
     assert [drawn[token] / 4000 for token in range(3)] == pytest.approx(squared, abs=0.02)

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agent.monitors import MONITORS
+from agent.monitors import MONITORS, Moment
 from agent.stack import Stack
 from configs import load_recipe
 from inference.engine import Sampling
@@ -20,9 +20,8 @@ async def state_values(engine):
     for question in QUESTIONS:
         prompt = engine.tokenizer.chat([("user", question)])
         body = await engine.generate(prompt, Sampling(max_tokens=32, temperature=0))
-        values += [
-            await MONITORS[m].value(engine, Stack(question, 10), body) for m in ("cppl", "uct")
-        ]
+        moment = Moment(engine, Stack(question, 10), body, None)
+        values += [await MONITORS[name].value(moment) for name in ("cppl", "uct")]
     await engine.aclose()
     return values
 

@@ -6,7 +6,7 @@ import math
 
 import pytest
 
-from agent.monitors import MONITORS
+from agent.monitors import MONITORS, Moment
 from agent.stack import Stack
 from inference.engine import EngineError, Sampling
 from tcrag import open_engine
@@ -41,16 +41,16 @@ def test_the_server_hands_over_its_tokenizer_and_fingerprint(served, local):
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_cppl_and_uct_agree_between_the_engines(served, local, question):
+def test_cppl_uct_and_entropy_agree_between_the_engines(served, local, question):
     async def values(engine):
         prompt = engine.tokenizer.chat([("user", question)])
-        body = await engine.generate(prompt, Sampling(max_tokens=24, temperature=0))
-        stack = Stack(question, 10)
-        return body, [await MONITORS[name].value(engine, stack, body) for name in ("cppl", "uct")]
+        body = await engine.generate(prompt, Sampling(max_tokens=24, temperature=0, top_k=20))
+        moment = Moment(engine, Stack(question, 10), body, None)
+        return body, [await MONITORS[name].value(moment) for name in ("cppl", "uct", "entropy")]
 
     (remote_body, remote), (own_body, own) = (run(e, values(e)) for e in (served, local))
     assert remote_body.text == own_body.text and len(own_body.tokens) > 5
-    assert remote[1] == pytest.approx(own[1], abs=1e-3)
+    assert remote[1:] == pytest.approx(own[1:], abs=1e-3)
     assert remote[0] == pytest.approx(own[0], rel=1e-4)  # a random model's cppl is in the hundreds
 
 

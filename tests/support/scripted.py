@@ -1,37 +1,45 @@
 """A model and a tool that do as they are told, for the agent's logic."""
 
+import asyncio
 import math
 
-from inference.engine import Selection, Token, finish
+from inference.engine import CannotChoose, Selection, Token, finish
+from knowledge.reranking import Reranker
 from knowledge.tool import Passage
+from tcrag import Agent, AgentSettings
 from tests.support.tiny import chat_tokenizer
+
+FOREVER = object()  # as a body or a passage: the reply never comes
 
 
 class ScriptedEngine:
     """Each step is (label, body) or (label, body, cppl). An illegal label yields to the first."""
 
     fingerprint = "scripted"
+    logprob = math.log(0.5)
 
     def __init__(self, *steps, context_length=8192):
         self.tokenizer = chat_tokenizer()
         self.context_length = context_length
-        self.steps = list(steps)
+        self.steps, self.step = list(steps), None
         self.offered, self.prompts, self.scored = [], [], []
 
     async def choose(self, prompt, options, sampling):
         labels = [self.tokenizer.decode(option) for option in options]
         self.offered.append(labels)
-        self.step = self.steps.pop(0)
-        if isinstance(self.step, Exception):
-            raise self.step
-        wanted = f"{self.step[0]}:"
+        wanted = f"{self.steps[0][0]}:"
         return Selection(labels.index(wanted) if wanted in labels else 0, 0)
 
     async def generate(self, prompt, sampling):
         assert len(prompt) + sampling.max_tokens <= self.context_length
         self.prompts.append(list(prompt))
+        self.step = self.steps.pop(0)
+        if isinstance(self.step[1], Exception):
+            raise self.step[1]
+        if self.step[1] is FOREVER:
+            await asyncio.Event().wait()
         ids = self.tokenizer.encode(f" {self.step[1]}")[: sampling.max_tokens]
-        return finish(self.tokenizer, [Token(i, math.log(0.5)) for i in ids], sampling, 0)
+        return finish(self.tokenizer, [Token(i, self.logprob) for i in ids], sampling, 0)
 
     async def score(self, context, text, top_k=0):
         self.scored.append((self.tokenizer.decode(context), self.tokenizer.decode(text)))
@@ -42,8 +50,15 @@ class ScriptedEngine:
         pass
 
 
+class UnconstrainedEngine(ScriptedEngine):
+    """Cannot choose, so each step's body is a whole reply."""
+
+    async def choose(self, prompt, options, sampling):
+        raise CannotChoose("no constraints here")
+
+
 class Shelf:
-    """A tool that answers each known query with one passage."""
+    """A tool that answers each known query with a passage, or a list of them."""
 
     description = "look things up."
 
@@ -53,4 +68,46 @@ class Shelf:
     async def search(self, query, k):
         if isinstance(text := self.texts.get(query), Exception):
             raise text
+        if text is FOREVER:
+            await asyncio.Event().wait()
+        if isinstance(text, list):
+            return [Passage(f"{query}/{n}", each, f"{query}.txt") for n, each in enumerate(text)]
         return [Passage(f"{self.name}/{query}", text, f"{query}.txt")] if text else []
+
+
+class KeywordJudge:
+    """A cross-encoder for which just the texts with one word are relevant."""
+
+    def __init__(self, word):
+        self.word = word
+
+    def logits(self, query, texts):
+        return [8.0 if self.word in text else -11.0 for text in texts]
+
+
+SHELF = Shelf(cvp="The normal CVP is 5 to 12 cmH2O.", pulse="Pulse pressure is about 40 mmHg.")
+QUESTION = "Is a CVP of 9 normal?"
+
+
+def scripted_agent(
+    *steps, tools=(SHELF,), context=8192, kind=ScriptedEngine, judge=None, **settings
+):
+    settings = {"search_first": False, "monitor": "cppl", "max_steps": len(steps)} | settings
+    reranker = judge and Reranker(KeywordJudge(judge))
+    return Agent(
+        kind(*steps, context_length=context), tools, AgentSettings(**settings), reranker=reranker
+    )
+
+
+def ask(*steps, question=QUESTION, history=(), **options):
+    agent = scripted_agent(*steps, **options)
+    return agent.ask(question, history=history), agent.engine
+
+
+def stacks(result):
+    """(the actions on the stack above the query, the state value) after each step."""
+    stack, after = [], {}
+    for event in result.trace[1:]:
+        stack.append(event.action.value) if event.kind == "push" else stack.pop()
+        after[event.step] = (" ".join(stack), round(event.state, 6))
+    return list(after.values())

@@ -1,0 +1,69 @@
+"""The evidence gate: the reranker checks an observation, which a small model cannot do itself."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.result import Citation
+from knowledge.chunking import windows, word_spans
+from knowledge.reranking import Reranker
+from knowledge.words import terms
+
+NO_EVIDENCE = -11.0  # about the logit that a reranker gives to unrelated text
+THRESHOLD = -7.0  # set on the development questions; see docs/measurements.md
+_WINDOW_WORDS, _WINDOWS_JUDGED, _WINDOWS_KEPT = 160, 8, 2
+_MAX_CHARACTERS = 200_000  # of one passage; the rest is not looked at
+
+
+class Judge:
+    """Relevance to one question, as logits. No text is judged twice."""
+
+    def __init__(self, reranker: Reranker | None, question: str) -> None:
+        self.question = question
+        self._reranker = reranker if reranker and reranker.can_judge(question) else None
+        self._known: dict[tuple[str, str], float] = {}
+
+    @property
+    def has_model(self) -> bool:
+        return self._reranker is not None
+
+    async def relevance(self, texts: Sequence[str], query: str = "") -> list[float]:
+        query = query or self.question
+        if new := [text for text in dict.fromkeys(texts) if (query, text) not in self._known]:
+            if self._reranker:
+                logits = await asyncio.to_thread(self._reranker.relevance, query, new)
+            else:  # the share of the query's terms, stretched over a reranker's range
+                wanted = terms(query)
+                shares = (len(wanted & terms(text)) / max(len(wanted), 1) for text in new)
+                logits = [NO_EVIDENCE + 20 * share for share in shares]
+            self._known.update(zip(((query, text) for text in new), logits, strict=True))
+        return [self._known[query, text] for text in texts]
+
+
+async def screen(judge: Judge, search: str, passages: Sequence[Citation]) -> tuple[Citation, ...]:
+    """The passages that bear on the question or on the search, long ones cut to their best parts.
+
+    The search counts too, because a second hop need not resemble the question.
+    """
+    wanted = terms(f"{judge.question} {search}")
+    parts = [_parts(passage.text, wanted) for passage in passages]
+    texts = [text for pieces in parts for text in pieces]
+    logits = dict(zip(texts, await judge.relevance(texts), strict=True))
+    doubtful = [text for text in texts if logits[text] < THRESHOLD]
+    logits.update(zip(doubtful, await judge.relevance(doubtful, search), strict=True))
+    kept = []
+    for passage, pieces in zip(passages, parts, strict=True):
+        best = sorted(pieces, key=lambda text: -logits[text])[:_WINDOWS_KEPT]
+        if relevant := [text for text in pieces if text in best and logits[text] >= THRESHOLD]:
+            kept.append(replace(passage, text=" … ".join(dict.fromkeys(relevant))))
+    return tuple(kept)
+
+
+def _parts(text: str, wanted: set[str]) -> list[str]:
+    """A short passage whole; of a long one, the windows that share most terms, in their order."""
+    spans = word_spans(text[:_MAX_CHARACTERS])
+    if len(spans) <= _WINDOW_WORDS * _WINDOWS_KEPT:
+        return [text[:_MAX_CHARACTERS]]
+    pieces = list(windows(text[:_MAX_CHARACTERS], spans, _WINDOW_WORDS, 20))
+    order = sorted(range(len(pieces)), key=lambda i: -len(wanted & terms(pieces[i])))
+    return [pieces[i] for i in sorted(order[:_WINDOWS_JUDGED])]

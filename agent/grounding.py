@@ -1,0 +1,43 @@
+"""The `grounded` monitor: the model's confidence, and how relevant and telling the evidence is."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from agent.citations import cite, unmarked
+from agent.gate import NO_EVIDENCE, Judge
+from agent.result import Citation
+from inference.engine import Generation
+from knowledge.words import terms
+
+# A logistic regression for "this answer is right", fitted by `python -m benchmarks.monitors`.
+WEIGHTS = {"bias": -2.0, "relevance": 0.2, "support": 2.0, "mean_logprob": 1.0}
+_SENTENCE = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+")
+
+
+async def grounding(
+    body: Generation, passages: Sequence[Citation], judge: Judge
+) -> dict[str, float]:
+    """The figures that `risk` weighs, for a body and the passages on the stack."""
+    texts = [passage.text for passage in cite(body.text, passages)[1]]
+    # An answer repeats much of its question. What needs support is the rest, its claim.
+    claim = terms(unmarked(body.text)) - terms(judge.question)
+    sentences = [sentence for text in texts for sentence in _SENTENCE.split(text) if sentence]
+    supported = claim & terms(" ".join(texts))
+    witness = max(sentences, key=lambda sentence: len(claim & terms(sentence)), default="")
+    logits = await judge.relevance([*texts, witness] if texts else [])
+    logprobs = [token.logprob for token in body.tokens]
+    return {
+        "relevance": max(logits[:-1], default=NO_EVIDENCE),
+        "witness_relevance": logits[-1] if supported else NO_EVIDENCE,
+        "support": len(supported) / len(claim) if claim else 0.0,
+        "has_claim": float(bool(claim)),
+        "mean_logprob": math.fsum(logprobs) / len(logprobs),
+        "min_logprob": min(logprobs),
+    }
+
+
+def risk(figures: Mapping[str, float], weights: Mapping[str, float] = WEIGHTS) -> float:
+    """The fitted chance that the answer is wrong."""
+    logit = math.fsum(weight * figures.get(name, 1.0) for name, weight in weights.items())
+    return 1 / (1 + math.exp(min(logit, 700)))

@@ -1,0 +1,84 @@
+"""Turn a search into an observation: call the tool, pass the gate, fit the context."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.gate import Judge, screen
+from agent.journal import Journal
+from agent.prompt import Prompt
+from agent.result import Action, Citation
+from agent.stack import Entry
+from configs.schema import AgentSettings
+from knowledge.tool import Tool
+from knowledge.words import words
+from tcrag_core.errors import first_line
+
+
+class Searcher:
+    def __init__(
+        self,
+        tools: Sequence[Tool],
+        settings: AgentSettings,
+        judge: Judge,
+        prompt: Prompt,
+        journal: Journal,
+    ) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._settings, self._judge, self._prompt, self._journal = settings, judge, prompt, journal
+        self._numbers: dict[tuple[str | None, str], int] = {}  # (tool, id) -> citation number
+        self._made: set[tuple[str | None, ...]] = set()
+        self._exhausted: set[str | None] = set()
+        self.discarded: list[Entry] = []  # outside the stack, or the model would repeat them
+
+    @property
+    def tool_names(self) -> list[str]:
+        """A tool that the model has asked the same thing twice is not offered again."""
+        return [name for name in self._tools if name not in self._exhausted]
+
+    def discard(self, popped: Entry) -> None:
+        if popped.tool and not self._settings.paper:
+            self.discarded.append(popped)
+
+    async def search(self, entry: Entry) -> None:
+        journal = self._journal
+        key = (entry.tool, *sorted(word.key for word in words(entry.text)))
+        if key in self._made and not self._settings.paper:
+            self._exhausted.add(entry.tool)
+            return
+        found = await self._call(entry)
+        if not found.note:  # a tool that failed may be asked again
+            self._made.add(key)
+        room = self._prompt.room(journal.stack)
+        journal.push(self._prompt.fit(found, room))
+        if found.note or not (self._settings.uses_gate and self._judge.has_model):
+            return
+        kept = await screen(self._judge, found.text, found.passages)
+        if not kept:
+            reason = "not relevant" if found.passages else "nothing found"
+            self.discard(journal.pop(Action.BACKTRACK, reason, by="gate"))
+        elif kept != found.passages:
+            journal.pop(Action.SUMMARY, "partly relevant", by="gate")
+            journal.push(self._prompt.fit(replace(found, passages=kept), room), by="gate")
+
+    async def _call(self, entry: Entry) -> Entry:
+        assert entry.tool
+        self._journal.spent["retrievals"] += 1
+        count, numbers = self._settings.passages, self._numbers
+        try:
+            async with asyncio.timeout(self._settings.tool_seconds):
+                found = list(await self._tools[entry.tool].search(entry.text, count))[:count]
+            passages = tuple(
+                Citation(
+                    numbers.setdefault((entry.tool, passage.id), len(numbers) + 1),
+                    passage.id,
+                    " ".join(passage.text.encode(errors="replace").decode().split()),
+                    passage.source,
+                )
+                for passage in found
+            )
+        except TimeoutError:
+            return replace(entry, note=f"no reply in {self._settings.tool_seconds:g} s")
+        except Exception as error:  # any tool, a user's own too, may fail in any way
+            return replace(entry, note=first_line(error))
+        return replace(entry, passages=passages)

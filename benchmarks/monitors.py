@@ -1,0 +1,170 @@
+"""How well each monitor tells right answers from wrong ones.
+
+The agent answers each question twice, greedily: from the question's own evidence, and from the
+next question's. `--split dev` also fits `grounded` and derives the thresholds.
+"""
+
+import argparse
+import asyncio
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from agent import Agent
+from agent.gate import THRESHOLD
+from agent.grounding import WEIGHTS, grounding, risk
+from agent.monitors import MONITORS, Moment
+from benchmarks.splits import question_sets
+from configs import load_recipe
+from configs.schema import AgentSettings
+from evaluation.metrics import auroc, contains
+from evaluation.questions import Question
+from inference.opening import open_engine
+from knowledge.reranking import Reranker, open_cross_encoder
+from knowledge.tool import Passage
+from tcrag_core.progress import track
+
+Row = dict[str, Any]
+SETTINGS = AgentSettings(gate=False, max_steps=2, max_action_tokens=40, temperature=0, passages=3)
+MEASURED = ("cppl", "uct", "entropy", "stack_ppl")
+CONCURRENCY = 12
+
+
+@dataclass
+class Evidence:
+    passages: Sequence[Passage]
+    name = "documents"
+    description = "find passages in the medical documents."
+
+    async def search(self, query: str, k: int) -> Sequence[Passage]:
+        return self.passages[:k]
+
+
+@dataclass
+class EveryMonitor:
+    seen: Row = field(default_factory=dict)
+    name, sigma, top_k = "all", 1.0, 20
+
+    async def value(self, moment: Moment) -> float:
+        self.seen = {name: await MONITORS[name].value(moment) for name in MEASURED}
+        self.seen |= await grounding(moment.body, moment.stack.passages, moment.judge)
+        self.seen["passages"] = await moment.judge.relevance(
+            [p.text for p in moment.stack.passages]
+        )
+        return 0
+
+
+async def collect(sets: dict[str, list[Question]], log: Path) -> list[Row]:
+    """Answers are appended to `log` as they come, and a rerun does only the missing ones."""
+    rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+    done = {(row["id"], row["own"]) for row in rows}
+    jobs = [
+        (name, question, own, (question if own else other).evidence)
+        for name, questions in sets.items()
+        for question, other in zip(questions, questions[1:] + questions[:1], strict=True)
+        for own in (True, False)
+        if (question.id, own) not in done
+    ]
+    if not jobs:
+        return rows
+    recipe, turn = load_recipe("laptop"), asyncio.Semaphore(CONCURRENCY)
+    engine, reranker = (
+        open_engine(model=recipe.model),
+        Reranker(open_cross_encoder(recipe.knowledge)),
+    )
+
+    async def answer(name: str, question: Question, own: bool, evidence: Sequence[Passage]) -> Row:
+        agent = Agent(engine, [Evidence(evidence)], SETTINGS, reranker=reranker)
+        agent.monitor = monitor = EveryMonitor()
+        async with turn:
+            result = await agent.ask_async(question.text)
+        assert not result.error and result.limit != "seconds", result
+        labels = {"set": name, "id": question.id, "own": own, "answer": result.answer}
+        return labels | {"right": contains(result.answer, question.answers)} | monitor.seen
+
+    tasks = [asyncio.create_task(answer(*job)) for job in jobs]
+    for task in track(tasks, "answers", len(tasks)):
+        rows.append(await task)
+        with log.open("a") as file:
+            file.write(json.dumps(rows[-1]) + "\n")
+    return rows
+
+
+def values(rows: list[Row], name: str) -> list[float]:
+    if name == "grounded":
+        return [risk(row) for row in rows]
+    return [-row["relevance"] if name == "relevance alone" else row[name] for row in rows]
+
+
+def auroc_with_interval(rows: list[Row], name: str) -> str:
+    """The bootstrap draws questions, since a question's two answers belong together."""
+    scores, right = np.array(values(rows, name)), np.array([row["right"] for row in rows])
+    ids = np.array([row["id"] for row in rows])
+    groups = [np.flatnonzero(ids == each) for each in dict.fromkeys(ids)]
+    picks = np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))
+    draws = (np.concatenate([groups[i] for i in pick]) for pick in picks)
+    low, high = np.nanquantile([auroc(scores[d], right[d]) for d in draws], [0.025, 0.975])
+    return f"{auroc(scores, right):.2f} ({low:.2f} to {high:.2f})"
+
+
+def report(rows: list[Row]) -> None:
+    views = {"Both, all": rows, "Both, own": [row for row in rows if row["own"]]}
+    for name in dict.fromkeys(row["set"] for row in rows):
+        views[f"{name}, all"] = [row for row in rows if row["set"] == name]
+        views[f"{name}, own"] = [row for row in views[f"{name}, all"] if row["own"]]
+    views["Both, mismatched"] = [row for row in rows if not row["own"]]
+    print(f"| Monitor | {' | '.join(views)} | Right that pass σ | Wrong that pass σ |")
+    counts = (f"{sum(row['right'] for row in view)} of {len(view)}" for view in views.values())
+    print(f"| right answers | {' | '.join(counts)} |")
+    for name in ("grounded", "relevance alone", *MEASURED):
+        cells = [auroc_with_interval(view, name) for view in views.values()]
+        for right in (True, False) if name in MONITORS else ():
+            found = values([row for row in rows if row["right"] == right], name)
+            cells.append(f"{sum(value < MONITORS[name].sigma for value in found)} of {len(found)}")
+        print(f"| {name} | {' | '.join(cells)} |")
+    for own in (True, False):
+        best = [max(row["passages"]) for row in rows if row["own"] == own]
+        dropped = sum(logit < THRESHOLD for logit in best)
+        print(f"The gate would drop {dropped} of {len(best)} {'own' if own else 'mismatched'}.")
+
+
+def fit(rows: list[Row]) -> None:
+    names, right = (
+        [name for name in WEIGHTS if name != "bias"],
+        np.array([r["right"] for r in rows]),
+    )
+    table = np.array([[row[name] for name in names] for row in rows])
+    mean, spread = table.mean(0), table.std(0)
+    model = LogisticRegression(C=0.3).fit((table - mean) / spread, right)
+    slopes = model.coef_[0] / spread
+    weights = {"bias": model.intercept_[0] - slopes @ mean, **dict(zip(names, slopes, strict=True))}
+    print("WEIGHTS =", {name: round(float(weight), 3) for name, weight in weights.items()})
+    for name in ("grounded", "entropy", "stack_ppl"):
+        scores = np.array(values(rows, name))
+        gaps = [(scores[right] < s).mean() - (scores[~right] < s).mean() for s in scores]
+        print(f"{name}: σ = {scores[np.argmax(gaps)]:.2f} best separates right from wrong")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--split", choices=("dev", "report"), default="report")
+    parser.add_argument("--work", type=Path, default=Path("runs/monitors"))
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    sets = question_sets(args.data, args.split)
+    rows = asyncio.run(collect(sets, args.work / f"{args.split}.jsonl"))
+    scored = [row for row in rows if "cppl" in row]
+    print(f"{len(rows) - len(scored)} of {len(rows)} answers were empty, and have no value.")
+    report(scored)
+    if args.split == "dev":
+        fit(scored)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Benchmark questions, and the metrics that answers are scored by."""

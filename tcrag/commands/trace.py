@@ -1,0 +1,20 @@
+"""Replay the trace that `tcrag ask --json` printed."""
+
+import argparse
+
+from tcrag import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=options.folder, metavar="FILE")
+
+
+def run(args: argparse.Namespace) -> None:
+    from agent.result import read_trace
+    from tcrag.display import event_lines, print_answer
+
+    result = read_trace(args.file)
+    for event in result.trace:
+        print(*event_lines(event), sep="\n")
+    print()
+    print_answer(result)

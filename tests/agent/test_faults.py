@@ -1,0 +1,105 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.actions import CONCLUDE, Choice, salvage
+from agent.result import Action
+from tests.support.scripted import FOREVER, Shelf, UnconstrainedEngine, ask
+
+DONE = ("Conclusion", "Yes.", 2)
+CHOICES = [
+    Choice(Action.OBSERVATION, "documents"),
+    Choice(Action.OBSERVATION, "graph"),
+    Choice(Action.THOUGHT),
+    Choice(Action.BACKTRACK),
+    Choice(Action.BACKTRACK, pops=2),
+    CONCLUDE,
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "body"),
+    [
+        ("Conclusion：正常", "Conclusion:", "正常"),
+        ("好的。\n【结论】：正常", "Conclusion:", "正常"),
+        ("1. **Final Answer:** Yes", "Conclusion:", "Yes"),
+        ("**thought**: hm\nConclusion: early", "Thought:", "hm"),
+        ("Action: Search[Graph]: CVP", "Search graph:", "CVP"),
+        ("检索：中心静脉压", "Search documents:", "中心静脉压"),
+        ("Backtrack 2: wrong start", "Backtrack 2:", "wrong start"),
+        ("Summary: not legal here\nThought: so", "Thought:", "so"),
+    ],
+)
+def test_an_action_is_salvaged_from_free_text(text, label, body):
+    choice, start, end = salvage(text, CHOICES)
+    assert (choice.label, text[start:end].strip()) == (label, body)
+
+
+@pytest.mark.parametrize("text", ["", "In conclusion: yes", "Search moon: x", "Backtrack 7: x"])
+def test_what_is_no_legal_action_is_not_guessed(text):
+    assert salvage(text, CHOICES) is None
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Thought", "结论", "Search", " graph", ":", "：", "\n", "*", " 2", "药"])
+    )
+)
+def test_any_reply_ends_in_a_status(parts):
+    result, _ = ask(*[("", "".join(parts))] * 12, kind=UnconstrainedEngine, max_steps=3)
+    assert result.status in ("uncertain", "no_answer")
+
+
+def test_a_malformed_reply_is_retried_and_the_monitor_sees_the_body_alone():
+    replies = ("", "Let me see."), ("", "Sure.\nConclusion： It is normal.\nObservation: made up")
+    result, engine = ask(*replies, kind=UnconstrainedEngine, monitor="uct")
+    assert (result.answer, result.usage.malformed, result.usage.steps) == ("It is normal.", 1, 1)
+    assert result.state == pytest.approx(
+        len(engine.tokenizer.encode(" It is normal.")) * math.log(2) / 2
+    )
+    assert "Start your reply with one label" in engine.tokenizer.decode(engine.prompts[1])
+
+
+def test_after_three_malformed_replies_the_label_is_written_for_the_model():
+    result, engine = ask(*[("", "Hm.")] * 3, ("", "Yes.", 2), kind=UnconstrainedEngine)
+    assert (result.answer, result.usage.malformed) == ("Yes.", 3)
+    assert engine.tokenizer.decode(engine.prompts[-1]).endswith("assistant\nConclusion:")
+
+
+def test_a_tool_that_never_answers_becomes_an_observation():
+    result, _ = ask(("Search documents", "q"), DONE, tools=[Shelf(q=FOREVER)], tool_seconds=0.01)
+    assert (result.trace[1].note, result.status) == ("no reply in 0.01 s", "converged")
+
+
+def test_the_time_limit_returns_the_best_conclusion_so_far():
+    steps = ("Conclusion", "Maybe."), ("Thought", FOREVER)
+    result, _ = ask(*steps, tools=(), max_steps=8, max_seconds=2)
+    assert (result.status, result.limit, result.answer) == ("uncertain", "seconds", "Maybe.")
+
+
+def test_the_token_limit_leaves_room_for_a_conclusion():
+    result, _ = ask(*[("Thought", "so " * 99)] * 8, max_action_tokens=20, max_tokens=50)
+    assert (result.usage.generated_tokens, result.limit, result.status) == (
+        50,
+        "tokens",
+        "uncertain",
+    )
+
+
+@given(
+    st.integers(900, 3000), st.integers(1, 3000), st.sampled_from(["Search documents", "Thought"])
+)
+def test_huge_observations_and_a_long_case_history_fit_and_the_question_is_kept(
+    context, words, label
+):
+    question = f"A man of 70. {'He coughed. ' * words}What is the diagnosis?"
+    shelf = Shelf(**{f"q{n}": ["pressure 血压 " * 4200] * 3 for n in range(8)})
+    steps = [(label, f"q{n} " + "so " * 50 * (label == "Thought")) for n in range(8)]
+    result, engine = ask(
+        *steps, tools=[shelf], question=question, context=context, max_action_tokens=40
+    )
+    prompt = engine.tokenizer.decode(engine.prompts[-1])  # the engine checks each prompt's length
+    assert "A man of 70." in prompt and "What is the diagnosis?" in prompt
+    assert result.answer and bool(result.trace[0].note) == ("[…]" in prompt)
