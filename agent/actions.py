@@ -8,18 +8,13 @@ from agent.result import Action
 from agent.stack import Stack
 from configs.schema import AgentSettings
 
-# A body ends where the model would start another action, or invent an observation.
-# The likeliest come first: a server stops early for four, and the rest are cut afterwards.
-INVENTED = ("\nObservation:", "\nQuestion:", "\n问题：", "\nObservation：")
-STOPS = (
-    *(INVENTED[0], "\nConclusion:", "\nSearch ", *INVENTED[1:], "\nConclusion："),
-    *(f"\n{label}{c}" for label in ("Thought", "Plan", "Backtrack", "Summary") for c in ":："),
-)
+# Where the engine stops early. `body_end` then cuts at any other spelling.
+STOPS = ("\nObservation:", "\nQuestion:", "\n问题：", "\nObservation：")
 _MAX_POPS = 9
 _SPELLINGS = {
     Action.THOUGHT: "thought|思考|想法",
     Action.PLAN: "plan|计划",
-    Action.OBSERVATION: "search|tool_use|tool_observation|检索|搜索",
+    Action.OBSERVATION: "search|tool_use|检索|搜索",
     Action.BACKTRACK: "backtrack|回溯",
     Action.SUMMARY: "summary|总结|摘要",
     Action.CONCLUSION: "conclusion|final answer|answer|结论|最终答案|答案",
@@ -30,6 +25,11 @@ _LABEL = re.compile(
     + r"(?: ?[ (\[](?P<argument>[\w-]{1,40})\)?)?[*\]】 ]{0,4}[:：]\*{0,2}",
     re.IGNORECASE | re.MULTILINE,
 )
+
+_INVENTED = re.compile(
+    r"^[ \t#*>\[【]{0,8}(?:(?:tool_)?observation|观察(?:结果)?)[*\]】 ]{0,4}[:：]", re.I | re.M
+)
+_CLINICAL = (Action.PLAN, Action.SUMMARY)  # "Assessment: ... Plan: ..." is one conclusion
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,32 @@ def legal_choices(stack: Stack, tools: Sequence[str], settings: AgentSettings) -
     return [choice for choice in choices if choice.action not in idle]
 
 
-def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int, int] | None:
-    """The first legal action in free text, and where its body starts and ends (section 8.9)."""
-    labels = list(_LABEL.finditer(text))
-    for label, end in zip(labels, [*(m.start() for m in labels[1:]), len(text)], strict=False):
-        action = next(action for action in _SPELLINGS if label[action.name])
+def body_end(text: str, action: Action, start: int = 0) -> int:
+    """Where a body ends: at an observation that the model invents, or at its next action."""
+    if action is Action.OBSERVATION:  # a search is one line
+        return start + len(re.split(r"(?<=\S)[ \t]*\n", text[start:], maxsplit=1)[0])
+    invented = _INVENTED.search(text[start:])
+    ends = [start + invented.start() if invented else len(text)]
+    for label in _LABEL.finditer(text, start + 1):
+        if action is not Action.CONCLUSION or _action_of(label) not in _CLINICAL:
+            ends.append(label.start())
+    return min(ends)
+
+
+def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
+    """The first legal action in free text, and where its body starts (section 8.9)."""
+    invented = _INVENTED.search(text)
+    for label in _LABEL.finditer(text, 0, invented.start() if invented else len(text)):
+        action, argument = _action_of(label), (label["argument"] or "").casefold()
         fitting = [choice for choice in choices if choice.action is action]
-        argument = (label["argument"] or "").casefold()
         if action is Action.BACKTRACK:
             fitting = [choice for choice in fitting if str(choice.pops) == (argument or "1")]
         elif action is Action.OBSERVATION and argument:
             fitting = [choice for choice in fitting if (choice.tool or "").casefold() == argument]
         if fitting:
-            return fitting[0], label.end(), end
+            return fitting[0], label.end()
     return None
+
+
+def _action_of(label: re.Match[str]) -> Action:
+    return next(action for action in _SPELLINGS if label[action.name])

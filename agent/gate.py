@@ -1,13 +1,16 @@
 """The evidence gate: the reranker checks an observation, which a small model cannot do itself."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from agent.result import Citation
 from knowledge.chunking import windows, word_spans
 from knowledge.reranking import Reranker
 from knowledge.words import terms
+from tcrag_core.errors import first_line
+from tcrag_core.progress import warn
+from tcrag_core.threads import in_thread
 
 NO_EVIDENCE = -11.0  # about the logit that a reranker gives to unrelated text
 THRESHOLD = -7.0  # set on the development questions; see docs/measurements.md
@@ -30,14 +33,19 @@ class Judge:
     async def relevance(self, texts: Sequence[str], query: str = "") -> list[float]:
         query = query or self.question
         if new := [text for text in dict.fromkeys(texts) if (query, text) not in self._known]:
-            if self._reranker:
-                logits = await asyncio.to_thread(self._reranker.relevance, query, new)
-            else:  # the share of the query's terms, stretched over a reranker's range
-                wanted = terms(query)
-                shares = (len(wanted & terms(text)) / max(len(wanted), 1) for text in new)
-                logits = [NO_EVIDENCE + 20 * share for share in shares]
+            logits = await self._logits(query, new)
             self._known.update(zip(((query, text) for text in new), logits, strict=True))
         return [self._known[query, text] for text in texts]
+
+    async def _logits(self, query: str, texts: list[str]) -> list[float]:
+        if self._reranker:
+            try:
+                return await in_thread(partial(self._reranker.relevance, query, texts))
+            except Exception as error:  # the evidence is still good without it
+                warn(f"the reranker failed, so shared terms stand in for it: {first_line(error)}")
+                self._reranker = None
+        wanted = terms(query)  # their share, stretched over a reranker's range
+        return [NO_EVIDENCE + 20 * len(wanted & terms(t)) / max(len(wanted), 1) for t in texts]
 
 
 async def screen(judge: Judge, search: str, passages: Sequence[Citation]) -> tuple[Citation, ...]:

@@ -9,7 +9,7 @@ from agent.citations import unmarked
 from agent.gate import Judge
 from agent.journal import Journal
 from agent.monitors import Moment, Monitor
-from agent.policy import Policy
+from agent.policy import SEARCH_TOKENS, Policy
 from agent.prompt import Exchange, Prompt
 from agent.result import Action, Event, Limit, Result
 from agent.searching import Searcher
@@ -41,9 +41,7 @@ class Run:
         )
         self._stack = Stack(prompt.question, settings.sigma or self.monitor.sigma)  # 3-4
         self._journal = journal = Journal(self._stack, self.on_event)
-        # "And its dose?" means little without the question before it.
-        topic = " ".join([*(asked for asked, _ in self.history[-1:]), self.question])
-        self._judge = Judge(self.reranker, topic[-_JUDGED_CHARACTERS:])
+        self._judge = Judge(self.reranker, self.question[-_JUDGED_CHARACTERS:])
         self._policy = Policy(self.engine, prompt, settings, self.monitor.top_k, journal.spent)
         self._searcher = Searcher(self.tools, settings, self._judge, prompt, journal)
 
@@ -86,13 +84,18 @@ class Run:
             or self._prompt.room(self._stack) < longest + self._prompt.overhead()
         )
 
+    def _may_search_first(self) -> bool:
+        first = self.settings.searches_first and self._journal.step == 1 < self.settings.max_steps
+        room = self._prompt.room(self._stack) - self._prompt.overhead()
+        return first and min(room, self._policy.tokens_left) > SEARCH_TOKENS
+
     async def _next_action(self) -> tuple[Choice, Generation] | None:
         tools, given = self._searcher.tool_names, ""
-        if self._must_conclude() and not self.settings.paper:
-            choices = [CONCLUDE]
-        elif tools and self.settings.searches_first and self._journal.step == 1:
+        if tools and self._may_search_first():
             # A small model would search for its own guess, and then copy that as the answer.
-            choices, given = searches(tools), self._prompt.short_question and self._judge.question
+            choices, given = searches(tools), "" if self.history else self._prompt.short_question
+        elif self._must_conclude() and not self.settings.paper:
+            choices = [CONCLUDE]
         else:
             choices = legal_choices(self._stack, tools, self.settings)
         return await self._policy.act(self._stack, self._searcher.discarded, choices, given)
@@ -105,6 +108,9 @@ class Run:
         )
         match choice.action:
             case Action.OBSERVATION:  # 23-25
+                if self.history and not journal.spent["retrievals"]:
+                    # "And its dose?" is too little to judge by, and its search names the drug.
+                    self._judge.question = f"{entry.text} {self._judge.question}"
                 await self._searcher.search(replace(entry, text=entry.text or self._judge.question))
             case Action.BACKTRACK:  # 26-28
                 for _ in range(choice.pops):

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from agent.actions import CONCLUDE, INVENTED, STOPS, Choice, salvage
+from agent.actions import CONCLUDE, STOPS, Choice, body_end, salvage
 from agent.prompt import Prompt
 from agent.stack import Entry, Stack
 from configs.schema import AgentSettings
 from inference.engine import CannotChoose, Engine, Generation, Sampling, Token
 
+SEARCH_TOKENS = 64
 _ATTEMPTS = 3  # at a reply in which some action can be read (section 8.9)
 
 
@@ -39,19 +40,17 @@ class Policy:
                 given, tuple(Token(i, 0) for i in ids), False, 0
             )
         if choice:
-            stops = ("\n",) if choice.tool else STOPS
-            return choice, await self._write(prompt + self.prompt.label(choice), stops)
+            return choice, await self._body(prompt, choice)
         for _ in range(_ATTEMPTS):
             if self.tokens_left <= 0:
                 break
-            reply = await self._write(prompt, INVENTED)
+            reply = await self._write(prompt, self._sampling(STOPS))
             if found := salvage(reply.text, choices):
                 return found[0], self._part(reply, *found)
             self.spent["malformed"] += 1
             prompt = self.prompt.tokens(stack, tried, retry=True)
         if CONCLUDE in choices and self.tokens_left > 0:  # a label that is written for it holds
-            prompt = self.prompt.tokens(stack, tried) + self.prompt.label(CONCLUDE)
-            return CONCLUDE, await self._write(prompt, STOPS)
+            return CONCLUDE, await self._body(self.prompt.tokens(stack, tried), CONCLUDE)
         return None
 
     async def _choose(self, prompt: list[int], choices: Sequence[Choice]) -> Choice | None:
@@ -66,8 +65,17 @@ class Policy:
         self.spent["prefilled"] += chosen.prefilled_tokens
         return choices[chosen.index]
 
-    async def _write(self, prompt: list[int], stops: tuple[str, ...]) -> Generation:
-        body = await self.engine.generate(prompt, self._sampling(stops))
+    async def _body(self, prompt: list[int], choice: Choice) -> Generation:
+        sampling = self._sampling((*STOPS[:3], "\nConclusion:", "\nThought:", "\nBacktrack:"))
+        if choice.tool:
+            length = min(sampling.max_tokens, SEARCH_TOKENS)
+            sampling = replace(sampling, stop=("\n",), max_tokens=length)
+        return self._part(
+            await self._write(prompt + self.prompt.label(choice), sampling), choice, 0
+        )
+
+    async def _write(self, prompt: list[int], sampling: Sampling) -> Generation:
+        body = await self.engine.generate(prompt, sampling)
         self.spent.update(prefilled=len(prompt) - body.cached_tokens, generated=len(body.tokens))
         return body
 
@@ -78,11 +86,11 @@ class Policy:
         length = min(settings.max_action_tokens, self.tokens_left)
         return Sampling(length, settings.temperature, seed, stops, self.top_k)
 
-    def _part(self, reply: Generation, choice: Choice, start: int, end: int) -> Generation:
-        """The body between two offsets of the text, with just the tokens that spell it."""
-        body = reply.text[start:end].rstrip()
-        if choice.tool:
-            body = body[: len(body) - len(body.lstrip())] + body.lstrip().partition("\n")[0]
+    def _part(self, reply: Generation, choice: Choice, start: int) -> Generation:
+        """The body that starts at an offset of the text, with just the tokens that spell it."""
+        if (body := reply.text[start : body_end(reply.text, choice.action, start)]) == reply.text:
+            return reply
+        body = body.rstrip()
         ids, decode = [token.id for token in reply.tokens], self.engine.tokenizer.decode
 
         def tokens_before(offset: int) -> int:

@@ -61,8 +61,8 @@ class Prompt:
             )
             turns = (self._text(name, tool=tools[0].name) for name in example)
             messages += zip(("user", "assistant") * 2, turns, strict=True)
-        # The question and the history may take two thirds of what is free; the stack has the rest.
-        budget = (self._limit - len(self._tokenizer.chat(messages))) * 2 // 3
+        # The question and the history may take half of what is free; the stack has the rest.
+        budget = (self._limit - len(self._tokenizer.chat(messages))) // 2
         if budget < 32:
             raise TcragError(
                 f"The model's context of {engine.context_length} tokens is too small for the "

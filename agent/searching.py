@@ -1,6 +1,7 @@
 """Turn a search into an observation: call the tool, pass the gate, fit the context."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,25 +27,28 @@ class Searcher:
     ) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self._settings, self._judge, self._prompt, self._journal = settings, judge, prompt, journal
-        self._numbers: dict[tuple[str | None, str], int] = {}  # (tool, id) -> citation number
+        self._numbers: dict[tuple[str, str], int] = {}  # (id, text) -> citation number
         self._made: set[tuple[str | None, ...]] = set()
-        self._exhausted: set[str | None] = set()
+        self._repeats: Counter[str | None] = Counter()
         self.discarded: list[Entry] = []  # outside the stack, or the model would repeat them
 
     @property
     def tool_names(self) -> list[str]:
-        """A tool that the model has asked the same thing twice is not offered again."""
-        return [name for name in self._tools if name not in self._exhausted]
+        """A tool for which the model has twice repeated a search is not offered again."""
+        return [name for name in self._tools if self._repeats[name] < 2]
 
     def discard(self, popped: Entry) -> None:
         if popped.tool and not self._settings.paper:
-            self.discarded.append(popped)
+            others = (e for e in self.discarded if (e.tool, e.text) != (popped.tool, popped.text))
+            self.discarded = [*others, popped]
 
     async def search(self, entry: Entry) -> None:
         journal = self._journal
         key = (entry.tool, *sorted(word.key for word in words(entry.text)))
         if key in self._made and not self._settings.paper:
-            self._exhausted.add(entry.tool)
+            self._repeats[entry.tool] += 1
+            journal.push(entry)
+            self.discard(journal.pop(Action.BACKTRACK, "searched before", by="gate"))
             return
         found = await self._call(entry)
         if not found.note:  # a tool that failed may be asked again
@@ -54,10 +58,12 @@ class Searcher:
         if found.note or not (self._settings.uses_gate and self._judge.has_model):
             return
         kept = await screen(self._judge, found.text, found.passages)
-        if not kept:
+        if not self._judge.has_model:  # it has just failed
+            return
+        if not kept and self._settings.backtrack:
             reason = "not relevant" if found.passages else "nothing found"
             self.discard(journal.pop(Action.BACKTRACK, reason, by="gate"))
-        elif kept != found.passages:
+        elif kept and kept != found.passages and self._settings.summary:
             journal.pop(Action.SUMMARY, "partly relevant", by="gate")
             journal.push(self._prompt.fit(replace(found, passages=kept), room), by="gate")
 
@@ -70,7 +76,7 @@ class Searcher:
                 found = list(await self._tools[entry.tool].search(entry.text, count))[:count]
             passages = tuple(
                 Citation(
-                    numbers.setdefault((entry.tool, passage.id), len(numbers) + 1),
+                    numbers.setdefault((passage.id, passage.text), len(numbers) + 1),
                     passage.id,
                     " ".join(passage.text.encode(errors="replace").decode().split()),
                     passage.source,

@@ -30,6 +30,10 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+# No setting is a date, but a folder may be named like one.
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", _StrictLoader.construct_yaml_str)
+
+
 def load_recipe(recipe: str | Path = "qwen32b", overrides: Iterable[str] = ()) -> Recipe:
     """Load `recipe` and apply overrides of the form `section.key=value`."""
     settings = _read(_locate(str(recipe), Path()), depth=0)
@@ -83,7 +87,7 @@ def _parse_override(override: str) -> dict[str, Any]:
     if not equals:
         raise TcragError(f"{override!r} is not a setting. Write section.key=value.")
     try:
-        value = yaml.safe_load(text)
+        value = yaml.load(text, _StrictLoader)
     except (yaml.YAMLError, RecursionError):
         value = text
     for name in reversed(key.strip().split(".")):

@@ -150,7 +150,9 @@ class DemoSettings(Section):
 
 
 class Recipe(Section):
-    run_dir: Path = Path("runs/qwen32b")
+    run_dir: Annotated[Path, BeforeValidator(lambda v: Path(str(v)).expanduser())] = Path(
+        "runs/qwen32b"
+    )
     model: str = "Qwen/Qwen1.5-32B-Chat"
     hardware: Hardware = Hardware()
     data: DataSettings = DataSettings()

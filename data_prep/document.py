@@ -49,6 +49,8 @@ class Document:
 def make_document(
     path: Path, title: str, text: str, place: str = "", aliases: Iterable[str] = ()
 ) -> Document:
+    # JSON can spell half of a surrogate pair, which no encoder accepts.
+    title, text, place = (s.encode(errors="replace").decode() for s in (title, text, place))
     identity = stable_id(path.name, place, title, text)
     return Document(identity, title, text.strip(), _join(str(path), place), (), tuple(aliases))
 

@@ -1,5 +1,6 @@
 """The names that records give their fields, in English and Chinese."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -29,6 +30,7 @@ ID = ("id", "qid", "uid", "idx", "index", "pmid", "编号", "序号")
 URL = ("url", "link", "链接", "网址")
 LINK_TEXT = "[详细]"  # "more", left in cells scraped from Chinese health sites
 
+_QUANTITY = re.compile(r"(?!(?:19|20)\d\d$)[<>≤≥]? ?\d[\d.,]*(?:$| ?[^\W\d]| ?%)")
 _CONTENT = frozenset((*TEXT, *QUESTION, *DIALOGUE))
 _KNOWN = _CONTENT | {*TITLE, *ANSWER, *OPTIONS, *ALIASES, *ID, *URL}
 
@@ -41,6 +43,11 @@ def key_of(name: str) -> str:
 
 def is_known_key(name: str) -> bool:
     return len(name) < 40 and key_of(name) in _KNOWN
+
+
+def is_quantity(cell: str) -> bool:
+    """`81 mg` and `<60` are values, so their row is no header. `2024` may name a column."""
+    return _QUANTITY.match(cell) is not None
 
 
 def has_content_key(fields: Mapping[str, Any]) -> bool:
@@ -80,5 +87,6 @@ def as_text(value: Any) -> str:
         return "\n".join(filter(None, map(as_text, value)))
     if value is None or isinstance(value, bytes):
         return ""
+    text = str(value).replace(LINK_TEXT, "").replace("\xa0", " ").replace("\0", "")
     # JSON can spell half of a surrogate pair, which no encoder accepts.
-    return str(value).replace(LINK_TEXT, "").strip().encode(errors="replace").decode()
+    return text.strip().encode(errors="replace").decode()

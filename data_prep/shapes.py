@@ -21,7 +21,7 @@ def record_documents(path: Path, record: Record, columns: Columns | None) -> Ite
     fields = Fields(record.fields)
     identity, url = as_text(fields.take(*keys.ID)), as_text(fields.take(*keys.URL))
     place = ", ".join(filter(None, (record.place, identity and f"id {identity}", url)))
-    if passages := list(_passages(fields)):
+    if passages := [passage for passage in _passages(fields) if passage[1]]:
         for title, text in passages:
             yield make_document(path, title, text, place)
         return
@@ -57,7 +57,7 @@ def _named_columns(path: Path, record: Record, columns: Columns) -> Document:
 def _passages(fields: Fields) -> Iterator[tuple[str, str]]:
     """The evidence that a benchmark record carries, without the question or its label."""
     if fields.get("finaldecision") is not None:  # PubMedQA
-        yield "", as_text(fields.get("contexts"))
+        yield "", as_text(fields.get("contexts") or Fields(_nested(fields)).get("contexts"))
     context, snippets = fields.get("context"), fields.get("snippets")
     for item in context if isinstance(context, list) else ():  # HotpotQA, 2WikiMultihopQA
         match item:
@@ -66,6 +66,11 @@ def _passages(fields: Fields) -> Iterator[tuple[str, str]]:
     for snippet in snippets if isinstance(snippets, list) else ():  # BioASQ
         if isinstance(snippet, dict):
             yield "", as_text(snippet.get("text"))
+
+
+def _nested(fields: Fields) -> dict[str, Any]:
+    """PubMedQA's copy on the Hugging Face hub keeps its abstract one level down."""
+    return context if isinstance(context := fields.get("context"), dict) else {}
 
 
 def _exam_item(fields: Fields) -> str:
@@ -78,10 +83,11 @@ def _exam_item(fields: Fields) -> str:
     letters = letters or stated
     if set(letters) <= options.keys():
         stated = "; ".join(f"{letter}. {options[letter]}" for letter in letters)
-    lines = [question, *(f"{letter}. {option}" for letter, option in options.items())]
+    lines = [as_text(fields.take("case", "context", "passage", "病例")), question]
+    lines += [*(f"{letter}. {option}" for letter, option in options.items())]
     if stated:
         lines.append(("答案：" if is_chinese(question) else "Answer: ") + stated)
-    lines.append(as_text(fields.take("explanation", "exp", "解析")))
+    lines.append(as_text(fields.take("explanation", "exp", "rationale", "解析")))
     fields.rest.clear()  # the remaining fields file the item: subject, type, phrase lists
     return as_text(lines)
 

@@ -10,7 +10,7 @@ from pretrain.launch import launch, require_trainable
 from pretrain.runs import finish_run, open_run, training_inputs, validation_ends
 from pretrain.stage import corpus_for, exported_model
 from tcrag_core import models
-from tcrag_core.manifest import Manifest, sole_writer
+from tcrag_core.manifest import Manifest, digest, sole_writer
 
 
 def distill(recipe: Recipe, url: str | None = None) -> Manifest:
@@ -30,8 +30,11 @@ def distill(recipe: Recipe, url: str | None = None) -> Manifest:
     with sole_writer(folder):
         if done := open_run(DRAFT, folder, inputs, recipe):
             return done
-        _prepare(recipe, student, target, url)
-        launch("draft_model.worker", folder, recipe, [])
+        # Beside the run and not in it: another learning rate needs no new scores.
+        amounts = (settings.top_k, settings.max_tokens, settings.max_validation_tokens)
+        scores = recipe.run_dir / "teacher" / digest([corpus, inputs["target"], amounts])
+        _prepare(recipe, student, target, scores, url)
+        launch("draft_model.worker", folder, recipe, [str(scores)])
         before, after = validation_ends(folder)
         results = {
             "tokens": after["tokens"],
@@ -44,11 +47,11 @@ def distill(recipe: Recipe, url: str | None = None) -> Manifest:
         return manifest
 
 
-def _prepare(recipe: Recipe, student: Path, target: Path, url: str | None) -> None:
+def _prepare(recipe: Recipe, student: Path, target: Path, scores: Path, url: str | None) -> None:
     if not recipe.hardware.gpus:  # saving a model imports DeepSpeed, which would warn on stdout
         os.environ.setdefault("DS_ACCELERATOR", "cpu")
     from draft_model.teacher import store_distributions  # these import torch
     from draft_model.vocabulary import match_vocabulary
 
     match_vocabulary(student, target, recipe.draft_dir / "initial")
-    store_distributions(recipe, target, url)
+    store_distributions(recipe, target, scores, url)

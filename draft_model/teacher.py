@@ -31,7 +31,7 @@ _SCHEMA = pa.schema(
 )
 
 
-def store_distributions(recipe: Recipe, target: Path, url: str | None) -> None:
+def store_distributions(recipe: Recipe, target: Path, folder: Path, url: str | None) -> None:
     """Score the corpus in shards. Those that an earlier run finished are kept."""
     corpus = datasets.load_from_disk(str(recipe.corpus_dir))
     limits = {"train": recipe.draft.max_tokens, "validation": recipe.draft.max_validation_tokens}
@@ -40,7 +40,7 @@ def store_distributions(recipe: Recipe, target: Path, url: str | None) -> None:
     for split, limit in limits.items():
         dataset = first_tokens(corpus[split], limit)
         for start in range(0, len(dataset), rows):
-            path = recipe.draft_dir / "teacher" / f"{split}-{start:09}.arrow"
+            path = folder / f"{split}-{start:09}.arrow"
             if not path.exists():
                 missing[path] = dataset.select(range(start, min(start + rows, len(dataset))))
     if missing:
@@ -50,8 +50,8 @@ def store_distributions(recipe: Recipe, target: Path, url: str | None) -> None:
         torch.cuda.empty_cache()  # the training processes need the target's memory
 
 
-def load_distributions(run: Path, split: str) -> datasets.Dataset:
-    shards = sorted((run / "teacher").glob(f"{split}-*.arrow"))
+def load_distributions(folder: Path, split: str) -> datasets.Dataset:
+    shards = sorted(folder.glob(f"{split}-*.arrow"))
     return datasets.concatenate_datasets([datasets.Dataset.from_file(str(s)) for s in shards])
 
 
@@ -71,7 +71,7 @@ async def _store(engine: Engine, shards: dict[Path, datasets.Dataset], top_k: in
         tasks = [asyncio.create_task(_score(engine, row, top_k)) for row in dataset]
         label = f"sequences of shard {number}/{len(shards)}"
         rows = [await task for task in track(tasks, label, len(tasks))]
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}")
         with pa.ipc.new_stream(str(partial), _SCHEMA) as writer:
             writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))

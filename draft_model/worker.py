@@ -13,13 +13,13 @@ from tcrag_core.atomic import new_folder
 from tcrag_core.models import copy_tokenizer
 
 
-def main(folder: Path, recipe: Recipe) -> None:
+def main(folder: Path, recipe: Recipe, scores: Path) -> None:
     accelerator = start_accelerator(recipe, recipe.draft)
     model = load_model(folder / "initial", gpu=recipe.hardware.gpus > 0)
     if recipe.draft.activation_checkpointing:
         model.gradient_checkpointing_enable()
     objective = partial(distillation_objective, temperature=recipe.agent.temperature)
-    data = (load_distributions(folder, "train"), load_distributions(folder, "validation"))
+    data = (load_distributions(scores, "train"), load_distributions(scores, "validation"))
     train(accelerator, model, objective, data, recipe.draft, folder)
     weights = trained_weights(accelerator, model)
     if accelerator.is_main_process:
@@ -29,5 +29,5 @@ def main(folder: Path, recipe: Recipe) -> None:
 
 
 if __name__ == "__main__":
-    with worker() as (run_folder, run_recipe, _):
-        main(run_folder, run_recipe)
+    with worker() as (run_folder, run_recipe, paths):
+        main(run_folder, run_recipe, *paths)

@@ -109,7 +109,7 @@ class BatchedModel:
         output = self.model(
             row([token for r in batch for token in r.tokens[r.start :]]),
             position_ids=row([i for r in batch for i in range(r.start, len(r.tokens))]),
-            logits_to_keep=row(wanted)[0],
+            logits_to_keep=wanted,  # a list, since the last layer may be on another GPU
             use_cache=False,
             requests=batch,
         )

@@ -42,6 +42,11 @@ def require_same(
             )
 
 
+def file_name(path: Path) -> str:
+    """What a file is known by. A link that is pointed elsewhere is still the same file, changed."""
+    return str(path.parent.resolve() / path.name)
+
+
 class Catalog:
     """A knowledge base that this process alone is writing."""
 

@@ -24,6 +24,7 @@ _COLUMNS = ["id", "text", "source"]
 _EXACT_ROWS = 50_000  # below this, comparing with every vector is quick enough
 _PROBES = 24
 _MAX_QUERY_TERMS = 512
+_LETTERED = re.compile(r"\b([A-Za-z]{4,20}) (A|(?<=hepatitis )a|(?<=vitamin )a)\b")
 _HAN_RUN = re.compile(f"[{HAN}]+")
 
 
@@ -124,4 +125,7 @@ def _terms(text: str) -> str:
     def spell(run: re.Match[str]) -> str:
         return f" {' '.join([*run[0], *map(''.join, pairwise(run[0]))])} "
 
-    return _HAN_RUN.sub(spell, unicodedata.normalize("NFKC", text))
+    text = unicodedata.normalize("NFKC", text)
+    # Alone, the A of hepatitis A is a stop word.
+    lettered = (word + letter for word, letter in _LETTERED.findall(text))
+    return " ".join([_HAN_RUN.sub(spell, text), *lettered])

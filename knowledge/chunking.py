@@ -11,6 +11,7 @@ Span = tuple[int, int]  # where a token starts and ends in its text
 
 _WORD = re.compile(f"[{HAN}]|[^\\W{HAN}]{{1,24}}|\\S")
 _INSIDE_A_VALUE = re.compile(r"[0-9A-Za-z<>≤≥.,/×^%µμ⁰-⁹²³¹⁻-]{2}")
+_BEFORE_A_UNIT = re.compile(r"(?:[\d<>≤≥–~-]|\d ?[毫微千]) ?\Z")  # 500|mg, ≥|30, 10–|20, 5毫|克
 _CLOSERS = ",.;:)，。；：、）"
 _MAX_SHIFT = 12  # tokens that a cut may move, to keep a word or a dose whole
 _MAX_TITLE_CHARACTERS = 120
@@ -27,7 +28,10 @@ def windows(text: str, spans: Sequence[Span], size: int, overlap: int) -> Iterat
     def clean_cut(token: int, lowest: int) -> int:
         for cut in range(token, max(lowest, token - _MAX_SHIFT) - 1, -1):
             at = spans[cut][0]
-            if not _INSIDE_A_VALUE.match(text, at - 1) and text[at : at + 1] not in _CLOSERS:
+            glued = _INSIDE_A_VALUE.match(text, at - 1) or text[at : at + 1] in _CLOSERS
+            if not glued and not _BEFORE_A_UNIT.search(
+                text, max(0, at - 4), at + text.startswith(" ", at)
+            ):
                 return cut
         return token
 

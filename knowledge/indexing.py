@@ -13,7 +13,7 @@ import numpy as np
 from configs.schema import Columns
 from data_prep.document import stable_id
 from data_prep.reading import Reader, file_stamp, read_documents
-from knowledge.catalog import FIXED, Catalog
+from knowledge.catalog import FIXED, Catalog, file_name
 from knowledge.chunk_table import Chunk, ChunkTable
 from knowledge.chunking import chunks, word_spans
 from knowledge.embedding import open_embedder
@@ -50,7 +50,7 @@ def index_documents(
     """Add and replace the files of `paths`. `prune` says which earlier files to remove."""
     files = catalog.sources(paths)
     indexer, reader = _Indexer(catalog, "documents", columns), Reader()
-    named = {str(file.resolve()) for file in files}
+    named = {file_name(file) for file in files}
     pruned = [
         name
         for name in indexer.files
@@ -99,7 +99,7 @@ class _Indexer:
 
     def update(self, path: Path, reader: Reader, max_chunks: int | None) -> bool:
         """Bring one file up to date, and say whether that changed the index."""
-        name = str(path.resolve())
+        name = file_name(path)
         old, how = self.files.get(name), self._columns and self._columns.model_dump()
         room = None if max_chunks is None else max_chunks - self._total
         settled = old and (old.whole or (room is not None and room <= 0))
@@ -127,7 +127,8 @@ class _Indexer:
                 if len(self._rows) >= _ROWS_A_WRITE:
                     self._flush()
             whole = count != limit
-        if not count and not whole:  # an unreadable file keeps the chunks that it had
+        if str(path) in reader.unreadable and (not count or (old and old.whole)):
+            self._stale.append(key)  # a file that has become unreadable keeps what it had
             return False
         if old:
             self.forget(name)

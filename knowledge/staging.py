@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.reading import Reader, file_stamp
-from knowledge.catalog import Catalog
+from knowledge.catalog import Catalog, file_name
 from tcrag_core.atomic import new_folder, write_json
 from tcrag_core.errors import TcragError
 from tcrag_core.manifest import digest, file_digest
@@ -54,13 +54,13 @@ def index_collection(
     ledger = {name: entry for name, entry in before.items() if not prune or Path(name).exists()}
     pruned, files, reader = len(before) - len(ledger), catalog.sources(paths), Reader()
     for path in track(files, "files", len(files)):
-        name = str(path.resolve())
+        name = file_name(path)
         with reader.attempt(path):
             stamp = digest([file_stamp(path), collection.settings])
             if ledger.get(name, {}).get("stamp") != stamp:
                 _stage(collection, path, home, ledger.setdefault(name, {}), stamp)
     ledger = {name: entry for name, entry in sorted(ledger.items()) if entry}
-    if not pruned and not (ledger.keys() & {str(f.resolve()) for f in files} if paths else ledger):
+    if not pruned and not (ledger.keys() & {file_name(f) for f in files} if paths else ledger):
         raise reader.nothing_read(paths)
     build = digest([(name, entry["staged"]) for name, entry in ledger.items()])
     counts = {key: value for key, value in earlier.items() if key != "build"}
@@ -86,7 +86,7 @@ def index_collection(
 def _stage(
     collection: Collection, path: Path, home: Path, entry: dict[str, str], stamp: str
 ) -> None:
-    """Update `entry`. A file that fails midway counts as far as it went, and is tried again."""
+    """Update `entry`. A failing file keeps its last whole version, or counts as far as it went."""
     staged = home / "staged" / digest([file_digest(path), path.name, collection.settings])
     if not staged.exists():
         staged.parent.mkdir(parents=True, exist_ok=True)
@@ -102,7 +102,7 @@ def _stage(
                 finally:
                     file.write(json.dumps(batch, ensure_ascii=False) + "\n")
         except TcragError:
-            if count:
+            if count and not entry.get("stamp"):
                 entry.update(path=str(path), staged=partial.name, stamp="")
             raise
         partial.rename(staged)

@@ -1,12 +1,12 @@
 """What the agent needs from anything that it can search."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from tcrag_core.errors import TcragError
+from tcrag_core.threads import in_thread
 
 MAX_QUERY_CHARACTERS = 20_000
 
@@ -42,4 +42,4 @@ class BlockingTool(ABC):
         if len(query) > MAX_QUERY_CHARACTERS:
             raise TcragError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters long.")
         query = query.encode(errors="replace").decode()
-        return await asyncio.to_thread(self.find, query, k) if query.strip() and k > 0 else []
+        return await in_thread(lambda: self.find(query, k)) if query.strip() and k > 0 else []

@@ -39,6 +39,8 @@ def open_run(kind: Format, folder: Path, inputs: dict[str, Any], recipe: Recipe)
                     "recipe.yaml), or delete the folder or set another run_dir to start anew."
                 )
             say(f"resuming from {found[-1]}")
+        elif changed and any((folder / name).exists() for name in ("adapter", "model")):
+            set_aside(folder, f"Changed since the interrupted run: {changed}")
         elif changed:
             shutil.rmtree(folder)  # it never reached a checkpoint
     kind.manifest(inputs, hardware, complete=False).write(folder)

@@ -1,6 +1,7 @@
 """Parse the command line, run one command, and turn a user's mistake into a message."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -29,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     from tcrag_core.errors import TcragError
     from tcrag_core.progress import say
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale says
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # Unwind on SIGTERM as on Ctrl-C, so that workers are stopped and partial files removed.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

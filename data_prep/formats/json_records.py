@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.document import Record, Unreadable
-from data_prep.fields import has_content_key
+from data_prep.fields import as_text, has_content_key, key_of
 from data_prep.files import file_type, read_lines, read_text
 
 MAX_DEPTH = 64
+_BOOKKEEPING = {"v", "version", "count", "total", "page", "status", "meta", "metadata", "schema"}
 # Numbers stay as written: a dose of 0.50 is not turned into 0.5.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 
@@ -48,18 +49,29 @@ def nested_records(path: Path, value: Any) -> Iterator[Record]:
             if _holds_records(item):
                 yield from nested_records(path, item)
             else:
-                yield Record(f"record {key}", item)
+                yield Record(f"record {key}", _named(key, item))
     elif lists := [key for key, item in value.items() if _holds_records(item, len(value) == 1)]:
         rest = {key: item for key, item in value.items() if key not in lists}
-        if any(map(_is_prose, rest.values())):  # not a wrapper, but one record with a list in it
+        if len(as_text(rest)) > 300 and sum(len(value[key]) for key in lists) <= 20:
+            # Not a wrapper, but one record with a list in it.
             yield _record("", value)
             return
+        # What the wrapper says holds for each record: a drug's name over its sections.
+        shared = [(k, v) for k, v in rest.items() if key_of(k) not in _BOOKKEEPING]
+        shared = [(k, v) for k, v in shared if len(as_text(v)) <= 300]
+        if long := {k: v for k, v in rest.items() if len(as_text(v)) > 300}:
+            yield Record("", long)
         for key in lists:
             for record in nested_records(path, value[key]):
                 place = f"{key}, {record.place}" if len(lists) > 1 else record.place
-                yield Record(place, record.fields)
+                yield Record(
+                    place, record.fields | {k: v for k, v in shared if k not in record.fields}
+                )
     elif len(value) == 1 and isinstance(inner := next(iter(value.values())), dict):
-        yield from nested_records(path, inner)
+        flat = not any(isinstance(item, dict | list) for item in inner.values())
+        yield from (
+            [Record("", _named(next(iter(value)), inner))] if flat else nested_records(path, inner)
+        )
     else:
         yield _record("", value)
 
@@ -73,8 +85,10 @@ def _holds_records(value: Any, alone: bool = False) -> bool:
     return alone or has_content_key(value[0]) or len(value) > 20
 
 
-def _is_prose(value: Any) -> bool:
-    return isinstance(value, str) and len(value) > 300
+def _named(key: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """In {"warfarin": {"dose": ...}} the key is content. One with three digits is an id."""
+    is_id = key.isdecimal() or sum(map(str.isdigit, key)) > 2
+    return fields if is_id else {"entry" if "name" in fields else "name": key} | fields
 
 
 def _record(place: str, value: Any) -> Record:

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from lxml.etree import _Element as Element
 
+from data_prep.fields import is_quantity
+
+Cell = tuple[Element, str]
+
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-_SKIPPED = {"script", "style", "head", "nav", "template", "noscript", "svg", "cnx-pi"}
-_INLINE = {
+_SKIPPED = {"script", "style", "nav", "template", "noscript", "svg", "cnx-pi"}
+INLINE = {
     *("a", "abbr", "b", "bold", "cite", "code", "content", "em", "emphasis", "font", "i", "ins"),
     *("italic", "linkhtml", "mark", "q", "small", "span", "strong", "sub", "sup", "u", "xref"),
 }
 _SUPERSCRIPT = str.maketrans("0123456789+-−–()®™", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾®™")
 _MAX_SPAN = 100
+_MAX_REPEATED = 200  # characters of a header or merged cell, which many rows repeat
 _HEADING_MARK = "\0"  # cannot occur in parsed markup
 _SPACES = re.compile(r"[ \t\r\n\xa0]+")
 
@@ -57,7 +63,7 @@ def _inner(element: Element) -> str:
 
 def _render(element: Element) -> str:
     name = tag(element)
-    if not name or name in _SKIPPED:
+    if not name or name in _SKIPPED or (name == "head" and _is_html(element.getparent())):
         return ""
     if name in _HEADINGS:
         heading = one_line(element)
@@ -66,15 +72,20 @@ def _render(element: Element) -> str:
         raised = one_line(element)
         exact = all(ord(character) in _SUPERSCRIPT for character in raised)
         return raised.translate(_SUPERSCRIPT) if exact else f"^({raised})"
-    if name in ("del", "s", "strike"):  # a struck-out dose must not read as a current one
+    if name in ("del", "s", "strike") or "line-through" in element.get("style", ""):
+        # A struck-out dose must not read as a current one.
         return f"~~{_inner(element)}~~"
-    if name in _INLINE:
+    if name in INLINE:
         return _inner(element)
     if name == "table":
         return f"\n{_table(element)}\n"
     if name in ("ol", "ul", "list"):
         return f"\n{_list(element)}\n"
     return f"\n{_inner(element)}\n"
+
+
+def _is_html(element: Element | None) -> bool:
+    return element is not None and tag(element) == "html"
 
 
 def _list(element: Element) -> str:
@@ -103,43 +114,59 @@ def _table(table: Element) -> str:
     rows = [(group, row) for group in groups for row in children(group, "tr")]
     lines = [one_line(caption) for caption in children(table, "caption")]
     headers: list[list[str]] = []
+    unshown: list[str] = []  # headers too long to repeat
     in_body = False
     for (group, row), cells in zip(rows, _grid([row for _, row in rows]), strict=True):
-        marked = tag(group) == "thead" or not children(row, "td")
-        if len(set(cells)) == 1 and (len(cells) > 1 or in_body or not marked):
-            lines.append(cells[0])  # a title or note across the table
-        elif not in_body and (marked or (not headers and len(rows) > 1 and _are_labels(cells))):
-            headers.append(cells)
+        texts, own = [text for _, text in cells], children(row, "td", "th")
+        # A <th> beside filled <td>s heads its row, and not the columns.
+        row_head = bool(children(row, "th")) and any(map(_has_text, children(row, "td")))
+        marked = tag(group) == "thead" or (bool(children(row, "th")) and not row_head)
+        guessed = not (headers or row_head) and len(rows) > 1 and not any(map(is_quantity, texts))
+        if len(own) == 1 == len(set(cells)) and (len(cells) > 1 or in_body or not marked):
+            lines.append(texts[0])  # a title or note across the table
+        elif not in_body and (marked or guessed):
+            headers.append([text[:_MAX_REPEATED] for text in texts])
+            unshown += (text for text in dict.fromkeys(texts) if len(text) > _MAX_REPEATED)
+        elif row_head and not headers:
+            in_body = True
+            lines.append(f"{texts[0]}: {_row([], cells[1:])}")
         else:
             in_body = True
             lines.append(_row(headers, cells))
-    return "\n".join(lines if in_body else lines + [" | ".join(row) for row in headers])
+    alone = [] if in_body else [" | ".join(dict.fromkeys(row)) for row in headers]
+    return "\n".join([*unshown, *lines, *alone])
 
 
-def _are_labels(cells: list[str]) -> bool:
-    """Whether an unmarked first row is a header: `Weight | 70 kg` is a value, not a header."""
-    return not any(re.match(r"[<>≤≥]? ?\d", cell) for cell in cells) or len(cells) > 2
+def _has_text(cell: Element) -> bool:
+    return any(str(text).strip() for text in cell.itertext())
 
 
-def _row(headers: list[list[str]], cells: list[str]) -> str:
+def _row(headers: list[list[str]], cells: list[Cell]) -> str:
+    """A cell that spans columns is written once, under all their headers."""
     values = []
-    for column, cell in enumerate(cells):
-        above = dict.fromkeys(row[column] for row in headers if column < len(row) and row[column])
-        if cell:
-            values.append(f"{' '.join(above)}: {cell}" if above else cell)
+    for (_, text), spanned in groupby(enumerate(cells), key=lambda item: item[1]):
+        columns = [column for column, _ in spanned]
+        above = dict.fromkeys(r[c] for c in columns for r in headers if c < len(r) and r[c])
+        if text:
+            values.append(f"{' '.join(above)}: {text}" if above else text)
     return "; ".join(values)
 
 
-def _grid(rows: list[Element]) -> Iterator[list[str]]:
+def _grid(rows: list[Element]) -> Iterator[list[Cell]]:
     """The cells of each row, with merged cells repeated in every place that they cover."""
-    hanging: dict[int, tuple[str, int]] = {}  # column -> (text, rows that it still covers)
+    hanging: dict[int, tuple[Cell, int]] = {}  # column -> (cell, rows that it still covers)
     for row in rows:
         column = 0
-        for cell in children(row, "td", "th"):
-            text = one_line(cell)
-            for _ in range(max(1, min(_integer(cell, "colspan"), _MAX_SPAN))):
+        for element in children(row, "td", "th"):
+            cell = (element, one_line(element))
+            for _ in range(max(1, min(_integer(element, "colspan"), _MAX_SPAN))):
                 while column in hanging:
                     column += 1
-                hanging[column] = (text, min(_integer(cell, "rowspan"), _MAX_SPAN))
-        yield [hanging.get(i, ("", 0))[0] for i in range(max(hanging, default=-1) + 1)]
-        hanging = {i: (text, left - 1) for i, (text, left) in hanging.items() if left > 1}
+                hanging[column] = (cell, min(_integer(element, "rowspan"), _MAX_SPAN))
+        width = max(hanging, default=-1) + 1
+        yield [hanging[i][0] if i in hanging else (row, "") for i in range(width)]
+        hanging = {
+            i: ((element, text[:_MAX_REPEATED]), left - 1)
+            for i, ((element, text), left) in hanging.items()
+            if left > 1
+        }

@@ -8,8 +8,9 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from data_prep.document import Document, Unreadable, join_parts, make_document
-from data_prep.files import file_stem, read_bytes, read_office_file, read_text, unix_newlines
+from data_prep.files import file_stem, read_bytes, read_text, unix_newlines
 from data_prep.formats import markup
+from data_prep.formats.word import docx_html
 from tcrag_core.errors import first_line
 from tcrag_core.progress import warn
 
@@ -20,13 +21,16 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n([\w-]+:.*?)\n---[ \t]*\n", re.DOTA
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _KRAMDOWN_ATTRIBUTES = re.compile(r"\{: [^{}\n]*\}")
 _TIMES_SIGN = re.compile(r"(?<=[0-9A-Za-z])\*(?=[0-9])")  # 2*3*4 cm is no emphasis
-_KEPT_STAR = "\ue02a"
+_KEPT_STAR, _KEPT_LESS = "\ue02a", "\ue03c"
+_TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
+_UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
 _OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 
 
 def text_document(path: Path) -> Document:
-    return make_document(path, file_stem(path), read_text(path))
+    lines = (line.rstrip() for line in read_text(path).split("\n"))
+    return make_document(path, file_stem(path), "\n".join(lines))
 
 
 def markdown_document(path: Path) -> Document:
@@ -35,8 +39,12 @@ def markdown_document(path: Path) -> Document:
         text = text[front.end() :]
         title = found[1] if (found := _TITLE.search(front[1])) else ""
     text = _OPENS_MARKDOWN.sub("\\1\n\n", _KRAMDOWN_ATTRIBUTES.sub("", text))
+    # In `ALT <ULN and platelets >100` there is no tag, for nothing ever closes it.
+    tags = _UNPAIRED_TAGS | set(re.findall(r"<([a-z][\w-]*)[^<>]*/>", text))
+    tags |= {name.lower() for slash, name in _TAG_START.findall(text) if slash}
+    text = _TAG_START.sub(lambda m: m[0] if m[2].lower() in tags else _KEPT_LESS + m[2], text)
     html = _MARKDOWN.render(_TIMES_SIGN.sub(_KEPT_STAR, text))
-    return _from_html(path, html.replace(_KEPT_STAR, "*"), title)
+    return _from_html(path, html.replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;"), title)
 
 
 def html_document(path: Path) -> Document:
@@ -44,14 +52,7 @@ def html_document(path: Path) -> Document:
 
 
 def docx_document(path: Path) -> Document:
-    import mammoth
-
-    data = read_office_file(path)
-    try:
-        html = mammoth.convert_to_html(data, convert_image=lambda image: []).value
-    except Exception as error:  # mammoth has no error type of its own
-        raise Unreadable(path, f"not a readable Word document ({first_line(error)})") from error
-    return _from_html(path, html)
+    return _from_html(path, docx_html(path))
 
 
 def pdf_document(path: Path) -> Document:
@@ -79,6 +80,7 @@ def _page_text(page: "pypdfium2.PdfPage") -> str:
 
 def _from_html(path: Path, html: str, title: str = "") -> Document:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True)
+    html = re.sub(r"(?i)</(?:html|body)\s*>", "", html)  # browsers show what follows these
     root = etree.fromstring(html.encode(), parser) if html.strip() else None
     # The HTML parser mends anything, and past one of its limits it just stops reading.
     if fatal := [entry for entry in parser.error_log if entry.level_name == "FATAL"]:

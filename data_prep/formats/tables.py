@@ -6,11 +6,12 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
+from typing import Any
 
 from data_prep.document import Record, Unreadable
-from data_prep.fields import is_known_key
+from data_prep.fields import is_known_key, is_quantity
 from data_prep.files import (
     MAX_LINE_CHARACTERS,
     file_type,
@@ -26,6 +27,7 @@ Row = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and i
 _SAMPLE_ROWS = 200
 _SEPARATORS = ",\t;|，"
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+_FENCE = re.compile(r"```\w*")
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 
@@ -46,7 +48,7 @@ def workbook_records(path: Path) -> Iterator[Record]:
     try:
         for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some writers state a wrong size, which would hide rows
-            rows = ([_cell(c.value, c.number_format) for c in row] for row in sheet.iter_rows())
+            rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
             yield from _records(enumerate(rows, 1), f"sheet {sheet.title}, row")
     except Exception as error:  # openpyxl passes on whatever its XML parser raises
         raise Unreadable(path, f"not a readable workbook ({first_line(error)})") from error
@@ -65,12 +67,21 @@ def parquet_records(path: Path) -> Iterator[Record]:
         raise Unreadable(path, f"not a readable Parquet file ({first_line(error)})") from error
 
 
-def _cell(value: object, number_format: str | None) -> str:
-    """A workbook cell as the user sees it: a cell that shows 5% stores 0.05."""
-    if isinstance(value, float | int) and "%" in re.sub(r'".*?"|\\.', "", number_format or ""):
-        return f"{value * 100:.12g}%"
-    if isinstance(value, float):
-        return f"{value:.15g}"
+def _shown(cell: Any) -> str:
+    text = _formatted(cell.value, cell.number_format or "")
+    return f"~~{text}~~" if text and cell.font.strike else text
+
+
+def _formatted(value: object, number_format: str) -> str:
+    """A workbook cell as the user sees it: 5%, 5 mg and 0389 are all stored as plain numbers."""
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        pattern = re.sub(r"\[.*?\]|[_*].", "", number_format).partition(";")[0]
+        literals = re.findall(r'"(.*?)"|\\(.)', pattern)
+        unit = "".join(quoted or escaped for quoted, escaped in literals).strip()
+        digits = re.sub(r'".*?"|\\.', "", pattern).strip()
+        text = f"{value * 100:.12g}%" if "%" in digits else f"{value:.15g}"
+        text = text.zfill(len(digits)) if set(digits) == {"0"} else text
+        return f"{text} {unit}".strip()
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return "" if value is None else str(value)
@@ -87,8 +98,10 @@ def _separator(sample: list[str], usual: str) -> str:
         share = count / len(rows) if width > 1 else 0
         return share + (named and width > 1), separator == usual, width
 
-    filled = (line.strip().strip('"') for line in sample if line.strip())
-    if is_known_key(next(filled, "")) and max(map(merit, _SEPARATORS))[0] <= 1:
+    first = next((line.strip().strip('"') for line in sample if line.strip()), "")
+    thousands = "," not in first and not re.search(r"(?<!\d),|,(?!\d{3}\b)", "".join(sample))
+    others = max(map(merit, _SEPARATORS.replace(",", "") if thousands else _SEPARATORS))[0]
+    if (is_known_key(first) and others <= 1) or (thousands and not others):
         return "\0"  # one column of prose, whose commas separate nothing
     return max(_SEPARATORS, key=merit)
 
@@ -133,7 +146,8 @@ def _loosely_quoted(line: str, separator: str, cells: list[str]) -> list[str]:
 
 def _records(rows: Iterable[Row], place: str) -> Iterator[Record]:
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
-    filled = (row for row in stripped if any(row[1]))
+    # A table pasted from a chat stands between ``` lines.
+    filled = (row for row in stripped if any(row[1]) and not _FENCE.fullmatch(row[1][0]))
     sample = list(islice(filled, _SAMPLE_ROWS))
     if not sample:
         return
@@ -158,17 +172,38 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int]:
     wide = [i for i, n in enumerate(counts) if n >= typical - 1 and n > typical / 2]
     named = (i for i in wide[:10] if sum(map(is_known_key, rows[i])) >= min(2, typical))
     index = next(named, wide[0])
-    if any(map(is_known_key, rows[index])) or not _is_data(rows[index]):
+    if any(map(is_known_key, rows[index])):
         return rows[index], index + 1
-    return [], index
+    if _is_data(rows[index]):  # so the header is narrower than most rows, or there is none
+        index = next((i for i in range(index) if counts[i] > 1), index)
+        return ([], index) if _is_data(rows[index]) else (rows[index], index + 1)
+    below = rows[index + 1] if index + 1 < len(rows) else []
+    if index > 0 and counts[index - 1] > 1 and _repeats(rows[index]):
+        return _stacked(rows[index - 1], rows[index]), index + 1
+    if "" in rows[index][1:] and _repeats(below) and not _is_data(below):
+        return _stacked(rows[index], below), index + 2
+    return rows[index], index + 1
+
+
+def _repeats(row: list[str]) -> bool:
+    return len(set(filter(None, row))) < sum(map(bool, row))
+
+
+def _stacked(groups: list[str], names: list[str]) -> list[str]:
+    """`Adult` and `Child`, each over `min` and `max`."""
+    filled = accumulate([*groups, *[""] * len(names)], lambda left, cell: cell or left)
+    return [f"{group} {name}".strip() for group, name in zip(filled, names, strict=False)]
 
 
 def _is_data(row: list[str]) -> bool:
-    first = next(cell for cell in row if cell)
-    return bool(_NUMBER.fullmatch(first)) or any(
-        len(cell) > 100 or cell.endswith(("。", "？")) or (cell[-1:] == "." and cell.count(" ") > 3)
-        for cell in row
+    """A header may have `12 weeks` among its names, but not as half of them, nor first."""
+    cells = list(filter(None, row))
+    sentences = (
+        len(cell) > 100 or cell.endswith(("。", "？")) or (cell[-1] == "." and cell.count(" ") > 3)
+        for cell in cells
     )
+    quantities = sum(map(is_quantity, cells))
+    return bool(_NUMBER.fullmatch(cells[0])) or 2 * quantities >= len(cells) or any(sentences)
 
 
 def _distinct(header: list[str]) -> list[str]:

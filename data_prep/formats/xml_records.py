@@ -11,8 +11,9 @@ from lxml.etree import _Element as Element
 from data_prep.document import Document, Record, Unreadable, join_parts, make_document
 from data_prep.files import file_stem, read_text
 from data_prep.formats.json_records import nested_records
-from data_prep.formats.markup import children, one_line, plain_text, tag
+from data_prep.formats.markup import INLINE, children, one_line, plain_text, tag
 
+_BOOKKEEPING = {"id", "qid", "lang", "space", "class", "style", "schemalocation"}
 _SPL = "{urn:hl7-org:v3}"
 
 
@@ -76,10 +77,13 @@ def _value(element: Element) -> Any:
     """The element as JSON would hold it. Text with markup inside it stays one string."""
     inner = [child for child in element if tag(child)]
     attributes = {str(k).rpartition("}")[2]: str(v) for k, v in element.attrib.items()}
-    attributes.pop("schemaLocation", None)
-    if any((text or "").strip() for text in (element.text, *(child.tail for child in inner))):
+    own_text = any((text or "").strip() for text in (element.text, *(c.tail for c in inner)))
+    if own_text or (inner and all(tag(child) in INLINE - {"code", "content"} for child in inner)):
         text = plain_text(element) if inner else (element.text or "").strip()
-        return f"{text} {attributes['unit']}" if "unit" in attributes else text
+        text = " ".join([text, *(attributes.pop(k) for k in ("unit", "units") if k in attributes)])
+        telling = {k: v for k, v in attributes.items() if k.lower() not in _BOOKKEEPING}
+        return telling | {"text": text} if telling else text
+    attributes.pop("schemaLocation", None)
     grouped: dict[str, list[Any]] = {}
     for child in inner:
         grouped.setdefault(child.tag.rpartition("}")[2], []).append(_value(child))

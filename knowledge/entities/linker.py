@@ -1,6 +1,7 @@
 """Link a query to entities through a dictionary of their names, kept in SQLite."""
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +12,7 @@ from knowledge.words import STOP_WORDS, Word, is_han, words
 
 Recogniser = Callable[[str], Sequence[tuple[int, int]]]  # text -> the spans of its mentions
 
+_QUALIFIER = re.compile(r"[a-z]?\d*|[ivx]{2,4}|acute|chronic|benign|malignant|[甲乙丙丁戊急慢]")
 _MAX_NAME_WORDS = 24
 _MAX_ENTITIES_A_NAME = 4
 _MAX_PHRASE_WORDS, _MAX_PARTIAL_LOOKUPS = 6, 64
@@ -56,12 +58,13 @@ class Linker:
             ((span, 2) for span in _phrases(query, bool(found))),
         )
         partial: list[Mention] = []
+        asked = _qualifiers(w.key for w in words(query) if query[w.start : w.end] not in "aI")
         for (start, end), stretch in islice(spans, _MAX_PARTIAL_LOOKUPS):
             if any(m.start <= start and end <= m.end for m in found) or any(
                 m.start < end and start < m.end for m in partial
             ):
                 continue
-            if entities := self._containing(words(query[start:end]), stretch):
+            if entities := self._containing(words(query[start:end]), stretch, asked):
                 partial.append(Mention(start, end, entities))
         return found + partial
 
@@ -94,15 +97,24 @@ class Linker:
             taken = last
         return sure or doubtful
 
-    def _containing(self, phrase: Sequence[Word], stretch: int) -> tuple[int, ...]:
+    def _containing(self, phrase: Sequence[Word], stretch: int, asked: set[str]) -> tuple[int, ...]:
         """Those of the shortest names that hold `phrase`, `stretch` times its length at most."""
         rows = self._database.execute(
             "SELECT key, entity FROM names WHERE rowid IN "
             "(SELECT rowid FROM name_words WHERE name_words MATCH ? LIMIT 3)",
             [f'"{_key(phrase)}"'],  # a key holds no quote
         )
-        close = (entity for key, entity in rows if len(key.split()) <= stretch * len(phrase))
+        close = []
+        for key, entity in rows:
+            # Hepatitis A is no answer to hepatitis B, nor type 2 diabetes to type 1.
+            other_kind = asked and _qualifiers(key.split()) - asked
+            if len(key.split()) <= stretch * len(phrase) and not other_kind:
+                close.append(entity)
         return tuple(dict.fromkeys(close))
+
+
+def _qualifiers(keys: Iterable[str]) -> set[str]:
+    return {key for key in keys if _QUALIFIER.fullmatch(key)}
 
 
 def _key(tokens: Sequence[Word]) -> str:

@@ -138,8 +138,10 @@ def _node(record: Record, *roles: str) -> Iterator[Row]:
 
 
 def _items(cell: str) -> list[str]:
-    """Chinese lists are split by spaces, and English ones by commas."""
-    separators = r"[\s、;；|]+" if is_chinese(cell) else r"[;|\n]|,(?!\d)"
+    """Chinese lists are split by spaces too."""
+    separators = r"[、，;；|\n]|,(?!\d)"
+    if is_chinese(cell):  # not the space in 维生素 C or 布洛芬 200 mg
+        separators += r"|\s+(?!\s|(?:[A-Z]\d{0,2}|\d[\d.]*(?:m?g|ml)?|m?g|ml)(?:[\s、，,;；]|$))"
     return [item.strip() for item in re.split(separators, cell) if item.strip()]
 
 

@@ -1,6 +1,7 @@
 """What cases and queries are compared by: codes, their categories, and the words of diagnoses."""
 
 import math
+import re
 from functools import lru_cache
 from itertools import pairwise
 
@@ -20,6 +21,8 @@ def code_features(code: str, version: int) -> set[str]:
 @lru_cache(maxsize=1 << 16)  # the same few thousand diagnoses recur
 def word_features(text: str) -> frozenset[str]:
     """Pairs too, or heart block with renal failure would pass for heart failure."""
+    text = re.sub(r"(?i)\btype (ii?)\b", lambda match: f"type {len(match[1])}", text)
+    text = re.sub(r"^ICD-\d+ .*", "", text)  # stands for a code that has no title
     keys = [word.key for word in words(text) if word.key not in _FILLER]
     return frozenset(WORD + key for key in (*keys, *map(" ".join, pairwise(keys))))
 

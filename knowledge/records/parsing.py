@@ -34,6 +34,8 @@ def parse_records(path: Path) -> Iterator[Row]:
     if not holds_records(path):
         yield from _gem_text(path)
         return
+    if "procedure" in path.name.lower():  # MIMIC-III gives these the columns of diagnoses
+        raise Unreadable(path, "procedures are not used")
     records = read_records(path)
     if (first := next(records, None)) is None:
         return  # a header alone, as the demo's NOTEEVENTS.csv is

@@ -22,6 +22,7 @@ Scores = NDArray[np.float64]  # one for each case
 
 _MAX_CONCEPTS = 50
 _CODE_LIKE = re.compile(r"(?<![0-9A-Za-z.])[A-Za-z]?\d[0-9A-Za-z]*(?:\.[0-9A-Za-z]+)?")
+_PHRASE_MATCH = 0.7  # of its words' rarity
 _COHORT_MATCH = 0.75  # of the best match
 _MAX_COHORT, _DIAGNOSES_SHOWN, _LISTED = 500, 8, 5
 
@@ -67,8 +68,17 @@ class RecordSearch(BlockingTool):
         rows = self._database.execute(query, [json.dumps(sorted(concept))])
         postings = {name: np.frombuffer(blob, "<i4") for name, blob in rows}
         weights = {name: rarity(len(cases), len(share)) ** 2 for name, cases in postings.items()}
-        for name, cases in postings.items():
+        fitting = np.ones(len(share), dtype=bool)
+        if singles := [name for name in concept if name[0] == WORD and " " not in name]:
+            # Kidney disease is not like Ebola virus disease: most of a phrase must be there.
+            needed = {name: rarity(len(postings.get(name, [0])), len(share)) for name in singles}
+            covered = np.zeros(len(share))
+            for name in needed.keys() & postings.keys():
+                covered[postings[name]] += needed[name]
+            fitting = covered >= _PHRASE_MATCH * sum(needed.values())
+        for name, having in postings.items():
             weight = weights[name] / sum(weights.values()) * max(weights.values()) ** 0.5
+            cases = having[fitting[having]]
             share[cases] += weight
             closeness[cases] += weight / self._norms[(CODE, WORD).index(name[0]), cases]
 
@@ -85,7 +95,9 @@ class RecordSearch(BlockingTool):
             return "," if codes[-1] else match[0]
 
         rest = _CODE_LIKE.sub(take, re.sub(r"(?i)icd[- ]?(?:9|10)(?:-?cm)?\b", " ", query))
-        phrases = map(word_features, re.split(r"(?i)[,;，；]|\b(?:and|with|plus)\b", rest))
+        rest = re.sub(r"(?i)\b(?:without|no|not)\b[^,;，；]*", "", rest)  # what the patient lacks
+        parts = re.split(r"(?i)[,;，；]|\b(?:and|with|plus|of|in|for|after)\b", rest)
+        phrases = map(word_features, parts)
         return list(filter(None, dict.fromkeys([*codes, *phrases])))[:_MAX_CONCEPTS]
 
     def _code(self, typed: str) -> set[str]:

@@ -1,12 +1,14 @@
 import math
+import threading
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.actions import CONCLUDE, Choice, salvage
+from agent.actions import CONCLUDE, Choice, body_end, salvage
 from agent.result import Action
-from tests.support.scripted import FOREVER, Shelf, UnconstrainedEngine, ask
+from knowledge.tool import BlockingTool
+from tests.support.scripted import FOREVER, KeywordJudge, Shelf, UnconstrainedEngine, ask
 
 DONE = ("Conclusion", "Yes.", 2)
 CHOICES = [
@@ -33,7 +35,8 @@ CHOICES = [
     ],
 )
 def test_an_action_is_salvaged_from_free_text(text, label, body):
-    choice, start, end = salvage(text, CHOICES)
+    choice, start = salvage(text, CHOICES)
+    end = body_end(text, choice.action, start)
     assert (choice.label, text[start:end].strip()) == (label, body)
 
 
@@ -103,3 +106,61 @@ def test_huge_observations_and_a_long_case_history_fit_and_the_question_is_kept(
     prompt = engine.tokenizer.decode(engine.prompts[-1])  # the engine checks each prompt's length
     assert "A man of 70." in prompt and "What is the diagnosis?" in prompt
     assert result.answer and bool(result.trace[0].note) == ("[…]" in prompt)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "\n观察：假",
+        "\nTool_Observation: x",
+        "\n **Observation:** x",
+        "\nBacktrack 2: x",
+        "\nPlan: x",
+    ],
+)
+def test_a_body_ends_at_any_spelling_of_an_observation_or_another_action(tail):
+    result, engine = ask(("Thought", f"Hm.{tail}"), DONE)
+    assert result.trace[1].text == "Hm."
+    assert "Thought: Hm.<|im_end|>" in engine.tokenizer.decode(engine.prompts[-1])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Assessment: sepsis.\nPlan: antibiotics.\nSearch for a source of infection.",
+        "The median was 14, IQR [10, 21], on [1, 5] mg.",
+        "Use [18]F-FDG PET at a pressure in [90-140].",
+    ],
+)
+def test_ordinary_clinical_text_is_taken_for_neither_an_action_nor_a_citation(answer):
+    assert ask(("Conclusion", answer, 2))[0].answer == answer
+
+
+def test_a_range_of_marks_is_resolved_or_removed():
+    steps = ("Search documents", "q"), ("Conclusion", "Yes [1-2], no [7-9] [1234].", 2)
+    assert ask(*steps, tools=[Shelf(q=["a", "b", "c"])])[0].answer == "Yes [1][2], no."
+
+
+def test_ask_returns_while_a_tools_thread_is_still_stuck():
+    class Stuck(BlockingTool):
+        name, description, release = "documents", "", threading.Event()
+
+        def find(self, query, k):
+            self.release.wait(60)
+            self.release.set()
+
+    result, _ = ask(("Search documents", "q"), DONE, tools=[Stuck()], tool_seconds=0.01)
+    assert result.status == "converged" and not Stuck.release.is_set()
+    Stuck.release.set()
+
+
+def test_a_failing_reranker_leaves_the_evidence_on_the_stack(monkeypatch, capsys):
+    monkeypatch.setattr(KeywordJudge, "logits", lambda *_: 1 / 0)
+    result, _ = ask(("Search documents", "pulse"), ("Conclusion", "40."), judge="x", monitor=None)
+    assert result.citations and "the reranker failed" in capsys.readouterr().err
+
+
+def test_a_long_case_history_still_gets_its_search():
+    options = {"question": "He coughed. " * 3000, "context": 2048, "search_first": True}
+    result, _ = ask(("Search documents", "cvp"), DONE, **options)
+    assert result.citations[0].source == "cvp.txt"

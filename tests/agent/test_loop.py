@@ -156,8 +156,9 @@ def test_the_paper_setting_has_none_of_our_additions():
 
 def test_a_discarded_search_is_not_made_again():
     steps = ("Search documents", "pulse"), ("Backtrack", "no"), ("Search documents", "Pulse?")
-    result, engine = ask(*steps, ("Thought", "a"), ("x", "Yes.", 2))
-    assert result.usage.retrievals == 1 and "Search documents:" not in engine.offered[-1]
+    result, engine = ask(*steps, steps[0], ("Thought", "a"), ("x", "Yes.", 2))
+    assert result.usage.retrievals == 1 and result.trace[4].note == "searched before"
+    assert ["Search documents:" in labels for labels in engine.offered[-2:]] == [True, False]
 
 
 def test_a_doubted_conclusion_is_followed_by_new_evidence_and_a_repeated_one_ends_the_run():
@@ -278,7 +279,7 @@ def test_any_run_keeps_the_stack_invariants(steps, switches):
             popped = stack.pop()
             assert popped.action == event.action != "User_Query"
             assert event.state == stack[-1].state
-            assert event.by == "gate" or switches[event.cause.lower()]
+            assert event.note == "searched before" or switches[event.cause.lower()]
         if event.kind == "push" and event.action == "Summary":
             assert event.passages == popped.passages
         if event.kind == "push" and event.action == "Thought":

@@ -18,6 +18,8 @@ def test_overrides_are_typed_and_keep_their_neighbours():
     recipe = load_recipe("laptop", ["pretrain.learning_rate=3e-5", "knowledge.embedder=null"])
     assert (recipe.pretrain.learning_rate, recipe.pretrain.lora_rank) == (3e-5, 8)
     assert recipe.knowledge.embedder is None
+    assert load_recipe("laptop", ["run_dir=~/x"]).run_dir == Path.home() / "x"
+    assert load_recipe("laptop", ["run_dir=2026-13-01"]).run_dir == Path("2026-13-01")
 
 
 @pytest.mark.parametrize(

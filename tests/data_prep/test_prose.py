@@ -3,6 +3,8 @@ import io
 import docx
 import pypdfium2
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 from data_prep.document import Unreadable
 
@@ -109,3 +111,45 @@ def test_other_xml_keeps_attributes_and_units(texts):
     assert texts(
         "a.xml", '<drug form="tablet"><name>Zed</name><dose unit="mg">5</dose></drug>'
     ) == ["form: tablet\nname: Zed\ndose: 5 mg"]
+
+
+def test_word_keeps_a_symbol_font_micro_a_double_strike_and_an_equation(texts):
+    word = docx.Document()
+    paragraph = word.add_paragraph("Give ")
+    paragraph.add_run("10").font.double_strike = True
+    paragraph.add_run("125 ")
+    paragraph.add_run("m").font.name = "Symbol"
+    paragraph.add_run("g or ")
+    parts = "".join(
+        f"<m:{p}><m:r><m:t>{t}</m:t></m:r></m:{p}>" for p, t in (("num", "1"), ("den", "kg"))
+    )
+    paragraph._p.append(parse_xml(f"<m:oMath {nsdecls('m')}><m:f>{parts}</m:f></m:oMath>"))
+    word.save(file := io.BytesIO())
+    assert texts("a.docx", file.getvalue()) == ["Give ~~10~~125 µg or (1)/(kg)"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("a.md", "Keep ALT <ULN and platelets >100.", "Keep ALT <ULN and platelets >100."),
+        ("a.html", "<html><body>One</body></html>two", "Onetwo"),
+        ("a.html", "<table><tr><th>Adult<td>Two<tr><th>Child<td>Half", "Adult: Two\nChild: Half"),
+        (
+            "a.html",
+            "<table><tr><td>A<td>81 mg<td>x<tr><td>B<td>5 mg<td>y",
+            "A; 81 mg; x\nB; 5 mg; y",
+        ),
+        ("a.html", "<table><tr><th>am<th>pm<tr><td>5 mg<td>5 mg", "am: 5 mg; pm: 5 mg"),
+        ("a.xml", '<drug name="A" dose="5 mg">At night</drug>', "At night\ndose: 5 mg"),
+        ("a.xml", "<p><b>Never</b> <i>crush</i> <b>it</b></p>", "Never crush it"),
+    ],
+)
+def test_markup_that_is_easily_misread(texts, name, content, text):
+    assert texts(name, content) == [text]
+
+
+def test_nested_merged_cells_do_not_multiply_the_text(texts):
+    html = "x"
+    for _ in range(6):
+        html = f"<table><tr><th>a<th>b<tr><td>1<td colspan=20 rowspan=3>{html}<tr><tr></table>"
+    assert len(texts("a.html", html)[0]) < 10 * len(html)

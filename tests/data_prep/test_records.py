@@ -22,6 +22,7 @@ DOSES = ["drug: Metformin\ndose: 0.50 g\nnote: with food", "drug: Aspirin\ndose:
     [
         "drug,dose,note\nMetformin,0.50 g,with food\nAspirin,75 mg,\n",
         "drug;dose;note\r\nMetformin;0.50 g;with food\r\nAspirin;75 mg;\r\n",
+        "```csv\ndrug,dose,note\nMetformin,0.50\xa0g,with food\nAspirin,75 mg,\n```\n",
         "sep=|\ndrug|dose|note\nMetformin|0.50 g|with food\nAspirin|75 mg\n",
         "Ward 3 doses,,\n,,\ndrug,dose,note\n\nMetformin,0.50 g,with food\n,,\nAspirin,75 mg,\n",
         "Doses, ward 3\ndrug\tdose\tnote\nMetformin\t0.50 g\twith food\nAspirin\t75 mg\t\n",
@@ -169,3 +170,39 @@ def test_named_columns_replace_recognition_and_a_missing_one_is_explained(read):
     assert (document.title, document.text) == ("Gout", "Urate.\nToe.")
     with pytest.raises(Unreadable, match=r"no field 'body'.*Topic, Lead"):
         read("a.csv", content, Columns(text=("body",)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "first"),
+    [
+        ("a.csv", "drug,dose\nA,81 mg\n" + "B,5 mg,C,9 mg\n" * 3, "drug: A\ndose: 81 mg"),
+        ("a.csv", "notes\nTake 1,000 mg\nTake 2,500 mg\nStop\n", "notes: Take 1,000 mg"),
+        (
+            "a.csv",
+            ",Adult,,Child,\ndrug,min,max,min,max\nA,,,,9\nB,1,2,3,4\n",
+            "drug: A\nChild max: 9",
+        ),
+        ("a.json", '{"drug": "A", "sections": [{"text": "Rash."}]}', "Rash.\ndrug: A"),
+        ("a.json", '{"warfarin": {"dose": "5 mg"}}', "name: warfarin\ndose: 5 mg"),
+        (
+            "a.json",
+            '{"case": "Man.", "question": "Q?", "options": ["x", "y"]}',
+            "Man.\nQ?\nA. x\nB. y",
+        ),
+        ("a.json", '{"text": "Rest.", "snippets": [{"page": 1}]}', "Rest.\nsnippets: page: 1"),
+        ("a.json", '{"text": "Rest.", "a\\ud800": "b"}', "Rest.\na?: b"),
+    ],
+)
+def test_records_that_are_easily_misread(texts, name, content, first):
+    assert texts(name, content)[0] == first
+
+
+def test_a_workbooks_units_zeros_and_struck_cells_are_kept(texts):
+    book = openpyxl.Workbook()
+    book.active.append(["dose", "code", "old"])
+    book.active.append([2.5, 389, 10])
+    dose, code, old = book.active[2]
+    dose.number_format, code.number_format = '0.0 "mcg"', "0000"
+    old.font = openpyxl.styles.Font(strike=True)
+    book.save(file := io.BytesIO())
+    assert texts("a.xlsx", file.getvalue()) == ["dose: 2.5 mcg\ncode: 0389\nold: ~~10~~"]

@@ -30,7 +30,7 @@ def test_acceptance_is_the_overlap_of_the_two_distributions():
 def test_the_target_has_no_loss_against_its_own_stored_distributions(demo_run):
     run, _ = demo_run
     target = AutoModelForCausalLM.from_pretrained(run / "pretrain" / "model")
-    batch = collate(load_distributions(run / "draft", "train"), [0, 1, 2])
+    batch = collate(load_distributions(next((run / "teacher").iterdir()), "train"), [0, 1, 2])
     assert distillation_objective(target, batch, 0.6)["loss"].item() == pytest.approx(0, abs=1e-2)
 
 

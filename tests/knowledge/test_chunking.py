@@ -1,6 +1,7 @@
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,6 +22,14 @@ def test_no_cut_falls_inside_a_dose():
             word for window in windows(text, word_spans(text), size, 5) for word in window.split()
         }
         assert pieces == {"give", "12.5", "mg/kg", "now"}
+
+
+@pytest.mark.parametrize("dose", ["500 mg", "1 000 mg", "10–20 mg", "5毫克", "≥ 30 mL"])
+def test_a_chunk_has_a_whole_dose_or_none_of_it(dose):
+    for lead in range(10, 17):
+        text = "word " * lead + f"give {dose} now" + " word" * 9
+        first = next(windows(text, word_spans(text), 16, 0))
+        assert dose in first or first.endswith(("word", "give"))
 
 
 @given(

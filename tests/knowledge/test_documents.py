@@ -172,3 +172,30 @@ def test_an_english_only_reranker_leaves_chinese_to_the_embedder():
             True,
             False,
         ]
+
+
+@pytest.mark.parametrize("collection", ["documents", "graph"])
+def test_a_file_that_breaks_midway_keeps_its_last_whole_version(space, collection):
+    rows = ["head,relation,tail", *(f"drug{n},treats,gout" for n in range(300))]
+    space.write("t.csv", "\n".join(rows))
+    space.index(collection)
+    rows[250] = f'"{rows[250]}'
+    space.write("t.csv", "\n".join(rows))
+    assert space.index(collection)["unreadable"] and space.search("drug299", collection)
+
+
+def test_a_link_that_is_pointed_elsewhere_replaces_its_chunks(space):
+    link = space.files / "current.txt"
+    for version in ("Give 10 mg.", "Give 5 mg."):
+        link.unlink(missing_ok=True)
+        link.symlink_to(space.write(f"old/{len(version)}.txt", version))
+        space.index(paths=[link])
+    assert space.texts("give") == ["current\nGive 5 mg."]
+
+
+def test_the_a_of_hepatitis_a_counts(space):
+    for name, kind in (("1", "B"), ("2", "A"), ("3", "C")):
+        space.write(f"{name}.txt", f"Hepatitis {kind} has a vaccine.")
+    space.index()
+    first, second = space.search("hepatitis a vaccine")[:2]
+    assert "Hepatitis A" in first.text and first.score > second.score

@@ -33,6 +33,11 @@ def test_the_longest_name_wins_and_weak_names_yield():
     assert linked("心") == ["心"]
 
 
+def test_part_of_a_name_links_unless_the_query_asks_for_another_kind():
+    assert linked("kidney injury stage") == ["acute kidney injury stage one"]
+    assert linked("chronic kidney injury stage") == []
+
+
 def test_a_recognisers_mention_links_to_the_name_that_holds_it():
     query = "elderly man developed kidney injury following surgery yesterday"
     assert linked(query) == []

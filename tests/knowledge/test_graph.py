@@ -102,6 +102,12 @@ def test_a_scraped_attribute_table_is_cleaned_and_fused(space):
     assert {"乙肝 药物 恩替卡韦", "乙肝\n= 乙型肝炎; 𠮷肝\n疗程: 3-6月"} <= set(found)
 
 
+def test_a_chinese_list_is_split_at_its_commas_but_not_inside_a_drugs_name(space):
+    space.write("t.csv", "名称,药物\n感冒,维生素 C，布洛芬 200 mg 阿司匹林\n")
+    space.index("graph")
+    assert space.texts("感冒", "graph") == ["感冒 药物 维生素 C, 布洛芬 200 mg, 阿司匹林"]
+
+
 def test_a_shared_alias_finds_both_entities_and_fuses_neither(space):
     space.write("disease.csv", DISEASES)
     space.index("graph")

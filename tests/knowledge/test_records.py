@@ -122,3 +122,13 @@ def test_translation_prefers_exact_then_used_codes_and_falls_back_on_a_prefix():
 def test_the_dot_tells_the_two_versions_e_codes_apart():
     codes = ("E980.2", "E87.1", "V08", "R51", "31.1")
     assert [dotted_version(code) for code in codes] == [9, 10, 9, 10, None]
+
+
+@pytest.mark.parametrize("query", ["ebola home disease", "rash without hypertension"])
+def test_a_stray_word_or_a_denied_diagnosis_makes_no_patient_similar(records, query):
+    assert records.search(query, "records") == []
+
+
+def test_procedure_tables_are_not_taken_for_diagnoses(records):
+    records.write("three/D_ICD_PROCEDURES.csv", "icd9_code,long_title\n0389,Spinal tap\n")
+    assert len(records.index("records")["unreadable"]) == 1 and cases(records, "septicemia")
