@@ -1,5 +1,6 @@
 """The evidence gate: the reranker checks an observation, which a small model cannot do itself."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from tcrag_core.threads import in_thread
 
 NO_EVIDENCE = -11.0  # about the logit that a reranker gives to unrelated text
 THRESHOLD = -7.0  # set on the development questions; see docs/measurements.md
+_MARGIN = 6.0  # below the best passage: a small model takes its facts from any that it sees
 _WINDOW_WORDS, _WINDOWS_JUDGED, _WINDOWS_KEPT = 160, 8, 2
 _MAX_CHARACTERS = 200_000  # of one passage; the rest is not looked at
 
@@ -56,13 +58,16 @@ async def screen(judge: Judge, search: str, passages: Sequence[Citation]) -> tup
     wanted = terms(f"{judge.question} {search}")
     parts = [_parts(passage.text, wanted) for passage in passages]
     texts = [text for pieces in parts for text in pieces]
-    logits = dict(zip(texts, await judge.relevance(texts), strict=True))
-    doubtful = [text for text in texts if logits[text] < THRESHOLD]
-    logits.update(zip(doubtful, await judge.relevance(doubtful, search), strict=True))
+    merit = dict.fromkeys(texts, -math.inf)  # by how much a text clears its bar
+    for query in (judge.question, search):
+        if min(merit.values(), default=0) < 0:
+            logits = await judge.relevance(texts, query)
+            bar = max(THRESHOLD, max(logits) - _MARGIN)
+            merit = {t: max(merit[t], x - bar) for t, x in zip(texts, logits, strict=True)}
     kept = []
     for passage, pieces in zip(passages, parts, strict=True):
-        best = sorted(pieces, key=lambda text: -logits[text])[:_WINDOWS_KEPT]
-        if relevant := [text for text in pieces if text in best and logits[text] >= THRESHOLD]:
+        best = sorted(pieces, key=lambda text: -merit[text])[:_WINDOWS_KEPT]
+        if relevant := [text for text in pieces if text in best and merit[text] >= 0]:
             kept.append(replace(passage, text=" … ".join(dict.fromkeys(relevant))))
     return tuple(kept)
 

@@ -94,7 +94,9 @@ class Prompt:
 
     def overhead(self) -> int:
         """The most that an entry takes beside its body and passages."""
-        return len(self._entry(Entry(Action.THOUGHT, "", doubted=True)) + self.label(CONCLUDE))
+        return (
+            len(self._entry(Entry(Action.OBSERVATION, "", tool="tool")) + self.label(CONCLUDE)) + 32
+        )
 
     def fit(self, observation: Entry, room: int) -> Entry:
         """Cut an observation's passages to `room` tokens, before it is pushed."""

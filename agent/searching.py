@@ -28,31 +28,26 @@ class Searcher:
         self._tools = {tool.name: tool for tool in tools}
         self._settings, self._judge, self._prompt, self._journal = settings, judge, prompt, journal
         self._numbers: dict[tuple[str, str], int] = {}  # (id, text) -> citation number
-        self._made: set[tuple[str | None, ...]] = set()
         self._repeats: Counter[str | None] = Counter()
         self.discarded: list[Entry] = []  # outside the stack, or the model would repeat them
 
     @property
     def tool_names(self) -> list[str]:
-        """A tool for which the model has twice repeated a search is not offered again."""
+        """A tool is withdrawn once the model has twice repeated a discarded search of it."""
         return [name for name in self._tools if self._repeats[name] < 2]
 
     def discard(self, popped: Entry) -> None:
         if popped.tool and not self._settings.paper:
-            others = (e for e in self.discarded if (e.tool, e.text) != (popped.tool, popped.text))
-            self.discarded = [*others, popped]
+            self.discarded.append(popped)
 
     async def search(self, entry: Entry) -> None:
         journal = self._journal
-        key = (entry.tool, *sorted(word.key for word in words(entry.text)))
-        if key in self._made and not self._settings.paper:
+        if _key(entry) in map(_key, self.discarded):
             self._repeats[entry.tool] += 1
             journal.push(entry)
-            self.discard(journal.pop(Action.BACKTRACK, "searched before", by="gate"))
+            journal.pop(Action.BACKTRACK, "discarded before", by="gate")
             return
         found = await self._call(entry)
-        if not found.note:  # a tool that failed may be asked again
-            self._made.add(key)
         room = self._prompt.room(journal.stack)
         journal.push(self._prompt.fit(found, room))
         if found.note or not (self._settings.uses_gate and self._judge.has_model):
@@ -61,7 +56,7 @@ class Searcher:
         if not self._judge.has_model:  # it has just failed
             return
         if not kept and self._settings.backtrack:
-            reason = "not relevant" if found.passages else "nothing found"
+            reason = "not relevant" if found.passages else "nothing new"
             self.discard(journal.pop(Action.BACKTRACK, reason, by="gate"))
         elif kept and kept != found.passages and self._settings.summary:
             journal.pop(Action.SUMMARY, "partly relevant", by="gate")
@@ -71,9 +66,12 @@ class Searcher:
         assert entry.tool
         self._journal.spent["retrievals"] += 1
         count, numbers = self._settings.passages, self._numbers
+        # What is on the stack is left out, so a search that is repeated reads further on.
+        held = set() if self._settings.paper else {p.number for p in self._journal.stack.passages}
         try:
             async with asyncio.timeout(self._settings.tool_seconds):
-                found = list(await self._tools[entry.tool].search(entry.text, count))[:count]
+                offered = await self._tools[entry.tool].search(entry.text, count + len(held))
+            found = [p for p in offered if numbers.get((p.id, p.text)) not in held][:count]
             passages = tuple(
                 Citation(
                     numbers.setdefault((passage.id, passage.text), len(numbers) + 1),
@@ -88,3 +86,8 @@ class Searcher:
         except Exception as error:  # any tool, a user's own too, may fail in any way
             return replace(entry, note=first_line(error))
         return replace(entry, passages=passages)
+
+
+def _key(search: Entry) -> tuple[str | None, ...]:
+    """Equal for searches that differ only in case, punctuation or the order of their words."""
+    return (search.tool, *sorted(word.key for word in words(search.text)))

@@ -31,7 +31,7 @@ class _StrictLoader(yaml.SafeLoader):
 
 
 # No setting is a date, but a folder may be named like one.
-_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", _StrictLoader.construct_yaml_str)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def load_recipe(recipe: str | Path = "qwen32b", overrides: Iterable[str] = ()) -> Recipe:

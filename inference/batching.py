@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 
 import torch
@@ -17,7 +18,7 @@ from torch import Tensor, nn
 from transformers import AttentionInterface, PreTrainedModel
 
 from inference.engine import EngineError
-from inference.kv_cache import KeyValues, PrefixCache
+from inference.kv_cache import KeyValues, PrefixCache, Storage, storage_for
 from tcrag_core.errors import first_line
 
 _MAX_BATCH = 32
@@ -51,7 +52,20 @@ class _Request:
     result: Future[Tensor] = field(default_factory=Future)
     past: KeyValues | None = None
     start: int = 0  # how many of `tokens` are in `past`
-    layers: list[tuple[Tensor, Tensor]] = field(default_factory=list)
+    storage: Storage = field(init=False)
+    layer: int = 0
+
+    def extend(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+        """Store the next layer's new keys and values, and return all of that layer's."""
+        layers, start, end = self.storage.layers, self.start, len(self.tokens)
+        if self.layer == len(layers):
+            layers.append(key.new_empty(2, key.shape[1], self.storage.capacity, key.shape[3]))
+            if self.past:
+                layers[-1][:, :, :start] = self.past.storage.layers[self.layer][:, :, :start]
+        both = layers[self.layer]
+        both[:1, :, start:end], both[1:, :, start:end] = key, value
+        self.layer += 1
+        return both[:1, :, :end], both[1:, :, :end]
 
 
 class BatchedModel:
@@ -104,6 +118,8 @@ class BatchedModel:
         def row(values: list[int]) -> Tensor:
             return torch.tensor([values], device=self.model.device)
 
+        for request in batch:
+            request.storage = storage_for(request.past, request.start, len(request.tokens))
         ends = accumulate(len(r.tokens) - r.start for r in batch)
         wanted = [i for r, end in zip(batch, ends, strict=True) for i in range(end - r.last, end)]
         output = self.model(
@@ -115,7 +131,7 @@ class BatchedModel:
         )
         for request in batch:
             cursor, first = request.cursor, request.cursor.state is None
-            cursor.state, request.past = KeyValues(request.tokens, request.layers), None
+            cursor.state, request.past = KeyValues(request.tokens, request.storage), None
             if first:
                 cursor.cached_tokens = request.start
                 cursor.keep()
@@ -139,16 +155,14 @@ def _attention(
     sizes = [len(request.tokens) - request.start for request in requests]
     outputs = []
     parts = (tensor.split(sizes, dim=2) for tensor in (query, key, value))
-    for request, q, k, v in zip(requests, *parts, strict=True):
-        if request.past:
-            past_k, past_v = request.past.layers[len(request.layers)]
-            k = torch.cat([past_k[:, :, : request.start], k], dim=2)
-            v = torch.cat([past_v[:, :, : request.start], v], dim=2)
-        request.layers.append((k, v))
-        mask = None
-        if q.shape[2] > 1 or sliding_window:
+    attend = partial(nn.functional.scaled_dot_product_attention, scale=scaling)
+    for request, q, *new in zip(requests, *parts, strict=True):
+        k, v = request.extend(*new)
+        if q.shape[2] == 1 and not sliding_window:
+            # One token sees everything, so the heads that share a key can pose as its queries.
+            outputs.append(attend(q.reshape(1, k.shape[1], -1, q.shape[3]), k, v).reshape(q.shape))
+        else:
             mask = q.new_ones(q.shape[2], k.shape[2], dtype=torch.bool).tril(request.start)
             mask = mask.triu(request.start - sliding_window + 1) if sliding_window else mask
-        attend = nn.functional.scaled_dot_product_attention
-        outputs.append(attend(q, k, v, mask, scale=scaling, enable_gqa=True))
+            outputs.append(attend(q, k, v, mask, enable_gqa=True))
     return torch.cat(outputs, dim=2).transpose(1, 2), None

@@ -1,31 +1,46 @@
 """Keys and values of recent sequences, for later ones that start the same way."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from torch import Tensor
 
 _MAX_BYTES = 4 << 30
 _MAX_SEQUENCES = 128
+_SPARE_TOKENS = 96
+
+
+@dataclass(eq=False)
+class Storage:
+    """Room for keys and values. It is only ever appended to, so what it holds can be shared."""
+
+    used: int
+    capacity: int
+    layers: list[Tensor] = field(default_factory=list)  # each [2, heads, capacity, head size]
 
 
 @dataclass(frozen=True, eq=False)
 class KeyValues:
-    """Never changed once made, so any number of requests can continue from one."""
-
     tokens: tuple[int, ...]
-    layers: Sequence[tuple[Tensor, Tensor]]  # each [1, heads, len(tokens), head size]
+    storage: Storage
 
     @property
     def nbytes(self) -> int:
-        return 2 * len(self.layers) * self.layers[0][0].nbytes
+        return sum(layer.nbytes for layer in self.storage.layers)
 
     def shared_with(self, tokens: tuple[int, ...]) -> int:
         length = min(len(self.tokens), len(tokens))
         if self.tokens[:length] == tokens[:length]:
             return length
         return next(i for i in range(length) if self.tokens[i] != tokens[i])
+
+
+def storage_for(past: KeyValues | None, start: int, length: int) -> Storage:
+    """`past`'s own storage if this continues at its very end, which spares copying it."""
+    if past and past.storage.used == start and length <= past.storage.capacity:
+        past.storage.used = length
+        return past.storage
+    return Storage(length, length + _SPARE_TOKENS)
 
 
 class PrefixCache:

@@ -40,9 +40,7 @@ go_on: |
   Go on.
   {{ "Question: " ~ question if question }}
 
-doubted: |
-  That is not certain enough. Check it, then conclude.
-  {{ "Question: " ~ question if question }}
+doubted: That is not certain enough. Search for what is missing, or think again.
 
 tried: "These searches did not help: {{ searches | join('; ') }}"
 

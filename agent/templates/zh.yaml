@@ -40,9 +40,7 @@ go_on: |
   请继续。
   {{ "问题：" ~ question if question }}
 
-doubted: |
-  把握不足，请核实后再下结论。
-  {{ "问题：" ~ question if question }}
+doubted: 把握不足。请检索还缺少的信息，或重新思考。
 
 tried: "以下检索没有帮助：{{ searches | join('；') }}"
 

@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -191,8 +191,11 @@ def _repeats(row: list[str]) -> bool:
 
 def _stacked(groups: list[str], names: list[str]) -> list[str]:
     """`Adult` and `Child`, each over `min` and `max`."""
-    filled = accumulate([*groups, *[""] * len(names)], lambda left, cell: cell or left)
-    return [f"{group} {name}".strip() for group, name in zip(filled, names, strict=False)]
+    stacked, group = [], ""
+    for above, name in zip_longest(groups, names, fillvalue=""):
+        group = above or group
+        stacked.append(f"{group} {name}".strip())
+    return stacked
 
 
 def _is_data(row: list[str]) -> bool:

@@ -1,10 +1,12 @@
+import asyncio
 import math
 
 import pytest
 
+from agent.gate import Judge, screen
 from configs import load_recipe
 from knowledge.reranking import Reranker, open_cross_encoder
-from tcrag import Agent, AgentSettings, TcragError
+from tcrag import Agent, AgentSettings, Citation, TcragError
 from tests.support.scripted import QUESTION, ScriptedEngine, Shelf, ask
 
 GOOD, NOISE = "The normal CVP is 5 to 12 cmH2O.", "Tulips flower in spring."
@@ -61,3 +63,13 @@ def test_with_the_real_reranker_only_a_supported_conclusion_on_relevant_evidence
     assert (supported.status, unrelated.status) == ("converged", "uncertain")
     assert supported.state < invented.state
     assert conclude(NOISE, "Tulips [1].").trace[2].by == "gate"
+
+
+def test_a_passage_far_below_the_best_is_cut_unless_it_answers_the_search():
+    class Graded:
+        def logits(self, query, texts):
+            return [9.0 if text == query else float(text[0]) for text in texts]
+
+    passages = [Citation(n, text, text, "") for n, text in enumerate(["8 a", "3 b", "1 c", "0 d"])]
+    kept = asyncio.run(screen(Judge(Reranker(Graded()), "question"), "0 d", passages))
+    assert [passage.text for passage in kept] == ["8 a", "3 b", "0 d"]

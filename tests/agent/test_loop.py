@@ -157,8 +157,14 @@ def test_the_paper_setting_has_none_of_our_additions():
 def test_a_discarded_search_is_not_made_again():
     steps = ("Search documents", "pulse"), ("Backtrack", "no"), ("Search documents", "Pulse?")
     result, engine = ask(*steps, steps[0], ("Thought", "a"), ("x", "Yes.", 2))
-    assert result.usage.retrievals == 1 and result.trace[4].note == "searched before"
+    assert result.usage.retrievals == 1 and result.trace[4].note == "discarded before"
     assert ["Search documents:" in labels for labels in engine.offered[-2:]] == [True, False]
+
+
+def test_a_search_that_is_repeated_reads_further_on():
+    steps = ("Search documents", "q"), ("Search documents", "q"), ("Conclusion", "Yes.", 2)
+    result, _ = ask(*steps, tools=[Shelf(q=["a", "b", "c"])], passages=2)
+    assert [[p.text for p in event.passages] for event in result.trace[1:3]] == [["a", "b"], ["c"]]
 
 
 def test_a_doubted_conclusion_is_followed_by_new_evidence_and_a_repeated_one_ends_the_run():
@@ -279,7 +285,7 @@ def test_any_run_keeps_the_stack_invariants(steps, switches):
             popped = stack.pop()
             assert popped.action == event.action != "User_Query"
             assert event.state == stack[-1].state
-            assert event.note == "searched before" or switches[event.cause.lower()]
+            assert event.note == "discarded before" or switches[event.cause.lower()]
         if event.kind == "push" and event.action == "Summary":
             assert event.passages == popped.passages
         if event.kind == "push" and event.action == "Thought":
