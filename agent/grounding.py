@@ -11,7 +11,7 @@ from inference.engine import Generation
 from knowledge.words import terms
 
 # A logistic regression for "this answer is right", fitted by `python -m benchmarks.monitors`.
-WEIGHTS = {"bias": -2.0, "relevance": 0.2, "support": 2.0, "mean_logprob": 1.0}
+WEIGHTS = {"bias": -0.337, "relevance": 0.093, "support": 0.067, "mean_logprob": 2.431}
 _SENTENCE = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+")
 
 
@@ -26,14 +26,13 @@ async def grounding(
     supported = claim & terms(" ".join(texts))
     witness = max(sentences, key=lambda sentence: len(claim & terms(sentence)), default="")
     logits = await judge.relevance([*texts, witness] if texts else [])
-    logprobs = [token.logprob for token in body.tokens]
+    share = len(supported) / len(claim) if claim else 0.0
     return {
-        "relevance": max(logits[:-1], default=NO_EVIDENCE),
-        "witness_relevance": logits[-1] if supported else NO_EVIDENCE,
-        "support": len(supported) / len(claim) if claim else 0.0,
-        "has_claim": float(bool(claim)),
-        "mean_logprob": math.fsum(logprobs) / len(logprobs),
-        "min_logprob": min(logprobs),
+        # Once evidence is on the topic, being more so says nothing about the answer.
+        "relevance": min(max(logits[:-1], default=NO_EVIDENCE), 0),
+        # The claim should stand in the evidence, and in a sentence that answers the question.
+        "support": share * max(logits[-1] - NO_EVIDENCE, 0) if supported else 0.0,
+        "mean_logprob": math.fsum(token.logprob for token in body.tokens) / len(body.tokens),
     }
 
 

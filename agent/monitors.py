@@ -108,9 +108,9 @@ MONITORS: dict[str, Monitor] = {
     for monitor in (
         _Measure("cppl", 10, _cppl),
         _Measure("uct", 20, _uct),
-        _Measure("entropy", 10, _entropy, top_k=20),
-        _Measure("stack_ppl", 1.5, _stack_ppl),
-        _Measure("grounded", 0.5, _grounded),
+        _Measure("entropy", 7.0, _entropy, top_k=20),
+        _Measure("stack_ppl", 1.4, _stack_ppl),
+        _Measure("grounded", 0.64, _grounded),
         _Measure("none", 1, _none),
     )
 }

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from agent import Agent
-from agent.gate import THRESHOLD
+from agent import Agent, Citation
+from agent.gate import THRESHOLD, Judge
 from agent.grounding import WEIGHTS, grounding, risk
 from agent.monitors import MONITORS, Moment
 from benchmarks.splits import question_sets
@@ -24,6 +24,7 @@ from configs import load_recipe
 from configs.schema import AgentSettings
 from evaluation.metrics import auroc, contains
 from evaluation.questions import Question
+from inference.engine import Generation, Token
 from inference.opening import open_engine
 from knowledge.reranking import Reranker, open_cross_encoder
 from knowledge.tool import Passage
@@ -52,10 +53,8 @@ class EveryMonitor:
 
     async def value(self, moment: Moment) -> float:
         self.seen = {name: await MONITORS[name].value(moment) for name in MEASURED}
-        self.seen |= await grounding(moment.body, moment.stack.passages, moment.judge)
-        self.seen["passages"] = await moment.judge.relevance(
-            [p.text for p in moment.stack.passages]
-        )
+        self.seen["text"], self.seen["logprobs"] = moment.body.text, moment.logprobs
+        self.seen["evidence"] = [passage.text for passage in moment.stack.passages]
         return 0
 
 
@@ -73,18 +72,15 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[Row]:
     if not jobs:
         return rows
     recipe, turn = load_recipe("laptop"), asyncio.Semaphore(CONCURRENCY)
-    engine, reranker = (
-        open_engine(model=recipe.model),
-        Reranker(open_cross_encoder(recipe.knowledge)),
-    )
+    engine = open_engine(model=recipe.model)
 
     async def answer(name: str, question: Question, own: bool, evidence: Sequence[Passage]) -> Row:
-        agent = Agent(engine, [Evidence(evidence)], SETTINGS, reranker=reranker)
+        agent = Agent(engine, [Evidence(evidence)], SETTINGS)
         agent.monitor = monitor = EveryMonitor()
         async with turn:
             result = await agent.ask_async(question.text)
         assert not result.error and result.limit != "seconds", result
-        labels = {"set": name, "id": question.id, "own": own, "answer": result.answer}
+        labels = {"set": name, "id": question.id, "own": own, "question": question.text}
         return labels | {"right": contains(result.answer, question.answers)} | monitor.seen
 
     tasks = [asyncio.create_task(answer(*job)) for job in jobs]
@@ -95,10 +91,21 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[Row]:
     return rows
 
 
+async def add_grounding(rows: list[Row]) -> None:
+    """Apart from answering, so that `grounded` can change without the model running again."""
+    reranker = Reranker(open_cross_encoder(load_recipe("laptop").knowledge))
+    for row in track(rows, "answers judged", len(rows)):
+        judge = Judge(reranker, row["question"])
+        body = Generation(row["text"], tuple(Token(0, p) for p in row["logprobs"]), False, 0)
+        passages = [Citation(n, "", text, "") for n, text in enumerate(row["evidence"], 1)]
+        row |= await grounding(body, passages, judge)
+        row["passages"] = await judge.relevance(row["evidence"])
+
+
 def values(rows: list[Row], name: str) -> list[float]:
     if name == "grounded":
         return [risk(row) for row in rows]
-    return [-row["relevance"] if name == "relevance alone" else row[name] for row in rows]
+    return [-max(row["passages"]) if name == "relevance alone" else row[name] for row in rows]
 
 
 def auroc_with_interval(rows: list[Row], name: str) -> str:
@@ -161,6 +168,7 @@ def main() -> None:
     rows = asyncio.run(collect(sets, args.work / f"{args.split}.jsonl"))
     scored = [row for row in rows if "cppl" in row]
     print(f"{len(rows) - len(scored)} of {len(rows)} answers were empty, and have no value.")
+    asyncio.run(add_grounding(scored))
     report(scored)
     if args.split == "dev":
         fit(scored)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -96,17 +97,22 @@ def open_graph(folder: Path, scale: float) -> tuple[Callable[[str], object], lis
 
 
 def measure(kind: str, folder: Path, scale: float) -> dict[str, float]:
-    """Run in a fresh process, so that imports count as opening and building does not as memory."""
+    """Run in a fresh process, so that imports are timed and building does not count as memory."""
     started = time.perf_counter()
+    import_module("knowledge.documents" if kind == "documents" else "knowledge.base")
+    imported = time.perf_counter()
     find, queries = (open_documents if kind == "documents" else open_graph)(folder, scale)
-    opened, latencies = time.perf_counter() - started, []
+    times, latencies = (
+        {"import_s": imported - started, "open_s": time.perf_counter() - imported},
+        [],
+    )
     for query in queries:
         started = time.perf_counter()
         assert find(query)
         latencies.append(1000 * (time.perf_counter() - started))
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
     return {
-        "open_s": opened,
+        **times,
         "first_ms": latencies[0],
         "p50_ms": float(np.quantile(latencies, 0.5)),
         "p95_ms": float(np.quantile(latencies, 0.95)),

@@ -60,8 +60,7 @@ def test_with_the_real_reranker_only_a_supported_conclusion_on_relevant_evidence
     supported = conclude(GOOD, "Normal is 5 to 12 cmH2O [1].")
     invented = conclude(GOOD, "Normal is 70 to 80 kPa [1].")
     unrelated = conclude(NOISE, "Tulips flower in spring [1].", gate=False)
-    assert (supported.status, unrelated.status) == ("converged", "uncertain")
-    assert supported.state < invented.state
+    assert [r.status for r in (supported, invented, unrelated)] == ["converged", *["uncertain"] * 2]
     assert conclude(NOISE, "Tulips [1].").trace[2].by == "gate"
 
 

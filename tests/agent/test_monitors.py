@@ -52,6 +52,6 @@ def test_grounding_counts_the_claim_and_the_cited_passages_only():
         return asyncio.run(grounding(body, passages, judge))
 
     cited = figures("Colchicine and rest treat gout [1].")
-    assert (cited["support"], cited["relevance"], cited["mean_logprob"]) == (0.5, 8, -2)
+    assert (cited["support"], cited["relevance"], cited["mean_logprob"]) == (0.5 * 19, 0, -2)
     assert figures("Rest treats gout [2].")["relevance"] == -11
     assert figures("It treats gout [1].")["support"] == 0
