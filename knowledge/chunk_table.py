@@ -22,7 +22,7 @@ from tcrag_core.language import HAN
 _TABLE = "chunks"
 _COLUMNS = ["id", "text", "source"]
 _EXACT_ROWS = 50_000  # below this, comparing with every vector is quick enough
-_PROBES = 24
+_PROBES = 16
 _MAX_QUERY_TERMS = 512
 _LETTERED = re.compile(r"\b([A-Za-z]{4,20}) (A|(?<=hepatitis )a|(?<=vitamin )a)\b")
 _HAN_RUN = re.compile(f"[{HAN}]+")

@@ -1,6 +1,7 @@
 """Document search: full text and vectors, fused, then reranked."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from knowledge.chunk_table import ChunkTable, Hit
@@ -31,8 +32,12 @@ class DocumentSearch(BlockingTool):
         """The best hits before reranking, each passage with its fused score."""
         vector = self._embedder.embed([query], query=True)[0] if self._embedder else None
         limit = max(count, _FROM_EACH_INDEX)
-        by_words = self._table.by_words(query, limit, vector)
-        by_vector = [] if vector is None else self._table.by_vector(vector, limit)
+        with ThreadPoolExecutor(1) as beside:  # LanceDB searches outside Python's lock
+            nearest = (
+                None if vector is None else beside.submit(self._table.by_vector, vector, limit)
+            )
+            by_words = self._table.by_words(query, limit, vector)
+        by_vector = nearest.result() if nearest else []
         best = by_words[0].bm25 if by_words else 0
         # A chunk that BM25 did not list scores less than the last that it did; take half of that.
         unlisted = by_words[-1].bm25 / 2 if len(by_words) == limit else 0

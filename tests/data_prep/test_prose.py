@@ -48,14 +48,22 @@ def test_a_word_document_has_sections_tables_and_exponents(read):
     assert sections(document) == [("a.docx, § 血常规", "血常规\n5×10⁹\n项目: Hb; 值: 120")]
 
 
-def pdf(*pages):
+HELVETICA = "/Subtype/Type1/BaseFont/Helvetica"
+SONG = (
+    "/Subtype/Type0/BaseFont/STSong-Light/Encoding/GBK-EUC-H/DescendantFonts[<</Type/Font"
+    "/Subtype/CIDFontType0/BaseFont/STSong-Light"
+    "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]"
+)
+
+
+def pdf(*pages, face=HELVETICA):
     """A minimal PDF, which PDFium reads without a cross-reference table."""
     objects = ["<</Type/Catalog/Pages 2 0 R>>"]
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
     objects.append(f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>")
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    font = f"<</Font<</F<</Type/Font{face}>>>>>>"
     for n, text in enumerate(pages):
-        stream = f"BT /F 12 Tf 9 50 Td ({text}) Tj ET"
+        stream = f"BT /F 12 Tf 9 50 Td <{text.encode('gbk').hex()}> Tj ET"
         page = f"/Parent 2 0 R/MediaBox[0 0 300 99]/Resources{font}/Contents {4 + 2 * n} 0 R"
         objects.append(f"<</Type/Page{page}>>")
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
@@ -66,6 +74,10 @@ def pdf(*pages):
 def test_a_pdf_is_cited_by_page(read):
     [document] = read("a.pdf", pdf("Wash hands.", "", "Dry them."))
     assert sections(document) == [("a.pdf, page 1", "Wash hands."), ("a.pdf, page 3", "Dry them.")]
+
+
+def test_a_chinese_pdf_that_relies_on_adobes_cmaps_is_read(texts):
+    assert texts("a.pdf", pdf("脑出血", face=SONG)) == ["脑出血"]
 
 
 def test_a_pdf_with_no_text_is_reported_as_scanned(read):

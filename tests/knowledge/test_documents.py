@@ -199,3 +199,18 @@ def test_the_a_of_hepatitis_a_counts(space):
     space.index()
     first, second = space.search("hepatitis a vaccine")[:2]
     assert "Hepatitis A" in first.text and first.score > second.score
+
+
+def test_a_word_that_is_wrapped_across_lines_is_found_among_page_numbers(space):
+    space.write("a.txt", "治疗首选利培\r\r\n酮。\r\r\n487\r\r\n目录......3\r\r\n")
+    space.write("b.txt", "培训很有利。")
+    space.index()
+    assert space.search("利培酮")[0].source.endswith("a.txt")
+
+
+def test_repeated_rows_and_pooled_paragraphs_are_indexed_once(space):
+    space.write("a.csv", "title,ask,answer\n" + "头痛,无,休息\n" * 3, "gbk")
+    item = {"question": "Q?", "answer": "x", "context": [["Tom &amp; Jerry", ["A cartoon."]]]}
+    space.write("b.json", json.dumps([item, item]))
+    assert space.index()["chunks"] == 2
+    assert space.texts("cartoon") == ["Tom & Jerry\nA cartoon."]
