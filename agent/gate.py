@@ -50,10 +50,13 @@ class Judge:
         return [NO_EVIDENCE + 20 * len(wanted & terms(t)) / max(len(wanted), 1) for t in texts]
 
 
-async def screen(judge: Judge, search: str, passages: Sequence[Citation]) -> tuple[Citation, ...]:
+async def screen(
+    judge: Judge, search: str, passages: Sequence[Citation], held: Sequence[Citation] = ()
+) -> tuple[Citation, ...]:
     """The passages that bear on the question or on the search, long ones cut to their best parts.
 
-    The search counts too, because a second hop need not resemble the question.
+    The search counts too, because a second hop need not resemble the question. The passages
+    `held` on the stack raise the bar as these do.
     """
     wanted = terms(f"{judge.question} {search}")
     parts = [_parts(passage.text, wanted) for passage in passages]
@@ -61,9 +64,9 @@ async def screen(judge: Judge, search: str, passages: Sequence[Citation]) -> tup
     merit = dict.fromkeys(texts, -math.inf)  # by how much a text clears its bar
     for query in (judge.question, search):
         if min(merit.values(), default=0) < 0:
-            logits = await judge.relevance(texts, query)
+            logits = await judge.relevance([*texts, *(p.text for p in held)], query)
             bar = max(THRESHOLD, max(logits) - _MARGIN)
-            merit = {t: max(merit[t], x - bar) for t, x in zip(texts, logits, strict=True)}
+            merit = {t: max(merit[t], x - bar) for t, x in zip(texts, logits, strict=False)}
     kept = []
     for passage, pieces in zip(passages, parts, strict=True):
         best = sorted(pieces, key=lambda text: -merit[text])[:_WINDOWS_KEPT]

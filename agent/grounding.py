@@ -11,7 +11,7 @@ from inference.engine import Generation
 from knowledge.words import terms
 
 # A logistic regression for "this answer is right", fitted by `python -m benchmarks.monitors`.
-WEIGHTS = {"bias": -0.337, "relevance": 0.093, "support": 0.067, "mean_logprob": 2.431}
+WEIGHTS = {"bias": -0.224, "relevance": 0.101, "support": 0.062, "mean_logprob": 2.498}
 _SENTENCE = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+")
 
 
@@ -25,6 +25,8 @@ async def grounding(
     sentences = [sentence for text in texts for sentence in _SENTENCE.split(text) if sentence]
     supported = claim & terms(" ".join(texts))
     witness = max(sentences, key=lambda sentence: len(claim & terms(sentence)), default="")
+    if supported:  # a good passage beside it does not vouch for a claim from a bad one
+        texts = [text for text in texts if witness in text]
     logits = await judge.relevance([*texts, witness] if texts else [])
     share = len(supported) / len(claim) if claim else 0.0
     return {

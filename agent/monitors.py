@@ -108,8 +108,8 @@ MONITORS: dict[str, Monitor] = {
     for monitor in (
         _Measure("cppl", 10, _cppl),
         _Measure("uct", 20, _uct),
-        _Measure("entropy", 7.0, _entropy, top_k=20),
-        _Measure("stack_ppl", 1.4, _stack_ppl),
+        _Measure("entropy", 8.8, _entropy, top_k=20),
+        _Measure("stack_ppl", 1.19, _stack_ppl),
         _Measure("grounded", 0.64, _grounded),
         _Measure("none", 1, _none),
     )

@@ -48,11 +48,11 @@ class Searcher:
             journal.pop(Action.BACKTRACK, "discarded before", by="gate")
             return
         found = await self._call(entry)
-        room = self._prompt.room(journal.stack)
+        room, held = self._prompt.room(journal.stack), journal.stack.passages
         journal.push(self._prompt.fit(found, room))
         if found.note or not (self._settings.uses_gate and self._judge.has_model):
             return
-        kept = await screen(self._judge, found.text, found.passages)
+        kept = await screen(self._judge, found.text, found.passages, held)
         if not self._judge.has_model:  # it has just failed
             return
         if not kept and self._settings.backtrack:

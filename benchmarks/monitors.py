@@ -152,9 +152,8 @@ def fit(rows: list[Row]) -> None:
     weights = {"bias": model.intercept_[0] - slopes @ mean, **dict(zip(names, slopes, strict=True))}
     print("WEIGHTS =", {name: round(float(weight), 3) for name, weight in weights.items()})
     for name in ("grounded", "entropy", "stack_ppl"):
-        scores = np.array(values(rows, name))
-        gaps = [(scores[right] < s).mean() - (scores[~right] < s).mean() for s in scores]
-        print(f"{name}: σ = {scores[np.argmax(gaps)]:.2f} best separates right from wrong")
+        wrong = np.array(values(rows, name))[~right]
+        print(f"{name}: σ = {np.quantile(wrong, 0.2):.2f} lets a fifth of the wrong answers pass")
 
 
 def main() -> None:

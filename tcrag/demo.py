@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent import Agent
 from configs import Recipe
-from configs.schema import ServeSettings
+from configs.schema import AgentSettings, ServeSettings
 from data_prep.corpus import prepare
 from data_prep.files import find_files
 from data_prep.reading import Reader
@@ -66,7 +66,11 @@ def run_demo(recipe: Recipe, data: Sequence[str], question: str | None) -> None:
         with _stage("serve"):
             engine = _start(recipe, served, running)
         with _stage("ask"):
-            agent = Agent(engine, open_tools(catalog.folder, recipe.knowledge), recipe.agent)
+            # A small model strays when it samples, so ask greedily unless the recipe says not to.
+            settings = AgentSettings(
+                **{"temperature": 0} | recipe.agent.model_dump(exclude_unset=True)
+            )
+            agent = Agent(engine, open_tools(catalog.folder, recipe.knowledge), settings)
             _ask(agent, question or _question_from(data, recipe, index["documents"]), recipe)
 
 

@@ -72,3 +72,5 @@ def test_a_passage_far_below_the_best_is_cut_unless_it_answers_the_search():
     passages = [Citation(n, text, text, "") for n, text in enumerate(["8 a", "3 b", "1 c", "0 d"])]
     kept = asyncio.run(screen(Judge(Reranker(Graded()), "question"), "0 d", passages))
     assert [passage.text for passage in kept] == ["8 a", "3 b", "0 d"]
+    judge = Judge(Reranker(Graded()), "question")
+    assert asyncio.run(screen(judge, "question", passages[2:], held=passages[:1])) == ()

@@ -55,3 +55,4 @@ def test_grounding_counts_the_claim_and_the_cited_passages_only():
     assert (cited["support"], cited["relevance"], cited["mean_logprob"]) == (0.5 * 19, 0, -2)
     assert figures("Rest treats gout [2].")["relevance"] == -11
     assert figures("It treats gout [1].")["support"] == 0
+    assert figures("Rest treats gout.")["relevance"] == -11
