@@ -66,7 +66,10 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", help="such as agent.paper=true")
     parser.add_argument("--work", type=Path, default=Path("runs/agent"), help="gets the traces")
     args = parser.parse_args()
-    recipe, sets = load_recipe("laptop", args.overrides), question_sets(args.data, "dev")
+    recipe, sets = (
+        load_recipe("laptop", ["agent.seed=0", *args.overrides]),
+        question_sets(args.data, "dev"),
+    )
     questions = sets["BioASQ"][:15] + sets["HotpotQA"][:15]
     # One pool: the snippets of these BioASQ questions, and all ten paragraphs of the others.
     ids = [f"id {question.id}" for question in questions]

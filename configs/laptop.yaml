@@ -40,7 +40,6 @@ agent:
   max_steps: 6
   max_action_tokens: 64
   passages: 2
-  seed: 0
 
 demo:
   max_chunks: 2000

@@ -22,6 +22,7 @@ from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag_core import models
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.network import checked_url, uses_proxy
+from tcrag_core.progress import warn
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
 # vLLM would fill each of these from the model's generation_config.json.
@@ -37,6 +38,7 @@ class VllmEngine:
             self._model, self.context_length = card["id"], int(card["max_model_len"])
         except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
             raise EngineError(f"{url} is not a vLLM server ({first_line(error)}).") from error
+        self._takes_seeds, self._warned_of_seed = True, False
         files, self.fingerprint = self._describe(card["root"])
         self.tokenizer = ChatTokenizer(files)
 
@@ -45,7 +47,7 @@ class VllmEngine:
             prompt,
             max_tokens=sampling.max_tokens,
             temperature=sampling.temperature,
-            seed=sampling.seed,
+            seed=self._seed(sampling),
             stop=list(sampling.stop[:4]),  # vLLM takes four, and `finish` cuts at the others
             stop_token_ids=sorted(self.tokenizer.end_ids),
             logprobs=sampling.top_k,
@@ -56,7 +58,11 @@ class VllmEngine:
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
     ) -> Selection:
         async def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
-            settings = {"temperature": sampling.temperature, "seed": sampling.seed, "logprobs": 0}
+            settings = {
+                "temperature": sampling.temperature,
+                "seed": self._seed(sampling),
+                "logprobs": 0,
+            }
             try:
                 reply = await self._complete(
                     [*prompt, *start], max_tokens=1, allowed_token_ids=allowed, **settings
@@ -96,9 +102,18 @@ class VllmEngine:
             for name in ("drafts", "draft_tokens", "accepted_tokens")
         }
 
+    def _seed(self, sampling: Sampling) -> int | None:
+        if self._takes_seeds:
+            return sampling.seed
+        if sampling.seed is not None and sampling.temperature and not self._warned_of_seed:
+            self._warned_of_seed = True
+            warn("the seed is not sent, because it can crash vLLM on a CPU")
+        return None
+
     def _describe(self, root: str) -> tuple[TokenizerFiles, str]:
         if (described := self._get(ROUTE)).is_success:
             body = described.json()
+            self._takes_seeds = body["takes_seeds"]
             return TokenizerFiles(**body["tokenizer"]), body["fingerprint"]
         try:  # a vLLM that `tcrag serve` did not start says only which model it loaded
             return TokenizerFiles.read(models.model_folder(root, weights=False)), root

@@ -106,6 +106,8 @@ def serve(deployment: Deployment, log: Path) -> Iterator[subprocess.Popen[bytes]
             {
                 "tokenizer": asdict(TokenizerFiles.read(deployment.model)),
                 "fingerprint": models.weights_fingerprint(deployment.model),
+                # On a CPU, vLLM 0.32 dies of a seeded request whose prompt it prefills in parts.
+                "takes_seeds": deployment.gpus > 0,
             },
         )
         environment = _environment(executable, deployment.gpus, description)

@@ -99,6 +99,11 @@ def test_the_agents_requests_use_the_draft_and_the_prefix_cache(server, served, 
     assert served.speculation_counters()["accepted_tokens"] > before
 
 
+def test_a_seeded_request_with_a_long_prompt_leaves_the_server_alive(served):
+    prompt, options = list(range(10, 900)), [[300], [301]]
+    assert run(served, served.choose(prompt, options, Sampling(seed=1))).prefilled_tokens > 512
+
+
 def test_the_servers_refusal_becomes_our_error(served):
     with pytest.raises(EngineError, match=r"400.*2048"):
         run(served, served.generate([5] * 3000, Sampling()))
