@@ -1,9 +1,13 @@
 """Text to unit vectors, in process or through a served model."""
 
+import sys
 import threading
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cached_property
+from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -38,11 +42,10 @@ class LocalEmbedder:
     @cached_property
     def _model(self) -> "SentenceTransformer":
         folder = models.model_folder(self._name)
-        import transformers
-        from sentence_transformers import SentenceTransformer
-
-        transformers.logging.disable_progress_bar()
-        return SentenceTransformer(str(folder), trust_remote_code=False)
+        model: SentenceTransformer = sentence_transformers().SentenceTransformer(
+            str(folder), trust_remote_code=False
+        )
+        return model
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -71,6 +74,13 @@ class ServedEmbedder:
 
     def spans(self, text: str) -> list[Span]:
         return word_spans(text)
+
+
+def sentence_transformers() -> ModuleType:
+    """The library, imported late and quietly: standard output is for our JSON alone."""
+    with redirect_stdout(sys.stderr):  # with WANDB_MODE set, importing it prints a line
+        import_module("transformers").logging.disable_progress_bar()
+        return import_module("sentence_transformers")
 
 
 def can_run_locally() -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from configs.schema import KnowledgeSettings
-from knowledge.embedding import Embedder, can_run_locally
+from knowledge.embedding import Embedder, can_run_locally, sentence_transformers
 from knowledge.served import ServedModel
 from knowledge.tool import Passage
 from knowledge.words import terms
@@ -17,7 +17,7 @@ from tcrag_core import models
 from tcrag_core.language import is_chinese
 
 if TYPE_CHECKING:
-    import sentence_transformers
+    from sentence_transformers import CrossEncoder as Model
 
 CANDIDATES = 20  # the passages that a model judges in one search
 _MODEL_WEIGHT = 0.05  # of a logit, against a first-stage score between 0 and 1
@@ -34,13 +34,9 @@ class LocalCrossEncoder:
         self._lock = threading.Lock()
 
     @cached_property
-    def _model(self) -> "sentence_transformers.CrossEncoder":
+    def _model(self) -> "Model":
         folder = models.model_folder(self._name)
-        import sentence_transformers
-        import transformers
-
-        transformers.logging.disable_progress_bar()
-        return sentence_transformers.CrossEncoder(
+        return sentence_transformers().CrossEncoder(
             str(folder), max_length=_MAX_TOKENS, trust_remote_code=False
         )
 
