@@ -67,9 +67,8 @@ def run_demo(recipe: Recipe, data: Sequence[str], question: str | None) -> None:
             engine = _start(recipe, served, running)
         with _stage("ask"):
             # A small model strays when it samples, so ask greedily unless the recipe says not to.
-            settings = AgentSettings(
-                **{"temperature": 0} | recipe.agent.model_dump(exclude_unset=True)
-            )
+            stated = recipe.agent.model_dump(exclude_unset=True)
+            settings = AgentSettings.model_validate({"temperature": 0} | stated)
             agent = Agent(engine, open_tools(catalog.folder, recipe.knowledge), settings)
             _ask(agent, question or _question_from(data, recipe, index["documents"]), recipe)
 
