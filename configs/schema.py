@@ -107,6 +107,7 @@ class TrainSettings(Section):
     precision: Literal["bf16", "fp32"] = "bf16"
     checkpoint_steps: PositiveInt = 100
     save_timeout_seconds: PositiveInt = 3600  # how long a stop waits for its checkpoint
+    restarts: NonNegativeInt = 3  # after a rank has died, with no new checkpoint in between
     seed: NonNegativeInt = 0
 
     @model_validator(mode="after")
@@ -146,6 +147,7 @@ class DraftSettings(TrainSettings):
     traces: Names = ()  # saved traces; without them, the agent answers `questions` first
     questions: Annotated[int, Field(ge=2)] = 20_000
     kb: str | None = None
+    concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None  # None asks the server
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.02  # of the questions
     samples: Annotated[int, Field(ge=1, le=32)] = 4  # continuations of each prompt
     top_k: Annotated[int, Field(ge=1, le=20)] = 20  # vLLM returns at most 20
@@ -171,6 +173,7 @@ class ServeSettings(Section):
     speculation: Literal["draft", "ngram", "none"] = "draft"
     speculative_tokens: NonNegativeInt | None = None  # None takes the draft's own; 0 is none
     tensor_parallel: PositiveInt | None = None
+    gpu_memory_share: Annotated[float, Field(gt=0, lt=1)] | None = None  # None takes what is safe
     model_runner: Literal["auto", "v1", "v2"] = "auto"
     start_timeout_seconds: PositiveFloat = 1800
     retry_seconds: NonNegativeFloat = 300  # how long a client waits for a server that went away

@@ -11,8 +11,8 @@ from transformers import PreTrainedModel
 from configs.schema import TrainSettings
 from pretrain.attention import has_flash_attention
 from pretrain.batches import Batch, Row, collate
-from pretrain.losses import Objective, fused_next_token_loss, next_token_loss
-from pretrain.network import Network, add_lora, checkpoint_activations, fuse_kernels, losses
+from pretrain.losses import Objective
+from pretrain.network import build_network, has_fused_kernels, losses
 from pretrain.shapes import measure
 from pretrain.sizing import checkpointed_layers
 
@@ -42,15 +42,10 @@ class Learner:
         sources: Sequence[str] = ("all",),
     ) -> None:
         self.accelerator, self.settings, self.sources = accelerator, settings, sources
-        self.shape, device = measure(model), accelerator.device
-        if settings.rank:
-            add_lora(model, settings.rank, settings.seed)
-        fused = device.type == "cuda" and fuse_kernels(model)
-        checkpoint_activations(model, settings.activation_checkpointing)
-        self._objective = objective
-        if fused and objective is next_token_loss:
-            self._objective = fused_next_token_loss
-        self.network = Network(model)
+        self.shape = measure(model)
+        device = accelerator.device
+        self.network = build_network(model, settings, fused=has_fused_kernels(device))
+        self._objective = self.network.fastest(objective)
         self.trained = {n: p for n, p in self.network.named_parameters() if p.requires_grad}
         self.adam = _adamw(list(self.trained.values()), settings)
         self.engine, _ = accelerator.prepare(self.network, self.adam)
@@ -61,7 +56,7 @@ class Learner:
             f"ZeRO-{settings.zero_stage}": True,
             "overlapped communication": device.type == "cuda",
             "flash attention": has_flash_attention(device, model.dtype),
-            "Liger kernels": fused,
+            "Liger kernels": self.network.fused,
             "chunked loss": True,
             "fused AdamW": True,
             f"activation checkpointing ({recomputed} of {layers} layers)": True,

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, PreTrainedModel
 
+from configs.schema import TrainSettings
 from pretrain.attention import packed_attention
 from pretrain.batches import Batch
-from pretrain.losses import Objective, token_losses
+from pretrain.losses import Objective, fused_next_token_loss, next_token_loss, token_losses
 from pretrain.sizing import checkpointed_layers
 
 _PACKED = "tcrag_packed"
@@ -20,8 +22,9 @@ Reader = Callable[[Tensor, Tensor], Any]
 
 
 class Network(nn.Module):
-    def __init__(self, model: PreTrainedModel) -> None:
+    def __init__(self, model: PreTrainedModel, *, fused: bool = False) -> None:
         super().__init__()
+        self.fused = fused  # whether it runs on Liger's kernels
         AttentionInterface.register(_PACKED, packed_attention)
         model.set_attn_implementation(_PACKED)
         self.model = model.base_model  # under this name, its weights keep theirs
@@ -29,6 +32,12 @@ class Network(nn.Module):
 
     def forward(self, read: Reader, **inputs: object) -> Any:
         return self.lm_head(self.model(**inputs).last_hidden_state, read)
+
+    def fastest(self, objective: Objective) -> Objective:
+        """The same objective in a fused kernel, if there is one for it."""
+        if self.fused and objective is next_token_loss:
+            return fused_next_token_loss
+        return objective
 
     @contextmanager
     def unpacked(self) -> Iterator[None]:
@@ -49,6 +58,20 @@ class _Head(nn.Module):
 
     def forward(self, hidden: Tensor, read: Reader) -> Any:
         return read(hidden, self.weight)
+
+
+def build_network(model: PreTrainedModel, settings: TrainSettings, *, fused: bool) -> Network:
+    """Change `model` in place into what every run trains. `fused` takes Liger's kernels."""
+    if settings.rank:
+        add_lora(model, settings.rank, settings.seed)
+    if fused:
+        fuse_kernels(model)
+    checkpoint_activations(model, settings.activation_checkpointing)
+    return Network(model, fused=fused)
+
+
+def has_fused_kernels(device: torch.device) -> bool:
+    return device.type == "cuda" and find_spec("liger_kernel") is not None
 
 
 def losses(network: nn.Module, batch: Batch, objective: Objective) -> tuple[Tensor, Tensor]:
@@ -84,12 +107,9 @@ def checkpoint_activations(model: PreTrainedModel, share: float) -> None:
             layer.gradient_checkpointing = False
 
 
-def fuse_kernels(model: PreTrainedModel) -> bool:
-    """Swap in Liger's RMSNorm, RoPE and SwiGLU. False if Liger is not installed."""
-    try:
-        import liger_kernel.transformers
-    except ImportError:
-        return False
+def fuse_kernels(model: PreTrainedModel) -> None:
+    """Swap in Liger's RMSNorm, RoPE and SwiGLU. This changes the model's module for good."""
+    import liger_kernel.transformers
+
     patch = getattr(liger_kernel.transformers, f"apply_liger_kernel_to_{model.config.model_type}")
     patch(model=model, fused_linear_cross_entropy=False)
-    return True

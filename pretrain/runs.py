@@ -18,8 +18,8 @@ METRICS = "metrics.jsonl"
 # These may change between one start of a run and the next.
 _FREE = {
     *("nodes", "micro_batch_size", "zero_stage", "offload", "resident_size"),
-    *("activation_checkpointing", "checkpoint_steps", "save_timeout_seconds"),
-    *("gate", "export", "model", "traces", "questions", "kb"),
+    *("activation_checkpointing", "checkpoint_steps", "save_timeout_seconds", "restarts"),
+    *("gate", "export", "model", "traces", "questions", "kb", "concurrency"),
 }
 
 
