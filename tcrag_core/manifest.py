@@ -108,14 +108,36 @@ def set_aside(folder: Path, reason: str) -> None:
 
 def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """The dotted names under which two sets of inputs differ."""
-    changed: list[str] = []
+    return [key for key, _, _ in _differences(old, new)]
+
+
+def described_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Each changed key with both values: `pretrain.learning_rate (was 0.01, now 0.5)`."""
+    return [
+        f"{key} (was {_shown(before)}, now {_shown(after)})"
+        for key, before, after in _differences(old, new)
+    ]
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+    """The dotted key, the old value and the new value of each difference."""
     for key in sorted(old.keys() | new.keys()):
-        before, after = old.get(key), new.get(key)
+        before = old.get(key)
+        after = new.get(key)
         if isinstance(before, dict) and isinstance(after, dict):
-            changed += (f"{key}.{inner}" for inner in changed_keys(before, after))
+            for inner_key, inner_before, inner_after in _differences(before, after):
+                yield f"{key}.{inner_key}", inner_before, inner_after
         elif before != after:
-            changed.append(key)
-    return changed
+            yield key, before, after
+
+
+def _shown(value: object) -> str:
+    """A value as one would write it in a recipe."""
+    if value is None:
+        return "not set"
+    if isinstance(value, str) and value:
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def digest(value: object) -> str:
