@@ -28,6 +28,10 @@ _BLOCK = 1 << 20
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp1252")
 
 
+class NoSuchPath(TcragError):
+    """A path or glob that names nothing."""
+
+
 def find_files(paths: Iterable[str | Path]) -> list[Path]:
     """The files that paths, folders and globs name: each once, in order, hidden ones left out."""
     found: dict[Path, Path] = {}
@@ -36,7 +40,7 @@ def find_files(paths: Iterable[str | Path]) -> list[Path]:
         pattern = glob.escape(str(path)) if path.exists() else str(path)
         matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (may be absolute)
         if not matches:
-            raise TcragError(f"{given} does not exist.")
+            raise NoSuchPath(f"{given} does not exist.")
         for match in map(Path, matches):
             for file in _walk(match, set()) if match.is_dir() else [match]:
                 found.setdefault(Path(os.path.realpath(file)), file)

@@ -1,7 +1,7 @@
 """Read files of any supported type, and keep account of those that cannot be read."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from data_prep.shapes import record_documents
 from tcrag_core.errors import TcragError
 from tcrag_core.given import well_formed
 from tcrag_core.manifest import file_digest
-from tcrag_core.progress import warn
+from tcrag_core.progress import track, warn
 
 _PROSE: dict[str, Callable[[Path], Document]] = {
     **dict.fromkeys((".txt", ".text"), prose.text_document),
@@ -60,6 +60,12 @@ def content_digest(path: Path) -> str:
     size, changed = file_stamp(path)
     unread = size > MAX_WHOLE_FILE_BYTES and file_type(path) not in _STREAMED
     return f"{size} bytes at {changed}" if unread else file_digest(path)
+
+
+def content_digests(files: Sequence[Path]) -> dict[str, str]:
+    """Those of the files that are readable, by path."""
+    readable = filter(is_readable, track(files, "files hashed", len(files)))
+    return {str(file): content_digest(file) for file in readable}
 
 
 def is_readable(path: Path) -> bool:

@@ -31,11 +31,10 @@ class Build:
         self._groups: list[Group] = []
 
     def run(
-        self, tokenizer: Path, benchmarks: Sequence[Path], paths: Sequence[str | Path]
+        self, tokenizer: Path, questions: Questions | None, paths: Sequence[str | Path]
     ) -> dict[str, Any]:
         """Returns the report."""
         work, data, sources = self._work, self._data, self._sources
-        questions = Questions(benchmarks) if benchmarks else None
         serialized = models.tokenizer_json(tokenizer)
         end = _end_token(tokenizer, serialized)
         work.write_object("questions", questions)

@@ -19,7 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="BENCHMARK",
-        help="files of questions: a document that holds one is dropped (adds to data.exclude)",
+        help="files of questions: a document that holds one is dropped (adds to data.exclude, "
+        "and to the exclusions that this corpus was given before)",
+    )
+    parser.add_argument(
+        "--clear-exclusions",
+        action="store_true",
+        help="forget the exclusions that this corpus was given before",
     )
     options.add_recipe(parser, "qwen32b")
 
@@ -35,7 +41,8 @@ def run(args: argparse.Namespace) -> None:
         raise TcragError("Name your files: make data DATA=PATH (tcrag prepare PATH).")
     data = recipe.data.model_copy(update={"exclude": (*recipe.data.exclude, *args.exclude)})
     out = args.out or recipe.corpus_dir
-    print_json(
-        prepare(args.paths or data.paths, out, recipe.model_copy(update={"data": data})).results
-    )
+    recipe = recipe.model_copy(update={"data": data})
+    paths = args.paths or data.paths
+    manifest = prepare(paths, out, recipe, clear_exclusions=args.clear_exclusions)
+    print_json(manifest.results)
     say(f"the report is {out / 'report.html'}, and report.json beside it")
