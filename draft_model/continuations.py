@@ -4,15 +4,17 @@ The target writes them, or scores what the draft wrote. Training then needs no t
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet
 
 from configs import Recipe
+from inference.concurrency import choose_concurrency
 from inference.engine import Engine, Token, conversation
 from inference.hosting import Host
 from inference.requests import Request
@@ -24,7 +26,9 @@ from tcrag_core.tasks import for_each
 T = TypeVar("T")
 Continuation = dict[str, Any]  # a row of _SCHEMA
 Question = Sequence[Request]
-_SHARD_QUESTIONS = 64  # and eight times that on GPUs, which idle as each shard drains
+# Eight times that on GPUs. A shard is named after its questions, so another size would orphan
+# those that are stored.
+_SHARD_QUESTIONS = 64
 _SCHEMA = pa.schema(
     [
         ("question", pa.string()),
@@ -36,29 +40,46 @@ _SCHEMA = pa.schema(
 )
 
 
+@dataclass
+class _OpenShard(Generic[T]):
+    path: Path
+    items: Sequence[T]
+    done: dict[int, list[Continuation]] = field(default_factory=dict)  # by the item's index
+
+
 def written_by(host: Host, questions: Sequence[Question], recipe: Recipe) -> list[Path]:
     """Shards of `host`'s own samples, at the temperature that it will be served at."""
-    draft, shards = recipe.draft, []
+    draft = recipe.draft
     settings = [host.fingerprint, recipe.agent.temperature, draft.samples, draft.top_k, draft.seed]
-    progress = Progress("questions continued", len(questions))
     size = _SHARD_QUESTIONS * (8 if recipe.hardware.gpus else 1)
+    shards = []
+    missing: dict[Path, Sequence[Question]] = {}
     for start in range(0, len(questions), size):
         part = questions[start : start + size]
-        shards.append(_shard(recipe, [settings, [list(map(vars, each)) for each in part]]))
-        if not shards[-1].exists():
-            work = partial(_write, host.engine(), recipe)
-            asyncio.run(_store(host.engine(), work, part, shards[-1], recipe, progress))
+        shard = _shard(recipe, [settings, [list(map(vars, each)) for each in part]])
+        shards.append(shard)
+        if not shard.exists():
+            missing[shard] = part
+    if missing:
+        engine = host.engine()
+        concurrency = choose_concurrency(recipe, engine, draft.samples)
+        progress = Progress("questions continued", sum(map(len, missing.values())))
+        opened = (_OpenShard(shard, part) for shard, part in missing.items())
+        asyncio.run(_store(engine, partial(_write, engine, recipe), opened, concurrency, progress))
     return shards
 
 
 def scored_by(host: Host, written: Sequence[Path], recipe: Recipe) -> list[Path]:
     """Shards of the same text, with `host`'s distributions in place of its author's."""
     shards = [_shard(recipe, [host.fingerprint, path.name]) for path in written]
-    progress = Progress("continuations scored")
-    for source, shard in zip(written, shards, strict=True):
-        if not shard.exists():
-            work = partial(_score, host.engine(), recipe.draft.top_k)
-            asyncio.run(_store(host.engine(), work, read_shard(source), shard, recipe, progress))
+    sources = dict(zip(shards, written, strict=True))
+    missing = [shard for shard in sources if not shard.exists()]
+    if missing:
+        engine = host.engine()
+        concurrency = choose_concurrency(recipe, engine)
+        work = partial(_score, engine, recipe.draft.top_k)
+        opened = (_OpenShard(shard, read_shard(sources[shard])) for shard in missing)
+        asyncio.run(_store(engine, work, opened, concurrency, Progress("continuations scored")))
     return shards
 
 
@@ -74,25 +95,35 @@ def _shard(recipe: Recipe, inputs: object) -> Path:
 async def _store(
     engine: Engine,
     work: Callable[[T], Awaitable[list[Continuation]]],
-    items: Sequence[T],
-    shard: Path,
-    recipe: Recipe,
+    shards: Iterable[_OpenShard[T]],
+    concurrency: int,
     progress: Progress,
 ) -> None:
-    done: list[list[Continuation]] = [[] for _ in items]
+    """The next shard begins while the last items of one finish, so the server never drains."""
 
-    async def one(index: int) -> None:
+    def places() -> Iterator[tuple[_OpenShard[T], int]]:
+        for shard in shards:
+            for index in range(len(shard.items)):
+                yield shard, index
+
+    async def one(place: tuple[_OpenShard[T], int]) -> None:
+        shard, index = place
         with conversation():
-            done[index] = await work(items[index])
+            shard.done[index] = await work(shard.items[index])
         progress.advance()
+        if len(shard.done) == len(shard.items):
+            await asyncio.to_thread(_save, shard)
 
     try:
-        await for_each(one, range(len(items)), recipe.eval.concurrency)
+        await for_each(one, places(), concurrency)
     finally:
         await engine.aclose()
-    table = pa.Table.from_pylist([row for rows in done for row in rows], _SCHEMA)
-    with new_file(shard) as partial_shard:
-        pyarrow.parquet.write_table(table, partial_shard)
+
+
+def _save(shard: _OpenShard[T]) -> None:
+    rows = [row for index in sorted(shard.done) for row in shard.done[index]]
+    with new_file(shard.path) as partial_shard:
+        pyarrow.parquet.write_table(pa.Table.from_pylist(rows, _SCHEMA), partial_shard)
 
 
 async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Continuation]:

@@ -1,8 +1,9 @@
 """The engine that talks to a vLLM server."""
 
 import asyncio
+import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -10,6 +11,7 @@ from inference.connection import Connection
 from inference.engine import (
     CONVERSATION,
     CannotChoose,
+    Capacity,
     EngineError,
     Generation,
     Sampling,
@@ -30,8 +32,15 @@ _NEUTRAL = {"top_p": 1.0, "top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
 
 
 class VllmEngine:
-    def __init__(self, url: str, api_key: str | None = None, retry_seconds: float = 300) -> None:
-        self._server = Connection(url, api_key, retry_seconds)
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None = None,
+        retry_seconds: float = 300,
+        has_died: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Whoever started the server can say that it `has_died`, so that no request waits."""
+        self._server = Connection(url, api_key, retry_seconds, has_died)
         self._url, self._warned_of_seed = self._server.url, False
         self._stale, self._meeting = False, threading.Lock()
         self._files = self._meet()
@@ -87,6 +96,15 @@ class VllmEngine:
     def require_healthy(self) -> None:
         self._server.get("/health", seconds=3)
 
+    def capacity(self) -> Capacity | None:
+        """None for a server that does not say how many sequences it runs."""
+        if not self._sequences:
+            return None
+        metrics = self._server.get("/metrics")
+        cache = re.search(r'kv_cache_size_tokens="(\d+)"', metrics.text if metrics else "")
+        tokens = self._replicas * int(cache[1]) if cache else None
+        return Capacity(self._replicas * self._sequences, tokens)
+
     def speculation_counters(self) -> dict[str, int]:
         """vLLM's running totals of `drafts`, `draft_tokens` and `accepted_tokens`."""
         lines = reply.text.splitlines() if (reply := self._server.get("/metrics")) else []
@@ -118,6 +136,7 @@ class VllmEngine:
         except (ValueError, LookupError, TypeError) as error:
             raise EngineError(f"{self._url} is not a vLLM server ({first_line(error)}).") from error
         self._takes_seeds, self._replicas = body.get("takes_seeds", True), body.get("replicas", 1)
+        self._sequences: int | None = body.get("sequences")  # of one replica
         self._expected = {EXPECTED: sha256(described.content).hexdigest()} if described else {}
         if described:
             return TokenizerFiles(**body["tokenizer"])

@@ -1,6 +1,7 @@
 """How a model is laid out on the GPUs, and the vLLM command that says so."""
 
 import json
+import math
 import os
 import shutil
 import sys
@@ -11,13 +12,21 @@ from typing import Any
 
 from configs.schema import ServeSettings
 from inference.draft import lookahead
-from tcrag_core import models
+from inference.engine import Capacity
+from inference.gpu_budget import GIB, VLLM_SHARE, GpuBudget
+from tcrag_core import hardware, models
 from tcrag_core.errors import TcragError
 from tcrag_core.given import user_path
 from tcrag_core.network import local_url
 
-_VLLM_SHARE = 0.92  # of a GPU's memory, which vLLM claims at its start
 _OVERHEAD_GIB = 2  # activations and CUDA graphs
+_CPU_SEQUENCES = 8
+_CPU_STEP_TOKENS = 512
+INSTALL_VLLM = (
+    "On Linux with a GPU, run: .venv/bin/pip install -c constraints.txt '.[serve]'. To use a vLLM "
+    "in another environment, give make VLLM=/path/to/vllm."
+)
+_FLASHINFER_ALLREDUCE = "VLLM_ALLREDUCE_USE_FLASHINFER"
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,8 @@ class Deployment:
     settings: ServeSettings
     name: str = "tcrag"
     planned: tuple[str, ...] = ()  # for a dry run before training: the models that they will be
+    gpu_gib: float = 80  # of the smallest GPU
+    beside_gib: float = 0  # what this process's own models will take on a GPU
 
     @property
     def url(self) -> str:
@@ -69,6 +80,25 @@ class Deployment:
     def replicas(self) -> int:
         return max(self.gpus, 1) // self.tensor_parallel
 
+    @property
+    def budget(self) -> GpuBudget:
+        vocabulary = self.configs[0].get("vocab_size", 0)
+        return GpuBudget(self.gpu_gib, vocabulary, self.settings.gpu_memory_share, self.beside_gib)
+
+    @property
+    def sequences(self) -> int:
+        """That one replica runs at once. Their own tokens leave most of a step for prompts."""
+        if not self.gpus:
+            return _CPU_SEQUENCES
+        speculates = self.draft or self.settings.method == "ngram"
+        return min(self.budget.step_tokens // (8 if speculates else 4), 1024)
+
+    def estimated_capacity(self) -> Capacity:
+        """On GPUs, before there is a server to ask."""
+        usable = (self.budget.share * self.gpu_gib - _OVERHEAD_GIB) * GIB * self.tensor_parallel
+        tokens = max(int(usable - self._weight_bytes()) // self._token_bytes(), 1)
+        return Capacity(self.replicas * self.sequences, self.replicas * tokens)
+
     def command(self) -> list[str]:
         settings = self.settings
         command = [find_vllm(settings) or settings.vllm, "serve", str(self.model)]
@@ -81,9 +111,15 @@ class Deployment:
         if self.gpus:
             command += ["--tensor-parallel-size", str(tensor)]
             command += ["--data-parallel-size", str(self.replicas)]
+            command += ["--gpu-memory-utilization", str(self.budget.share)]
+            command += ["--max-num-batched-tokens", str(self.budget.step_tokens)]
+            if self.variables()[_FLASHINFER_ALLREDUCE] == "0":  # this pass uses the same kernels
+                passes = {"pass_config": {"fuse_allreduce_rms": False}}
+                command += ["--compilation-config", json.dumps(passes)]
         else:
             command += ["--dtype", "float32", "--enforce-eager"]
-            command += ["--max-num-seqs", "8", "--max-num-batched-tokens", "512"]
+            command += ["--max-num-batched-tokens", str(_CPU_STEP_TOKENS)]
+        command += ["--max-num-seqs", str(self.sequences)]
         speculation: dict[str, object] = {}
         if self.draft:
             speculation = {"method": "draft_model", "model": str(self.draft)}
@@ -98,24 +134,67 @@ class Deployment:
         return command
 
     def variables(self) -> dict[str, str]:
-        """The settings that vLLM takes from its environment only."""
+        """What vLLM takes from its environment only. The user's own value replaces a default."""
+        defaults = self._default_variables()
+        variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
+        timeout = math.ceil(self.settings.start_timeout_seconds)
+        variables["VLLM_ENGINE_READY_TIMEOUT_S"] = str(timeout)
         runner = self.settings.model_runner
         if runner == "auto" and self.draft:  # under V2, a GPU's default, it has no CUDA graphs
             runner = "v1"
-        return {} if runner == "auto" else {"VLLM_USE_V2_MODEL_RUNNER": str(int(runner == "v2"))}
+        if runner != "auto":
+            variables["VLLM_USE_V2_MODEL_RUNNER"] = str(int(runner == "v2"))
+        return variables
 
     def require_memory(self, gib: float) -> None:
         """For each GPU, or for the host if there is none: the weights, and one full context."""
-        size = 2 if self.gpus else 4
-        weights = sum(models.weight_bytes(f, size) for f in (self.model, self.draft) if f)
-        cache = sum(size * _cached_numbers(config) for config in self.configs) * self.context_length
-        needed = (weights + cache) / self.tensor_parallel / (1 << 30) + _OVERHEAD_GIB
-        if needed > (usable := _VLLM_SHARE * gib):
-            raise TcragError(
-                f"Serving {self.model} takes an estimated {needed:.0f} GiB "
-                f"{'on each GPU' if self.gpus else 'of memory'}, and {usable:.0f} are usable. Use "
-                "more GPUs, a smaller serve.max_model_len, or serve.speculation=none."
-            )
+        held = self._weight_bytes() + self._token_bytes() * self.context_length
+        needed = held / self.tensor_parallel / GIB + _OVERHEAD_GIB
+        share = self.budget.share if self.gpus else VLLM_SHARE
+        if self.gpus:
+            self.budget.require_room_to_score()
+        if needed <= share * gib:
+            return
+        remedy = "Use more GPUs, a smaller serve.max_model_len, or serve.speculation=none."
+        if self.gpus:
+            remedy += f" Or raise serve.gpu_memory_share from {share:g}."
+        raise TcragError(
+            f"Serving {self.model} takes an estimated {needed:.0f} GiB "
+            f"{'on each GPU' if self.gpus else 'of memory'}, and {share * gib:.0f} are usable. "
+            f"{remedy}"
+        )
+
+    def _default_variables(self) -> dict[str, str]:
+        defaults = {
+            "VLLM_NO_USAGE_STATS": "1",
+            "VLLM_HOST_IP": "127.0.0.1",
+            "GLOO_SOCKET_IFNAME": hardware.loopback_interface(),
+        }
+        if self.gpus:
+            # FlashInfer builds these kernels at the start, with an nvcc that must match torch's
+            # CUDA. vLLM has kernels of its own for both.
+            defaults["VLLM_USE_FLASHINFER_SAMPLER"] = "0"
+            defaults[_FLASHINFER_ALLREDUCE] = "0"
+        else:
+            defaults["VLLM_CPU_KVCACHE_SPACE"] = "2"  # GiB
+            defaults["VLLM_CPU_OMP_THREADS_BIND"] = "nobind"
+            # The API server needs a core: on two, one thread decodes three times faster than two.
+            defaults["OMP_NUM_THREADS"] = str(max(1, hardware.cpu_cores() - 1))
+        return defaults
+
+    @property
+    def _number_bytes(self) -> int:
+        return 2 if self.gpus else 4
+
+    def _weight_bytes(self) -> int:
+        if self.planned:
+            return self._number_bytes * sum(map(_parameters, self.configs))
+        folders = filter(None, (self.model, self.draft))
+        return sum(models.weight_bytes(folder, self._number_bytes) for folder in folders)
+
+    def _token_bytes(self) -> int:
+        """Of one token in the KV cache."""
+        return self._number_bytes * sum(map(_cached_numbers, self.configs))
 
 
 def _splits(config: dict[str, Any], size: int) -> bool:
@@ -124,12 +203,27 @@ def _splits(config: dict[str, Any], size: int) -> bool:
     return heads % size == 0 and 0 in (shared % size, size % shared)
 
 
-def _cached_numbers(config: dict[str, Any]) -> int:
-    """Of one token's keys and values."""
+def _attention_widths(config: dict[str, Any]) -> tuple[int, int]:
+    """Of one layer's queries, and of its keys or values."""
     heads = config.get("num_attention_heads", 1)
     width = config.get("head_dim") or config.get("hidden_size", 0) // heads
     shared = config.get("num_key_value_heads") or heads
-    return int(2 * config.get("num_hidden_layers", 0) * shared * width)
+    return heads * width, shared * width
+
+
+def _cached_numbers(config: dict[str, Any]) -> int:
+    """Of one token's keys and values."""
+    _, keys = _attention_widths(config)
+    return int(2 * config.get("num_hidden_layers", 0) * keys)
+
+
+def _parameters(config: dict[str, Any]) -> int:
+    """Of the matrices of a model like Qwen or Llama, for when its weights are not here yet."""
+    queries, keys = _attention_widths(config)
+    layer = 2 * queries + 2 * keys + 3 * config.get("intermediate_size", 0)
+    embeddings = config.get("vocab_size", 0) * (1 if config.get("tie_word_embeddings") else 2)
+    rows = config.get("num_hidden_layers", 0) * layer + embeddings
+    return int(rows * config.get("hidden_size", 0))
 
 
 def find_vllm(settings: ServeSettings) -> str | None:
@@ -146,8 +240,7 @@ def require_vllm(settings: ServeSettings) -> str:
     if executable := find_vllm(settings):
         return executable
     raise TcragError(
-        "vLLM is not installed. On Linux with a GPU, run: .venv/bin/pip install -c constraints.txt "
-        "'.[serve]'. For a CPU build, see https://docs.vllm.ai/en/latest/getting_started/"
-        "installation/. To use a vLLM in another environment: make serve VLLM=/path/to/vllm. "
+        f"vLLM is not installed. {INSTALL_VLLM} For a CPU build, see "
+        "https://docs.vllm.ai/en/latest/getting_started/installation/. "
         "Without vLLM, `tcrag ask --model` runs the model in process."
     )

@@ -75,6 +75,14 @@ class Selection:
     prefilled_tokens: int  # what choosing cost: the tokens that were not in the KV cache
 
 
+@dataclass(frozen=True)
+class Capacity:
+    """What a server holds at once, over all its replicas."""
+
+    sequences: int
+    cache_tokens: int | None  # None where it does not say
+
+
 class Engine(Protocol):
     @property
     def tokenizer(self) -> ChatTokenizer: ...

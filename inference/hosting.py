@@ -3,18 +3,22 @@
 import gc
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from types import TracebackType
 from typing import Self
 
 from configs import Recipe
-from inference.deployment import Deployment, find_vllm
+from inference.client import VllmEngine
+from inference.deployment import INSTALL_VLLM, Deployment, find_vllm
 from inference.engine import Engine
+from inference.gpu_budget import search_models_gib
 from inference.opening import open_engine
 from inference.server import serve
 from tcrag_core.errors import TcragError
-from tcrag_core.hardware import free_port
+from tcrag_core.hardware import free_port, smallest_gpu_gib
 from tcrag_core.models import weights_fingerprint
-from tcrag_core.progress import say
+from tcrag_core.progress import say, warn
 
 
 def private_deployment(
@@ -22,7 +26,17 @@ def private_deployment(
 ) -> Deployment:
     """For a server that this command alone uses."""
     own = {"host": "127.0.0.1", "port": free_port(), **changes}
-    return Deployment(model, draft, recipe.hardware.gpus, recipe.serve.model_copy(update=own))
+    gpus = recipe.hardware.gpus
+    gib = smallest_gpu_gib(gpus, recipe.hardware.gpu_memory_gib)
+    return Deployment(model, draft, gpus, recipe.serve.model_copy(update=own), gpu_gib=gib)
+
+
+def teacher_deployment(recipe: Recipe, model: Path) -> Deployment:
+    """Distillation's server. Without traces, an agent's embedder and reranker run beside it."""
+    plain = private_deployment(recipe, model, None, speculation="none", tensor_parallel=None)
+    if recipe.draft.traces:
+        return plain
+    return replace(plain, beside_gib=search_models_gib(recipe.knowledge))
 
 
 class Host:
@@ -42,30 +56,59 @@ class Host:
         """It opens again if it is needed again."""
         self._engine = None
         self._running.close()
-        if torch := sys.modules.get("torch"):
-            gc.collect()
-            torch.cuda.empty_cache()
+        _release_gpu_memory()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            self._running.__exit__(kind, error, traceback)  # a dead server explains the error
+        finally:
+            self.close()
 
     def _open(self) -> Engine:
-        recipe, url = self._recipe, self._url
-        if not url and find_vllm(recipe.serve):
-            plain = private_deployment(
-                recipe, self.model, None, speculation="none", tensor_parallel=None
+        if self._url:
+            return self._connect(self._url)
+        if find_vllm(self._recipe.serve):
+            return self._start_server()
+        if self._recipe.hardware.gpus:
+            warn(
+                f"vLLM IS NOT INSTALLED, so {self.model} runs in this process, on one GPU at a "
+                "time. For a large model that takes days in place of hours. Stop with Ctrl-C, "
+                f"install vLLM, and run this again: it goes on from here. {INSTALL_VLLM}"
             )
-            self._running.enter_context(serve(plain, recipe.run_dir / "serve.log"))
-            url = plain.url
-        if not url:
+        else:
             say(f"running {self.model} in process, since vLLM is not installed", "dim")
-            return open_engine(model=self.model)
-        engine = open_engine(url=url, retry_seconds=recipe.serve.retry_seconds)
+        return open_engine(model=self.model)
+
+    def _connect(self, url: str) -> Engine:
+        engine = open_engine(url=url, retry_seconds=self._recipe.serve.retry_seconds)
         if engine.fingerprint != self.fingerprint:
             raise TcragError(
                 f"{url} does not serve {self.model}. Start it with `make serve MODEL={self.model}`."
             )
         return engine
+
+    def _start_server(self) -> Engine:
+        recipe = self._recipe
+        deployment = teacher_deployment(recipe, self.model)
+        _release_gpu_memory()  # the embedder may just have indexed the corpus
+        process = self._running.enter_context(serve(deployment, recipe.run_dir / "serve.log"))
+        return VllmEngine(
+            deployment.url,
+            retry_seconds=recipe.serve.retry_seconds,
+            has_died=lambda: process.poll() is not None,
+        )
+
+
+def _release_gpu_memory() -> None:
+    torch = sys.modules.get("torch")
+    if torch:
+        gc.collect()
+        torch.cuda.empty_cache()

@@ -42,8 +42,9 @@ def run_bench(
     report: dict[str, Any] = {}
     for mode, deployment in deployments.items():
         say(f"\n{mode}", "bold")
-        with serve(deployment, recipe.run_dir / "bench" / f"{mode}.log"):
-            measuring = _measure(VllmEngine(deployment.url), mode, probes, shares, recipe)
+        with serve(deployment, recipe.run_dir / "bench" / f"{mode}.log") as process:
+            engine = VllmEngine(deployment.url, has_died=lambda: process.poll() is not None)
+            measuring = _measure(engine, mode, probes, shares, recipe)
             replies[mode], measured = asyncio.run(measuring)
         loads += measured
         agreements = {name: agreement(replies["plain"], each) for name, each in replies.items()}

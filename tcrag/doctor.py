@@ -14,6 +14,8 @@ from configs import Recipe
 from inference.client import VllmEngine
 from inference.deployment import require_vllm
 from inference.engine import Unreachable
+from inference.gpu_budget import VLLM_SHARE
+from inference.version import require_known_version
 from tcrag_core import hardware
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.network import local_url
@@ -60,7 +62,7 @@ def _gpus(recipe: Recipe) -> Iterator[Finding]:
         yield Finding("ok", "GPUs", f"{len(found)} here, and this recipe runs on the CPU")
         return
     try:
-        hardware.require_idle_gpus(needs.gpus)
+        hardware.require_idle_gpus(needs.gpus, recipe.serve.gpu_memory_share or VLLM_SHARE)
         yield Finding("ok", "GPUs", f"{len(found)} with {min(found):.0f} GiB, idle")
     except TcragError as error:
         yield Finding("note", "GPUs", str(error))
@@ -119,14 +121,12 @@ def _disk(recipe: Recipe) -> Finding:
 def _vllm(recipe: Recipe) -> Finding:
     try:
         executable = require_vllm(recipe.serve)
-        said = subprocess.run(
-            [executable, "--version"], capture_output=True, text=True, timeout=180
-        )
-    except (TcragError, OSError, subprocess.TimeoutExpired) as error:
+    except TcragError as error:
         return Finding("note", "vLLM", str(error))
-    version = (said.stdout.split() or ["nothing"])[-1]
-    if said.returncode or not version.startswith("0.32."):
-        return Finding("problem", "vLLM", f"{executable} --version gives {version}. Install 0.32.")
+    try:
+        version = require_known_version(executable)
+    except TcragError as error:
+        return Finding("problem", "vLLM", str(error))
     return Finding("ok", "vLLM", f"{version} at {executable}")
 
 

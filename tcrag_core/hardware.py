@@ -1,11 +1,13 @@
 """What this machine has, found without importing torch."""
 
 import os
+import resource
 import shutil
 import socket
 import subprocess
 import sys
 import sysconfig
+import time
 from pathlib import Path
 
 from tcrag_core.errors import TcragError
@@ -13,6 +15,7 @@ from tcrag_core.errors import TcragError
 # Dense bf16, from NVIDIA's data sheets. The first name that matches counts.
 _PEAK_TFLOPS = {"H100 PCIe": 756, "H100 NVL": 835, "H200 NVL": 835, "A100": 312, "A800": 312}
 _PEAK_TFLOPS |= dict.fromkeys(("H100", "H200", "H800"), 989)
+_TRAINING_SHARE = 0.92  # about what training takes of a GPU
 
 
 def gpu_memory_gib(kind: str = "total") -> list[float]:
@@ -43,14 +46,32 @@ def require_gpus(count: int, gib: float, purpose: str) -> None:
         )
 
 
-def require_idle_gpus(count: int) -> None:
+def smallest_gpu_gib(count: int, planned: float) -> float:
+    """Of the first `count` GPUs. On a machine with none, `planned` stands in."""
+    found = gpu_memory_gib()[:count] if count else []
+    return min(found, default=planned)
+
+
+def require_idle_gpus(count: int, share: float = _TRAINING_SHARE, other_remedy: str = "") -> None:
+    """`share` of the memory of each must be free."""
     memory = zip(gpu_memory_gib()[:count], gpu_memory_gib("free"), strict=False) if count else ()
     for gpu, (total, free) in enumerate(memory):
-        if free < 0.92 * total:  # the share that vLLM claims, and about what training takes
-            raise TcragError(
+        if free < share * total:
+            message = (
                 f"GPU {gpu} is in use: {free:.0f} of its {total:.0f} GiB are free. Stop what "
                 "nvidia-smi lists, such as `make serve`, and run this again: it goes on from here."
             )
+            raise TcragError(f"{message} {other_remedy}".strip())
+
+
+def wait_for_free_memory(gib: list[float], seconds: float = 30) -> None:
+    """Until the GPUs have about `gib` free again. The driver is slow to clean up after a kill."""
+    deadline = time.monotonic() + seconds
+    while gib and time.monotonic() < deadline:
+        pairs = zip(gpu_memory_gib("free"), gib, strict=False)
+        if all(free > wanted - 1 for free, wanted in pairs):
+            return
+        time.sleep(0.5)
 
 
 def require_compiler() -> str:
@@ -82,6 +103,16 @@ def free_disk_gib(path: Path) -> float:
 
 def cpu_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def allow_open_files(wanted: int) -> int:
+    """Raise this process's limit, which is often 1,024, as far as it may. Returns the limit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY or soft >= wanted:
+        return wanted
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return allowed
 
 
 def loopback_interface() -> str:

@@ -10,7 +10,9 @@ from tcrag import options
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="NAME_OR_DIR", help="serve this model, with no draft")
     parser.add_argument("--draft", metavar="NAME_OR_DIR", help="speculate with this draft")
-    parser.add_argument("--dry-run", action="store_true", help="print the vLLM command and stop")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print the vLLM command and its variables, and stop"
+    )
     options.add_recipe(parser, "qwen32b")
     parser.description = f"{__doc__} With VLLM_API_KEY set, every route but /health needs that key."
 
@@ -19,8 +21,6 @@ def run(args: argparse.Namespace) -> None:
     from inference.deployment import require_vllm
     from inference.server import serve
     from tcrag.deployments import any_model, trained
-    from tcrag_core.errors import TcragError
-    from tcrag_core.processes import log_tail
     from tcrag_core.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
@@ -32,12 +32,15 @@ def run(args: argparse.Namespace) -> None:
         deployment = trained(recipe, args.draft, dry_run=args.dry_run)
     if args.dry_run:
         print(shlex.join(deployment.command()))
-        variables = "".join(f" and sets {k}={value}" for k, value in deployment.variables().items())
-        say(f"tcrag also adds the middleware that guards all routes{variables}", "dim")
+        variables = [f"{name}={value}" for name, value in deployment.variables().items()]
+        say(f"with the variables {shlex.join(variables)}")
+        say("tcrag also adds the middleware that guards all routes", "dim")
+        if deployment.gpus:
+            deployment.budget.require_room_to_score()
         return
     log = recipe.run_dir / "serve.log"
     with serve(deployment, log) as process, suppress(KeyboardInterrupt):
         print(deployment.url, flush=True)
         say(f'ready. Try: tcrag ask "What is metformin for?" --url {deployment.url}')
-        raise TcragError(f"vLLM stopped with code {process.wait()}. {log_tail(log)}")
+        process.wait()  # if this returns, leaving the block says why vLLM stopped
     say("stopped")

@@ -10,17 +10,24 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from inference.tokenizer import TokenizerFiles
 from tests.support import tiny
 
+METRICS = 'vllm:cache_config_info{block_size="16",engine="0",kv_cache_size_tokens="819200"} 1.0\n'
+
 
 class MockVllm(ThreadingHTTPServer):
     """It always writes `text`, after giving the statuses in `faults`."""
 
-    def __init__(self, port=0, *, faults=(), fingerprint="first", replicas=1, tokens=1000):
+    request_queue_size = 1024
+
+    def __init__(
+        self, port=0, *, faults=(), fingerprint="first", replicas=1, tokens=1000, sequences=None
+    ):
         super().__init__(("127.0.0.1", port), _Handler)
         files = TokenizerFiles(tiny.tokenizer_json(tokens), tiny.TEMPLATE, "", "<|im_end|>", [2])
         self.described = {
             "tokenizer": asdict(files),
             "fingerprint": fingerprint,
             "replicas": replicas,
+            "sequences": sequences,
         }
         self.faults, self.text = list(faults), " It is normal."
         self.url, self.requests, self.connections = f"http://127.0.0.1:{self.server_port}", [], []
@@ -52,8 +59,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.connections.append(self.connection)
 
     def do_GET(self):
+        if self.path == "/metrics":
+            return self._send(200, METRICS.encode())
         card = {"id": "tcrag", "root": "model", "max_model_len": 8192}
-        self._reply(200, self.server.described if "tcrag" in self.path else {"data": [card]})
+        return self._reply(200, self.server.described if "tcrag" in self.path else {"data": [card]})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -73,7 +82,9 @@ class _Handler(BaseHTTPRequestHandler):
         return self._reply(200, {"choices": [{"logprobs": found}], "usage": {}})
 
     def _reply(self, status, value):
-        body = json.dumps(value).encode()
+        self._send(status, json.dumps(value).encode())
+
+    def _send(self, status, body):
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

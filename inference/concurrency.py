@@ -1,0 +1,50 @@
+"""How many questions distillation keeps going at a time."""
+
+from configs import Recipe
+from inference.client import VllmEngine
+from inference.engine import Capacity, Engine
+from tcrag_core.progress import say
+
+# An estimate of one question's KV cache: the instructions and two searches take 2,000 tokens, and
+# four samples of a reply up to 500 each.
+_QUESTION_TOKENS = 4096
+_IN_PROCESS = 8  # each question holds a KV cache of its own there
+
+
+def questions_within(capacity: Capacity, requests_each: int) -> int:
+    """As many as fill the server's batches without pushing each other out of its KV cache."""
+    questions = capacity.sequences // requests_each
+    if capacity.cache_tokens:
+        questions = min(questions, capacity.cache_tokens // _QUESTION_TOKENS)
+    return max(questions, 1)
+
+
+def stated_concurrency(recipe: Recipe) -> int | None:
+    """eval.concurrency counts only where a recipe or the command line sets it."""
+    if "concurrency" in recipe.eval.model_fields_set:
+        return recipe.draft.concurrency or recipe.eval.concurrency
+    return recipe.draft.concurrency
+
+
+def choose_concurrency(recipe: Recipe, engine: Engine, requests_each: int = 1) -> int:
+    """A question makes `requests_each` requests at once. The choice is said, with its reason."""
+    questions, reason = _choice(recipe, engine, requests_each)
+    say(f"{questions:,} at a time, {reason}")
+    return questions
+
+
+def _choice(recipe: Recipe, engine: Engine, requests_each: int) -> tuple[int, str]:
+    if recipe.draft.concurrency:
+        return recipe.draft.concurrency, "as draft.concurrency says"
+    override = "(draft.concurrency sets another number)"
+    if stated_concurrency(recipe):
+        return recipe.eval.concurrency, f"as eval.concurrency says {override}"
+    if not isinstance(engine, VllmEngine):
+        return _IN_PROCESS, f"since the model runs in process {override}"
+    capacity = engine.capacity()
+    if capacity is None:
+        return recipe.eval.concurrency, f"since the server does not say what it holds {override}"
+    held = f"{capacity.sequences:,} sequences"
+    if capacity.cache_tokens:
+        held += f" and {capacity.cache_tokens:,} tokens of KV cache"
+    return questions_within(capacity, requests_each), f"for a server of {held} {override}"

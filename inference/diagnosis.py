@@ -1,0 +1,130 @@
+"""Say why vLLM died, from its log, and what to do about it."""
+
+import re
+import signal
+from dataclasses import dataclass
+from pathlib import Path
+
+_READ_BYTES = 4 << 20  # of the log's end: the tracebacks of eight workers are far shorter
+_TAIL_LINES = 15
+
+
+@dataclass(frozen=True)
+class Cause:
+    pattern: str  # the words of vLLM 0.32, or of torch, Triton or FlashInfer under it
+    remedy: str
+
+
+_KILLED = (
+    "It was killed, most often by the kernel when host memory runs out: see `dmesg -T`. Free some "
+    "memory, or raise the limit of the container or job."
+)
+_SHARED_MEMORY = (
+    "Its workers have too little shared memory. Enlarge /dev/shm, such as with Docker's "
+    "--ipc=host or --shm-size=16g."
+)
+# One failure sets off others, so a root cause stands before those that can follow from it.
+_CAUSES = (
+    Cause(
+        r"NVIDIA driver on your system is too old|CUDA driver version is insufficient"
+        r"|compiled with an unsupported toolchain",
+        "The NVIDIA driver is too old for the CUDA that vLLM was built with. Update the driver, "
+        "or name a vLLM built for the CUDA version that nvidia-smi shows: serve.vllm=PATH.",
+    ),
+    Cause(
+        r"Failed to find C(\+\+)? compiler|No working C\+\+ compiler|Python\.h: No such file",
+        "Its kernels need a C compiler and Python's headers. Install them, such as with: "
+        "apt install gcc g++ python3-dev",
+    ),
+    Cause(
+        r"Could not find nvcc|nvcc: (command )?not found|No such file or directory: '\S*nvcc'",
+        "A kernel needs nvcc, which tcrag's own settings avoid. Unset VLLM_USE_FLASHINFER_SAMPLER "
+        "and VLLM_ALLREDUCE_USE_FLASHINFER, or install the CUDA toolkit and set CUDA_HOME.",
+    ),
+    Cause(
+        r"is less than desired GPU memory utilization|Error in memory profiling"
+        r"|busy or unavailable",
+        "A GPU is in use. Stop what nvidia-smi lists, or leave room for it with a smaller "
+        "serve.gpu_memory_share.",
+    ),
+    Cause(
+        r"No available memory for the cache blocks|larger than the available KV cache memory",
+        "Too little memory is left for the KV cache. Lower serve.max_model_len, raise "
+        "serve.gpu_memory_share (on a CPU, VLLM_CPU_KVCACHE_SPACE), or use more GPUs.",
+    ),
+    Cause(
+        r"Failed to load model - not enough GPU memory",
+        "The weights do not fit in GPU memory. Stop what nvidia-smi lists, raise "
+        "serve.tensor_parallel, or use more GPUs.",
+    ),
+    Cause(
+        r"CUDA out of memory|CUDA error: out of memory|CUBLAS_STATUS_ALLOC_FAILED",
+        "A GPU ran out of memory. Stop what else nvidia-smi lists, or lower "
+        "serve.gpu_memory_share by 0.05, which leaves more room beside the KV cache.",
+    ),
+    Cause(
+        r"Insufficient space in /dev/shm|Error while creating shared memory segment|Bus error",
+        _SHARED_MEMORY,
+    ),
+    Cause(r"died (unexpectedly \(exit code:|with exit code) -9\b", _KILLED),
+    Cause(
+        r"NCCL error",
+        "The GPUs could not talk to each other. Run again with NCCL_DEBUG=INFO to have the reason "
+        "in the log. In a container, enlarge /dev/shm (Docker: --ipc=host); otherwise check "
+        "`nvidia-smi topo -m`, and try NCCL_P2P_DISABLE=1.",
+    ),
+    Cause(
+        r"Timed out waiting for engine core processes",
+        "Its engines took too long to load. Raise serve.start_timeout_seconds, or put the model "
+        "on a faster disk.",
+    ),
+    Cause(
+        r"RPC call to \w+ timed out",
+        "A worker stopped answering. Look for a GPU fault (Xid) in `dmesg -T`. If it was only "
+        "slow, raise VLLM_EXECUTE_MODEL_TIMEOUT_SECONDS.",
+    ),
+)
+_SIGNALS = {-signal.SIGKILL: _KILLED, -signal.SIGBUS: _SHARED_MEMORY}
+# These are vLLM's lesser messages, and the source code that a traceback quotes.
+_HARMLESS = re.compile(r"\b(DEBUG|INFO|WARNING) \d\d-\d\d |  raise \w")
+_ERROR = re.compile(r"\b[\w.]*(Error|Exception): .*|\berror: .*")
+_ENGINE = re.compile(r"\((EngineCore|Worker)")
+_PREFIX = re.compile(r".*?ERROR .*?\[\S+:\d+\] ")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+def diagnose(log: Path, start: int, code: int | None) -> str:
+    """The log before byte `start` has no bearing. `code` is None while vLLM still runs."""
+    lines = _lines(log, start)
+    complaints = [line for line in lines if not _HARMLESS.search(line)]
+    for cause in _CAUSES:
+        for line in complaints:
+            if re.search(cause.pattern, line):
+                return f"{cause.remedy}\nvLLM said: {_words(line)}\nThe log is {log}."
+    if code in _SIGNALS:
+        return f"{_SIGNALS[code]}\nThe log is {log}."
+    # The log ends with the API server's traceback, far below the engine's own error.
+    errors = [line for line in complaints if _ERROR.search(line)]
+    engine_errors = [line for line in errors if _ENGINE.search(line)]
+    if engine_errors:
+        return f"vLLM said: {_words(engine_errors[0])}\nThe log is {log}."
+    for line in complaints:
+        if "died unexpectedly" in line:
+            return f"{_KILLED}\nvLLM said: {_words(line)}\nThe log is {log}."
+    said = [f"vLLM said: {_words(errors[0])}"] if errors else []
+    tail = [line[:300] for line in lines[-_TAIL_LINES:]]
+    return "\n".join([*said, f"The end of {log}:", *tail])
+
+
+def _lines(log: Path, start: int) -> list[str]:
+    if not log.exists():
+        return []
+    with log.open("rb") as file:
+        file.seek(max(start, log.stat().st_size - _READ_BYTES))
+        text = file.read().decode(errors="replace")
+    return _COLOUR.sub("", text).splitlines()
+
+
+def _words(line: str) -> str:
+    """Without the process, the time and the source line that vLLM puts in front."""
+    return _PREFIX.sub("", line, count=1).strip()[:600]
