@@ -60,8 +60,8 @@ class Pieces:
         lengths = [len(context) for context in contexts]
         bounds = torch.tensor(list(accumulate(lengths, initial=0)), dtype=torch.int32)
         return Contexts(
-            tokens=torch.cat(contexts).to(self.bounds.device),
-            bounds=bounds.to(self.bounds.device),
+            tokens=torch.cat(contexts).to(self.bounds.device, non_blocking=True),
+            bounds=bounds.to(self.bounds.device, non_blocking=True),
             longest=max(lengths),
         )
 
