@@ -1,5 +1,6 @@
 """The packed corpus: when it has to be built, and how it is stored."""
 
+import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from data_prep.exclusions import (
     exclusions_digest,
 )
 from data_prep.pipeline.sources import Source, find_sources
-from data_prep.reading import content_digests
+from data_prep.reading import content_digests, stamp_digest
 from data_prep.stored_inputs import Digests, InputFiles, StoredInputs, read_stored_inputs
 from tcrag_core import models
 from tcrag_core.atomic import new_folder
@@ -45,7 +46,10 @@ def prepare(
         data = recipe.data.model_copy(update={"exclude": exclusions.paths})
         sources = find_sources(paths, data, [place, *_set_aside_folders(out)], hub)
         tokenizer = models.model_folder(recipe.model, weights=False)
+        before = read_stored_inputs(out)
         hashes = {source.name: content_digests(source.files) for source in sources}
+        if before:
+            _keep_stamps(hashes, before, out)
         inputs = {
             "sources": {source.name: _identity(source, hashes[source.name]) for source in sources},
             "excluded": exclusions_digest(exclusions.files),
@@ -57,7 +61,6 @@ def prepare(
         }
 
         # 2. Keep the corpus that is there, or say why it is packed again.
-        before = read_stored_inputs(out)
         if earlier and before and _same_contents(before.files.excluded, exclusions.files):
             inputs["excluded"] = earlier.inputs["excluded"]
         if earlier and earlier.inputs == inputs:
@@ -118,6 +121,23 @@ def _carried(out: Path, earlier: Manifest | None) -> Exclusions:
 def _set_aside_folders(out: Path) -> list[Path]:
     place = out.resolve()
     return [folder for folder in place.parent.glob("*.[0-9]*") if folder.stem == place.name]
+
+
+def _keep_stamps(hashes: dict[str, Digests], before: StoredInputs, out: Path) -> None:
+    """A corpus may know a large .json file by its stamp. If it read the file, that still holds."""
+    for source, digests in hashes.items():
+        stored = set(before.files.sources.get(source, {}).values())
+        for file, content in digests.items():
+            if content in stored:
+                continue
+            stamp = stamp_digest(Path(file))
+            if stamp in stored and Path(file).name not in _unreadable_names(out):
+                digests[file] = stamp
+
+
+def _unreadable_names(out: Path) -> set[str]:
+    report = json.loads((out / "report.json").read_bytes())
+    return {Path(file).name for file in report["unreadable"]}
 
 
 def _same_contents(old: Digests, new: Digests) -> bool:

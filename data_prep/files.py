@@ -20,7 +20,7 @@ from data_prep.document import Unreadable
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.given import user_path
 
-MAX_WHOLE_FILE_BYTES = 1 << 30  # JSON Lines, CSV and Parquet are streamed, and may be larger
+MAX_WHOLE_FILE_BYTES = 1 << 30  # JSON, CSV and Parquet are streamed, and may be larger
 MAX_LINE_CHARACTERS = 64 << 20
 MAX_EXPANSION = 200  # text compresses about 4 times, a sparse table 50 times
 _FREE_EXPANSION_BYTES = 64 << 20
@@ -30,6 +30,10 @@ _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", 
 
 class NoSuchPath(TcragError):
     """A path or glob that names nothing."""
+
+
+class TooLarge(Unreadable):
+    """A file or a line that is over its limit."""
 
 
 def find_files(paths: Iterable[str | Path]) -> list[Path]:
@@ -84,12 +88,12 @@ def read_bytes(path: Path) -> bytes:
     """The whole of a file that cannot be streamed, unpacked."""
     too_large = "over 1 GiB, the limit for this type. Split it, or use JSON Lines"
     if path.stat().st_size > MAX_WHOLE_FILE_BYTES:
-        raise Unreadable(path, too_large)
+        raise TooLarge(path, too_large)
     data = io.BytesIO()
     for block in _blocks(path):
         data.write(block)
         if data.tell() > MAX_WHOLE_FILE_BYTES:
-            raise Unreadable(path, too_large)
+            raise TooLarge(path, too_large)
     return data.getvalue()
 
 
@@ -117,10 +121,22 @@ def read_lines(path: Path) -> Iterator[str]:
     with reading(path), _open_text(path) as file:
         while line := file.readline(MAX_LINE_CHARACTERS):
             if len(line) == MAX_LINE_CHARACTERS:
-                raise Unreadable(path, "a line is over 64 million characters long")
+                raise TooLarge(path, "a line is over 64 million characters long")
             if "\0" in line:
                 raise Unreadable(path, "it holds binary data, not text")
             yield line.removeprefix("\ufeff")
+
+
+def read_blocks(path: Path, characters: int) -> Iterator[str]:
+    """The text of a file of any size, however long its lines. Only the last block is short."""
+    with reading(path), _open_text(path) as file:
+        while True:
+            block = file.read(characters)
+            if not block:
+                return
+            if "\0" in block:
+                raise Unreadable(path, "it holds binary data, not text")
+            yield block
 
 
 def unix_newlines(text: str) -> str:

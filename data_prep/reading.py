@@ -7,7 +7,7 @@ from pathlib import Path
 
 from configs.schema import Columns
 from data_prep.document import Document, Record, Unreadable
-from data_prep.files import MAX_WHOLE_FILE_BYTES, file_type, reading
+from data_prep.files import MAX_WHOLE_FILE_BYTES, file_type, read_blocks, reading
 from data_prep.formats import prose, tables
 from data_prep.formats.json_records import json_records
 from data_prep.formats.xml_records import xml_content
@@ -56,10 +56,25 @@ def file_stamp(path: Path) -> tuple[int, int]:
 
 
 def content_digest(path: Path) -> str:
-    """Its SHA-256; or its stamp, where hashing would only put off its refusal as too large."""
+    """Its SHA-256; or its stamp, where hashing would only put off a large file's refusal."""
+    size, _ = file_stamp(path)
+    unread = size > MAX_WHOLE_FILE_BYTES and not _may_be_streamed(path)
+    return stamp_digest(path) if unread else file_digest(path)
+
+
+def stamp_digest(path: Path) -> str:
     size, changed = file_stamp(path)
-    unread = size > MAX_WHOLE_FILE_BYTES and file_type(path) not in _STREAMED
-    return f"{size} bytes at {changed}" if unread else file_digest(path)
+    return f"{size} bytes at {changed}"
+
+
+def _may_be_streamed(path: Path) -> bool:
+    if file_type(path) != ".json":
+        return file_type(path) in _STREAMED
+    try:
+        next(read_blocks(path, 4096), "")
+    except Unreadable:
+        return False
+    return True
 
 
 def content_digests(files: Sequence[Path]) -> dict[str, str]:

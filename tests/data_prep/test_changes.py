@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from configs import load_recipe
+from data_prep import files, reading
 from data_prep.corpus import prepare
 from data_prep.pipeline.build import Build
 from tcrag_core.manifest import described_changes
@@ -54,3 +57,23 @@ def test_a_rebuild_names_each_change_before_the_work_starts(
         f"  exclusions: added {tmp_path / 'exam.txt'}",
         "  data.sequence_length (was 128, now 64)",
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("was_read", [True, False])
+def test_a_large_json_file_known_by_its_stamp_is_packed_again_only_if_it_was_refused(
+    tmp_path, tiny_target, monkeypatch, was_read
+):
+    settings = [f"model={tiny_target}", "data.sequence_length=128", "data.executor.workers=1"]
+    recipe = load_recipe("laptop", settings)
+    write_texts(tmp_path / "data/a.jsonl", notes(range(5)))
+    large = write_texts(tmp_path / "data/b.json", notes(range(5, 10)))
+    if not was_read:
+        large.write_text(json.dumps(notes(range(5, 10))))
+    with monkeypatch.context() as first_release:
+        first_release.setattr(files, "MAX_WHOLE_FILE_BYTES", 10)
+        first_release.setattr(reading, "MAX_WHOLE_FILE_BYTES", 10)
+        first_release.setattr(reading, "_may_be_streamed", lambda path: path != large)
+        prepare([tmp_path / "data"], tmp_path / "out", recipe)
+    assert prepare([tmp_path / "data"], tmp_path / "out", recipe).results["documents_in"] == 10
+    assert (tmp_path / "out.1").exists() != was_read

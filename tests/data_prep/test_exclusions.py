@@ -84,7 +84,7 @@ def test_exclusions_are_carried_and_added_to_until_they_are_cleared(project, cap
     assert project.prepare() == {GOUT, SCURVY}
 
 
-@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("released", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_another_working_directory_finds_the_same_files(project, released, tmp_path, monkeypatch):
     if released:
         project.store_as_released()
@@ -96,6 +96,7 @@ def test_another_working_directory_finds_the_same_files(project, released, tmp_p
     assert project.repack() == {SCURVY}
 
 
+@pytest.mark.slow
 def test_a_glob_is_carried_and_finds_a_new_file(unpacked, tmp_path, monkeypatch):
     unpacked.prepare("data.exclude=exams/*.txt")
     shutil.move("scurvy.txt", "exams")
@@ -103,6 +104,7 @@ def test_a_glob_is_carried_and_finds_a_new_file(unpacked, tmp_path, monkeypatch)
     assert unpacked.prepare() == set()
 
 
+@pytest.mark.slow
 def test_an_edited_benchmark_is_excluded_as_it_is_now(project, capsys):
     benchmark = project.folder / "exams/gout.txt"
     benchmark.write_text(f"{GOUT}\n{SCURVY}")
@@ -110,7 +112,7 @@ def test_an_edited_benchmark_is_excluded_as_it_is_now(project, capsys):
     assert f"exclusions: changed {benchmark}" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("moved", ["exams", "exams/gout.txt"])
+@pytest.mark.parametrize("moved", ["exams/gout.txt", pytest.param("exams", marks=pytest.mark.slow)])
 def test_a_benchmark_that_has_gone_stops_only_a_rebuild(project, moved, capsys):
     shutil.move(moved, "elsewhere.txt")
     project.prepare()
@@ -123,6 +125,7 @@ def test_a_benchmark_that_has_gone_stops_only_a_rebuild(project, moved, capsys):
     assert project.repack() == {SCURVY}
 
 
+@pytest.mark.slow
 def test_a_second_copy_of_a_benchmark_needs_no_rebuild(project):
     shutil.copy("exams/gout.txt", "copy.txt")
     project.prepare("data.exclude=copy.txt")
@@ -130,6 +133,7 @@ def test_a_second_copy_of_a_benchmark_needs_no_rebuild(project):
     assert not project.was_repacked()
 
 
+@pytest.mark.slow
 def test_a_file_that_was_refused_is_not_carried(project):
     Path("wrong.csv").write_text("drug,dose\nAspirin,75 mg\n")
     with pytest.raises(TcragError, match="cannot be excluded"):
@@ -150,17 +154,20 @@ def test_a_kill_after_the_old_corpus_was_set_aside_loses_no_exclusion(project, m
     assert project.prepare() == set()
 
 
+@pytest.mark.slow
 def test_a_released_corpus_that_was_set_aside_still_gives_its_exclusions(project):
     project.store_as_released()
     set_aside(project.out, "Killed")
     assert project.prepare() == {SCURVY}
 
 
+@pytest.mark.slow
 def test_a_corpus_that_is_put_back_brings_its_exclusions(project):
     project.out.with_name(RECORD).write_text('{"version": 1, "paths": [], "files": {}}')
     assert project.repack() == {SCURVY}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damaged", [RECORD, "corpus/inputs.json"])
 def test_exclusions_that_cannot_be_read_are_not_taken_for_none(project, damaged):
     project.out.with_name(RECORD).unlink()
