@@ -1,0 +1,125 @@
+"""vLLM's own parser and config checks, on the 32B recipe's commands and eight pretended H100s."""
+
+import json
+import os
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from configs import load_recipe
+from inference.hosting import teacher_deployment
+from inference.server import environment, guarded_command
+from tcrag.deployments import planned
+from tcrag_core.models import model_config
+
+pytestmark = pytest.mark.slow
+H100_GIB = 81559 / 1024
+
+
+def write_config(folder, model, **changes):
+    folder.mkdir(parents=True)
+    config = model_config(model) | {"architectures": ["Qwen2ForCausalLM"], "dtype": "bfloat16"}
+    (folder / "config.json").write_text(json.dumps(config | changes))
+
+
+def broken(start, old, new):
+    text = json.dumps(start)
+    assert old in text
+    return json.loads(text.replace(old, new))
+
+
+@pytest.fixture(scope="module")
+def outcomes(vllm, tmp_path_factory):
+    """All starts share one process, since importing vLLM takes most of the time."""
+    run = tmp_path_factory.mktemp("run")
+    description = run / "model.json"
+    description.write_text("{}")
+
+    def recipe(*settings):
+        return load_recipe("qwen32b", [f"run_dir={run}", f"serve.vllm={vllm}", *settings])
+
+    def start(deployment):
+        deployment = replace(deployment, planned=(), gpu_gib=H100_GIB)
+        command = guarded_command(deployment)
+        return {"command": command, "environment": environment(deployment, description)}
+
+    target = run / "pretrain" / "model"
+    write_config(target, recipe().model)
+    write_config(run / "draft" / "model", recipe().draft.model, vocab_size=152064)
+    write_config(run / "stock" / "model", recipe().draft.model)
+    draft = start(planned(recipe()))
+    starts = {
+        "draft": draft,
+        "ngram": start(planned(recipe("serve.speculation=ngram"))),
+        "plain": start(planned(recipe("serve.speculation=none"))),
+        "teacher": start(teacher_deployment(recipe(), target)),
+        "large share": start(planned(recipe("serve.gpu_memory_share=0.95"))),
+        "wrong flag": broken(draft, "--max-num-seqs", "--max-sequences"),
+        "eight-way draft": broken(
+            draft, '"4", "--data-parallel-size", "2"', '"8", "--data-parallel-size", "1"'
+        ),
+        "unequal vocabularies": broken(draft, "draft/model", "stock/model"),
+        "misspelt variable": broken(draft, "FLASHINFER_SAMPLER", "FLASHINFER_SAMPLING"),
+    }
+    own = {
+        "VLLM_CACHE_ROOT": str(run / "cache"),
+        "HF_HUB_OFFLINE": "1",
+        "VLLM_HOST_IP": "127.0.0.1",
+    }
+    done = subprocess.run(
+        [Path(vllm).with_name("python"), "-P", Path(__file__).with_name("pretended_vllm.py")],
+        input=json.dumps(starts),
+        env=os.environ | own,
+        cwd=run,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+# Scoring takes 10 bytes for each of 152,064 ids: 5.8 GiB for 4,096 tokens. With 2 GiB for CUDA,
+# that leaves 90% of 79.6 GiB, or 80% beside 8 GiB of search models. A share of 95% leaves 2 GiB
+# to score in, which is 1,024 tokens.
+@pytest.mark.parametrize(
+    ("server", "layout", "speculation", "v2_runner", "share", "step_tokens", "sequences"),
+    [
+        ("draft", [4, 2], "draft_model", False, 0.9, 4096, 512),
+        ("ngram", [8, 1], "ngram", True, 0.9, 4096, 512),
+        ("plain", [8, 1], None, True, 0.9, 4096, 1024),
+        ("teacher", [8, 1], None, True, 0.8, 4096, 1024),
+        ("large share", [4, 2], "draft_model", False, 0.95, 1024, 128),
+    ],
+)
+def test_vllm_accepts_the_real_command_and_its_variables(
+    outcomes, server, layout, speculation, v2_runner, share, step_tokens, sequences
+):
+    assert outcomes[server] == {
+        "device": "cuda",
+        "layout": layout,
+        "speculation": speculation,
+        "v2_runner": v2_runner,
+        "share": share,
+        "step_tokens": step_tokens,
+        "chunked_prefill": True,
+        "sequences": sequences,
+        "prefix_caching": True,
+        "middleware": ["Guard"],
+        "engine_timeout": 1800,
+        "needs_nvcc": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("wrong flag", "unrecognized arguments: --max-sequences"),
+        ("eight-way draft", "attention heads (12) must be divisible by tensor parallel size (8)"),
+        ("unequal vocabularies", "same vocabulary size"),
+        ("misspelt variable", "Unknown vLLM environment variable detected: VLLM_USE_FLASHINFER_S"),
+    ],
+)
+def test_the_same_checks_refuse_a_broken_start(outcomes, fault, words):
+    assert words in outcomes[fault]["refusal"]
