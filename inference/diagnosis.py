@@ -16,8 +16,8 @@ class Cause:
 
 
 _KILLED = (
-    "It was killed, most often by the kernel when host memory runs out: see `dmesg -T`. Free some "
-    "memory, or raise the limit of the container or job."
+    "It was probably killed, as the kernel does when host memory runs out: see `dmesg -T`. Free "
+    "some memory, or raise the limit of the container or job."
 )
 _SHARED_MEMORY = (
     "Its workers have too little shared memory. Enlarge /dev/shm, such as with Docker's "
@@ -66,7 +66,7 @@ _CAUSES = (
         r"Insufficient space in /dev/shm|Error while creating shared memory segment|Bus error",
         _SHARED_MEMORY,
     ),
-    Cause(r"died (unexpectedly \(exit code:|with exit code) -9\b", _KILLED),
+    Cause(r"(\(exit code:|died with exit code|Failed core proc\(s\): .*':) -9\b", _KILLED),
     Cause(
         r"NCCL error",
         "The GPUs could not talk to each other. Run again with NCCL_DEBUG=INFO to have the reason "
@@ -89,7 +89,9 @@ _SIGNALS = {-signal.SIGKILL: _KILLED, -signal.SIGBUS: _SHARED_MEMORY}
 _HARMLESS = re.compile(r"\b(DEBUG|INFO|WARNING) \d\d-\d\d |  raise \w")
 _ERROR = re.compile(r"\b[\w.]*(Error|Exception): .*|\berror: .*")
 _ENGINE = re.compile(r"\((EngineCore|Worker)")
-_PREFIX = re.compile(r".*?ERROR .*?\[\S+:\d+\] ")
+_PREFIX = re.compile(r".*?(ERROR|WARNING) .*?\[\S+:\d+\] ")
+# Triton ends the log with dozens of these, which would fill its tail.
+_LEAK_REPORT = re.compile(r"nanobind|^ - leaked |^ - \.\.\. skipped")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -108,9 +110,9 @@ def diagnose(log: Path, start: int, code: int | None) -> str:
     engine_errors = [line for line in errors if _ENGINE.search(line)]
     if engine_errors:
         return f"vLLM said: {_words(engine_errors[0])}\nThe log is {log}."
-    for line in complaints:
-        if "died unexpectedly" in line:
-            return f"{_KILLED}\nvLLM said: {_words(line)}\nThe log is {log}."
+    for line in lines:  # of an engine that is killed, there is only a warning
+        if re.search("(died|exited) unexpectedly", line):
+            return f"A process of it left no error. {_KILLED}\nvLLM said: {_words(line)}\nThe log is {log}."
     said = [f"vLLM said: {_words(errors[0])}"] if errors else []
     tail = [line[:300] for line in lines[-_TAIL_LINES:]]
     return "\n".join([*said, f"The end of {log}:", *tail])
@@ -122,7 +124,8 @@ def _lines(log: Path, start: int) -> list[str]:
     with log.open("rb") as file:
         file.seek(max(start, log.stat().st_size - _READ_BYTES))
         text = file.read().decode(errors="replace")
-    return _COLOUR.sub("", text).splitlines()
+    lines = _COLOUR.sub("", text).splitlines()
+    return [line for line in lines if not _LEAK_REPORT.search(line)]
 
 
 def _words(line: str) -> str:

@@ -29,8 +29,9 @@ ENDING = "(APIServer pid=9) RuntimeError: Engine core initialization failed. See
         ("RuntimeError: Insufficient space in /dev/shm for", "--shm-size"),
         ("TimeoutError: Timed out waiting for engine core processes to", "start_timeout_seconds"),
         ("TimeoutError: RPC call to sample_tokens timed out.", "stopped answering"),
-        ("Worker proc VllmWorker-3 died unexpectedly (exit code: -9), shutting", "was killed"),
-        ("Worker proc VllmWorker-3 died unexpectedly (exit code: None), shutting", "was killed"),
+        ("Worker proc VllmWorker-3 died unexpectedly (exit code: -9), shutting", "killed"),
+        ("Worker proc VllmWorker-3 died unexpectedly (exit code: None), shutting", "killed"),
+        ("RuntimeError: Failed core proc(s): {'EngineCore': -9}", "killed"),
         ("KeyError: 'a cause that tcrag does not know'", "The log is"),
     ],
 )
@@ -53,3 +54,15 @@ def test_a_server_that_was_killed_leaves_no_word_and_an_earlier_runs_is_not_show
     log.write_text("long ago\n")
     assert "dmesg" in diagnose(log, 9, -9)
     assert "long ago" not in diagnose(log, 9, 1)
+
+
+def test_an_engine_that_was_killed_is_known_by_vllms_warning(tmp_path):
+    """These lines are from a real vLLM, whose engine got SIGKILL."""
+    log = tmp_path / "serve.log"
+    log.write_text(
+        "(APIServer pid=9) WARNING 12-26 20:52:53 [core_client.py:817] [shutdown] MPClient: "
+        "engine core exited unexpectedly; starting cleanup\n"
+        "(APIServer pid=9) ERROR 12-26 20:52:53 [async_llm.py:906] vllm.v1.engine.exceptions."
+        "EngineDeadError: EngineCore encountered an issue.\n"
+    )
+    assert "dmesg" in diagnose(log, 0, 0)
