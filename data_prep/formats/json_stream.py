@@ -131,7 +131,7 @@ class _Pass:
         self._arrays += 1
         held_before = self._held
         items = self._items()
-        kept = []
+        kept: list[Any] = []
         for item in items:
             if not kept:
                 held_with_first = self._held
