@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.gpu.workload import Job
-from pretrain.launch import worker_environment
+from pretrain.torchrun import worker_environment
 from tcrag_core.hardware import free_port, loopback_interface
 from tcrag_core.processes import process_group
 
