@@ -112,7 +112,8 @@ def diagnose(log: Path, start: int, code: int | None) -> str:
         return f"vLLM said: {_words(engine_errors[0])}\nThe log is {log}."
     for line in lines:  # of an engine that is killed, there is only a warning
         if re.search("(died|exited) unexpectedly", line):
-            return f"A process of it left no error. {_KILLED}\nvLLM said: {_words(line)}\nThe log is {log}."
+            remedy = f"One of its processes ended with no error of its own. {_KILLED}"
+            return f"{remedy}\nvLLM said: {_words(line)}\nThe log is {log}."
     said = [f"vLLM said: {_words(errors[0])}"] if errors else []
     tail = [line[:300] for line in lines[-_TAIL_LINES:]]
     return "\n".join([*said, f"The end of {log}:", *tail])
