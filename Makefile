@@ -11,10 +11,15 @@ SETTINGS = $(if $(RECIPE),--recipe "$$RECIPE") $(if $(VLLM),"serve.vllm=$$VLLM")
 FILES = $(if $(DATA),--data "$$DATA")
 TARGET = $(if $(MODEL),--model "$$MODEL")
 SOURCES = $(if $(KB),--kb "$$KB") $(if $(URL),--url "$$URL")
-TRAINING := .venv/$(if $(shell command -v nvidia-smi),gpu,train)
+GPU := $(shell command -v nvidia-smi)
+TRAINING := .venv/$(if $(GPU),gpu,train)
+# PyPI's vLLM is built for GPUs. It is installed there, unless the user has named another.
+OWN_VLLM := $(VLLM)$(findstring serve.vllm=,$(SET))
+SERVING := $(if $(GPU),$(if $(OWN_VLLM),,.venv/serve))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo doctor data plan pretrain distill serve bench api eval bench-gpu test verify lint gpus
+.NOTPARALLEL:
+.PHONY: help demo doctor data plan tune pretrain distill serve bench api eval bench-gpu test verify lint gpus
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -32,20 +37,24 @@ doctor: .venv/base ## Check this machine, and say what to do
 data: .venv/train ## Clean and pack DATA into a corpus, without the questions in EXCLUDE
 	@$(TCRAG) prepare $(if $(DATA),"$$DATA") $(ARGS) $(SETTINGS)
 
-plan: .venv/train ## Say what pretraining will take, and whether it fits
+plan: .venv/train ## Say what pretraining and distillation will take, and whether they fit
 	@$(TCRAG) plan $(ARGS) $(SETTINGS)
 
-pretrain: $(TRAINING) | gpus ## Continue pretraining on DATA, and export the model
+tune: $(TRAINING) | gpus ## Time the layouts that fit, and store the fastest for pretrain
+	@exec $(TCRAG) tune $(ARGS) $(SETTINGS)
+
+# vLLM is installed here already, so that pretraining can check the later stages at its start.
+pretrain: $(TRAINING) $(SERVING) | gpus ## Continue pretraining on DATA, and export the model
 	@exec $(TCRAG) pretrain $(FILES) $(ARGS) $(SETTINGS)
 
-distill: $(TRAINING) | gpus ## Distil a draft for that export or any MODEL, from TRACES if given
+distill: $(TRAINING) $(SERVING) | gpus ## Distil a draft for that export or any MODEL, from TRACES if given
 	@exec $(TCRAG) distill $(TARGET) $(if $(URL),--url "$$URL") \
 		$(if $(TRACES),--traces "$$TRACES") $(ARGS) $(SETTINGS)
 
-serve: .venv/base ## Serve the export and its draft with vLLM, or any MODEL
+serve: .venv/base $(SERVING) ## Serve the export and its draft with vLLM, or any MODEL
 	@exec $(TCRAG) serve $(TARGET) $(ARGS) $(SETTINGS)
 
-bench: .venv/base ## Measure which kind of speculation is fastest here
+bench: .venv/base $(SERVING) ## Measure which kind of speculation is fastest here
 	@exec $(TCRAG) bench $(TARGET) $(if $(TRACES),--traces "$$TRACES") $(ARGS) $(SETTINGS)
 
 api: .venv/service $(if $(MODEL),.venv/local) ## Serve the agent, with KB, over HTTP and as a page
@@ -62,7 +71,7 @@ bench-gpu: $(TRAINING) ## Time training on one GPU beside a stock Trainer; needs
 test: .venv/dev ## Run the tests, on tiny models
 	$(BIN)/pytest
 
-verify: .venv/dev .venv/ray ## Run the slow checks, on real models and a local Ray cluster
+verify: .venv/dev .venv/ray .venv/gpu ## Run the slow checks, and rehearse the GPU path
 	$(BIN)/pytest -m slow
 
 lint: .venv/dev ## Run ruff, mypy and import-linter
@@ -72,7 +81,7 @@ lint: .venv/dev ## Run ruff, mypy and import-linter
 	$(BIN)/lint-imports
 
 # A 32B recipe on the wrong machine stops here, before pip downloads anything.
-ifneq ($(filter pretrain distill,$(MAKECMDGOALS)),)
+ifneq ($(filter tune pretrain distill,$(MAKECMDGOALS)),)
 $(BIN)/pip $(TRAINING): | gpus
 endif
 gpus:
@@ -86,6 +95,6 @@ $(BIN)/pip:
 
 EXTRAS := base local train gpu ray serve service demo dev
 $(EXTRAS:%=.venv/%): .venv/%: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing tcrag into .venv; the first time takes minutes." >&2
+	@echo "Installing $(if $(filter serve,$*),vLLM,tcrag) into .venv; the first time takes minutes." >&2
 	@$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter-out base,$*),[$*])" >&2
 	@touch $@

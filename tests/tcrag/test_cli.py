@@ -47,6 +47,20 @@ def test_make_pretrain_stops_before_it_installs_anything(recipe, tmp_path):
     assert done.returncode == 2 and not (tmp_path / ".venv").exists()
 
 
+@pytest.mark.parametrize("target", ["pretrain", "distill", "serve", "bench"])
+def test_on_a_gpu_machine_make_installs_vllm_unless_one_is_named(target, tmp_path):
+    def planned(*variables):
+        path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+        make = ["make", "-n", target, *variables]
+        return subprocess.check_output(make, cwd=tmp_path, env={"PATH": path}, text=True)
+
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "nvidia-smi").touch(0o755)
+    assert '-c constraints.txt -e ".[serve]"' in planned()
+    assert "[serve]" not in planned("VLLM=/opt/vllm") + planned("SET=serve.vllm=/opt/vllm")
+
+
 @pytest.mark.skipif(Path(sys.executable).with_name("vllm").exists(), reason="vLLM is installed")
 def test_serve_without_vllm_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
