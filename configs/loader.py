@@ -1,6 +1,6 @@
 """Read a recipe: a shipped name or a YAML file, what it extends, then overrides."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
@@ -14,6 +14,10 @@ from tcrag_core.errors import TcragError
 from tcrag_core.given import user_path
 
 _SHIPPED = Path(__file__).parent
+# Users may keep recipes of their own in that folder too, so ours are named.
+_RELEASED = {
+    (_SHIPPED / f"{name}.yaml").resolve() for name in ("qwen32b", "qwen32b-full", "laptop")
+}
 _MAX_BYTES = 1 << 20
 _MAX_EXTENDS = 10
 
@@ -47,6 +51,22 @@ def load_recipe(recipe: str | Path = "qwen32b", overrides: Iterable[str] = ()) -
         raise TcragError(f"Recipe {recipe}: {'; '.join(problems)}") from None
 
 
+def given_settings(recipe: str | Path, overrides: Iterable[str] = ()) -> set[str]:
+    """The dotted names of what the user's own files and overrides set."""
+    settings = _read(_locate(str(recipe), Path()), depth=0, shipped_too=False)
+    for override in overrides:
+        settings = _merge(settings, _parse_override(override))
+    return set(_dotted_names(settings))
+
+
+def _dotted_names(settings: dict[str, Any]) -> Iterator[str]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from (f"{key}.{inner}" for inner in _dotted_names(value))
+        else:
+            yield key
+
+
 def save_recipe(recipe: Recipe, folder: Path) -> None:
     settings = recipe.model_dump(mode="json")
     write_text(
@@ -64,7 +84,9 @@ def _locate(name: str, beside: Path) -> Path:
     return path
 
 
-def _read(path: Path, depth: int) -> dict[str, Any]:
+def _read(path: Path, depth: int, *, shipped_too: bool = True) -> dict[str, Any]:
+    if not shipped_too and path.resolve() in _RELEASED:
+        return {}
     if depth > _MAX_EXTENDS:
         raise TcragError(f"{path}: recipes extend each other in a circle, or over 10 deep.")
     if path.stat().st_size > _MAX_BYTES:
@@ -79,7 +101,8 @@ def _read(path: Path, depth: int) -> dict[str, Any]:
     if not depth:
         settings.setdefault("run_dir", f"runs/{path.stem}")
     if parent := settings.pop("extends", None):
-        return _merge(_read(_locate(str(parent), path.parent), depth + 1), settings)
+        extended = _read(_locate(str(parent), path.parent), depth + 1, shipped_too=shipped_too)
+        return _merge(extended, settings)
     return settings
 
 

@@ -299,6 +299,10 @@ class Recipe(Section):
         return self.run_dir / "corpus"
 
     @property
+    def tuning_dir(self) -> Path:
+        return self.run_dir / "tuning"
+
+    @property
     def pretrain_dir(self) -> Path:
         return self.run_dir / "pretrain"
 

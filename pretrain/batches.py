@@ -6,7 +6,7 @@ A row has `input_ids` and the `lengths` of its pieces. For each piece it may als
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
@@ -35,12 +35,25 @@ class Batch:
     top_ids: Tensor  # [predictions, k]
     top_logprobs: Tensor  # [predictions, k]
 
+    def to(self, device: torch.device) -> "Batch":
+        """The host does not wait for the copies."""
+        fields = vars(self).items()
+        tensors = {name: value for name, value in fields if isinstance(value, Tensor)}
+        moved = {name: value.to(device, non_blocking=True) for name, value in tensors.items()}
+        bounds = self.pieces.bounds.to(device, non_blocking=True)
+        return replace(self, pieces=replace(self.pieces, bounds=bounds), **moved)
+
 
 def step_rows(count: int, batch_size: int, epochs: int, seed: int) -> list[NDArray[np.int64]]:
     """The rows of each optimizer step. The last may have fewer: no sequence is left out."""
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(count) for _ in range(epochs)])
     return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+
+
+def longest_row(length: int, vocabulary: int) -> Row:
+    """One document that fills a sequence, which takes the most memory and time."""
+    return {"input_ids": [n % vocabulary for n in range(length)], "lengths": [length]}
 
 
 def collate(rows: Sequence[Row], device: torch.device | str = "cpu") -> Batch:

@@ -1,12 +1,18 @@
 """The model card of an export: what it was trained on, and what was measured."""
 
 import json
-from pathlib import Path
+
+import yaml
+from huggingface_hub import metadata_load
 
 from configs import Recipe
 from pretrain.runs import Record
+from tcrag_core.errors import first_line
 from tcrag_core.given import user_path
+from tcrag_core.models import weights_fingerprint
+from tcrag_core.progress import warn
 
+_ROUNDS = "tcrag_rounds"  # in the front matter, from which a further round's card takes it
 _FIGURES = {
     "medical_loss": "Medical held-out loss",
     "general_loss": "Loss on a small model-written general set",
@@ -17,7 +23,7 @@ _FIGURES = {
 def model_card(recipe: Recipe, base: Record, exported: Record, regressions: list[str]) -> str:
     """It names no path, and quotes nothing of the corpus."""
     settings = recipe.pretrain
-    name = Path(recipe.model).name if user_path(recipe.model).is_dir() else recipe.model
+    name, earlier_rounds = _ancestry(recipe.model)
     method = (
         f"LoRA of rank {settings.lora_rank}, merged" if settings.lora_rank else "all parameters"
     )
@@ -25,17 +31,21 @@ def model_card(recipe: Recipe, base: Record, exported: Record, regressions: list
     prefix = "validation_loss/"
     labels = _FIGURES | {k: f"Held-out loss, {k[len(prefix) :]}" for k in base if prefix in k}
     verdict = f"failed, and was overridden: {'; '.join(regressions)}" if regressions else "passed"
+    before = f"Round {len(earlier_rounds)}" if earlier_rounds else "Base model"
+    training = f"{exported['tokens']:,} tokens of {', '.join(sources)}; {method}"
     lines = [
         "---",
         f"base_model: {json.dumps(name, ensure_ascii=False)}",
         "library_name: transformers",
         "tags: [medical, continued-pretraining, tcrag]",
+        f"{_ROUNDS}: {json.dumps([*earlier_rounds, {'training': training}], ensure_ascii=False)}",
         "---",
         f"# {name}, with continued medical pretraining",
         "",
         "This is no medical device, and its output is no medical advice. It may repeat its "
         "training text. The base model's licence applies, and those of the data.",
         "",
+        *_lineage_section(name, earlier_rounds),
         "## Training",
         "",
         f"Next-token loss, {method}, in {settings.precision}: step {exported['step']:,} of "
@@ -55,7 +65,7 @@ def model_card(recipe: Recipe, base: Record, exported: Record, regressions: list
         f"On {exported['validation_tokens']:,} held-out tokens. The gate {verdict}. Accuracy on "
         "questions is not measured here: compare both models with `tcrag eval`.",
         "",
-        "| | Base model | This model |",
+        f"| | {before} | This model |",
         "|---|---|---|",
         *(
             f"| {text} | {base[k]:.3f} | {exported[k]:.3f} |"
@@ -64,3 +74,34 @@ def model_card(recipe: Recipe, base: Record, exported: Record, regressions: list
         ),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _ancestry(model: str) -> tuple[str, list[dict[str, str]]]:
+    """The model that the first round began from, and the rounds of ours that led to `model`."""
+    folder = user_path(model)
+    if not folder.is_dir():
+        return model, []
+    card = folder / "README.md"
+    try:
+        stated = (metadata_load(card) if card.is_file() else None) or {}
+        if "tcrag" not in stated.get("tags", ()):
+            return folder.resolve().name, []
+        # The cards of the first release list no rounds.
+        *earlier, last = map(dict, stated.get(_ROUNDS, [{}]))
+        return str(stated["base_model"]), [
+            *earlier,
+            last | {"weights": weights_fingerprint(folder)},
+        ]
+    except (yaml.YAMLError, ValueError, LookupError, TypeError) as error:
+        warn(f"the new card names no lineage, since {card} is damaged ({first_line(error)})")
+        return folder.resolve().name, []
+
+
+def _lineage_section(name: str, earlier_rounds: list[dict[str, str]]) -> list[str]:
+    if not earlier_rounds:
+        return []
+    lines = ["## Lineage", "", f"This is round {len(earlier_rounds) + 1} on {name}. Before it:", ""]
+    for number, earlier in enumerate(earlier_rounds, 1):
+        training = earlier.get("training", "see its own card")
+        lines.append(f"- Round {number}, the weights `{earlier.get('weights')}`: {training}.")
+    return [*lines, ""]

@@ -1,6 +1,7 @@
 """What a worker process needs from accelerate and DeepSpeed."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -15,11 +16,13 @@ from accelerate import Accelerator, DeepSpeedPlugin, InitProcessGroupKwargs, Par
 from configs import Recipe, load_recipe
 from configs.schema import TrainSettings
 from pretrain.checkpoints import CHECKPOINTS
-from pretrain.launch import FAILURE
+from pretrain.outcome import Kind, leave_outcome
 from pretrain.sizing import deepspeed_config
-from tcrag_core.atomic import write_text
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.manifest import sole_writer
+
+_MEMORY_ERRORS = (MemoryError, torch.OutOfMemoryError)
+_OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|_ALLOC_FAILED")
 
 
 @contextmanager
@@ -32,22 +35,29 @@ def worker() -> Iterator[tuple[Path, Recipe, list[Path]]]:
         # The workers of a launcher that was killed may still be writing their checkpoint.
         with sole_writer(folder / CHECKPOINTS) if os.environ["RANK"] == "0" else nullcontext():
             yield folder, load_recipe(folder / "recipe.yaml"), arguments
-    except torch.OutOfMemoryError as error:
-        remedy = "Raise activation_checkpointing, lower micro_batch_size, or set offload."
-        write_text(folder / FAILURE, f"{first_line(error)} {remedy}")
-        raise
-    except (TcragError, OSError) as error:
-        write_text(folder / FAILURE, str(error))
-        raise
     except Exception as error:  # torchrun's own report would end the log, and hide this
-        if not (folder / FAILURE).exists():  # the other ranks fail of the first one's exit
-            cause = (
-                f"{type(error).__name__}: {first_line(error)} The traceback is in {folder}/*.log."
-            )
-            write_text(folder / FAILURE, cause)
+        leave_outcome(folder, *_outcome_of(error, folder))
         raise
     torch.distributed.barrier()
     torch.distributed.destroy_process_group()
+
+
+def _outcome_of(error: Exception, folder: Path) -> tuple[Kind, str]:
+    # The CPU's allocator raises a plain RuntimeError, and so do some of CUDA's libraries.
+    if isinstance(error, _MEMORY_ERRORS) or _OUT_OF_MEMORY.search(first_line(error)):
+        remedy = "Raise activation_checkpointing, lower micro_batch_size, or set offload."
+        return "out_of_memory", f"{first_line(error)} {remedy}"
+    if isinstance(error, TcragError | OSError):
+        return "refused", str(error)
+    cause = f"{type(error).__name__}: {first_line(error)} The traceback is in {folder}/*.log."
+    # CUDA, NCCL and gloo raise RuntimeErrors. Any other kind is a fault in the code or the data.
+    return "crashed" if isinstance(error, RuntimeError) else "refused", cause
+
+
+def whole_model_device(accelerator: Accelerator, settings: TrainSettings) -> str | None:
+    """Under ZeRO-2 each rank loads straight to its GPU, or the host would hold a copy for each."""
+    on_gpu = accelerator.device.type == "cuda"
+    return str(accelerator.device) if on_gpu and settings.zero_stage == 2 else None
 
 
 def start_accelerator(recipe: Recipe, settings: TrainSettings) -> Accelerator:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from pretrain.checkpoints import Checkpoint
+from pretrain.lora import SCALE
 from pretrain.tensor_files import StoredTensors, write_tensors
 from tcrag_core.atomic import new_folder, write_json, write_text
 from tcrag_core.errors import TcragError
@@ -16,7 +17,6 @@ from tcrag_core.progress import track
 
 _INDEX = "model.safetensors.index.json"
 _FACTOR = re.compile(r"\.lora_[AB]\.default\.weight$")
-_SCALE = 2  # alpha / r
 _FILE_BYTES = 5 << 30
 
 
@@ -57,7 +57,7 @@ def export_adapter(base_name: str, checkpoint: Checkpoint, out: Path, rank: int)
         "task_type": "CAUSAL_LM",
         "base_model_name_or_path": base_name,
         "r": rank,
-        "lora_alpha": _SCALE * rank,
+        "lora_alpha": SCALE * rank,
         "target_modules": sorted({_FACTOR.sub("", name).rpartition(".")[2] for name in trained}),
     }
     factors = {f"base_model.model.{n.replace('.default', '')}": t for n, t in trained.items()}
@@ -72,4 +72,4 @@ def _weight(name: str, original: Mapping[str, Tensor], trained: Mapping[str, Ten
     a, b = (f"{name.removesuffix('.weight')}.lora_{side}.default.weight" for side in "AB")
     if a not in trained:
         return original[name]
-    return original[name].float().addmm(trained[b], trained[a], alpha=_SCALE)  # W + (alpha/r) B A
+    return original[name].float().addmm(trained[b], trained[a], alpha=SCALE)  # W + (alpha/r) B A

@@ -1,31 +1,36 @@
-"""Start the training processes with torchrun, and relay their progress."""
+"""Start the training processes, relay their progress, and start them again if one dies."""
 
-import os
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 from configs import Recipe
 from configs.schema import TrainSettings
 from pretrain.checkpoints import checkpoints, latest
+from pretrain.outcome import Outcome, clear_outcome, read_outcome
 from pretrain.relay import Judge, Relay
-from pretrain.runs import last_checkpoint
+from pretrain.runs import last_checkpoint, leave_notice, read_metrics
+from pretrain.torchrun import node_rank, torchrun, worker_environment
 from tcrag_core.errors import TcragError, require_extra
 from tcrag_core.hardware import (
-    cpu_cores,
-    free_port,
-    loopback_interface,
+    gpu_memory_gib,
     require_compiler,
     require_gpus,
     require_idle_gpus,
+    wait_for_free_memory,
 )
-from tcrag_core.processes import log_tail, process_group
+from tcrag_core.processes import process_group
 from tcrag_core.progress import say, warn
 
-FAILURE = "failure.txt"  # where a worker leaves the message of a TcragError
+
+@dataclass(frozen=True)
+class _Crash:
+    cause: str
+    step: int  # the last that was finished
+    saved_step: int
 
 
 def require_trainable(recipe: Recipe, settings: TrainSettings, purpose: str) -> None:
@@ -46,18 +51,6 @@ def require_even_batches(recipe: Recipe, settings: TrainSettings, purpose: str) 
         )
 
 
-def node_rank(nodes: int) -> int:
-    if nodes == 1:
-        return 0
-    rank = os.environ.get("NODE_RANK") or os.environ.get("SLURM_NODEID", "")
-    if not (rank.isdecimal() and int(rank) < nodes and os.environ.get("MASTER_ADDR")):
-        raise TcragError(
-            f"With pretrain.nodes={nodes}, each node needs MASTER_ADDR, and a NODE_RANK (or "
-            f"SLURM_NODEID) from 0 to {nodes - 1}. See examples/pretrain.sbatch."
-        )
-    return int(rank)
-
-
 def launch(
     module: str,
     folder: Path,
@@ -72,60 +65,74 @@ def launch(
     require_idle_gpus(recipe.hardware.gpus)
     nodes = recipe.ranks(settings) // recipe.hardware.processes
     node = node_rank(nodes)
-    command = _torchrun(recipe, settings, nodes, node)
-    command += ["-m", module, str(folder), *map(str, arguments)]
-    log, failure = folder / (f"train-{node}.log" if node else "train.log"), folder / FAILURE
-    failure.unlink(missing_ok=True)
-    _say_start(folder, recipe.ranks(settings), log)
-    relay = Relay(folder, judge, recipe.hardware.gpus > 0)
+    log = folder / (f"train-{node}.log" if node else "train.log")
+    relay = None if node else Relay(folder, judge, recipe.hardware.gpus > 0)
     environment = worker_environment(recipe, nodes)
-    with process_group(command, environment, log, settings.save_timeout_seconds + 30) as process:
-        try:
-            _follow(process, None if node else relay)
-        except KeyboardInterrupt:
-            say("stopping: the ranks finish this step and write a checkpoint")
-            process.terminate()
-            _follow(process, None if node else relay)
-            say(_resumption(folder))
-            raise
-    if process.returncode:
-        cause = failure.read_text(encoding="utf-8") if failure.exists() else log_tail(log, 30)
-        raise TcragError(f"Training failed. {cause}")
-    if not last_checkpoint(folder):
+    free_gib = gpu_memory_gib("free")
+    crashes: list[_Crash] = []
+    while True:
+        clear_outcome(folder)
+        _say_start(folder, recipe.ranks(settings), log)
+        command = [*torchrun(recipe, settings, nodes), "-m", module, str(folder)]
+        command += map(str, arguments)
+        with process_group(command, environment, log, settings.save_timeout_seconds + 30) as ranks:
+            _follow_to_the_end(ranks, relay, folder)
+        if last_checkpoint(folder):
+            break
+        outcome = read_outcome(folder, log)
+        crashes.append(_Crash(outcome.cause, _finished_step(folder), _saved_step(folder)))
+        _require_worth_restarting(outcome, crashes, settings, folder)
+        _announce_restart(crashes[-1], folder, relay)
+        wait_for_free_memory(free_gib)
+    clear_outcome(folder)
+    if crashes:
+        warn(f"training was restarted {len(crashes)} time(s) after a rank died; see {log}")
+
+
+def _require_worth_restarting(
+    outcome: Outcome, crashes: list[_Crash], settings: TrainSettings, folder: Path
+) -> None:
+    """`crashes` ends with that of `outcome`."""
+    if outcome.kind == "stopped":
         raise TcragError(f"A signal stopped the training. {_resumption(folder)}")
+    *earlier, last = crashes
+    never_ran = not earlier and not outcome.got_under_way
+    if outcome.kind != "crashed" or never_ran:
+        raise TcragError(f"Training failed. {outcome.cause}")
+    if last in earlier:
+        raise TcragError(
+            f"Training failed twice in the same way after step {last.step}, so it is not "
+            f"restarted again. {_resumption(folder)} {outcome.cause}"
+        )
+    restarts = sum(crash.saved_step == last.saved_step for crash in earlier)
+    if restarts >= settings.restarts:
+        raise TcragError(
+            f"Training failed, after {restarts} restart(s) with no new checkpoint (the setting "
+            f"`restarts`). {_resumption(folder)} {outcome.cause}"
+        )
 
 
-def worker_environment(recipe: Recipe, nodes: int = 1) -> dict[str, str]:
-    threads = max(1, cpu_cores() // recipe.hardware.processes)
-    defaults = {"OMP_NUM_THREADS": str(threads), "WANDB_ERROR_REPORTING": "false"}
-    fixed = {
-        "ACCELERATE_USE_DEEPSPEED": "true",
-        "PYTHONSAFEPATH": "1",  # a configs/ folder in the working directory must not shadow ours
-    }
-    if recipe.hardware.gpus:
-        defaults["PYTORCH_CUDA_ALLOC_CONF"] = "expandable_segments:True"  # rows differ in length
+def _announce_restart(crash: _Crash, folder: Path, relay: Relay | None) -> None:
+    """The first node also leaves it among the notices, for someone who was not watching."""
+    message = (
+        f"{time.strftime('%Y-%m-%d %H:%M:%S')}: a rank died after step {crash.step}, so training "
+        f"restarts from step {crash.saved_step}. {crash.cause.splitlines()[0]}"
+    )
+    if relay:
+        leave_notice(folder, message)
+        relay.show_new()
     else:
-        fixed |= {"DS_ACCELERATOR": "cpu", "CUDA_VISIBLE_DEVICES": ""}
-        fixed |= {"GLOO_SOCKET_IFNAME": loopback_interface()} if nodes == 1 else {}
-        # ZeRO-3 frees and gathers every weight at every pass. Let glibc keep those pages.
-        defaults |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
-    return {**defaults, **os.environ, **fixed}
+        warn(message)
 
 
-def _torchrun(recipe: Recipe, settings: TrainSettings, nodes: int, node: int) -> list[str]:
-    address, port = "127.0.0.1", str(free_port())
-    if nodes > 1:
-        address, port = os.environ["MASTER_ADDR"], os.environ.get("MASTER_PORT", "29500")
-    options = {
-        "nnodes": nodes,
-        "node-rank": node,
-        "nproc-per-node": recipe.hardware.processes,
-        "master-addr": address,
-        "master-port": port,
-        "shutdown-timeout": settings.save_timeout_seconds,  # its own 30 s would cut a save short
-    }
-    flags = (f"--{name}={value}" for name, value in options.items())
-    return [sys.executable, "-m", "torch.distributed.run", *flags]
+def _finished_step(folder: Path) -> int:
+    records = read_metrics(folder)
+    return records[-1]["step"] if records else 0
+
+
+def _saved_step(folder: Path) -> int:
+    kept = last_checkpoint(folder) or latest(folder)
+    return kept.step if kept else 0
 
 
 def _say_start(folder: Path, ranks: int, log: Path) -> None:
@@ -139,8 +146,18 @@ def _say_start(folder: Path, ranks: int, log: Path) -> None:
 
 
 def _resumption(folder: Path) -> str:
-    kept = last_checkpoint(folder) or latest(folder)
-    return f"The same command goes on from step {kept.step if kept else 0}."
+    return f"The same command goes on from step {_saved_step(folder)}."
+
+
+def _follow_to_the_end(process: subprocess.Popen[bytes], relay: Relay | None, folder: Path) -> None:
+    try:
+        _follow(process, relay)
+    except KeyboardInterrupt:
+        say("stopping: the ranks finish this step and write a checkpoint")
+        process.terminate()
+        _follow(process, relay)
+        say(_resumption(folder))
+        raise
 
 
 def _follow(process: subprocess.Popen[bytes], relay: Relay | None) -> None:

@@ -1,10 +1,14 @@
 """A model under DeepSpeed: one optimizer step, or one pass over held-out rows, on all ranks."""
 
-from collections.abc import Iterator, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import torch
 from accelerate import Accelerator
+from deepspeed.utils import nvtx
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
@@ -12,7 +16,7 @@ from configs.schema import TrainSettings
 from pretrain.attention import has_flash_attention
 from pretrain.batches import Batch, Row, collate
 from pretrain.losses import Objective
-from pretrain.network import build_network, has_fused_kernels, losses
+from pretrain.network import Network, build_network, has_fused_kernels, losses
 from pretrain.shapes import measure
 from pretrain.sizing import checkpointed_layers
 
@@ -46,9 +50,10 @@ class Learner:
         device = accelerator.device
         self.network = build_network(model, settings, fused=has_fused_kernels(device))
         self._objective = self.network.fastest(objective)
-        self.trained = {n: p for n, p in self.network.named_parameters() if p.requires_grad}
+        self.trained = self.network.trained()
         self.adam = _adamw(list(self.trained.values()), settings)
         self.engine, _ = accelerator.prepare(self.network, self.adam)
+        _spare_the_host(self.network)
         layers = self.shape.layers
         recomputed = checkpointed_layers(settings.activation_checkpointing, layers)
         self.tuning = {
@@ -65,20 +70,26 @@ class Learner:
 
     def step(self, rows: Sequence[Row], rate: float) -> tuple[Tally, float]:
         """One optimizer step on this rank's rows. Returns all ranks' sums and the gradient norm."""
+        return self.learn(self.micro_batches(rows), rate)
+
+    def micro_batches(self, rows: Sequence[Row]) -> list[Batch]:
+        """Of this rank's rows for one step. They stay on the host, so any thread may call this."""
         slots = self.settings.batch_size // self.accelerator.num_processes
-        return self._step(list(self._batches(rows, slots)), rate)
+        return list(self._batches(rows, slots))
 
     def mock_step(self, largest: Row) -> None:
         """A step at a rate of 0, so that memory fails now. Adam's moments must be reset after."""
-        size = self.settings.micro_batch_size
-        self._step(list(self._batches([largest] * size, size)), 0.0)
+        batches = [collate([largest] * self.settings.micro_batch_size)]
+        self.learn(batches, 0.0)
         if self.accelerator.device.type == "cuda":  # again, now beside the optimizer's state
-            self._step(list(self._batches([largest] * size, size)), 0.0)
+            self.learn(batches, 0.0)
 
-    def _step(self, batches: list[Batch], rate: float) -> tuple[Tally, float]:
+    def learn(self, batches: list[Batch], rate: float) -> tuple[Tally, float]:
+        """Like `step`. The host waits for no result of ours until the last pass is under way."""
         count = self.total(torch.tensor(sum(len(batch.labels) for batch in batches)))
         # DeepSpeed averages over ranks and micro-batches. Undo both, so all tokens weigh alike.
-        scale = self.accelerator.num_processes * len(batches) / max(int(count), 1)
+        scale = self.accelerator.num_processes * len(batches) / count.clamp(min=1)
+        batches = [batch.to(self.accelerator.device) for batch in batches]
         for group in self.adam.param_groups:
             group["lr"] = rate
         self.engine.train()
@@ -97,9 +108,12 @@ class Learner:
         self.engine.eval()
         own = [rows[index] for index in self.share(range(len(rows)))]
         batches = self._batches(own, -(-len(rows) // self.accelerator.num_processes))
-        return self._tally(
-            [self._sums(b, losses(self.engine, b, self._objective)[1]) for b in batches]
-        )
+        sums = []
+        for on_host in batches:
+            batch = on_host.to(self.accelerator.device)
+            _, each = losses(self.engine, batch, self._objective)
+            sums.append(self._sums(batch, each))
+        return self._tally(sums)
 
     def share(self, indices: Sequence[int]) -> Sequence[int]:
         return indices[self.accelerator.process_index :: self.accelerator.num_processes]
@@ -109,11 +123,16 @@ class Learner:
         total: Tensor = self.accelerator.reduce(own.to(self.accelerator.device), "sum")
         return total
 
+    def most(self, own: Sequence[float]) -> list[float]:
+        """Of each figure, the largest on any rank."""
+        figures = torch.tensor([own], dtype=torch.float32, device=self.accelerator.device)
+        return list(self.accelerator.gather(figures).amax(0).tolist())
+
     def _batches(self, rows: Sequence[Row], slots: int) -> Iterator[Batch]:
         """All ranks make as many passes, since ZeRO runs in lockstep."""
         size = self.settings.micro_batch_size
         for start in range(0, slots, size):
-            yield collate(rows[start : start + size], self.accelerator.device)
+            yield collate(rows[start : start + size])
 
     def _sums(self, batch: Batch, each: Tensor) -> Tensor:
         """[sources + 1, 2]: each source's loss and predictions, then the tokens and the pairs."""
@@ -128,6 +147,19 @@ class Learner:
         return Tally(
             [loss for loss, _ in sources], [int(n) for _, n in sources], int(tokens), pairs
         )
+
+
+def _spare_the_host(network: Network) -> None:
+    """Take out Python's work that each pass would repeat for nothing."""
+    nvtx.enable_nvtx = False  # these are marks for a profiler, thousands in each pass
+    for layer in network.model.layers:  # ZeRO-3 lists a layer's weights at each gather and release
+        layer.named_parameters = _remembered(layer.named_parameters)
+    gc.collect()
+    gc.freeze()  # the collector need not walk the model and the libraries again
+
+
+def _remembered(listing: Callable[..., Iterator[Any]]) -> Callable[..., tuple[Any, ...]]:
+    return cache(lambda *arguments, **keywords: tuple(listing(*arguments, **keywords)))
 
 
 def _adamw(parameters: list[nn.Parameter], settings: TrainSettings) -> torch.optim.AdamW:

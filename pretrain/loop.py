@@ -2,7 +2,6 @@
 
 import math
 import signal
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
@@ -11,10 +10,13 @@ import torch
 
 from configs.schema import TrainSettings
 from pretrain import checkpoints, state
-from pretrain.batches import Row, step_rows
+from pretrain.batches import Batch, Row, step_rows
 from pretrain.learner import Learner, Tally
-from pretrain.metrics import MetricsLog, Speedometer, peak_memory_gib
-from pretrain.runs import Record, read_metrics
+from pretrain.metrics import MetricsLog
+from pretrain.outcome import leave_outcome, mark_under_way
+from pretrain.runs import Record
+from pretrain.speed import Speedometer, peak_memory_gib
+from pretrain.waiting import read_ahead
 from tcrag_core.errors import TcragError
 
 
@@ -68,29 +70,35 @@ def train(
     learner.mock_step(largest)
     state.load_moments(learner, resumed)
     report({"tuning": learner.tuning, "memory_gib": peak_memory_gib(learner)})
-    stop, speedometer = _stop_signal(), Speedometer(learner)
+    stop = _stop_signal()
+    mark_under_way(folder)
+    speedometer = Speedometer(learner)
     if not resumed:
         report(check())
-    while step < steps:
+
+    def load(index: int) -> list[Batch]:
+        own = learner.share(schedule[index].tolist())
+        return learner.micro_batches([rows[row] for row in own])
+
+    for batches, data_wait in read_ahead(load, range(step, steps)):
         step += 1
-        started, rate = time.monotonic(), learning_rate(settings, step, steps)
-        own = learner.share(schedule[step - 1].tolist())
-        tally, norm = learner.step([rows[index] for index in own], rate)
+        rate = learning_rate(settings, step, steps)
+        speedometer.start(data_wait)
+        tally, norm = learner.learn(batches, rate)
         figures = {"learning_rate": rate, "gradient_norm": norm, "trained": sum(tally.predictions)}
-        speed = speedometer.read(tally, time.monotonic() - started, steps - step)
+        speed = speedometer.read(tally, steps - step)
         report(by_source("loss", tally, learner.sources) | figures | speed)
-        if due := step == steps or step % settings.checkpoint_steps == 0:
+        due = step == steps or step % settings.checkpoint_steps == 0
+        if due:
             report(check())
         # A signal may reach one node only, and any rank a step later than another.
         stopping = bool(learner.total(torch.tensor(int(stop.is_set()))))
         if due or stopping:
-            kept_step = (
-                best(read_metrics(folder), {*checkpoints.stored_steps(folder), step})
-                if main
-                else None
-            )
+            stored_steps = {*checkpoints.stored_steps(folder), step}
+            kept_step = best(log.records, stored_steps) if log else None
             state.save(learner, folder, step, kept_step, moments=step < steps)
         if stopping:
+            leave_outcome(folder, "stopped", "A signal stopped the training.")
             break
     if log:
         log.close()

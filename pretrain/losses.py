@@ -20,11 +20,10 @@ def next_token_loss(logits: Tensor, batch: Batch, rows: slice) -> Tensor:
 
 def fused_next_token_loss(logits: Tensor, batch: Batch, rows: slice) -> Tensor:
     """The same in Liger's kernel, which writes the gradient over the logits."""
-    from liger_kernel.transformers.functional import liger_cross_entropy
+    from pretrain.fused_loss import FusedCrossEntropy  # it imports Triton
 
-    losses: Tensor = liger_cross_entropy(
-        logits, batch.labels[rows], reduction="none", loss_dtype=torch.float32, in_place=True
-    )
+    labels = batch.labels[rows]
+    losses: Tensor = FusedCrossEntropy.apply(logits, labels)  # type: ignore[no-untyped-call]
     return losses
 
 
@@ -32,8 +31,9 @@ def token_losses(
     hidden: Tensor, weight: Tensor, batch: Batch, objective: Objective
 ) -> tuple[Tensor, Tensor]:
     """The sum, which has a gradient, and each prediction's own loss, which has none."""
+    predicting = hidden.squeeze(0).index_select(0, batch.predicting)
     total, each = _Chunked.apply(  # type: ignore[no-untyped-call]
-        hidden[0, batch.predicting], weight, batch, objective, torch.is_grad_enabled()
+        predicting, weight, batch, objective, torch.is_grad_enabled()
     )
     return total, each
 

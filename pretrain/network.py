@@ -13,6 +13,7 @@ from transformers import AttentionInterface, PreTrainedModel
 from configs.schema import TrainSettings
 from pretrain.attention import packed_attention
 from pretrain.batches import Batch
+from pretrain.lora import SCALE, flatten_adapters, stored_name
 from pretrain.losses import Objective, fused_next_token_loss, next_token_loss, token_losses
 from pretrain.sizing import checkpointed_layers
 
@@ -32,6 +33,11 @@ class Network(nn.Module):
 
     def forward(self, read: Reader, **inputs: object) -> Any:
         return self.lm_head(self.model(**inputs).last_hidden_state, read)
+
+    def trained(self) -> dict[str, nn.Parameter]:
+        """By their names in a checkpoint."""
+        named = self.named_parameters()
+        return {stored_name(name): weight for name, weight in named if weight.requires_grad}
 
     def fastest(self, objective: Objective) -> Objective:
         """The same objective in a fused kernel, if there is one for it."""
@@ -64,9 +70,13 @@ def build_network(model: PreTrainedModel, settings: TrainSettings, *, fused: boo
     """Change `model` in place into what every run trains. `fused` takes Liger's kernels."""
     if settings.rank:
         add_lora(model, settings.rank, settings.seed)
+        flatten_adapters(model)
     if fused:
         fuse_kernels(model)
     checkpoint_activations(model, settings.activation_checkpointing)
+    # ZeRO-3 collects a layer's gradients once that of its input is there. A frozen embedding
+    # would give the first layer's input none, and that layer would never learn.
+    model.enable_input_require_grads()
     return Network(model, fused=fused)
 
 
@@ -92,7 +102,7 @@ def add_lora(model: PreTrainedModel, rank: int, seed: int) -> None:
 
     torch.manual_seed(seed)
     inject_adapter_in_model(
-        LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear"), model
+        LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules="all-linear"), model
     )
 
 
@@ -102,14 +112,16 @@ def checkpoint_activations(model: PreTrainedModel, share: float) -> None:
     if count := checkpointed_layers(share, len(layers)):
         # The other kind compares shapes, which ZeRO-3 changes when it releases a weight.
         model.gradient_checkpointing_enable({"use_reentrant": True})
-        model.enable_input_require_grads()
         for layer in layers[count:]:
             layer.gradient_checkpointing = False
 
 
 def fuse_kernels(model: PreTrainedModel) -> None:
     """Swap in Liger's RMSNorm, RoPE and SwiGLU. This changes the model's module for good."""
+    import liger_kernel.backends
     import liger_kernel.transformers
 
+    # Left to itself, Liger takes other kernels wherever vLLM has brought CuTe with it.
+    liger_kernel.backends.set_impl("nvidia-triton")
     patch = getattr(liger_kernel.transformers, f"apply_liger_kernel_to_{model.config.model_type}")
     patch(model=model, fused_linear_cross_entropy=False)

@@ -9,14 +9,13 @@ from data_prep.corpus import CORPUS
 from pretrain.memory import GIB, Memory, checkpoint_bytes, memory_of
 from pretrain.shapes import Shape
 from pretrain.sizing import KEPT_CHECKPOINTS
+from pretrain.timing import micro_batch_time
 from tcrag_core.errors import TcragError
 from tcrag_core.hardware import free_disk_gib, host_memory_gib
 from tcrag_core.progress import duration
 
 _USABLE = 0.975  # an "80 GB" card leaves a process about 78 GiB
 _PAPER_TOKENS = 1_400_000_000  # 5.6 GB at four bytes a token
-# What an H100 sustains, recomputation included: the public 2,250 tokens a second of a 30B LoRA run.
-_FLOPS_A_SECOND = 440e12
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Plan:
     hours: float | None
     fits: bool
     remedy: str | None = None
+    gpu_seconds: float | None = None  # for one micro-batch, like the next
+    host_seconds: float | None = None
 
     def lines(self) -> list[str]:
         assumed = " (the paper's corpus, since none is packed yet)" * self.tokens_assumed
@@ -56,6 +57,12 @@ class Plan:
             lines.append(
                 f"Time: an estimated {duration(3600 * self.hours)} on H100s, at "
                 f"{self.tokens_per_second_per_gpu:,.0f} tokens a second each"
+            )
+        if self.gpu_seconds and self.host_seconds:
+            slower = "GPU" if self.gpu_seconds >= self.host_seconds else "host"
+            lines.append(
+                f"A micro-batch: an estimated {self.gpu_seconds:.2f} s on the GPU and "
+                f"{self.host_seconds:.2f} s on the host, so the {slower} sets the pace"
             )
         return lines
 
@@ -100,9 +107,9 @@ def _plan(recipe: Recipe, shape: Shape) -> Plan:
     corpus = CORPUS.read(recipe.corpus_dir)
     held = corpus.results["tokens"] * (1 - recipe.data.validation_fraction) if corpus else None
     tokens = int(min(held or _PAPER_TOKENS, settings.max_tokens or math.inf)) * settings.epochs
-    # As if each sequence were one document, which is the most that attention can cost.
-    flops = shape.flops(1, length / 2, settings.lora_rank, settings.activation_checkpointing)
-    speed = _FLOPS_A_SECOND / flops if gpus and settings.offload == "none" else None
+    time = micro_batch_time(shape, settings, length)
+    timed = gpus > 0 and settings.offload == "none"
+    speed = settings.micro_batch_size * length / time.seconds if timed else None
     # The kept ones, the one being written, and the best one's weights.
     checkpoints = (KEPT_CHECKPOINTS + 1 + 1 / 3) * checkpoint_bytes(shape, settings.lora_rank)
     export = (2 if settings.precision == "bf16" else 4) * shape.parameters
@@ -122,6 +129,8 @@ def _plan(recipe: Recipe, shape: Shape) -> Plan:
         tokens_per_second_per_gpu=speed,
         hours=speed and tokens / (speed * gpus) / 3600,
         fits=not gpus or memory.device <= _USABLE * hardware.gpu_memory_gib * GIB,
+        gpu_seconds=time.gpu_seconds if timed else None,
+        host_seconds=time.host_seconds if timed else None,
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,13 @@ from configs import Recipe, save_recipe
 from configs.schema import TrainSettings
 from pretrain.checkpoints import Checkpoint, checkpoint_at, checkpoints
 from tcrag_core.errors import TcragError
-from tcrag_core.manifest import Format, Manifest, changed_keys, set_aside
+from tcrag_core.manifest import Format, Manifest, described_changes, set_aside
 from tcrag_core.progress import say
 
+PRETRAINING = Format("pretraining run", 1)
 Record = dict[str, Any]  # a line of the metrics
 METRICS = "metrics.jsonl"
+NOTICES = "notices.txt"  # warnings from the workers, which the launcher shows
 # These may change between one start of a run and the next.
 _FREE = {
     *("nodes", "micro_batch_size", "zero_stage", "offload", "resident_size"),
@@ -31,7 +34,7 @@ def training_inputs(settings: TrainSettings) -> dict[str, Any]:
 def open_run(kind: Format, folder: Path, inputs: dict[str, Any], recipe: Recipe) -> Manifest | None:
     """The finished run of these inputs; or None, with `folder` ready to train in."""
     if earlier := kind.claim(folder):
-        changed = ", ".join(changed_keys(earlier.inputs, inputs))
+        changed = ", ".join(described_changes(earlier.inputs, inputs))
         if earlier.complete and not changed:
             return earlier
         if earlier.complete:
@@ -45,7 +48,8 @@ def open_run(kind: Format, folder: Path, inputs: dict[str, Any], recipe: Recipe)
         elif changed and any((folder / name).exists() for name in ("adapter", "model")):
             set_aside(folder, f"Changed since the interrupted run: {changed}")
         elif changed:
-            shutil.rmtree(folder)  # it never reached a checkpoint
+            say(f"{folder} never reached a checkpoint, and starts anew. Changed: {changed}")
+            shutil.rmtree(folder)
     kind.manifest(inputs, {}, complete=False).write(folder)
     save_recipe(recipe, folder)
     return None
@@ -56,10 +60,12 @@ def say_skipped(folder: Path) -> None:
 
 
 def last_checkpoint(folder: Path) -> Checkpoint | None:
-    """That of the last step, once training has got there."""
+    """That of the last step, once training has got there and its figures are written."""
     records = read_metrics(folder)
-    last = checkpoint_at(folder, records[-1]["steps"]) if records else None
-    return last if last and last.files("weights") else None
+    if not records or records[-1]["step"] < records[-1]["steps"] or not held_out(records[-1:]):
+        return None
+    last = checkpoint_at(folder, records[-1]["steps"])
+    return last if last.files("weights") else None
 
 
 def read_metrics(folder: Path) -> list[Record]:
@@ -69,6 +75,17 @@ def read_metrics(folder: Path) -> list[Record]:
         return [json.loads(line) for line in lines[:-1]]  # after the last newline it is unfinished
     except ValueError as error:
         raise TcragError(f"{path} is damaged ({error}). Delete the damaged line.") from None
+
+
+def leave_notice(folder: Path, message: str) -> None:
+    """Warn the user from a worker, whose own output goes to the log. This never fails."""
+    with suppress(OSError), (folder / NOTICES).open("a", encoding="utf-8") as file:
+        file.write(message + "\n")
+
+
+def read_notices(folder: Path) -> list[str]:
+    path = folder / NOTICES
+    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
 
 
 def held_out(records: Sequence[Record]) -> list[Record]:

@@ -5,12 +5,14 @@ from typing import Any
 
 from configs import Recipe
 from configs.schema import TrainSettings
+from pretrain.shapes import FAMILIES
 
 LOGIT_ROWS = 1024  # predictions whose logits are held together
 REDUCE_BUCKET = 200_000_000  # gradients sent together
 PREFETCH = 500_000_000  # weights gathered ahead: a layer of the 32B model
 SUB_GROUP = 250_000_000  # parameters that the optimizer steps together
 KEPT_CHECKPOINTS = 2
+DECODER_LAYERS = [f"{family.capitalize()}DecoderLayer" for family in FAMILIES]
 
 
 def checkpointed_layers(share: float, layers: int) -> int:
@@ -35,6 +37,8 @@ def deepspeed_config(recipe: Recipe, settings: TrainSettings) -> dict[str, Any]:
         "stage3_max_live_parameters": 3 * PREFETCH,
         "stage3_max_reuse_distance": PREFETCH,
         "stage3_param_persistence_threshold": settings.resident_size,
+        # A layer's weights are gathered together, and the modules inside it get no hooks.
+        "leaf_module": {"classes": DECODER_LAYERS},
     }
     if settings.offload != "none":
         zero["offload_optimizer"] = {"device": "cpu", "pin_memory": gpu}

@@ -10,16 +10,18 @@ from data_prep.corpus import CORPUS, tokenizer_digest
 from pretrain.card import model_card
 from pretrain.checkpoints import Checkpoint, checkpoint_at, checkpoints, prune, stored_steps
 from pretrain.gate import best_step, regressions
-from pretrain.launch import launch, node_rank, require_trainable
+from pretrain.launch import launch, require_trainable
+from pretrain.lineage import with_base_of_interrupted_round, with_base_out_of_the_way
 from pretrain.plan import plan_for, require_this_machine
+from pretrain.runs import PRETRAINING as PRETRAINING
 from pretrain.runs import held_out, open_run, read_metrics, say_skipped, training_inputs
 from pretrain.shapes import config_of, shape_of
+from pretrain.torchrun import node_rank
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.manifest import Format, Manifest, digest, set_aside, sole_writer
+from tcrag_core.manifest import Manifest, digest, set_aside, sole_writer
 from tcrag_core.progress import say, warn
 
-PRETRAINING = Format("pretraining run", 1)
 _NODE_SECONDS = 600
 
 
@@ -28,35 +30,51 @@ def exported_model(recipe: Recipe, remedy: str = "Run `make pretrain DATA=PATH` 
     return recipe.pretrain_dir / "model"
 
 
+def require_corpus(recipe: Recipe) -> Manifest:
+    remedy = "Name your files: make pretrain DATA=PATH (tcrag: --data PATH)."
+    return CORPUS.require(recipe.corpus_dir, remedy)
+
+
 def pretrain(recipe: Recipe) -> Manifest | None:
     """None on every node but the first, which alone writes the manifest and the export."""
     settings, folder = recipe.pretrain, recipe.pretrain_dir
     require_trainable(recipe, settings, f"Pretraining {recipe.model}")
+    recipe = with_base_of_interrupted_round(recipe)
     corpus = _corpus(recipe)
-    if not folder.exists():  # before 65 GB are downloaded
+    planned = not folder.exists()
+    if planned:  # before 65 GB are downloaded
         _check_plan(recipe)
-    base, planned = models.model_folder(recipe.model), not folder.exists()
-    inputs = {
-        "corpus": corpus,
-        "model": models.weights_fingerprint(base),
-        "pretrain": training_inputs(settings),
-    }
-    judge = partial(regressions, tolerance=settings.gate)
-    train = partial(launch, "pretrain.worker", folder, recipe, settings, [base], judge)
     if node_rank(settings.nodes):
-        if not _first_nodes_run(folder, inputs).complete:
-            train()
+        if not _first_nodes_run(folder, _inputs(recipe, corpus)).complete:
+            _train(recipe)
         return None
     with sole_writer(folder):
-        if done := open_run(PRETRAINING, folder, inputs, recipe):
-            if settings.export != "best" or not checkpoints(folder):
-                say_skipped(folder)
-                return done
-        else:
+        recipe = with_base_out_of_the_way(recipe, _inputs(recipe, corpus))
+        inputs = _inputs(recipe, corpus)
+        done = open_run(PRETRAINING, folder, inputs, recipe)
+        if done is None:
             if not planned:
                 _check_plan(recipe)
-            train()
-        return _export(recipe, base, inputs)
+            _train(recipe)
+        elif settings.export != "best" or not checkpoints(folder):
+            say_skipped(folder)
+            return done
+        return _export(recipe, inputs)
+
+
+def _inputs(recipe: Recipe, corpus: str) -> dict[str, Any]:
+    return {
+        "corpus": corpus,
+        "model": models.weights_fingerprint(models.model_folder(recipe.model)),
+        "pretrain": training_inputs(recipe.pretrain),
+    }
+
+
+def _train(recipe: Recipe) -> None:
+    settings = recipe.pretrain
+    judge = partial(regressions, tolerance=settings.gate)
+    base = models.model_folder(recipe.model)
+    launch("pretrain.worker", recipe.pretrain_dir, recipe, settings, [base], judge)
 
 
 def _first_nodes_run(folder: Path, inputs: dict[str, Any]) -> Manifest:
@@ -74,9 +92,7 @@ def _first_nodes_run(folder: Path, inputs: dict[str, Any]) -> Manifest:
 
 def _corpus(recipe: Recipe) -> str:
     """The digest of the run's corpus, once it is known to be in the model's tokens."""
-    corpus = CORPUS.require(
-        recipe.corpus_dir, "Name your files: make pretrain DATA=PATH (tcrag: --data PATH)."
-    )
+    corpus = require_corpus(recipe)
     tokenizer = tokenizer_digest(models.model_folder(recipe.model, weights=False))
     if corpus.inputs["tokenizer"] != tokenizer:
         raise TcragError(
@@ -97,7 +113,7 @@ def _check_plan(recipe: Recipe) -> None:
     require_this_machine(plan, recipe)
 
 
-def _export(recipe: Recipe, base: Path, inputs: dict[str, Any]) -> Manifest:
+def _export(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
     from pretrain.export import export_adapter, export_model  # these import torch
 
     settings, folder = recipe.pretrain, recipe.pretrain_dir
@@ -109,6 +125,7 @@ def _export(recipe: Recipe, base: Path, inputs: dict[str, Any]) -> Manifest:
     figures = next(check for check in later if check["step"] == chosen.step)
     failed = regressions(first, figures, settings.gate)
     card = model_card(recipe, first, figures, failed)
+    base = models.model_folder(recipe.model)
     export_model(base, chosen, folder / ".next", settings.precision, card)
     if settings.lora_rank:
         export_adapter(recipe.model, chosen, folder / "adapter", settings.lora_rank)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from configs import Recipe
 from inference.weights import load_model
-from pretrain.distributed import start_accelerator, worker
+from pretrain.batches import longest_row
+from pretrain.distributed import start_accelerator, whole_model_device, worker
 from pretrain.gate import best_step
 from pretrain.learner import Learner
 from pretrain.loop import train
@@ -16,16 +17,16 @@ from pretrain.rows import corpus_rows, source_kinds
 def main(folder: Path, recipe: Recipe, base: Path) -> None:
     settings, corpus = recipe.pretrain, recipe.corpus_dir
     accelerator = start_accelerator(recipe, settings)
-    model = load_model(base, half=settings.precision == "bf16")
+    device = whole_model_device(accelerator, settings)
+    model = load_model(base, half=settings.precision == "bf16", device_map=device)
     kinds = source_kinds(corpus)
     learner = Learner(accelerator, model, next_token_loss, settings, list(kinds))
     medical = [index for index, kind in enumerate(kinds.values()) if kind != "general"]
     validation = corpus_rows(corpus, "validation", settings.max_validation_tokens)
-    length = recipe.data.sequence_length
     train(
         learner,
         corpus_rows(corpus, "train", settings.max_tokens),
-        {"input_ids": [n % model.config.vocab_size for n in range(length)], "lengths": [length]},
+        longest_row(recipe.data.sequence_length, model.config.vocab_size),
         folder,
         Probes(learner, validation, base, recipe, medical),
         lambda records, among: best_step(records, settings.gate, among),

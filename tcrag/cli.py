@@ -11,8 +11,8 @@ from importlib import import_module
 from tcrag import __version__
 
 _COMMANDS = (
-    *("demo", "doctor", "read", "prepare", "plan", "pretrain", "distill", "serve", "bench"),
-    *("index", "search", "ner", "ask", "trace", "api", "mcp", "eval", "calibrate"),
+    *("demo", "doctor", "read", "prepare", "plan", "tune", "pretrain", "distill", "serve"),
+    *("bench", "index", "search", "ner", "ask", "trace", "api", "mcp", "eval", "calibrate"),
 )
 
 

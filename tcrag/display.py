@@ -1,11 +1,16 @@
 """How results and the agent's stack look in a terminal."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from agent import Event, Result
 from agent.trace_text import event_lines, shorten
 from tcrag_core.progress import printable, say
+from tcrag_core.tables import Table
+
+if TYPE_CHECKING:
+    from pretrain.tuning.results import Trial
 
 _STATUS_NOTES = {
     "converged": "the state value passed the threshold, which is no proof that it is right",
@@ -17,6 +22,24 @@ _STATUS_NOTES = {
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_tuning(trials: Sequence["Trial"]) -> None:
+    header = ["ZeRO stage", "Micro-batch", "Recomputed", "Tokens/s", "Peak GiB", "Planned GiB"]
+    rows = []
+    for trial in trials:
+        layout = trial.layout
+        cells = [str(layout.zero_stage), str(layout.micro_batch_size)]
+        cells.append(f"{layout.activation_checkpointing:.0%}")
+        if trial.failure:
+            cells += ["failed", ""]
+        else:
+            cells += [f"{trial.tokens_per_second:,.0f}", f"{trial.memory_gib:.1f}"]
+        rows.append([*cells, f"{trial.planned_gib:.1f}"])
+    print(Table("Speed over all processes, and the memory of one", header, rows).markdown())
+    for trial in trials:
+        if trial.failure:
+            print(printable(f"\n{trial.layout} failed: {trial.failure}"))
 
 
 def print_pretraining(results: dict[str, Any]) -> None:

@@ -69,6 +69,13 @@ def recipe_of(args: argparse.Namespace, default: str) -> "Recipe":
     return load_recipe(args.recipe or default, [*kept, *args.overrides])
 
 
+def given_of(args: argparse.Namespace, default: str) -> set[str]:
+    """The names of the settings that the user gave, and no shipped recipe."""
+    from configs.loader import given_settings
+
+    return given_settings(args.recipe or default, args.overrides)
+
+
 def count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 1000:
         raise argparse.ArgumentTypeError("give a whole number from 1 to 1000")

@@ -98,12 +98,13 @@ def sole_writer(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def set_aside(folder: Path, reason: str) -> None:
-    """Make room for a new output without destroying the one that is there."""
+def set_aside(folder: Path, reason: str) -> Path:
+    """Make room for a new output without destroying the one that is there. Returns its new name."""
     folder = folder.resolve()
     names = (folder.with_name(f"{folder.name}.{n}") for n in count(1))
     kept = folder.rename(next(name for name in names if not name.exists()))
     say(f"{reason}: the earlier output is now {kept}")
+    return kept
 
 
 def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

@@ -22,13 +22,24 @@ def run(args: argparse.Namespace) -> None:
     require_trainable(recipe, recipe.pretrain, f"Pretraining {recipe.model}")
 
     from data_prep.corpus import prepare
+    from pretrain.lineage import with_base_of_interrupted_round
     from pretrain.plan import plan_for
     from pretrain.shapes import config_of, shape_of
-    from pretrain.stage import exported_model, pretrain
+    from pretrain.stage import exported_model, pretrain, require_corpus
+    from pretrain.tuning.results import with_tuned_layout
     from tcrag.display import print_pretraining
+    from tcrag.readiness import later_stage_problems
     from tcrag_core.errors import TcragError
+    from tcrag_core.progress import warn
 
-    if args.data or recipe.data.names_files:
+    recipe = with_base_of_interrupted_round(recipe)
+    packs = args.data or recipe.data.names_files
+    if not packs:
+        require_corpus(recipe)
+    recipe = with_tuned_layout(recipe, options.given_of(args, "qwen32b"))
+    for problem in later_stage_problems(recipe):
+        warn(problem)
+    if packs:
         if recipe.pretrain.nodes == 1:
             plan_for(recipe, shape_of(config_of(recipe.model))).require_fit()
             prepare(args.data or recipe.data.paths, recipe.corpus_dir, recipe)

@@ -10,10 +10,10 @@ from transformers import AutoModelForCausalLM
 
 from configs import load_recipe
 from pretrain import plan as planning
-from pretrain.launch import worker_environment
 from pretrain.memory import memory_of
 from pretrain.network import add_lora
 from pretrain.shapes import config_of, shape_of
+from pretrain.torchrun import worker_environment
 from tcrag import TcragError
 from tcrag.cli import main
 from tcrag_core.hardware import free_port

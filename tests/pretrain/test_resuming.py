@@ -10,7 +10,7 @@ import torch
 from pretrain.checkpoints import latest
 from tcrag_core.hardware import free_port, loopback_interface
 from tests.support.commands import command
-from tests.support.training import FULL, kill
+from tests.support.training import FULL, kill, plain_torch
 
 ONE = "hardware.cpu_processes=1"
 MOMENTS = "moments-0000.safetensors"
@@ -26,6 +26,11 @@ def assert_like_plain_torch(run, reference):
 
 def test_eight_rows_in_one_pass(full_run, reference):
     assert_like_plain_torch(full_run, reference)
+
+
+def test_lora_on_two_ranks_takes_the_steps_of_pefts_own_layers(lora_run, tiny_recipe, corpus):
+    curve, _ = plain_torch(tiny_recipe, corpus, overrides=[])
+    assert lora_run.curve() == pytest.approx(curve, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,8 @@ def test_losses_by_source_and_speed_reach_the_file_the_terminal_and_wandb(lora_r
         "mfu",
         "memory_gib",
         "seconds_left",
+        "data_wait_seconds",
+        "host_wait_seconds",
     }
     last = held_out(records)[-1]
     assert last["medical_loss"] == last["validation_loss/clinic"] != last["validation_loss/general"]
@@ -100,7 +102,8 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_checkpoint(t
         "pretrain.checkpoint_steps=1",
     ]
     run = training(*FULL, "hardware.cpu_processes=1", *settings)
-    assert "is not finite" in run.run(code=2).stderr
+    said = run.run(code=2).stderr
+    assert "is not finite" in said and said.count("training on") == 1
     assert not (run.folder / "model").exists()
 
 

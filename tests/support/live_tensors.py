@@ -19,6 +19,7 @@ accelerator = start_accelerator(recipe, recipe.pretrain)
 model = load_model(Path(recipe.model), half=recipe.pretrain.precision == "bf16")
 learner = Learner(accelerator, model, next_token_loss, recipe.pretrain)
 learner.mock_step({"input_ids": [5, 6, 7], "lengths": [3]})
+gc.unfreeze()  # frozen objects are not listed
 gc.collect()
 storages = [
     each.untyped_storage() for each in gc.get_objects() if issubclass(type(each), torch.Tensor)

@@ -16,6 +16,7 @@ from transformers import AutoModelForCausalLM
 from configs import load_recipe
 from pretrain.batches import step_rows
 from pretrain.loop import learning_rate
+from pretrain.network import add_lora
 from pretrain.runs import read_metrics
 from tests.support.commands import command, run_tcrag, still_running, wait_for
 
@@ -115,10 +116,12 @@ def held_out_loss(model_folder, run):
     return mean_loss(AutoModelForCausalLM.from_pretrained(model_folder), rows).item()
 
 
-def plain_torch(recipe, corpus):
-    """The curve and the model of full training, with no DeepSpeed and no packing."""
-    recipe = load_recipe(recipe, FULL)
+def plain_torch(recipe, corpus, overrides=FULL):
+    """The curve and the model, with no DeepSpeed, no packing, and peft's own layers for LoRA."""
+    recipe = load_recipe(recipe, overrides)
     model, settings = AutoModelForCausalLM.from_pretrained(recipe.model), recipe.pretrain
+    if settings.rank:
+        add_lora(model, settings.rank, settings.seed)
     groups = [
         {"params": [p for p in model.parameters() if p.ndim == dims], "weight_decay": decay}
         for dims, decay in ((2, settings.weight_decay), (1, 0))

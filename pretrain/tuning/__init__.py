@@ -1,0 +1,1 @@
+"""`tcrag tune`: time the layouts that fit, and have pretraining take the fastest."""

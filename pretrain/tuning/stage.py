@@ -1,0 +1,99 @@
+"""Time each layout in processes of its own, so that one that fails takes no other with it."""
+
+import json
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+from configs import Recipe, save_recipe
+from pretrain.launch import require_trainable
+from pretrain.outcome import Outcome, clear_outcome, read_outcome
+from pretrain.plan import plan_for, require_this_machine
+from pretrain.shapes import Shape, config_of, shape_of
+from pretrain.torchrun import torchrun, worker_environment
+from pretrain.tuning.layouts import Layout, candidates, fixed_by_the_user, rows_to_time, safer
+from pretrain.tuning.results import TUNING, Trial, conditions
+from tcrag_core import hardware
+from tcrag_core.errors import TcragError
+from tcrag_core.manifest import sole_writer
+from tcrag_core.processes import process_group
+from tcrag_core.progress import duration, say, warn
+
+TIMING = "timing.json"  # what a trial's workers measured
+_TRIAL_SECONDS = 900  # ranks can wait for each other for ever
+
+
+def tune(recipe: Recipe, given: set[str]) -> list[Trial]:
+    """Time and store the layouts that fit, and that keep the `given` settings."""
+    if recipe.pretrain.nodes > 1:
+        raise TcragError(
+            "Tuning runs on one node. Tune without pretrain.nodes, and give the run on several "
+            "nodes the settings that it prints."
+        )
+    require_trainable(recipe, recipe.pretrain, f"Tuning {recipe.model}")
+    hardware.require_idle_gpus(recipe.hardware.gpus)
+    shape = shape_of(config_of(recipe.model))
+    fixed = fixed_by_the_user(recipe, given)
+    waiting = candidates(recipe, shape, fixed)
+    if not waiting:
+        require_this_machine(plan_for(recipe, shape), recipe)  # this says why, and what would fit
+    folder = recipe.tuning_dir
+    inputs = conditions(recipe, shape)
+    trials: list[Trial] = []
+    with sole_writer(folder):
+        if not TUNING.claim(folder):
+            TUNING.manifest(inputs, {}, complete=False).write(folder)
+        while waiting:
+            layout = waiting.pop(0)
+            say(f"timing {layout} ({len(waiting)} more after it)")
+            trial, out_of_memory = _time(layout, recipe, shape)
+            trials.append(trial)
+            substitute = safer(layout, shape, fixed) if out_of_memory else None
+            known = [*waiting, *(each.layout for each in trials)]
+            if substitute and substitute not in known:
+                waiting.append(substitute)
+        if all(trial.failure for trial in trials):
+            raise TcragError(f"No layout ran, so nothing is stored. The last: {trials[-1].failure}")
+        TUNING.manifest(inputs, {"trials": list(map(asdict, trials))}).write(folder)
+    return trials
+
+
+def _time(layout: Layout, recipe: Recipe, shape: Shape) -> tuple[Trial, bool]:
+    """The trial, and whether it ran out of memory."""
+    laid_out = layout.applied_to(recipe)
+    plan = plan_for(laid_out, shape)
+    planned_gib = plan.gib_per_gpu or plan.host_gib / recipe.hardware.processes
+    name = "zero{}-micro{}-recomputed{:g}".format(*asdict(layout).values())
+    folder = recipe.tuning_dir / name
+    failure = _run_workers(_with_short_steps(laid_out, rows_to_time(recipe)), folder)
+    if failure:
+        warn(f"that layout failed: {failure.cause}")
+        trial = Trial(layout, planned_gib, failure=failure.cause.splitlines()[0])
+        return trial, failure.kind == "out_of_memory"
+    measured = json.loads((folder / TIMING).read_bytes())
+    say(f"{measured['tokens_per_second']:,.0f} tokens/s in {measured['memory_gib']:.1f} GiB")
+    return Trial(layout, planned_gib, **measured), False
+
+
+def _with_short_steps(recipe: Recipe, own_rows: int) -> Recipe:
+    batch_size = own_rows * recipe.hardware.processes
+    settings = recipe.pretrain.model_copy(update={"batch_size": batch_size})
+    return recipe.model_copy(update={"pretrain": settings})
+
+
+def _run_workers(recipe: Recipe, folder: Path) -> Outcome | None:
+    """None if they ran to their end."""
+    save_recipe(recipe, folder)
+    clear_outcome(folder)
+    log = folder / "train.log"
+    command = [*torchrun(recipe, recipe.pretrain), "-m", "pretrain.tuning.worker", str(folder)]
+    free_gib = hardware.gpu_memory_gib("free")
+    try:
+        with process_group(command, worker_environment(recipe), log) as process:
+            process.wait(_TRIAL_SECONDS)
+    except subprocess.TimeoutExpired:
+        cause = f"It took over {duration(_TRIAL_SECONDS)}. Its log is {log}."
+        return Outcome("crashed", cause, got_under_way=False)
+    finally:
+        hardware.wait_for_free_memory(free_gib)
+    return read_outcome(folder, log) if process.returncode else None
