@@ -17,6 +17,8 @@ from tcrag_core.progress import say, warn
 
 _GPU_LOSS_GAP = 0.03  # the contestants round to bf16 in different places
 _CPU_LOSS_GAP = 1e-3
+_GPU_SECONDS = 240  # so that one job ends within ten minutes, even if both contestants hang
+_CPU_SECONDS = 1800
 
 
 def take_first_gpu() -> float | None:
@@ -50,8 +52,15 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--job", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--cpu", action="store_true", help="tiny models, to check the losses only")
     parser.add_argument("--work", type=Path, default=Path("runs/bench-gpu"))
-    parser.add_argument("--timeout", type=float, default=240, help="seconds for each contestant")
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        help=f"seconds for each contestant (default: {_GPU_SECONDS}, or {_CPU_SECONDS} with --cpu)",
+    )
     args = parser.parse_args(arguments)
+    timeout = args.timeout
+    if timeout is None:
+        timeout = _CPU_SECONDS if args.cpu else _GPU_SECONDS
     free_gib = None if args.cpu else take_first_gpu()
     if not args.cpu and free_gib is None:
         parser.error("there is no NVIDIA GPU here. To check the losses alone: ARGS=--cpu")
@@ -62,8 +71,8 @@ def main(arguments: list[str] | None = None) -> None:
         job = largest(name, free_gib)
         if free_gib is not None and not fits(job, free_gib):
             warn(f"By the estimates, one layer of {name} may not fit in {free_gib:.0f} free GiB.")
-        ours = attempt("ours", job, args.work, args.timeout)
-        stock = attempt("stock", job, args.work, args.timeout)
+        ours = attempt("ours", job, args.work, timeout)
+        stock = attempt("stock", job, args.work, timeout)
         comparisons.append(compare(job, ours, stock))
         write_json(args.work / "report.json", [asdict(each) for each in comparisons])
 
