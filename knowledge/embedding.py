@@ -96,6 +96,10 @@ def can_run_locally() -> bool:
 _shared = lru_cache(1)(LocalEmbedder)  # reopening a knowledge base does not load it again
 
 
+def forget_embedder() -> None:
+    _shared.cache_clear()
+
+
 def open_embedder(settings: KnowledgeSettings) -> Embedder | None:
     """None if the settings name none, or if there is neither torch nor a URL to run it with."""
     if settings.embedder and settings.embedder_url:

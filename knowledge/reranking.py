@@ -149,6 +149,10 @@ def _by_shared_terms(query: str, passages: Sequence[Passage]) -> list[Passage]:
 _shared = lru_cache(1)(LocalCrossEncoder)  # reopening a knowledge base does not load it again
 
 
+def forget_cross_encoder() -> None:
+    _shared.cache_clear()
+
+
 def open_cross_encoder(settings: KnowledgeSettings) -> CrossEncoder | None:
     if settings.reranker and settings.reranker_url:
         return ServedCrossEncoder(settings.reranker, settings.reranker_url)

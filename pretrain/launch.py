@@ -68,6 +68,8 @@ def launch(
     log = folder / (f"train-{node}.log" if node else "train.log")
     relay = None if node else Relay(folder, judge, recipe.hardware.gpus > 0)
     environment = worker_environment(recipe, nodes)
+    # torchrun's own 30 s would cut a save short.
+    environment["TORCH_ELASTIC_SHUTDOWN_TIMEOUT"] = str(settings.save_timeout_seconds)
     free_gib = gpu_memory_gib("free")
     crashes: list[_Crash] = []
     while True:

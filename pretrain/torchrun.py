@@ -33,7 +33,6 @@ def torchrun(recipe: Recipe, settings: TrainSettings, nodes: int = 1) -> list[st
         "nproc-per-node": recipe.hardware.processes,
         "master-addr": address,
         "master-port": port,
-        "shutdown-timeout": settings.save_timeout_seconds,  # its own 30 s would cut a save short
         # After a rank has died, the other nodes may take as long as a save to give up on it.
         "rdzv-conf": f"timeout={settings.save_timeout_seconds + 600}",
     }

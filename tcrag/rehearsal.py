@@ -15,7 +15,8 @@ from inference.concurrency import choose_concurrency
 from inference.engine import Engine, EngineError
 from knowledge.base import open_tools
 from knowledge.catalog import KNOWLEDGE_BASE
-from knowledge.reranking import reranker_of
+from knowledge.embedding import forget_embedder
+from knowledge.reranking import forget_cross_encoder, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.atomic import write_json
 from tcrag_core.given import user_path
@@ -60,6 +61,9 @@ def rehearse(recipe: Recipe, fingerprint: str, engine: Callable[[], Engine]) -> 
         concurrency = choose_concurrency(recipe, model)
         agent = Agent(model, tools, patient_settings(recipe.agent, concurrency))
         asyncio.run(_answer(agent, missing, concurrency))
+        # Training the draft needs the GPU that these two lie on.
+        forget_embedder()
+        forget_cross_encoder()
     return list(traces.values())
 
 

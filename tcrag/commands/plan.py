@@ -21,6 +21,7 @@ def run(args: argparse.Namespace) -> None:
     from pretrain.launch import require_even_batches
     from pretrain.plan import plan_for
     from pretrain.shapes import config_of, shape_of
+    from pretrain.tuning.results import with_tuned_layout
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError, require_extra
     from tcrag_core.progress import warn
@@ -29,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
     options.flags_as_settings(args, flags)
     recipe = options.recipe_of(args, "qwen32b")
     require_extra("train", "Planning", "torch", "transformers")
+    recipe = with_tuned_layout(recipe, options.given_of(args, "qwen32b"))
     shape = shape_of(config_of(recipe.model))
     plan = plan_for(recipe, shape)
     draft_plan = None
