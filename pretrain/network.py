@@ -13,7 +13,7 @@ from transformers import AttentionInterface, PreTrainedModel
 from configs.schema import TrainSettings
 from pretrain.attention import packed_attention
 from pretrain.batches import Batch
-from pretrain.lora import SCALE, flatten_adapters, stored_name
+from pretrain.lora import SCALE, LayerWeights, flatten_layer
 from pretrain.losses import Objective, fused_next_token_loss, next_token_loss, token_losses
 from pretrain.sizing import checkpointed_layers
 
@@ -35,9 +35,17 @@ class Network(nn.Module):
         return self.lm_head(self.model(**inputs).last_hidden_state, read)
 
     def trained(self) -> dict[str, nn.Parameter]:
-        """By their names in a checkpoint."""
-        named = self.named_parameters()
-        return {stored_name(name): weight for name, weight in named if weight.requires_grad}
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def stored_shapes(self, name: str) -> dict[str, torch.Size]:
+        """The tensors of a checkpoint that lie end to end in the trained parameter `name`."""
+        owner_name = name.rpartition(".")[0]
+        owner = self.get_submodule(owner_name)
+        if isinstance(owner, LayerWeights):
+            layer_name = owner_name.rpartition(".")[0]
+            return {f"{layer_name}.{inner}": shape for inner, shape in owner.shapes.items()}
+        parameter = self.get_parameter(name)
+        return {name: getattr(parameter, "ds_shape", parameter.shape)}  # ZeRO-3 has emptied it
 
     def fastest(self, objective: Objective) -> Objective:
         """The same objective in a fused kernel, if there is one for it."""
@@ -68,11 +76,12 @@ class _Head(nn.Module):
 
 def build_network(model: PreTrainedModel, settings: TrainSettings, *, fused: bool) -> Network:
     """Change `model` in place into what every run trains. `fused` takes Liger's kernels."""
-    if settings.rank:
-        add_lora(model, settings.rank, settings.seed)
-        flatten_adapters(model)
     if fused:
         fuse_kernels(model)
+    if settings.rank:
+        add_lora(model, settings.rank, settings.seed)
+        for layer in model.base_model.layers:
+            flatten_layer(layer)
     checkpoint_activations(model, settings.activation_checkpointing)
     # ZeRO-3 collects a layer's gradients once that of its input is there. A frozen embedding
     # would give the first layer's input none, and that layer would never learn.

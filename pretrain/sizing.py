@@ -40,6 +40,8 @@ def deepspeed_config(recipe: Recipe, settings: TrainSettings) -> dict[str, Any]:
         "stage3_param_persistence_threshold": settings.resident_size,
         # A layer's weights are gathered together, and the modules inside it get no hooks.
         "leaf_module": {"classes": DECODER_LAYERS},
+        # Under LoRA a layer is two tensors. Gathered one by one, they need no unpacking.
+        "stage3_allgather_sequential": settings.rank > 0,
     }
     if settings.offload != "none":
         zero["offload_optimizer"] = {"device": "cpu", "pin_memory": gpu}

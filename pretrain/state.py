@@ -31,7 +31,7 @@ def save(learner: Learner, run: Path, step: int, best: int | None, *, moments: b
     for start in range(0, len(groups), ranks):
         own: dict[str, dict[str, Tensor]] = {}
         for number, group in enumerate(groups[start : start + ranks], start):
-            for kind, name, tensor in _gathered(group, moments):
+            for kind, name, tensor in _gathered(learner, group, moments):
                 if number % ranks == accelerator.process_index:
                     own.setdefault(f"{kind}-{number:04}", {})[name] = tensor.to("cpu", copy=True)
         for stem, tensors in own.items():
@@ -45,10 +45,11 @@ def load_weights(learner: Learner, checkpoint: Checkpoint) -> None:
     """Into the fp32 masters. The next step, even at a rate of 0, copies them to the model."""
     stored = StoredTensors(checkpoint.files("weights"))
     for name, parameter in learner.trained.items():
+        whole = _joined(learner, name, stored)
         if hasattr(parameter, "ds_tensor"):
-            zero.safe_set_local_fp32_param(parameter, _own_part(learner, parameter, stored[name]))
+            zero.safe_set_local_fp32_param(parameter, _own_part(learner, parameter, whole))
         else:
-            zero.safe_set_full_fp32_param(parameter, stored[name])
+            zero.safe_set_full_fp32_param(parameter, whole.view(parameter.shape))
 
 
 def load_moments(learner: Learner, checkpoint: Checkpoint | None) -> None:
@@ -64,12 +65,12 @@ def load_moments(learner: Learner, checkpoint: Checkpoint | None) -> None:
     stored = StoredTensors(checkpoint.files("moments"))
     for name, parameter in learner.trained.items():
         for moment in _MOMENTS:
-            whole = stored[f"{name}/{moment}"]
+            whole = _joined(learner, name, stored, f"/{moment}")
             if hasattr(parameter, "ds_tensor"):
                 part = _own_part(learner, parameter, whole)
                 zero.safe_set_local_optimizer_state(parameter, part, moment)
             else:
-                zero.safe_set_full_optimizer_state(parameter, whole, moment)
+                zero.safe_set_full_optimizer_state(parameter, whole.view(parameter.shape), moment)
 
 
 def _groups(parameters: Mapping[str, nn.Parameter]) -> Iterator[dict[str, nn.Parameter]]:
@@ -84,12 +85,31 @@ def _groups(parameters: Mapping[str, nn.Parameter]) -> Iterator[dict[str, nn.Par
         yield group
 
 
-def _gathered(group: dict[str, nn.Parameter], moments: bool) -> Iterator[tuple[str, str, Tensor]]:
+def _gathered(
+    learner: Learner, group: dict[str, nn.Parameter], moments: bool
+) -> Iterator[tuple[str, str, Tensor]]:
     for name, parameter in group.items():
-        yield "weights", name, zero.safe_get_full_fp32_param(parameter)
+        whole = zero.safe_get_full_fp32_param(parameter)
+        for stored_name, tensor in _split(learner, name, whole):
+            yield "weights", stored_name, tensor
         for moment in _MOMENTS if moments else ():
-            tensor = zero.safe_get_full_optimizer_state(parameter, moment)
-            yield "moments", f"{name}/{moment}", tensor
+            whole = zero.safe_get_full_optimizer_state(parameter, moment)
+            for stored_name, tensor in _split(learner, name, whole):
+                yield "moments", f"{stored_name}/{moment}", tensor
+
+
+def _split(learner: Learner, name: str, whole: Tensor) -> Iterator[tuple[str, Tensor]]:
+    """The checkpoint's tensors in one parameter: a layer's adapters are several."""
+    shapes = learner.network.stored_shapes(name)
+    parts = whole.flatten().split_with_sizes([shape.numel() for shape in shapes.values()])
+    for (stored_name, shape), part in zip(shapes.items(), parts, strict=True):
+        yield stored_name, part.view(shape)
+
+
+def _joined(learner: Learner, name: str, stored: StoredTensors, suffix: str = "") -> Tensor:
+    """The reverse of `_split`, in one dimension."""
+    names = learner.network.stored_shapes(name)
+    return torch.cat([stored[stored_name + suffix].flatten() for stored_name in names])
 
 
 def _own_part(learner: Learner, parameter: nn.Parameter, whole: Tensor) -> Tensor:

@@ -21,6 +21,12 @@ _SHRINK = 64
 _TOKENS = 2
 
 
+def _plain_loop_seconds() -> float:
+    started = time.process_time()
+    sum(number * number for number in range(1_000_000))
+    return time.process_time() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("settings", nargs="*", metavar="section.key=value")
@@ -45,14 +51,17 @@ def main() -> None:
         learner.mock_step(rows[0])
 
     seconds = []
+    loop_seconds = []
     for _ in range(args.steps):
         started = time.process_time()
         learner.step(rows, 0.0)
         seconds.append((time.process_time() - started) / micro_batches)
+        loop_seconds.append(_plain_loop_seconds())
     host = statistics.median(seconds)
     print(f"Host: {host:.2f} s a micro-batch ({min(seconds):.2f} to {max(seconds):.2f})")
     print(f"Plan: {planned.host_seconds:.2f} s on the host, {planned.gpu_seconds:.2f} s on an H100")
     print(f"The host takes {host / planned.gpu_seconds:.0%} of the GPU's time.")
+    print(f"To compare hosts: a million squares take {statistics.median(loop_seconds):.3f} s here.")
 
     if args.profile:
         with cProfile.Profile() as profile:

@@ -64,7 +64,9 @@ def narrow_network(run, *, fused):
     # Norms start at one, and biases and LoRA's B at zero, which would hide a wrong gradient.
     torch.manual_seed(1)
     with torch.no_grad():
-        for _, weight in sorted(network.named_parameters()):
+        for _, weight in sorted(
+            [*network.named_parameters(), *network.model.layers.named_buffers()]
+        ):
             weight += 0.1 * torch.randn_like(weight)
     return network, network.fastest(objective)
 

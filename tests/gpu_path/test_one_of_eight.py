@@ -28,7 +28,8 @@ def test_it_has_the_configuration_of_eight_gpus(report):
 def test_weights_are_gathered_a_layer_at_a_time(report):
     # The embedding, the last norm, the output layer and their containers come on top.
     assert report["hooked"] <= report["layers"] + 8
-    assert report["gathers"] <= 2 * report["layers"] + 8
+    # A layer is gathered for the forward and the backward pass, and under LoRA it is two tensors.
+    assert report["gathers"] <= 4 * report["layers"] + 8
 
 
 def test_the_host_waits_for_no_result_in_a_micro_batch(report):
