@@ -69,22 +69,11 @@ def _activations(shape: Shape, settings: TrainSettings, tokens: int) -> int:
     return tokens * (again * shape.hidden + (max(shape.layers - again, 1) + 1) * layer)
 
 
-def _gathered(shape: Shape) -> int:
-    """The weights that ZeRO-3 holds whole at once.
-
-    Those are the ones fetched ahead, the output layer, and a second copy of one decoder layer,
-    which arrives in a single buffer and is then unpacked.
-    """
-    head = shape.vocabulary * shape.hidden
-    layer = sum(inputs * outputs for inputs, outputs in shape.matrices) // shape.layers
-    return min(sizing.MOST_GATHERED + head, shape.parameters) + layer
-
-
 def _working(
     shape: Shape, settings: TrainSettings, size: int, own: int, length: int, activations: int
 ) -> int:
     head = shape.vocabulary * shape.hidden
-    gathered = _gathered(shape) if settings.zero_stage == 3 else 0
+    gathered = min(head + sizing.PREFETCH, shape.parameters) * (settings.zero_stage == 3)
     bucket = min(2 * sizing.REDUCE_BUCKET, 2 * shape.parameters)
     logits = 3 * min(sizing.LOGIT_ROWS, settings.micro_batch_size * length) * shape.vocabulary
     head_gradient = 0 if settings.rank else 2 * head  # itself, and its copy being reduced

@@ -10,7 +10,6 @@ from pretrain.shapes import FAMILIES
 LOGIT_ROWS = 1024  # predictions whose logits are held together
 REDUCE_BUCKET = 200_000_000  # gradients sent together
 PREFETCH = 500_000_000  # weights gathered ahead: a layer of the 32B model
-MOST_GATHERED = 3 * PREFETCH  # with this many weights whole, no more are gathered ahead
 SUB_GROUP = 250_000_000  # parameters that the optimizer steps together
 KEPT_CHECKPOINTS = 2
 DECODER_LAYERS = [f"{family.capitalize()}DecoderLayer" for family in FAMILIES]
@@ -35,7 +34,7 @@ def deepspeed_config(recipe: Recipe, settings: TrainSettings) -> dict[str, Any]:
         "allgather_bucket_size": bucket,
         "sub_group_size": SUB_GROUP,
         "stage3_prefetch_bucket_size": PREFETCH,
-        "stage3_max_live_parameters": MOST_GATHERED,
+        "stage3_max_live_parameters": 3 * PREFETCH,
         "stage3_max_reuse_distance": PREFETCH,
         "stage3_param_persistence_threshold": settings.resident_size,
         # A layer's weights are gathered together, and the modules inside it get no hooks.

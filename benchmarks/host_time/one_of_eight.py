@@ -49,7 +49,7 @@ def row_of(tokens: int) -> Row:
 
 
 def _shrink_sizes(recipe: Recipe, shrink: int) -> Recipe:
-    for name in ("REDUCE_BUCKET", "PREFETCH", "MOST_GATHERED", "SUB_GROUP"):
+    for name in ("REDUCE_BUCKET", "PREFETCH", "SUB_GROUP"):
         setattr(sizing, name, getattr(sizing, name) // shrink**2)
     _replace("pretrain.losses.LOGIT_ROWS", sizing.LOGIT_ROWS // shrink)
     smaller = {

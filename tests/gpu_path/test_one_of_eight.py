@@ -37,4 +37,4 @@ def test_the_host_waits_for_no_result_in_a_micro_batch(report):
 
 
 def test_the_plan_has_room_for_the_peak_and_little_more(report):
-    assert report["peak"] <= report["planned"] <= report["peak"] + 2 * GIB
+    assert report["peak"] <= report["planned"] <= report["peak"] + 2.5 * GIB

@@ -61,6 +61,21 @@ def test_ten_steps_a_sigkill_and_ten_more(training, reference, before, after):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["pretrain.activation_checkpointing=0.5"], [ONE, "pretrain.zero_stage=2"]),
+        (["pretrain.zero_stage=2"], ["pretrain.offload=all"]),
+    ],
+)
+def test_lora_resumes_in_another_layout(training, lora_run, before, after):
+    run = training()
+    kill(run.start_until_it_flushes("checkpoints", "step-10", *before))
+    assert "step-10" in run.run(*after).stderr
+    assert run.curve() == pytest.approx(lora_run.curve(), rel=1e-3)
+
+
+@pytest.mark.slow
 def test_a_kill_in_a_save_a_sigterm_and_a_torn_checkpoint_change_no_bit(training, lora_run):
     run = training()
     kill(run.start_until_it_flushes(MOMENTS, "step-5"))
