@@ -51,7 +51,7 @@ def read_outcome(folder: Path, log: Path) -> Outcome:
     """Of workers that did not get to their end."""
     got_under_way = (folder / _UNDER_WAY).exists()
     left = {kind: folder / name for kind, name in _FILES.items() if (folder / name).exists()}
-    kind = next(iter(left), "crashed")
+    kind: Kind = next(iter(left), "crashed")
     said = left[kind].read_text(encoding="utf-8") if left else ""
     killed = _KILLED.search(log_tail(log, 15)) if kind == "crashed" else None
     if killed:  # what the other ranks said is only that they have lost it
