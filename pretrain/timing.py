@@ -9,8 +9,8 @@ from pretrain.sizing import checkpointed_layers
 # What an H100 sustains, recomputation included: the public 2,250 tokens a second of a 30B LoRA run.
 FLOPS_A_SECOND = 440e12
 # The host's seconds for one layer, by ZeRO stage, from `python -m benchmarks.host_time`.
-_LORA_LAYER_SECONDS = {2: 0.005, 3: 0.010}
-_FULL_LAYER_SECONDS = {2: 0.005, 3: 0.010}
+_LORA_LAYER_SECONDS = {2: 0.0033, 3: 0.0063}
+_FULL_LAYER_SECONDS = {2: 0.003, 3: 0.015}
 _RECOMPUTING_SECONDS = 0.003
 
 
