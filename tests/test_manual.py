@@ -13,6 +13,7 @@ import pytest
 from configs import load_recipe
 from tcrag import cli
 from tests.support.commands import ROOT, Server
+from tests.support.manual import tcrag_commands
 from tests.support.mock_vllm import MockVllm
 from tests.support.tiny import NOTES, chat_tokenizer
 
@@ -22,18 +23,6 @@ QUESTIONS = "question,answer\n" + "".join(f"Is case {n} odd?,normal\n" for n in 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-
-
-def tcrag_commands(line):
-    """A make line gives those that its recipes would run, with its variables filled in."""
-    words = shlex.split(line.partition(" > ")[0], comments=True)
-    if words[0] != "make":
-        return [words[1:]] if words[0].endswith("tcrag") else []
-    variables = dict(word.split("=", 1) for word in words if "=" in word)
-    dry = ["make", "-n", "--no-print-directory", *words[1:]]
-    printed = subprocess.check_output(dry, cwd=ROOT, text=True).replace("\\\n", " ")
-    filled = re.sub(r"\$([A-Z]+)", lambda name: variables[name[1]], printed)
-    return [shlex.split(rest) for rest in re.findall(r"\.venv/bin/tcrag (.*)", filled)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
