@@ -86,7 +86,7 @@ $(BIN)/pip $(TRAINING): | gpus
 endif
 gpus:
 ifeq ($(filter-out qwen32b qwen32b-full,$(RECIPE))$(findstring hardware.,$(SET)),)
-	@$(PYTHON) -B -m tcrag_core.hardware 8 80 "The $(or $(RECIPE),qwen32b) recipe"
+	@$(PYTHON) -B -m tcrag_core.system.hardware 8 80 "The $(or $(RECIPE),qwen32b) recipe"
 endif
 
 $(BIN)/pip:

@@ -9,15 +9,15 @@ from typing import get_args
 
 from agent.loop import Run
 from agent.monitors import MONITORS
-from agent.prompt import Exchange, described
+from agent.monitors.threshold import holds, open_threshold
+from agent.prompt.prompt import Exchange, described
 from agent.result import Event, Form, Result
-from agent.threshold import holds, open_threshold
 from configs.schema import AgentSettings
 from inference.engine import Engine, conversation
-from knowledge.reranking import Reranker, reranker_of
+from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
-from tcrag_core.given import well_formed
+from tcrag_core.text.given import well_formed
 
 MAX_QUESTION_CHARACTERS = 1_000_000
 Listener = Callable[[Event], None]

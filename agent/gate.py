@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 
 from agent.result import Citation
-from knowledge.chunking import windows, word_spans
-from knowledge.reranking import Reranker
+from knowledge.documents.chunking import windows, word_spans
+from knowledge.models.reranking import Reranker
 from knowledge.words import terms
 from tcrag_core.errors import first_line
-from tcrag_core.progress import warn
-from tcrag_core.threads import in_thread
+from tcrag_core.output.progress import warn
+from tcrag_core.system.threads import in_thread
 
 NO_EVIDENCE = -11.0  # about the logit that a reranker gives to unrelated text
 THRESHOLD = -7.0  # set on the development questions

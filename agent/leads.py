@@ -6,7 +6,7 @@ A small model asked where X's inventor was born stops at the inventor, and write
 import re
 from collections.abc import Sequence
 
-from agent.grounding import sentences
+from agent.monitors.grounded import sentences
 from agent.result import Citation
 from knowledge.words import STOP_WORDS, Word, is_han, terms, words
 

@@ -5,20 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from agent.actions import CONCLUDE, SEARCH_TOKENS, Choice, legal_choices, searches
-from agent.citations import unmarked
-from agent.forms import echoes
 from agent.gate import Judge
-from agent.journal import Journal
 from agent.monitors import Moment, Monitor
+from agent.monitors.threshold import Threshold
 from agent.policy import Policy
-from agent.prompt import Exchange, Prompt, described
+from agent.prompt.citations import unmarked
+from agent.prompt.forms import echoes
+from agent.prompt.prompt import Exchange, Prompt, described
 from agent.result import Action, Event, Form, Limit, Result
 from agent.searching import Searcher
 from agent.stack import Entry, Stack
-from agent.threshold import Threshold
+from agent.trace.journal import Journal
 from configs.schema import AgentSettings
 from inference.engine import Engine, Generation, Token
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import Tool
 from knowledge.words import STOP_WORDS, words
 from tcrag_core.errors import TcragError

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.actions import CONCLUDE, STOPS, Choice, body_end, salvage
-from agent.prompt import Prompt
+from agent.prompt.prompt import Prompt
 from agent.stack import Entry, Stack
 from configs.schema import AgentSettings
 from inference.engine import CannotChoose, Engine, Generation, Sampling, Token

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.gate import Judge, screen
-from agent.journal import Journal
 from agent.leads import Lead
-from agent.prompt import Prompt
+from agent.prompt.prompt import Prompt
 from agent.result import Action, Citation
 from agent.stack import Entry
+from agent.trace.journal import Journal
 from configs.schema import AgentSettings
 from knowledge.tool import Tool
 from knowledge.words import words
 from tcrag_core.errors import first_line
-from tcrag_core.given import well_formed
+from tcrag_core.text.given import well_formed
 
 
 class Searcher:

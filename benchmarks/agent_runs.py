@@ -13,16 +13,16 @@ from agent import Agent, Result
 from benchmarks.intervals import mean_with_interval
 from benchmarks.splits import question_sets
 from configs import load_recipe
-from data_prep.reading import read_documents
-from evaluation.metrics import contains
-from inference.batching import BatchedModel
-from inference.local import LocalEngine
+from data_prep.readers.reading import read_documents
+from evaluation.scoring.metrics import contains
+from inference.local.batching import BatchedModel
+from inference.local.engine import LocalEngine
 from knowledge.base import open_tools
-from knowledge.catalog import writing
-from knowledge.indexing import index_documents
-from tcrag_core.atomic import write_json
+from knowledge.documents.indexing import index_documents
+from knowledge.store.catalog import writing
 from tcrag_core.models import model_folder
-from tcrag_core.progress import track
+from tcrag_core.output.progress import track
+from tcrag_core.storage.atomic import write_json
 
 CONCURRENCY = 8
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluation.risk_control import choose_threshold
+from evaluation.calibration.risk_control import choose_threshold
 
 Values = NDArray[np.float64]
 # The chance that an answer is wrong, given its state value, which is uniform from 0 to 1.

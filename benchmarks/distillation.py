@@ -10,18 +10,18 @@ import shutil
 from pathlib import Path
 
 from configs import Recipe, load_recipe
-from data_prep.corpus import prepare
+from data_prep.corpus.stage import prepare
 from draft_model.acceptance import accepted_length, chances_of, counts_by_question
 from draft_model.continuations import read_shard, written_by
 from draft_model.trees import tree_rows
-from inference.draft import DRAFT, STOCK
 from inference.hosting import Host
-from inference.requests import by_question
-from tcrag.distillation import run_distillation, traced_requests
-from tcrag.rehearsal import rehearse
-from tcrag_core.atomic import new_folder
+from inference.speculation.draft import DRAFT, STOCK
+from inference.speculation.requests import by_question
+from tcrag.workflows.distillation import run_distillation, traced_requests
+from tcrag.workflows.rehearsal import rehearse
 from tcrag_core.intervals import ratio_interval
 from tcrag_core.models import model_folder
+from tcrag_core.storage.atomic import new_folder
 
 QUESTIONS, REPORTED, COMPARED, LOOKAHEAD = 64, 16, 10, 3
 SETTINGS = [

@@ -8,19 +8,19 @@ from pathlib import Path
 
 from benchmarks.splits import question_files, question_sets
 from configs import load_recipe
-from evaluation.benchmark import read_benchmark
-from evaluation.calibration import calibrate, read_traces, replay
+from evaluation.calibration.fitting import calibrate, read_traces, replay
+from evaluation.datasets.benchmark import read_benchmark
+from evaluation.datasets.pool import pool_passages
+from evaluation.datasets.questions import Question
 from evaluation.job import Job
 from evaluation.methods import METHODS
-from evaluation.pool import pool_passages
-from evaluation.questions import Question
-from evaluation.report import summarise
+from evaluation.reporting.report import summarise
+from evaluation.reporting.tables import report_tables
 from evaluation.runs import evaluate
 from evaluation.store import read_rows
-from evaluation.tables import report_tables
 from inference.opening import open_engine
-from knowledge.catalog import writing
-from knowledge.indexing import index_documents
+from knowledge.documents.indexing import index_documents
+from knowledge.store.catalog import writing
 
 RECIPE = load_recipe(
     "laptop", ["agent.temperature=0", "agent.max_seconds=9000", "agent.tool_seconds=9000"]

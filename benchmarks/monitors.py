@@ -19,18 +19,18 @@ from sklearn.metrics import roc_auc_score
 
 from agent import Agent, Citation
 from agent.gate import THRESHOLD, Judge
-from agent.grounding import WEIGHTS, grounding, risk
 from agent.monitors import MONITORS, Moment
+from agent.monitors.grounded import WEIGHTS, grounding, risk
 from benchmarks.splits import question_sets
 from configs import load_recipe
 from configs.schema import AgentSettings
-from evaluation.metrics import contains
-from evaluation.questions import Question
+from evaluation.datasets.questions import Question
+from evaluation.scoring.metrics import contains
 from inference.engine import Generation, Token
 from inference.opening import open_engine
-from knowledge.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import Reranker, open_cross_encoder
 from knowledge.tool import Passage
-from tcrag_core.progress import track
+from tcrag_core.output.progress import track
 
 Row = dict[str, Any]
 SETTINGS = AgentSettings(gate=False, max_steps=2, max_action_tokens=40, temperature=0, passages=3)

@@ -11,12 +11,12 @@ from agent import Agent
 from benchmarks.monitors import Evidence
 from configs import load_recipe
 from configs.schema import AgentSettings
-from data_prep.reading import read_documents
+from data_prep.readers.reading import read_documents
 from inference.engine import Generation, Sampling, Selection, Token
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import Passage
-from tcrag.demo import SAMPLE_NOTES
+from tcrag.workflows.demo import SAMPLE_NOTES
 from tcrag_core.models import model_folder
 
 STEPS = ("Thought:", "Backtrack:", "Plan:", "Search documents:", "Summary:", "Thought:")

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 from configs import load_recipe
-from data_prep.corpus import prepare
-from pretrain.runs import held_out, read_metrics
+from data_prep.corpus.stage import prepare
 from pretrain.stage import pretrain
+from pretrain.trainer.runs import held_out, read_metrics
 from tcrag_core.errors import TcragError
 
 SETTINGS = [

@@ -14,16 +14,16 @@ import Stemmer
 
 from benchmarks.intervals import mean_with_interval
 from configs import load_recipe
-from data_prep.reading import read_records
-from knowledge.catalog import writing
-from knowledge.chunk_table import ChunkTable
-from knowledge.documents import DocumentSearch
-from knowledge.embedding import open_embedder
-from knowledge.indexing import index_documents
-from knowledge.reranking import Reranker, open_cross_encoder
+from data_prep.readers.reading import read_records
+from knowledge.documents.chunk_table import ChunkTable
+from knowledge.documents.indexing import index_documents
+from knowledge.documents.search import DocumentSearch
+from knowledge.models.embedding import open_embedder
+from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.store.catalog import writing
 from knowledge.tool import Passage
-from tcrag_core.language import is_chinese
-from tcrag_core.progress import track
+from tcrag_core.output.progress import track
+from tcrag_core.text.language import is_chinese
 
 K = 5
 Query = tuple[str, set[int]]  # its text, and the documents that answer it

@@ -43,7 +43,7 @@ class RandomEmbedder:
 
 
 def build_documents(folder: Path, scale: float) -> None:
-    from knowledge.chunk_table import Chunk, ChunkTable
+    from knowledge.documents.chunk_table import Chunk, ChunkTable
     from knowledge.tool import Passage
 
     table = ChunkTable(folder, None, writable=True)
@@ -74,9 +74,9 @@ def build_graph(folder: Path, scale: float) -> None:
 
 
 def open_documents(folder: Path, scale: float) -> tuple[Callable[[str], object], list[str]]:
-    from knowledge.chunk_table import ChunkTable
-    from knowledge.documents import DocumentSearch
-    from knowledge.reranking import Reranker
+    from knowledge.documents.chunk_table import ChunkTable
+    from knowledge.documents.search import DocumentSearch
+    from knowledge.models.reranking import Reranker
 
     table = ChunkTable(folder, int((folder / "version").read_text()))
     search = DocumentSearch(table, RandomEmbedder(), Reranker())
@@ -99,7 +99,7 @@ def open_graph(folder: Path, scale: float) -> tuple[Callable[[str], object], lis
 def measure(kind: str, folder: Path, scale: float) -> dict[str, float]:
     """Run in a fresh process, so that imports are timed and building does not count as memory."""
     started = time.perf_counter()
-    import_module("knowledge.documents" if kind == "documents" else "knowledge.base")
+    import_module("knowledge.documents.search" if kind == "documents" else "knowledge.base")
     imported = time.perf_counter()
     find, queries = (open_documents if kind == "documents" else open_graph)(folder, scale)
     times, latencies = (

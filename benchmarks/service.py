@@ -19,13 +19,13 @@ from configs import load_recipe
 from configs.schema import AgentSettings, ServiceSettings
 from inference.engine import Generation, Sampling, Selection, Token, finish
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import Passage
 from service.app import create_app
 from service.backend import Backend
 from service.running import KEY, http_server
 from tcrag_core.models import model_folder
-from tcrag_core.network import listen, local_url
+from tcrag_core.system.network import listen, local_url
 
 _TICKET = re.compile(r"ticket (\d+)")
 _PASSAGE = "The normal central venous pressure of ticket {} is 5 to 12 cmH2O. " + "It is so. " * 25

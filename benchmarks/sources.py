@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from configs.schema import KnowledgeSettings
-from data_prep.files import find_files
-from data_prep.reading import Reader
+from data_prep.readers.files import find_files
+from data_prep.readers.reading import Reader
 from knowledge.adding import index_as
-from knowledge.catalog import writing
+from knowledge.store.catalog import writing
 
 SETTINGS = KnowledgeSettings(embedder=None, reranker=None)
 SETS = {

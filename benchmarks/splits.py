@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from evaluation.benchmark import read_questions
-from evaluation.questions import Question
+from evaluation.datasets.benchmark import read_questions
+from evaluation.datasets.questions import Question
 
 
 def question_files(data: Path, split: str) -> dict[str, list[Path]]:

@@ -1,4 +1,7 @@
-"""Recipes and their strict loader."""
+"""Recipes and their strict loader.
+
+Start at `schema.py`, which has every setting and its default. The YAML files are shipped recipes.
+"""
 
 from configs.loader import load_recipe, save_recipe
 from configs.schema import Recipe

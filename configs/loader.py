@@ -9,9 +9,9 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from configs.schema import Recipe, SourceSettings
-from tcrag_core.atomic import write_text
 from tcrag_core.errors import TcragError
-from tcrag_core.given import user_path
+from tcrag_core.storage.atomic import write_text
+from tcrag_core.text.given import user_path
 
 _SHIPPED = Path(__file__).parent
 # Users may keep recipes of their own in that folder too, so ours are named.

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 

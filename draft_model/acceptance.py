@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from draft_model.objective import was_drafted
 from inference.weights import load_model
-from pretrain.batches import Row, collate
-from pretrain.network import Network, losses
+from pretrain.trainer.batches import Row, collate
+from pretrain.trainer.network.model import Network, losses
 from tcrag_core.intervals import ratio_interval
 
 MOST_TOKENS = 8  # drafted at a time

@@ -17,11 +17,11 @@ from configs import Recipe
 from inference.concurrency import choose_concurrency
 from inference.engine import Engine, Token, conversation
 from inference.hosting import Host
-from inference.requests import Request
-from tcrag_core.atomic import new_file
-from tcrag_core.manifest import digest
-from tcrag_core.progress import Progress
-from tcrag_core.tasks import for_each
+from inference.speculation.requests import Request
+from tcrag_core.output.progress import Progress
+from tcrag_core.storage.atomic import new_file
+from tcrag_core.storage.manifest import digest
+from tcrag_core.system.tasks import for_each
 
 T = TypeVar("T")
 Continuation = dict[str, Any]  # a row of _SCHEMA

@@ -5,9 +5,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from inference.decoding import distribution
-from pretrain.batches import Batch
-from pretrain.losses import Objective
+from inference.local.decoding import distribution
+from pretrain.trainer.batches import Batch
+from pretrain.trainer.network.losses import Objective
 
 _TINY = 1e-7
 _COLDEST = 0.3  # a greedy distribution has no gradient

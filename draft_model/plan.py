@@ -6,11 +6,11 @@ from pathlib import Path
 from configs import Recipe
 from inference.concurrency import questions_within, stated_concurrency
 from inference.hosting import teacher_deployment
-from pretrain.memory import GIB, checkpoint_bytes, memory_of
-from pretrain.shapes import Shape, config_of, shape_of
-from pretrain.sizing import KEPT_CHECKPOINTS
+from pretrain.planning.memory import GIB, checkpoint_bytes, memory_of
+from pretrain.planning.shapes import Shape, config_of, shape_of
+from pretrain.planning.sizing import KEPT_CHECKPOINTS
 from tcrag_core.errors import TcragError
-from tcrag_core.progress import duration
+from tcrag_core.output.progress import duration
 
 # A question is assumed to have the model write three times, and to search as often. Each prompt
 # extends the one before, so only the longest is computed: the instructions and nine passages.

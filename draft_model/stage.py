@@ -10,17 +10,23 @@ from typing import Any
 from configs import Recipe, save_recipe
 from draft_model.continuations import Question, scored_by, written_by
 from draft_model.trees import write_rows
-from inference.draft import DRAFT, HELD_OUT, NOTE, STOCK
 from inference.hosting import Host
-from inference.requests import by_question, read_requests, write_requests
-from pretrain.checkpoints import CHECKPOINTS
-from pretrain.launch import launch
-from pretrain.runs import last_checkpoint, open_run, read_metrics, say_skipped, training_inputs
+from inference.speculation.draft import DRAFT, HELD_OUT, NOTE, STOCK
+from inference.speculation.requests import by_question, read_requests, write_requests
+from pretrain.trainer.launching.launch import launch
+from pretrain.trainer.runs import (
+    last_checkpoint,
+    open_run,
+    read_metrics,
+    say_skipped,
+    training_inputs,
+)
+from pretrain.trainer.saving.checkpoints import CHECKPOINTS
 from tcrag_core import models
-from tcrag_core.atomic import write_json
 from tcrag_core.errors import TcragError
-from tcrag_core.manifest import Manifest, file_digest, sole_writer
-from tcrag_core.progress import say
+from tcrag_core.output.progress import say
+from tcrag_core.storage.atomic import write_json
+from tcrag_core.storage.manifest import Manifest, file_digest, sole_writer
 
 _CARD = """# A draft model for speculative sampling
 
@@ -100,7 +106,7 @@ def _train(
 def _round(
     recipe: Recipe, target: Host, run: Path, student: Path, shards: Sequence[Path], out: Path
 ) -> int:
-    from pretrain.export import export_model
+    from pretrain.trainer.saving.export import export_model
 
     settings, rows = recipe.draft, recipe.draft_dir / "rows" / f"{out.name}.arrow"
     write_rows(shards, rows, settings.row_tokens, settings.max_tokens)

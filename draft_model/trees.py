@@ -12,9 +12,9 @@ from typing import Any
 import pyarrow as pa
 
 from draft_model.continuations import Continuation, read_shard
-from tcrag_core.atomic import new_file
+from tcrag_core.storage.atomic import new_file
 
-Row = dict[str, list[Any]]  # see pretrain.batches; `questions` names each trained piece's
+Row = dict[str, list[Any]]  # see pretrain.trainer.batches; `questions` names each trained piece's
 _SCHEMA = pa.schema(
     [
         *((name, pa.list_(pa.int32())) for name in ("input_ids", "lengths", "parents", "top_ids")),

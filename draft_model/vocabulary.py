@@ -10,8 +10,8 @@ from transformers import PreTrainedModel
 
 from inference.weights import load_model
 from tcrag_core import models
-from tcrag_core.atomic import new_folder, writing_to
-from tcrag_core.progress import warn
+from tcrag_core.output.progress import warn
+from tcrag_core.storage.atomic import new_folder, writing_to
 
 _PUSH = 300.0  # logits: with room for unusual text, since e^-104 is 0 in float32
 _RIDGE = 1e-3

@@ -8,10 +8,10 @@ from datasets import Dataset
 from configs import Recipe
 from draft_model.objective import objective_of
 from inference.weights import load_model
-from pretrain.distributed import start_accelerator, worker
-from pretrain.learner import Learner
-from pretrain.loop import train
-from pretrain.runs import Record
+from pretrain.trainer.distributed import start_accelerator, worker
+from pretrain.trainer.learner import Learner
+from pretrain.trainer.loop import train
+from pretrain.trainer.runs import Record
 
 
 def main(folder: Path, recipe: Recipe, student: Path, *files: Path) -> None:

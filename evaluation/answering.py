@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from evaluation import methods
+from evaluation.datasets.questions import Question
 from evaluation.job import Job, key_of
 from evaluation.noise import Attack, Poisoned, handling
-from evaluation.questions import Question
-from evaluation.scoring import is_right, score
+from evaluation.scoring.scores import is_right, score
 from evaluation.store import Row, append, appending
 from inference.engine import Engine
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.manifest import digest
-from tcrag_core.progress import Progress, say, warn
-from tcrag_core.tasks import for_each
+from tcrag_core.output.progress import Progress, say, warn
+from tcrag_core.storage.manifest import digest
+from tcrag_core.system.tasks import for_each
 
 _FAILURES_IN_A_ROW = 50  # then the model is gone, and the rest can wait for a rerun
 _MAX_WARNINGS = 10

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from configs import Recipe
-from evaluation.benchmark import Benchmark
-from evaluation.questions import Question
-from tcrag_core.manifest import digest
+from evaluation.datasets.benchmark import Benchmark
+from evaluation.datasets.questions import Question
+from tcrag_core.storage.manifest import digest
 
 
 @dataclass(frozen=True)

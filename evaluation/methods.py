@@ -11,9 +11,9 @@ from configs.schema import AgentSettings
 from evaluation.baselines import BASELINES
 from evaluation.baselines.attempt import Attempt
 from evaluation.baselines.self_rag import has_reflection_tokens
-from evaluation.questions import Question
+from evaluation.datasets.questions import Question
 from inference.engine import Attending, Engine
-from knowledge.reranking import Reranker, reranker_of
+from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 
 from agent import Event, Result
 from agent.result import Action
-from evaluation.metrics import contains
-from evaluation.questions import Question
-from knowledge.reranking import reranker_of
+from evaluation.datasets.questions import Question
+from evaluation.scoring.metrics import contains
+from knowledge.models.reranking import reranker_of
 from knowledge.tool import MAX_QUERY_CHARACTERS, Passage, Tool
 from knowledge.words import terms
 

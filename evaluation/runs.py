@@ -5,24 +5,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from agent.threshold import read_threshold
+from agent.monitors.threshold import read_threshold
 from configs import save_recipe
 from evaluation import methods
 from evaluation.answering import answer_missing
+from evaluation.datasets.pool import pool_passages
 from evaluation.job import Job, key_of
-from evaluation.page import render_page
-from evaluation.pool import pool_passages
-from evaluation.report import summarise
+from evaluation.reporting.page import render_page
+from evaluation.reporting.report import summarise
 from evaluation.store import EVALUATION, finished_rows, read_rows
 from inference.engine import Engine
 from knowledge.base import open_tools
-from knowledge.catalog import KNOWLEDGE_BASE
+from knowledge.store.catalog import KNOWLEDGE_BASE
 from knowledge.tool import Tool
-from tcrag_core.atomic import write_json, write_text
 from tcrag_core.errors import TcragError
-from tcrag_core.given import user_path
-from tcrag_core.manifest import changed_keys, digest, file_digest, sole_writer
-from tcrag_core.progress import warn
+from tcrag_core.output.progress import warn
+from tcrag_core.storage.atomic import write_json, write_text
+from tcrag_core.storage.manifest import changed_keys, digest, file_digest, sole_writer
+from tcrag_core.text.given import user_path
 
 
 def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:

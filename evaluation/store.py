@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
-from evaluation.scoring import is_right
-from tcrag_core.atomic import writing_to
+from evaluation.scoring.scores import is_right
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.manifest import Format
+from tcrag_core.storage.atomic import writing_to
+from tcrag_core.storage.manifest import Format
 
 EVALUATION = Format("evaluation", 1)
 ANSWERS = "answers.jsonl"

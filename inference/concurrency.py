@@ -1,9 +1,9 @@
 """How many questions distillation keeps going at a time."""
 
 from configs import Recipe
-from inference.client import VllmEngine
 from inference.engine import Capacity, Engine
-from tcrag_core.progress import say
+from inference.vllm.client import VllmEngine
+from tcrag_core.output.progress import say
 
 # An estimate of one question's KV cache: the instructions and two searches take 2,000 tokens, and
 # four samples of a reply up to 500 each.

@@ -9,16 +9,16 @@ from types import TracebackType
 from typing import Self
 
 from configs import Recipe
-from inference.client import VllmEngine
-from inference.deployment import INSTALL_VLLM, Deployment, find_vllm
 from inference.engine import Engine
-from inference.gpu_budget import search_models_gib
 from inference.opening import open_engine
-from inference.server import serve
+from inference.vllm.client import VllmEngine
+from inference.vllm.deployment import INSTALL_VLLM, Deployment, find_vllm
+from inference.vllm.gpu_budget import search_models_gib
+from inference.vllm.server import serve
 from tcrag_core.errors import TcragError
-from tcrag_core.hardware import free_port, smallest_gpu_gib
 from tcrag_core.models import weights_fingerprint
-from tcrag_core.progress import say, warn
+from tcrag_core.output.progress import say, warn
+from tcrag_core.system.hardware import free_port, smallest_gpu_gib
 
 
 def private_deployment(

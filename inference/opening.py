@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from inference.draft import lookahead
 from inference.engine import Engine
+from inference.speculation.draft import lookahead
 from tcrag_core.errors import TcragError, require_extra
 from tcrag_core.models import model_folder
 
@@ -22,13 +22,13 @@ def open_engine(
     `api_key` defaults to VLLM_API_KEY. A request waits `retry_seconds` for a server that went away.
     """
     if url and not (model or draft):
-        from inference.client import VllmEngine
+        from inference.vllm.client import VllmEngine
 
         return VllmEngine(url, api_key, retry_seconds)
     if url or not model:
         raise TcragError("Give either a server's url, or a model (and a draft) to run in process.")
     require_extra("local", "Running a model in process", "torch", "transformers")
     folders = model_folder(str(model)), model_folder(str(draft)) if draft else None
-    from inference.local import LocalEngine
+    from inference.local.engine import LocalEngine
 
     return LocalEngine(*folders, lookahead(folders[1], speculative_tokens))

@@ -1,4 +1,8 @@
-"""Build and search the knowledge that the agent looks things up in."""
+"""Build and search the knowledge that the agent looks things up in.
+
+Start at `tool.py`, which says what the agent needs from a search, then `base.py`, which opens each
+collection as such a tool. `adding.py` puts files in. Each kind of collection has its own folder.
+"""
 
 import os
 

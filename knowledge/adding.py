@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from configs.schema import Columns
-from knowledge.catalog import Catalog
 from knowledge.encyclopedia import encyclopedia
 from knowledge.graph.building import GRAPH
 from knowledge.records.building import RECORDS
-from knowledge.staging import index_collection
+from knowledge.store.catalog import Catalog
+from knowledge.store.staging import index_collection
 
 
 def index_as(
@@ -21,7 +21,7 @@ def index_as(
 ) -> dict[str, Any]:
     """`prune` removes the files that no longer exist."""
     if collection == "documents":
-        from knowledge.indexing import index_documents  # LanceDB takes seconds to import
+        from knowledge.documents.indexing import index_documents  # LanceDB takes seconds to import
 
         return index_documents(catalog, paths, columns, "deleted" if prune else "nothing")
     built = {each.name: each for each in (GRAPH, RECORDS, encyclopedia(catalog.settings, columns))}

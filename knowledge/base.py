@@ -5,21 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from configs.schema import KnowledgeSettings
-from knowledge.catalog import KNOWLEDGE_BASE, opening, recorded_settings, require_same
 from knowledge.combined import CandidateSource, CombinedSearch
-from knowledge.embedding import Embedder, open_embedder
 from knowledge.encyclopedia import LocalEncyclopedia
 from knowledge.entities.linker import Recogniser
 from knowledge.graph.search import GraphSearch
+from knowledge.models.embedding import Embedder, open_embedder
+from knowledge.models.reranking import Reranker, open_cross_encoder
 from knowledge.online.mediawiki import MediaWiki
 from knowledge.online.pubmed import PubMed
 from knowledge.online.searxng import SearXNG
 from knowledge.records.search import RecordSearch
-from knowledge.reranking import Reranker, open_cross_encoder
+from knowledge.store.catalog import KNOWLEDGE_BASE, opening, recorded_settings, require_same
 from knowledge.tool import Tool
 from tcrag_core.errors import explained, require_extra
-from tcrag_core.given import user_path
-from tcrag_core.progress import warn
+from tcrag_core.output.progress import warn
+from tcrag_core.text.given import user_path
 
 
 def open_tools(
@@ -75,8 +75,8 @@ def _tools(kb: Path | None, settings: KnowledgeSettings) -> list[Tool]:
 def _documents(
     folder: Path, held: dict[str, Any], embedder: Embedder | None, reranker: Reranker
 ) -> Tool:
-    from knowledge.chunk_table import ChunkTable  # LanceDB takes a second to import
-    from knowledge.documents import DocumentSearch
+    from knowledge.documents.chunk_table import ChunkTable  # LanceDB takes a second to import
+    from knowledge.documents.search import DocumentSearch
 
     if embedder is None:
         warn("searching documents by full text alone, with no embedder")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import BlockingTool, Passage
 from tcrag_core.errors import TcragError
-from tcrag_core.progress import warn
+from tcrag_core.output.progress import warn
 
 
 class CandidateSource(Protocol):

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from configs.schema import Columns, KnowledgeSettings
-from data_prep.reading import read_documents
-from knowledge.chunking import chunks, word_spans
+from data_prep.readers.reading import read_documents
+from knowledge.documents.chunking import chunks, word_spans
 from knowledge.entities.linker import Linker, Recogniser, write_names
-from knowledge.staging import Collection, Row, Source, new_database, open_database
+from knowledge.store.staging import Collection, Row, Source, new_database, open_database
 from knowledge.tool import Passage
 
 _MAX_ENTRIES, _CHUNKS_AN_ENTRY = 8, 200

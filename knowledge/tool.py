@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from tcrag_core.errors import TcragError
-from tcrag_core.given import well_formed
-from tcrag_core.threads import in_thread
+from tcrag_core.system.threads import in_thread
+from tcrag_core.text.given import well_formed
 
 MAX_QUERY_CHARACTERS = 20_000
 

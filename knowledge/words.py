@@ -5,7 +5,7 @@ import unicodedata
 from itertools import pairwise
 from typing import NamedTuple
 
-from tcrag_core.language import HAN
+from tcrag_core.text.language import HAN
 
 _WORD = re.compile(f"[{HAN}]|[^\\W_{HAN}]+\\+?(?:['’]s\\b)?")
 _HAN_WORD = re.compile(f"[{HAN}]")

@@ -1,1 +1,5 @@
-"""Continued pretraining, and the training loop that distillation shares."""
+"""Continued pretraining, from a packed corpus to an exported model.
+
+Start at `stage.py`, which plans the run (`planning/`), starts `worker.py` on each GPU, applies the
+gate and exports. `trainer/` does the training, and distillation uses it too.
+"""

@@ -6,11 +6,11 @@ import yaml
 from huggingface_hub import metadata_load
 
 from configs import Recipe
-from pretrain.runs import Record
+from pretrain.trainer.runs import Record
 from tcrag_core.errors import first_line
-from tcrag_core.given import user_path
 from tcrag_core.models import weights_fingerprint
-from tcrag_core.progress import warn
+from tcrag_core.output.progress import warn
+from tcrag_core.text.given import user_path
 
 _ROUNDS = "tcrag_rounds"  # in the front matter, from which a further round's card takes it
 _FIGURES = {

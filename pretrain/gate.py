@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from operator import itemgetter
 
 from configs.schema import GateSettings
-from pretrain.runs import Record, held_out
+from pretrain.trainer.runs import Record, held_out
 
 
 def regressions(base: Record, now: Record, tolerance: GateSettings) -> list[str]:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from configs import Recipe
-from pretrain.runs import PRETRAINING
+from pretrain.trainer.runs import PRETRAINING
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.given import user_path
-from tcrag_core.manifest import Manifest, set_aside
-from tcrag_core.progress import say
+from tcrag_core.output.progress import say
+from tcrag_core.storage.manifest import Manifest, set_aside
+from tcrag_core.text.given import user_path
 
 
 def with_base_of_interrupted_round(recipe: Recipe) -> Recipe:

@@ -10,10 +10,10 @@ from transformers import DynamicCache
 
 from configs import Recipe
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
-from pretrain.batches import Row
-from pretrain.learner import Learner
-from pretrain.loop import by_source
-from pretrain.runs import Record
+from pretrain.trainer.batches import Row
+from pretrain.trainer.learner import Learner
+from pretrain.trainer.loop import by_source
+from pretrain.trainer.runs import Record
 
 
 class Probes:

@@ -6,21 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from configs import Recipe
-from data_prep.corpus import CORPUS, tokenizer_digest
+from data_prep.corpus.stage import CORPUS, tokenizer_digest
 from pretrain.card import model_card
-from pretrain.checkpoints import Checkpoint, checkpoint_at, checkpoints, prune, stored_steps
 from pretrain.gate import best_step, regressions
-from pretrain.launch import launch, require_trainable
 from pretrain.lineage import with_base_of_interrupted_round, with_base_out_of_the_way
-from pretrain.plan import plan_for, require_this_machine
-from pretrain.runs import PRETRAINING as PRETRAINING
-from pretrain.runs import held_out, open_run, read_metrics, say_skipped, training_inputs
-from pretrain.shapes import config_of, shape_of
-from pretrain.torchrun import node_rank
+from pretrain.planning.plan import plan_for, require_this_machine
+from pretrain.planning.shapes import config_of, shape_of
+from pretrain.trainer.launching.launch import launch, require_trainable
+from pretrain.trainer.launching.torchrun import node_rank
+from pretrain.trainer.runs import PRETRAINING as PRETRAINING
+from pretrain.trainer.runs import held_out, open_run, read_metrics, say_skipped, training_inputs
+from pretrain.trainer.saving.checkpoints import (
+    Checkpoint,
+    checkpoint_at,
+    checkpoints,
+    prune,
+    stored_steps,
+)
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.manifest import Manifest, digest, set_aside, sole_writer
-from tcrag_core.progress import say, warn
+from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.manifest import Manifest, digest, set_aside, sole_writer
 
 _NODE_SECONDS = 600
 
@@ -114,7 +120,7 @@ def _check_plan(recipe: Recipe) -> None:
 
 
 def _export(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
-    from pretrain.export import export_adapter, export_model  # these import torch
+    from pretrain.trainer.saving.export import export_adapter, export_model  # these import torch
 
     settings, folder = recipe.pretrain, recipe.pretrain_dir
     first, *later = checks = held_out(read_metrics(folder))

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from configs import Recipe
 from inference.weights import load_model
-from pretrain.batches import longest_row
-from pretrain.distributed import start_accelerator, whole_model_device, worker
 from pretrain.gate import best_step
-from pretrain.learner import Learner
-from pretrain.loop import train
-from pretrain.losses import next_token_loss
 from pretrain.probes import Probes
 from pretrain.rows import corpus_rows, source_kinds
+from pretrain.trainer.batches import longest_row
+from pretrain.trainer.distributed import start_accelerator, whole_model_device, worker
+from pretrain.trainer.learner import Learner
+from pretrain.trainer.loop import train
+from pretrain.trainer.network.losses import next_token_loss
 
 
 def main(folder: Path, recipe: Recipe, base: Path) -> None:

@@ -1,1 +1,5 @@
-"""The agent as a service: an OpenAI-compatible API, a web page and MCP."""
+"""The agent as a service: an OpenAI-compatible API, a web page and MCP.
+
+Start at `app.py`, which has the routes. `backend.py` holds the model and the tools behind them,
+and every request passes `guard.py` first.
+"""

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from agent import Agent, Result
 from configs.schema import AgentSettings
-from inference.client import VllmEngine
 from inference.engine import Engine, Unreachable
+from inference.vllm.client import VllmEngine
 from knowledge.tool import Passage, Tool
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.language import is_chinese
-from tcrag_core.manifest import MANIFEST
-from tcrag_core.progress import say, warn
-from tcrag_core.threads import in_thread
+from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.manifest import MANIFEST
+from tcrag_core.system.threads import in_thread
+from tcrag_core.text.language import is_chinese
 
 Stamp = tuple[int, int] | None
 _PAUSE = 10  # seconds before a knowledge base that would not open is tried again

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent import Agent, Event, Result
-from agent.prompt import Exchange
-from agent.trace_text import event_lines
+from agent.prompt.prompt import Exchange
+from agent.trace.text import event_lines
 from service.backend import CAVEATS, Backend
 from service.replies import Work, documented, event_stream, frame, json_reply
 from service.schemas import MAX_TURNS, Ask, Verdict, answer_of

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from configs.schema import ServiceSettings
-from inference.server_hook.tcrag_vllm_hook import refusal
+from inference.vllm.server_hook.tcrag_vllm_hook import refusal
 from service.admission import Admission, Busy
 from service.monitoring import Monitoring
 from service.replies import CRASHED, problem_reply

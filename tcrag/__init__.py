@@ -1,4 +1,8 @@
-"""Train, serve and question a medical model, after the TC-RAG paper."""
+"""Train, serve and question a medical model, after the TC-RAG paper.
+
+This file has the public Python names. The command line starts at `cli.py`: each of `commands/`
+parses, calls and prints, and `workflows/` has the work that joins several packages.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec

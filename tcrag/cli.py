@@ -19,7 +19,7 @@ _COMMANDS = (
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(list(sys.argv[1:] if argv is None else argv))
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import say
+    from tcrag_core.output.progress import say
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale says
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from agent import Event, Result
-from agent.trace_text import event_lines, shorten
-from tcrag_core.progress import printable, say
-from tcrag_core.tables import Table
+from agent.trace.text import event_lines, shorten
+from tcrag_core.output.progress import printable, say
+from tcrag_core.output.tables import Table
 
 if TYPE_CHECKING:
     from pretrain.tuning.results import Trial

@@ -34,7 +34,7 @@ def recipe_of(args: argparse.Namespace) -> "Recipe":
 def model_of(args: argparse.Namespace, recipe: "Recipe") -> str:
     """Its name, folder or URL."""
     from pretrain.stage import PRETRAINING, exported_model
-    from tcrag_core.hardware import require_gpus
+    from tcrag_core.system.hardware import require_gpus
 
     if args.url or args.model:
         return str(args.url or args.model)
@@ -45,7 +45,7 @@ def model_of(args: argparse.Namespace, recipe: "Recipe") -> str:
 
 def engine_of(args: argparse.Namespace, recipe: "Recipe") -> "Engine":
     from inference.opening import open_engine
-    from tcrag_core.progress import say
+    from tcrag_core.output.progress import say
 
     model = None if args.url else model_of(args, recipe)
     if model and not args.model:
@@ -64,7 +64,7 @@ def backend_of(args: argparse.Namespace) -> "Backend":
     from inference.opening import open_engine
     from knowledge.base import open_tools
     from service.backend import Backend
-    from tcrag_core.network import local_url
+    from tcrag_core.system.network import local_url
 
     recipe = recipe_of(args)
     engine = partial(

@@ -62,7 +62,7 @@ def recipe_of(args: argparse.Namespace, default: str) -> "Recipe":
 
     recorded = {}
     if args.recipe is None and getattr(args, "kb", None):
-        from knowledge.catalog import recorded_settings
+        from knowledge.store.catalog import recorded_settings
 
         recorded = recorded_settings(args.kb)
     kept = [f"knowledge.{key}={json.dumps(value)}" for key, value in recorded.items()]

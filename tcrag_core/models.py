@@ -11,8 +11,8 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from tcrag_core.errors import TcragError, explained, first_line, require_extra
-from tcrag_core.given import user_path
-from tcrag_core.progress import say
+from tcrag_core.output.progress import say
+from tcrag_core.text.given import user_path
 
 TOKENIZER_FILES = (
     "tokenizer.json",

@@ -15,10 +15,10 @@ from benchmarks.corpus.public import (
     kept_documents,
     qwen_recipe,
 )
-from data_prep.corpus import prepare
-from evaluation.benchmark import read_questions
-from tcrag_core.atomic import write_text
-from tcrag_core.language import HAN, is_chinese
+from data_prep.corpus.stage import prepare
+from evaluation.datasets.benchmark import read_questions
+from tcrag_core.storage.atomic import write_text
+from tcrag_core.text.language import HAN, is_chinese
 
 EACH = 100  # in each language, of copies and of questions
 EDITED = 0.03  # of the words or Han characters

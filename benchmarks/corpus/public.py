@@ -12,7 +12,7 @@ import pyarrow.parquet
 from datasets import load_from_disk
 
 from configs import Recipe, load_recipe
-from data_prep.corpus import prepare
+from data_prep.corpus.stage import prepare
 from tcrag_core import models
 
 SOURCES = {

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from agent.grounding import sentences
+from agent.monitors.grounded import sentences
 from benchmarks.corpus.public import EXCLUDED, SOURCES, kept_documents, qwen_recipe
 from benchmarks.corpus.stock import WORKERS
-from data_prep.corpus import prepare
+from data_prep.corpus.stage import prepare
 from tcrag_core import models
-from tcrag_core.language import is_chinese
+from tcrag_core.text.language import is_chinese
 
 FILE_BYTES = 5_000_000
 

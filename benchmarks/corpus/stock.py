@@ -19,7 +19,7 @@ from datatrove.utils.hashing import create_hash_func
 from datatrove.utils.text import ngrams, simplify_text
 from datatrove.utils.word_tokenizers import WordTokenizer
 
-from evaluation.benchmark import read_questions
+from evaluation.datasets.benchmark import read_questions
 
 WORKERS = 2
 

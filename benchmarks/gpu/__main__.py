@@ -10,10 +10,10 @@ from benchmarks.gpu.fitting import fits, largest
 from benchmarks.gpu.outcomes import Outcome, run
 from benchmarks.gpu.report import Comparison, compare, table
 from benchmarks.gpu.workload import JOBS, Job
-from tcrag_core.atomic import write_json
-from tcrag_core.hardware import gpu_memory_gib
-from tcrag_core.processes import log_tail
-from tcrag_core.progress import say, warn
+from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.atomic import write_json
+from tcrag_core.system.hardware import gpu_memory_gib
+from tcrag_core.system.processes import log_tail
 
 _GPU_LOSS_GAP = 0.03  # the contestants round to bf16 in different places
 _CPU_LOSS_GAP = 1e-3

@@ -14,9 +14,9 @@ import torch
 from benchmarks.gpu.stock import train
 from benchmarks.gpu.workload import ROWS, STEPS, Job
 from draft_model.objective import forward_kl
-from pretrain.losses import next_token_loss
-from tcrag_core.atomic import write_json, write_text
+from pretrain.trainer.network.losses import next_token_loss
 from tcrag_core.errors import first_line
+from tcrag_core.storage.atomic import write_json, write_text
 
 Figures = dict[str, Any]
 
@@ -38,8 +38,8 @@ class Stopwatch:
 
 
 def ours(job: Job) -> Figures:
-    from pretrain.distributed import start_accelerator
-    from pretrain.learner import Learner
+    from pretrain.trainer.distributed import start_accelerator
+    from pretrain.trainer.learner import Learner
 
     model = job.model()  # before ZeRO-3 could shard it, so that it has the stock model's weights
     rows = job.rows()

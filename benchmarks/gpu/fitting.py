@@ -4,8 +4,8 @@ from bisect import bisect_left
 from dataclasses import replace
 
 from benchmarks.gpu.workload import Job
-from pretrain.memory import GIB, Memory, memory_of
-from pretrain.shapes import Shape, config_of, shape_of
+from pretrain.planning.memory import GIB, Memory, memory_of
+from pretrain.planning.shapes import Shape, config_of, shape_of
 
 _ROOM = 0.8  # the share of free memory for tensors; the rest is for CUDA and the estimates' errors
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.gpu.workload import Job
-from pretrain.torchrun import worker_environment
-from tcrag_core.hardware import free_port, loopback_interface
-from tcrag_core.processes import process_group
+from pretrain.trainer.launching.torchrun import worker_environment
+from tcrag_core.system.hardware import free_port, loopback_interface
+from tcrag_core.system.processes import process_group
 
 _ROOT = Path(__file__).parents[2]
 _MODULE = "benchmarks.gpu.contestants"

@@ -7,9 +7,9 @@ from statistics import mean, median
 from benchmarks.gpu.fitting import planned, stock_bytes
 from benchmarks.gpu.outcomes import Outcome
 from benchmarks.gpu.workload import WARM_UP, Job
-from pretrain.memory import GIB
-from tcrag_core.hardware import peak_flops
-from tcrag_core.tables import Table
+from pretrain.planning.memory import GIB
+from tcrag_core.output.tables import Table
+from tcrag_core.system.hardware import peak_flops
 
 _TITLE = "Our training steps beside a stock Trainer's, on the same weights and text"
 _HEADER = ["Job", "Contestant", "Layers", "Recomputed", "Micro-batch", "Tokens/s", "Ratio"]

@@ -11,8 +11,8 @@ from transformers import PreTrainedModel
 
 from benchmarks.gpu.workload import STEPS, Continuation, Job, Row
 from draft_model.objective import forward_kl
-from pretrain.batches import Batch
-from pretrain.network import add_lora
+from pretrain.trainer.batches import Batch
+from pretrain.trainer.network.model import add_lora
 
 _IGNORED = -100
 _TEACHER = ("top_ids", "top_logprobs")

@@ -10,9 +10,9 @@ from transformers import AutoModelForCausalLM, PretrainedConfig, PreTrainedModel
 
 from configs import Recipe, load_recipe
 from configs.schema import TrainSettings
-from data_prep.packing import best_fit
-from pretrain.shapes import config_of
-from pretrain.sizing import checkpointed_layers
+from data_prep.corpus.packing.packer import best_fit
+from pretrain.planning.shapes import config_of
+from pretrain.planning.sizing import checkpointed_layers
 
 JOBS = {"lora": "qwen32b", "full": "qwen32b-full", "distill": "qwen32b"}
 WARM_UP = 2  # steps that are not timed
@@ -21,7 +21,7 @@ ROWS = 4  # in a step
 _PROMPTS = 3  # of a question: one for each step of the agent
 _SMALL = {"hidden_size": 160, "intermediate_size": 256, "vocab_size": 2048, "head_dim": 16}
 
-Row = dict[str, Any]  # see pretrain.batches
+Row = dict[str, Any]  # see pretrain.trainer.batches
 Continuation = dict[str, Any]  # see draft_model.continuations
 
 

@@ -14,8 +14,8 @@ import torch
 
 from benchmarks.host_time.one_of_eight import row_of, start_learner
 from configs import load_recipe
-from pretrain.shapes import config_of, shape_of
-from pretrain.timing import micro_batch_time
+from pretrain.planning.shapes import config_of, shape_of
+from pretrain.planning.timing import micro_batch_time
 
 _SHRINK = 64
 _TOKENS = 2

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor
 
 from configs import Recipe
-from pretrain import sizing
-from pretrain.batches import Row
-from pretrain.shapes import config_of
+from pretrain.planning import sizing
+from pretrain.planning.shapes import config_of
+from pretrain.trainer.batches import Row
 
 
 def start_learner(recipe: Recipe, *, shrink: int, layers: int | None = None) -> Any:
@@ -25,9 +25,9 @@ def start_learner(recipe: Recipe, *, shrink: int, layers: int | None = None) -> 
     _pretend_gpu_kernels()
     from transformers import AutoModelForCausalLM
 
-    from pretrain.distributed import start_accelerator
-    from pretrain.learner import Learner
-    from pretrain.losses import next_token_loss
+    from pretrain.trainer.distributed import start_accelerator
+    from pretrain.trainer.learner import Learner
+    from pretrain.trainer.network.losses import next_token_loss
 
     recipe = _shrink_sizes(recipe, shrink)
     real = config_of(recipe.model)
@@ -51,7 +51,7 @@ def row_of(tokens: int) -> Row:
 def _shrink_sizes(recipe: Recipe, shrink: int) -> Recipe:
     for name in ("REDUCE_BUCKET", "PREFETCH", "SUB_GROUP"):
         setattr(sizing, name, getattr(sizing, name) // shrink**2)
-    _replace("pretrain.losses.LOGIT_ROWS", sizing.LOGIT_ROWS // shrink)
+    _replace("pretrain.trainer.network.losses.LOGIT_ROWS", sizing.LOGIT_ROWS // shrink)
     smaller = {
         "lora_rank": recipe.pretrain.lora_rank // shrink,
         "resident_size": recipe.pretrain.resident_size // shrink**2,
@@ -97,8 +97,8 @@ def _pretend_gpu_kernels() -> None:
     varlen._varlen_attn.register_kernel("cpu")(attend)
     varlen._varlen_attn_backward.register_kernel("cpu")(attend_backward)
     _replace("triton.runtime.jit.JITFunction.run", launch)
-    _replace("pretrain.attention.has_flash_attention", lambda *_: True)
-    _replace("pretrain.learner.has_fused_kernels", lambda *_: True)
+    _replace("pretrain.trainer.network.attention.has_flash_attention", lambda *_: True)
+    _replace("pretrain.trainer.learner.has_fused_kernels", lambda *_: True)
 
 
 def _replace(name: str, value: object) -> None:

@@ -8,17 +8,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from agent.forms import guide
-from agent.prompt import MAX_PASSAGE_TOKENS, one_line
+from agent.prompt.forms import guide
+from agent.prompt.prompt import MAX_PASSAGE_TOKENS, one_line
+from agent.prompt.templating import Templates
 from agent.result import Form
-from agent.templating import Templates
 from configs.schema import AgentSettings
 from inference.engine import Engine, Generation, Sampling
 from inference.tokenizer import Message
-from knowledge.reranking import Reranker, best_first
+from knowledge.models.reranking import Reranker, best_first
 from knowledge.tool import MAX_QUERY_CHARACTERS, Passage, Tool
 from tcrag_core.errors import first_line
-from tcrag_core.threads import in_thread
+from tcrag_core.system.threads import in_thread
 
 THOUGHT, ANSWER = "Thought:", "Answer:"
 _ALTERNATIVES = 20  # vLLM reports no more

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from evaluation.baselines.attempt import Attempt
 from evaluation.baselines.spans import first_sentence
-from evaluation.metrics import answer_tokens
+from evaluation.scoring.metrics import answer_tokens
 
 _CHAINS, _TEMPERATURE = 3, 0.7
 

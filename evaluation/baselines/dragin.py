@@ -18,7 +18,7 @@ from evaluation.baselines.spans import token_words
 from inference.engine import Attending, Generation
 from knowledge.tool import Passage
 from knowledge.words import terms
-from tcrag_core.language import HAN
+from tcrag_core.text.language import HAN
 
 _THRESHOLD = 0.5
 _QUERY_WORDS = 25

@@ -7,7 +7,7 @@ knowledge base, the other tools stand in.
 
 from dataclasses import replace
 
-from agent.grounding import sentences
+from agent.monitors.grounded import sentences
 from evaluation.baselines.attempt import Attempt
 
 _FRAGMENTS = 6

@@ -6,7 +6,7 @@ goes to the first.
 """
 
 from evaluation.baselines.attempt import ANSWER, Attempt
-from evaluation.metrics import answer_tokens
+from evaluation.scoring.metrics import answer_tokens
 
 
 async def solve(attempt: Attempt) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_prep.document import Unreadable
-from data_prep.files import read_text
-from data_prep.reading import holds_records, read_records
+from data_prep.readers.document import Unreadable
+from data_prep.readers.files import read_text
+from data_prep.readers.reading import holds_records, read_records
 
 Label = tuple[int, int, str]  # start, exclusive end, type
 

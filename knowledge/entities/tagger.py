@@ -12,12 +12,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel
 
-from knowledge.chunking import Span, word_spans
+from knowledge.documents.chunking import Span, word_spans
 from knowledge.entities.corpora import Label
 from knowledge.entities.w2ner import W2NER, decode_grid
 from tcrag_core import models
-from tcrag_core.atomic import writing_to
-from tcrag_core.manifest import Format
+from tcrag_core.storage.atomic import writing_to
+from tcrag_core.storage.manifest import Format
 
 ENTITY_MODEL = Format("W2NER model", 1)
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?=\s+[A-Z])")

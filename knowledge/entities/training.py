@@ -12,18 +12,18 @@ import torch
 import transformers
 from torch import Tensor
 
-from data_prep.files import find_files
-from data_prep.reading import Reader
+from data_prep.readers.files import find_files
+from data_prep.readers.reading import Reader
 from knowledge.entities.corpora import Labelled, read_labelled
 from knowledge.entities.linker import Linker, write_names
 from knowledge.entities.tagger import ENTITY_MODEL, Sentence, Tagger, sentence_spans
 from knowledge.entities.w2ner import Entity, cell_mask, encode_grid
 from tcrag_core import models
-from tcrag_core.atomic import new_folder
 from tcrag_core.errors import TcragError
 from tcrag_core.intervals import ratio_interval
-from tcrag_core.manifest import digest, set_aside, sole_writer
-from tcrag_core.progress import say, track
+from tcrag_core.output.progress import say, track
+from tcrag_core.storage.atomic import new_folder
+from tcrag_core.storage.manifest import digest, set_aside, sole_writer
 
 Example = tuple[Sentence, list[Entity]]
 _BATCH = 8

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data_prep.graph_rows import parse_graph
+from data_prep.readers.graph_rows import parse_graph
 from knowledge.entities.linker import write_names
 from knowledge.graph.fusion import Card, Entities
-from knowledge.staging import Collection, Source, new_database
+from knowledge.store.staging import Collection, Source, new_database
 
 _SCHEMA = """
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);

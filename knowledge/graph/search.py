@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.document import stable_id
+from data_prep.readers.document import stable_id
 from knowledge.entities.linker import Linker, Recogniser
 from knowledge.graph.paths import HUB_DEGREE, best_paths
 from knowledge.graph.store import Graph
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import BlockingTool, Passage
 
 _MAX_MENTIONS, _MAX_PAIRS, _CHAINS_A_PAIR = 6, 12, 6

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.staging import open_database
+from knowledge.store.staging import open_database
 
 Ints = NDArray[np.int32]
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from lxml import etree
 
-from data_prep.formats.markup import one_line
+from data_prep.readers.formats.markup import one_line
 from knowledge.online.service import MAX_PAGES, Service, plain_query, ranked_chunks
 from knowledge.tool import Passage
 

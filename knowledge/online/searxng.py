@@ -4,7 +4,7 @@ from typing import Any
 
 from knowledge.online.service import MAX_PAGES, Service, plain_query, ranked_chunks
 from knowledge.tool import Passage
-from tcrag_core.language import is_chinese
+from tcrag_core.text.language import is_chinese
 
 _FORBIDDEN = "which means that `json` is missing from search.formats in its settings.yml"
 

@@ -14,11 +14,11 @@ from typing import Any
 import httpx
 from lxml import etree
 
-from data_prep.document import Document
-from knowledge.chunking import chunks, word_spans
+from data_prep.readers.document import Document
+from knowledge.documents.chunking import chunks, word_spans
 from knowledge.tool import Passage
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.network import checked_url, uses_proxy
+from tcrag_core.system.network import checked_url, uses_proxy
 
 MAX_PAGES = 5
 _ATTEMPTS = 3

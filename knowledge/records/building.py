@@ -14,8 +14,8 @@ from knowledge.records.cases import Case, join_cases
 from knowledge.records.features import CODE, WORD, code_features, rarity, word_features
 from knowledge.records.icd import icd10_to_icd9, restore_zeros, translate, with_dot
 from knowledge.records.parsing import parse_records
-from knowledge.staging import Collection, Source, new_database
-from tcrag_core.progress import warn
+from knowledge.store.staging import Collection, Source, new_database
+from tcrag_core.output.progress import warn
 
 _SCHEMA = """
 CREATE TABLE cases (

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from knowledge.records.icd import dotted_version, with_dot
-from knowledge.staging import Row, Source
+from knowledge.store.staging import Row, Source
 
 OVER_89 = 90  # all three releases hide greater ages; MIMIC-III shifts them to about 300
 _PRIORITY = {"Primary": 0, "Major": 1}

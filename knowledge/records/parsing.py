@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from data_prep.document import Unreadable
-from data_prep.fields import as_text, key_of
-from data_prep.files import file_type, read_lines
-from data_prep.reading import holds_records, read_records
-from knowledge.staging import Row
+from data_prep.readers.document import Unreadable
+from data_prep.readers.fields import as_text, key_of
+from data_prep.readers.files import file_type, read_lines
+from data_prep.readers.reading import holds_records, read_records
+from knowledge.store.staging import Row
 
 # The first table whose columns a file has is taken. A staged row is [table, *those columns].
 TABLES = {

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from data_prep.document import stable_id
+from data_prep.readers.document import stable_id
 from knowledge.records.cases import OVER_89
 from knowledge.records.features import CODE, WORD, code_features, rarity, word_features
 from knowledge.records.icd import dotted_version, translate
-from knowledge.staging import open_database
+from knowledge.store.staging import open_database
 from knowledge.tool import BlockingTool, Passage
 
 Concept = frozenset[str]  # the features of one code or phrase of a query

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 
 from configs import Recipe
-from pretrain.plan import plan_for
-from pretrain.shapes import Shape
-from pretrain.sizing import checkpointed_layers
-from tcrag_core.hardware import host_memory_gib
+from pretrain.planning.plan import plan_for
+from pretrain.planning.shapes import Shape
+from pretrain.planning.sizing import checkpointed_layers
+from tcrag_core.system.hardware import host_memory_gib
 
 _MICRO_BATCH_SIZES = (1, 2, 4)  # past these a GPU is no busier, and recomputes more
 _SHARES = [sixteenths / 16 for sixteenths in range(17)]

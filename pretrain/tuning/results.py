@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from configs import Recipe
-from pretrain.shapes import Shape, config_of, shape_of
+from pretrain.planning.shapes import Shape, config_of, shape_of
 from pretrain.tuning.layouts import Layout, can_run, fixed_by_the_user
 from tcrag_core.errors import explained
-from tcrag_core.hardware import gpu_memory_gib
-from tcrag_core.manifest import Format, described_changes, digest
-from tcrag_core.progress import say, warn
+from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.manifest import Format, described_changes, digest
+from tcrag_core.system.hardware import gpu_memory_gib
 
 TUNING = Format("tuning", 1)
 _NOISE = 1.02  # another layout must be this much faster than the recipe's own

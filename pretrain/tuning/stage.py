@@ -6,18 +6,18 @@ from dataclasses import asdict
 from pathlib import Path
 
 from configs import Recipe, save_recipe
-from pretrain.launch import require_trainable
-from pretrain.outcome import Outcome, clear_outcome, read_outcome
-from pretrain.plan import plan_for, require_this_machine
-from pretrain.shapes import Shape, config_of, shape_of
-from pretrain.torchrun import torchrun, worker_environment
+from pretrain.planning.plan import plan_for, require_this_machine
+from pretrain.planning.shapes import Shape, config_of, shape_of
+from pretrain.trainer.launching.launch import require_trainable
+from pretrain.trainer.launching.outcome import Outcome, clear_outcome, read_outcome
+from pretrain.trainer.launching.torchrun import torchrun, worker_environment
 from pretrain.tuning.layouts import Layout, candidates, fixed_by_the_user, rows_to_time, safer
 from pretrain.tuning.results import TUNING, Trial, conditions
-from tcrag_core import hardware
 from tcrag_core.errors import TcragError
-from tcrag_core.manifest import sole_writer
-from tcrag_core.processes import process_group
-from tcrag_core.progress import duration, say, warn
+from tcrag_core.output.progress import duration, say, warn
+from tcrag_core.storage.manifest import sole_writer
+from tcrag_core.system import hardware
+from tcrag_core.system.processes import process_group
 
 TIMING = "timing.json"  # what a trial's workers measured
 _TRIAL_SECONDS = 900  # ranks can wait for each other for ever

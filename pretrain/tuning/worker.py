@@ -12,14 +12,14 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from configs import Recipe
-from pretrain.batches import longest_row
-from pretrain.distributed import start_accelerator, whole_model_device, worker
-from pretrain.learner import Learner
-from pretrain.losses import next_token_loss
-from pretrain.shapes import config_of
-from pretrain.speed import peak_memory_gib
+from pretrain.planning.shapes import config_of
+from pretrain.trainer.batches import longest_row
+from pretrain.trainer.distributed import start_accelerator, whole_model_device, worker
+from pretrain.trainer.learner import Learner
+from pretrain.trainer.network.losses import next_token_loss
+from pretrain.trainer.speed import peak_memory_gib
 from pretrain.tuning.stage import TIMING
-from tcrag_core.atomic import write_json
+from tcrag_core.storage.atomic import write_json
 
 _TIMED_STEPS = 2
 

@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import engines, options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from tcrag_core.errors import require_extra
-    from tcrag_core.network import api_key, listen, local_url
-    from tcrag_core.progress import say
+    from tcrag_core.output.progress import say
+    from tcrag_core.system.network import api_key, listen, local_url
 
     require_extra("service", "tcrag api", "fastapi", "uvicorn", "prometheus_client")
     from service.app import create_app

@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import engines
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 _FORMS = ("sentence", "phrase", "list", "yes_no", "yes_no_maybe", "option", "options", "text")
 

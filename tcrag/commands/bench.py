@@ -31,8 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from pretrain.stage import exported_model
-    from tcrag.bench import bench_text, run_bench
     from tcrag.display import print_json
+    from tcrag.workflows.bench import bench_text, run_bench
     from tcrag_core.models import model_folder
 
     recipe = options.recipe_of(args, "qwen32b")

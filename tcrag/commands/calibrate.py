@@ -2,7 +2,7 @@
 
 import argparse
 
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +38,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from evaluation.calibration import calibrate, read_traces, replay, require_fresh
+    from evaluation.calibration.fitting import calibrate, read_traces, replay, require_fresh
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import say
+    from tcrag_core.output.progress import say
 
     traces = read_traces(args.folders, args.method)
     others = read_traces(args.check, args.method) if args.check else None

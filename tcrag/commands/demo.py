@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     import re
     from pathlib import Path
 
-    from tcrag.demo import run_demo
+    from tcrag.workflows.demo import run_demo
 
     recipe = options.recipe_of(args, "laptop")
     data = args.data or recipe.data.paths

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from tcrag.display import print_distillation
-    from tcrag.distillation import run_distillation
+    from tcrag.workflows.distillation import run_distillation
 
     options.flags_as_settings(args, {"draft.traces": args.traces})
     recipe = options.recipe_of(args, "qwen32b")

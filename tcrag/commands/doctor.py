@@ -15,10 +15,10 @@ def run(args: argparse.Namespace) -> None:
     from dataclasses import asdict
 
     from tcrag.display import print_json
-    from tcrag.doctor import examine
+    from tcrag.workflows.doctor import examine
     from tcrag_core.errors import TcragError
-    from tcrag_core.hardware import gpu_memory_gib
-    from tcrag_core.progress import printable
+    from tcrag_core.output.progress import printable
+    from tcrag_core.system.hardware import gpu_memory_gib
 
     findings = examine(
         options.recipe_of(args, "qwen32b" if gpu_memory_gib() else "laptop"), args.url

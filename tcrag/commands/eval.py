@@ -4,11 +4,11 @@ import argparse
 from typing import TYPE_CHECKING
 
 from tcrag import engines, options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 if TYPE_CHECKING:
-    from evaluation.benchmark import Benchmark
-    from evaluation.questions import Question
+    from evaluation.datasets.benchmark import Benchmark
+    from evaluation.datasets.questions import Question
 
 _NOISES = [
     f"{how}-{what}"
@@ -62,14 +62,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from data_prep.files import find_files
-    from evaluation.benchmark import PUBMEDQA_KEY, read_benchmark
+    from data_prep.readers.files import find_files
+    from evaluation.datasets.benchmark import PUBMEDQA_KEY, read_benchmark
     from evaluation.job import Job
     from evaluation.methods import METHODS
+    from evaluation.reporting.tables import report_tables
     from evaluation.runs import evaluate
-    from evaluation.tables import report_tables
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import printable, say, warn
+    from tcrag_core.output.progress import printable, say, warn
 
     names = [
         name.casefold() for given in args.method or ("base", "tcrag") for name in given.split(",")
@@ -103,7 +103,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _chosen(benchmarks: list["Benchmark"], args: argparse.Namespace) -> list["Question"]:
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import say, warn
+    from tcrag_core.output.progress import say, warn
 
     for each in benchmarks:
         say(f"{each.path}: {len(each.questions):,} questions ({each.name})")

@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from knowledge.adding import index_as
-    from knowledge.catalog import writing
+    from knowledge.store.catalog import writing
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError
 

@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tcrag.display import print_json
     from tcrag_core.errors import require_extra
-    from tcrag_core.progress import say
+    from tcrag_core.output.progress import say
 
     require_extra("local", "Training W2NER", "torch", "transformers")
     from knowledge.entities.training import train_ner

@@ -18,13 +18,13 @@ def run(args: argparse.Namespace) -> None:
     from dataclasses import asdict
 
     from draft_model.plan import draft_plan_for
-    from pretrain.launch import require_even_batches
-    from pretrain.plan import plan_for
-    from pretrain.shapes import config_of, shape_of
+    from pretrain.planning.plan import plan_for
+    from pretrain.planning.shapes import config_of, shape_of
+    from pretrain.trainer.launching.launch import require_even_batches
     from pretrain.tuning.results import with_tuned_layout
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError, require_extra
-    from tcrag_core.progress import warn
+    from tcrag_core.output.progress import warn
 
     flags = {"hardware.gpus": args.gpus, "hardware.gpu_memory_gib": args.gpu_memory}
     options.flags_as_settings(args, flags)

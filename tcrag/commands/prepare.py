@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,10 +31,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from data_prep.corpus import prepare
+    from data_prep.corpus.stage import prepare
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import say
+    from tcrag_core.output.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
     if not (args.paths or recipe.data.names_files):

@@ -16,21 +16,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pretrain.launch import require_trainable
+    from pretrain.trainer.launching.launch import require_trainable
 
     recipe = options.recipe_of(args, "qwen32b")
     require_trainable(recipe, recipe.pretrain, f"Pretraining {recipe.model}")
 
-    from data_prep.corpus import prepare
+    from data_prep.corpus.stage import prepare
     from pretrain.lineage import with_base_of_interrupted_round
-    from pretrain.plan import plan_for
-    from pretrain.shapes import config_of, shape_of
+    from pretrain.planning.plan import plan_for
+    from pretrain.planning.shapes import config_of, shape_of
     from pretrain.stage import exported_model, pretrain, require_corpus
     from pretrain.tuning.results import with_tuned_layout
     from tcrag.display import print_pretraining
-    from tcrag.readiness import later_stage_problems
+    from tcrag.workflows.readiness import later_stage_problems
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import warn
+    from tcrag_core.output.progress import warn
 
     recipe = with_base_of_interrupted_round(recipe)
     packs = args.data or recipe.data.names_files

@@ -12,9 +12,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from data_prep.files import find_files
-    from data_prep.reading import Reader
-    from tcrag_core.progress import say
+    from data_prep.readers.files import find_files
+    from data_prep.readers.reading import Reader
+    from tcrag_core.output.progress import say
 
     reader = Reader(options.recipe_of(args, "qwen32b").data.columns)
     files, documents = find_files(args.paths), 0

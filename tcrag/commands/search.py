@@ -3,7 +3,7 @@
 import argparse
 
 from tcrag import options
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     from knowledge.base import open_tools
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError
-    from tcrag_core.progress import printable, say
+    from tcrag_core.output.progress import printable, say
 
     tools = open_tools(args.kb, options.recipe_of(args, "laptop").knowledge)
     if (tool := next((t for t in tools if args.tool in (None, t.name)), None)) is None:

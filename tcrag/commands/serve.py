@@ -18,10 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from inference.deployment import require_vllm
-    from inference.server import serve
-    from tcrag.deployments import any_model, trained
-    from tcrag_core.progress import say
+    from inference.vllm.deployment import require_vllm
+    from inference.vllm.server import serve
+    from tcrag.workflows.deployments import any_model, trained
+    from tcrag_core.output.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
     if not args.dry_run:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tcrag_core.given import user_path
+from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from agent.result import read_trace
-    from agent.trace_text import event_lines
+    from agent.trace.text import event_lines
     from tcrag.display import print_answer
 
     result = read_trace(args.file)

@@ -3,7 +3,7 @@ import pytest
 from benchmarks.gpu.fitting import fits, largest, stock_bytes
 from benchmarks.gpu.workload import JOBS, Job
 from draft_model.trees import tree_rows
-from pretrain.memory import GIB
+from pretrain.planning.memory import GIB
 from tests.benchmarks.stock_peak import stock_peak
 
 H100_GIB = 79.2  # free, when it is idle

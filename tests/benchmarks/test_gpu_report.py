@@ -99,6 +99,7 @@ def test_the_benchmark_imports_no_package_for_data_or_logging():
     program = f"""
 import sys
 sys.modules.update(dict.fromkeys({absent}))
-import benchmarks.gpu.__main__, benchmarks.gpu.contestants, pretrain.distributed, pretrain.learner
+import benchmarks.gpu.__main__, benchmarks.gpu.contestants
+import pretrain.trainer.distributed, pretrain.trainer.learner
 """
     subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from data_prep.reading import read_documents
+from data_prep.readers.reading import read_documents
 
 
 @pytest.fixture

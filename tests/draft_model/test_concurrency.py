@@ -11,8 +11,9 @@ from draft_model import continuations
 from draft_model.continuations import read_shard, written_by
 from inference.concurrency import choose_concurrency
 from inference.engine import Sampling
-from inference.requests import Request
-from tcrag import open_engine, rehearsal
+from inference.speculation.requests import Request
+from tcrag import open_engine
+from tcrag.workflows import rehearsal
 from tests.support import tiny
 from tests.support.commands import wait_for
 from tests.support.mock_vllm import MockVllm

@@ -13,15 +13,15 @@ from draft_model.continuations import read_shard, scored_by, written_by
 from draft_model.objective import forward_kl
 from draft_model.trees import tree_rows
 from draft_model.vocabulary import match_vocabulary
-from inference.draft import draft_for
 from inference.engine import Sampling
 from inference.hosting import Host
-from inference.requests import by_question, read_requests
-from pretrain.batches import collate
-from pretrain.network import Network, losses
-from pretrain.runs import read_metrics
+from inference.speculation.draft import draft_for
+from inference.speculation.requests import by_question, read_requests
+from pretrain.trainer.batches import collate
+from pretrain.trainer.network.model import Network, losses
+from pretrain.trainer.runs import read_metrics
 from tcrag import TcragError, open_engine
-from tcrag.distillation import run_distillation, traced_requests
+from tcrag.workflows.distillation import run_distillation, traced_requests
 from tcrag_core.models import model_folder, plain_tokenizer, read_config, tokenizer_json
 from tests.stored.sample import HERE, unpack
 from tests.support import tiny

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
 from draft_model.trees import tree_rows
-from pretrain.batches import collate
-from pretrain.losses import next_token_loss
-from pretrain.network import Network, losses
+from pretrain.trainer.batches import collate
+from pretrain.trainer.network.losses import next_token_loss
+from pretrain.trainer.network.model import Network, losses
 
 TOKENS = st.lists(st.integers(5, 7), min_size=1, max_size=6)
 

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from evaluation.datasets.questions import Question, passage
 from evaluation.noise import Attack, Poisoned, handling
-from evaluation.questions import Question, passage
 from tests.support.scripted import Shelf, ask
 
 GOOD = "The normal CVP is 5 to 12."

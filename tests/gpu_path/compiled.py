@@ -8,9 +8,9 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.runtime.jit import JITFunction
 
-from pretrain.batches import collate
-from pretrain.network import losses
-from pretrain.shapes import config_of
+from pretrain.planning.shapes import config_of
+from pretrain.trainer.batches import collate
+from pretrain.trainer.network.model import losses
 from tests.gpu_path.meta_network import LENGTH, document_batch, meta_network, tree_batch
 from tests.gpu_path.rehearsal import RUNS, shipped
 

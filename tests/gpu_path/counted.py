@@ -10,9 +10,9 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 from triton.runtime.jit import JITFunction
 
-from pretrain.memory import memory_of
-from pretrain.network import losses
-from pretrain.shapes import config_of, shape_of
+from pretrain.planning.memory import memory_of
+from pretrain.planning.shapes import config_of, shape_of
+from pretrain.trainer.network.model import losses
 from tests.gpu_path.meta_network import LENGTH, document_batch, meta_network
 from tests.gpu_path.rehearsal import shipped
 from tests.support.live_bytes import LiveBytes

@@ -15,11 +15,11 @@ from liger_kernel.ops import rms_norm
 from transformers import AutoModelForCausalLM
 from triton.runtime import interpreter
 
-from pretrain import attention
-from pretrain import losses as chunked
-from pretrain.batches import collate
-from pretrain.network import build_network, losses
-from pretrain.shapes import config_of
+from pretrain.planning.shapes import config_of
+from pretrain.trainer.batches import collate
+from pretrain.trainer.network import attention
+from pretrain.trainer.network import losses as chunked
+from pretrain.trainer.network.model import build_network, losses
 from tests.gpu_path import varlen
 from tests.gpu_path.rehearsal import RUNS, shipped
 

@@ -3,9 +3,9 @@
 import torch
 from transformers import AutoModelForCausalLM
 
-from pretrain import attention
-from pretrain.batches import collate
-from pretrain.network import build_network
+from pretrain.trainer.batches import collate
+from pretrain.trainer.network import attention
+from pretrain.trainer.network.model import build_network
 
 LENGTH = 4096
 

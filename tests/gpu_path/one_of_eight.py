@@ -9,8 +9,8 @@ import torch
 
 from benchmarks.host_time.one_of_eight import row_of, start_learner
 from configs import load_recipe
-from pretrain.memory import memory_of
-from pretrain.shapes import config_of, shape_of
+from pretrain.planning.memory import memory_of
+from pretrain.planning.shapes import config_of, shape_of
 from tests.support.live_bytes import LiveBytes
 
 SHRINK = 32

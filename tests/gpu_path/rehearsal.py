@@ -9,7 +9,7 @@ import pytest
 
 from configs import load_recipe
 from draft_model.objective import objective_of
-from pretrain.losses import next_token_loss
+from pretrain.trainer.network.losses import next_token_loss
 from tests.support.commands import ROOT
 
 # The name of a run, and the shipped recipe and the section of it that describe the run.

@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.nn.attention.varlen import varlen_attn
 
-from pretrain import attention
-from pretrain.batches import collate
+from pretrain.trainer.batches import collate
+from pretrain.trainer.network import attention
 from tests.gpu_path import varlen
 
 PACKED = {"input_ids": [1] * 12, "lengths": [4, 1, 7]}

@@ -10,8 +10,8 @@ import pytest
 
 from configs import load_recipe
 from inference.hosting import teacher_deployment
-from inference.server import environment, guarded_command
-from tcrag.deployments import planned
+from inference.vllm.server import environment, guarded_command
+from tcrag.workflows.deployments import planned
 from tcrag_core.models import model_config
 
 pytestmark = pytest.mark.slow

@@ -1,7 +1,7 @@
 import pytest
 
 from configs import load_recipe
-from data_prep.corpus import prepare
+from data_prep.corpus.stage import prepare
 from tests.support import corpora
 from tests.support.training import FULL, Training, plain_torch
 

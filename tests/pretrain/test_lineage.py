@@ -9,7 +9,7 @@ from huggingface_hub import metadata_load
 from configs import load_recipe
 from pretrain.card import model_card
 from pretrain.lineage import with_base_of_interrupted_round, with_base_out_of_the_way
-from pretrain.runs import PRETRAINING, held_out, read_metrics
+from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
 from tests.support.training import kill
 
 

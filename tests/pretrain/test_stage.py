@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM
 
 from configs.schema import GateSettings
 from pretrain.gate import best_step, regressions
-from pretrain.runs import held_out, read_metrics
+from pretrain.trainer.runs import held_out, read_metrics
 from tcrag import open_engine
 from tcrag.cli import main
 from tests.support.commands import Server

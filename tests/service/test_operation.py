@@ -9,7 +9,7 @@ import openai
 import pytest
 
 from tcrag.cli import main
-from tcrag_core.hardware import free_port
+from tcrag_core.system.hardware import free_port
 from tests.support.commands import Server, wait_for
 from tests.support.mock_vllm import MockVllm
 from tests.support.serving import echo_backend, serving

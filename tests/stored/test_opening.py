@@ -7,14 +7,14 @@ import pytest
 from datasets import load_from_disk
 
 from configs import load_recipe
-from data_prep.corpus import CORPUS
+from data_prep.corpus.stage import CORPUS
 from evaluation.store import finished_rows
-from inference.requests import read_requests
+from inference.speculation.requests import read_requests
 from knowledge.entities.tagger import Tagger
-from pretrain.runs import read_metrics
+from pretrain.trainer.runs import read_metrics
 from tcrag import Agent, AgentSettings, open_engine, open_tools
 from tcrag.cli import main
-from tcrag.deployments import trained
+from tcrag.workflows.deployments import trained
 from tests.stored.sample import HERE, unpack
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from tcrag_core.hardware import free_port
+from tcrag_core.system.hardware import free_port
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"

@@ -8,10 +8,10 @@ import torch
 
 from configs import load_recipe
 from inference.weights import load_model
-from pretrain import sizing
-from pretrain.distributed import start_accelerator
-from pretrain.learner import Learner
-from pretrain.losses import next_token_loss
+from pretrain.planning import sizing
+from pretrain.trainer.distributed import start_accelerator
+from pretrain.trainer.learner import Learner
+from pretrain.trainer.network.losses import next_token_loss
 
 sizing.REDUCE_BUCKET = 10  # a buffer, which is no part of the model's state
 recipe = load_recipe(sys.argv[1], sys.argv[2:])

@@ -4,7 +4,7 @@ import asyncio
 import math
 
 from inference.engine import CannotChoose, Selection, Token, finish
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import Passage
 from tcrag import Agent, AgentSettings
 from tests.support.tiny import chat_tokenizer

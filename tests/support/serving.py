@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 from configs.schema import ServiceSettings
 from inference.engine import Selection, Token, finish
-from knowledge.reranking import Reranker
+from knowledge.models.reranking import Reranker
 from knowledge.tool import Passage
 from service.app import create_app
 from service.backend import Backend
 from service.running import KEY, http_server
 from tcrag import AgentSettings
-from tcrag_core.network import listen, local_url
+from tcrag_core.system.network import listen, local_url
 from tests.support.commands import wait_for
 from tests.support.scripted import KeywordJudge
 from tests.support.tiny import chat_tokenizer

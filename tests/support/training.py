@@ -14,10 +14,10 @@ from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM
 
 from configs import load_recipe
-from pretrain.batches import step_rows
-from pretrain.loop import learning_rate
-from pretrain.network import add_lora
-from pretrain.runs import read_metrics
+from pretrain.trainer.batches import step_rows
+from pretrain.trainer.loop import learning_rate
+from pretrain.trainer.network.model import add_lora
+from pretrain.trainer.runs import read_metrics
 from tests.support.commands import command, run_tcrag, still_running, wait_for
 
 STEPS = 20

@@ -12,7 +12,7 @@ import pytest
 from configs import load_recipe
 from tcrag import cli
 from tcrag.cli import main
-from tcrag_core.hardware import free_port
+from tcrag_core.system.hardware import free_port
 from tests.support.commands import ROOT, run_tcrag
 from tests.support.mock_vllm import MockVllm
 

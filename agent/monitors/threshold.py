@@ -1,0 +1,105 @@
+"""A calibrated threshold, as `tcrag calibrate` writes it and `agent.threshold` loads it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, FiniteFloat, TypeAdapter
+
+from agent.monitors import MONITORS
+from agent.monitors.grounded import WEIGHTS, risk
+from configs.schema import AgentSettings
+from tcrag_core.errors import TcragError, first_line
+from tcrag_core.output.progress import warn
+from tcrag_core.storage.atomic import write_json
+from tcrag_core.storage.manifest import changed_keys
+from tcrag_core.text.given import user_path
+
+THRESHOLD_VERSION = 1
+_NO_BEARING = {"threshold", "monitor", "sigma", "seed", "max_seconds", "tool_seconds"}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    model: str  # the fingerprint of its weights
+    model_name: str
+    monitor: str
+    sigma: Annotated[FiniteFloat, Field(gt=0)]
+    weights: dict[str, FiniteFloat]  # of `grounded`; empty for the other monitors
+    # The calibration runs halted below this value of the unfitted monitor. What would have come
+    # after is unknown, so the agent gives up there.
+    observed_sigma: FiniteFloat
+    forms: list[str]
+    settings: dict[str, Any]
+    risk: float
+    confidence: float
+    questions: int
+    coverage: float
+
+    def value(self, unfitted: float, figures: Mapping[str, float]) -> float:
+        return risk(figures, self.weights) if self.weights else unfitted
+
+    def write(self, path: Path) -> None:
+        write_json(path, {"format": "threshold", "version": THRESHOLD_VERSION, **asdict(self)})
+
+
+def read_threshold(path: Path) -> Threshold:
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored["version"]) > THRESHOLD_VERSION:
+            raise TcragError(f"{path} is a threshold of version {version}. Upgrade tcrag.")
+        threshold = TypeAdapter(Threshold).validate_python(stored)
+        if threshold.monitor not in MONITORS or threshold.weights.keys() - WEIGHTS.keys():
+            raise ValueError("its monitor is unknown")
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise TcragError(
+            f"{path} is not a threshold ({first_line(error)}). `tcrag calibrate` writes one."
+        ) from None
+    return threshold
+
+
+def behaviour(settings: AgentSettings) -> dict[str, Any]:
+    """The settings that change which conclusions the agent reaches."""
+    return settings.model_dump(mode="json", exclude=_NO_BEARING)
+
+
+def open_threshold(settings: AgentSettings) -> Threshold | None:
+    if settings.threshold is None:
+        return None
+    threshold = read_threshold(user_path(settings.threshold))
+    chosen = settings.monitor or (settings.paper and threshold.monitor == "grounded" and "cppl")
+    if chosen and chosen != threshold.monitor:
+        raise TcragError(
+            f"{settings.threshold} is for the monitor {threshold.monitor}, not {chosen}. "
+            "Leave out agent.monitor and agent.paper, or calibrate again."
+        )
+    return threshold
+
+
+def holds(threshold: Threshold | None, model: str, settings: AgentSettings, form: str) -> bool:
+    """Whether `converged` has its stated error rate here. If not, a warning says why, once."""
+    if threshold is None:
+        if settings.monitor != "none":
+            _warn_once("the threshold is uncalibrated, so `converged` has no known error rate")
+        return False
+    changed = changed_keys(
+        threshold.settings, {k: behaviour(settings).get(k) for k in threshold.settings}
+    )
+    if threshold.model != model:
+        other = f"another model, {threshold.model_name}"
+    elif changed:
+        other = f"another agent.{changed[0]}"
+    elif form not in threshold.forms:
+        other = f"answers of another form ({', '.join(threshold.forms)})"
+    else:
+        return True
+    _warn_once(f"{settings.threshold} was made for {other}, so its error rate need not hold")
+    return False
+
+
+@cache
+def _warn_once(message: str) -> None:
+    warn(f"{message}. See `tcrag calibrate --help`.")

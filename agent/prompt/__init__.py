@@ -1,0 +1,1 @@
+"""What the model reads, and how its replies are read. Start at `prompt.py`."""

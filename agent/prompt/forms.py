@@ -1,0 +1,65 @@
+"""The forms that an answer can be asked to take, each with its instruction and worked examples."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from agent.prompt.citations import unmarked
+from agent.result import Form
+from knowledge.words import terms
+
+_CLOSED = ("yes_no", "yes_no_maybe", "option", "options")
+_VERDICT = re.compile(r"\W*(?:(?:yes|no)\b|是|否|不)", re.IGNORECASE)
+_LETTERS = re.compile(r"(?<![A-Za-z])[A-JＡ-Ｊ]+(?![A-Za-z])")
+_ALTERNATIVES = re.compile(
+    r"\b(?:or|vs|versus|between|which of)\b|^of .{1,200} and |还是|或|(?:谁|哪一?[个种])[更较最]",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    search: str
+    passages: list[str]
+    thought: str
+    answer: str
+    second_search: str = ""  # finds the last passage, where that takes two hops
+
+
+@dataclass(frozen=True)
+class Guide:
+    instruction: str
+    examples: tuple[Example, ...]
+
+
+@cache
+def guide(form: Form, language: str) -> Guide:
+    path = Path(__file__).parent / "examples" / f"{language}.yaml"
+    stored = yaml.safe_load(path.read_text(encoding="utf-8"))[form]
+    return Guide(stored["instruction"], tuple(Example(**each) for each in stored["examples"]))
+
+
+def picks(form: Form, question: str, answer: str) -> bool:
+    """Whether the answer is yes, no, or one of the things that the question itself offers."""
+    if form != "phrase":
+        return form in _CLOSED
+    offered = _ALTERNATIVES.search(question) and not terms(answer) - terms(question)
+    return bool(offered or _VERDICT.match(answer))
+
+
+def strays(form: Form, answer: str) -> bool:
+    """Whether options were asked for, and the answer opens with none, as a copied passage does."""
+    return form in ("option", "options") and not _LETTERS.search(answer[:40])
+
+
+def echoes(form: Form, question: str, answer: str) -> bool:
+    """Whether a phrase only repeats the question: `What causes scurvy?` `Scurvy.`"""
+    said = terms(unmarked(answer))
+    # Terms are stems without stop words, by which `vitamin A` would repeat `Which vitamin ...?`
+    bare = not re.search(r"\w [A-Z]\b|hyp(?:o|er)", answer)
+    repeats = bool(said) and bare and said <= terms(question)
+    return form == "phrase" and repeats and not picks(form, question, answer)

@@ -1,0 +1,25 @@
+"""Prompts from a folder with `en.yaml` and `zh.yaml`. An undefined variable is an error."""
+
+from functools import cache
+from pathlib import Path
+
+import yaml
+from jinja2 import Environment, StrictUndefined, Template
+
+from tcrag_core.text.language import is_chinese
+
+
+class Templates:
+    def __init__(self, folder: Path, question: str) -> None:
+        self.language = "zh" if is_chinese(question) else "en"
+        self._templates = _compiled(folder / f"{self.language}.yaml")
+
+    def __call__(self, name: str, **values: object) -> str:
+        return self._templates[name].render(values).strip()
+
+
+@cache
+def _compiled(path: Path) -> dict[str, Template]:
+    environment = Environment(undefined=StrictUndefined, trim_blocks=True)
+    sources = yaml.safe_load(path.read_text(encoding="utf-8"))
+    return {name: environment.from_string(source) for name, source in sources.items()}

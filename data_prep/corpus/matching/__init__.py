@@ -1,0 +1,1 @@
+"""Find duplicates and benchmark questions. `verdicts.py` decides which documents stay."""

@@ -1,0 +1,164 @@
+"""The packed corpus: when it has to be built, and how it is stored."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from configs import Recipe, save_recipe
+from data_prep.corpus.changes import corpus_changes
+from data_prep.corpus.exclusions import (
+    Exclusions,
+    add_exclusions,
+    check_present,
+    earlier_exclusions,
+    exclusions_digest,
+)
+from data_prep.corpus.sources import Source, find_sources
+from data_prep.corpus.stored_inputs import Digests, InputFiles, StoredInputs, read_stored_inputs
+from data_prep.readers.reading import content_digests, stamp_digest
+from tcrag_core import models
+from tcrag_core.errors import require_extra
+from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.atomic import new_folder
+from tcrag_core.storage.manifest import Format, Manifest, digest, set_aside, sole_writer
+
+CORPUS = Format("packed corpus", 1)
+_RULES = 1  # raise this when a step's rules change, so that a corpus is built again
+
+
+def prepare(
+    paths: Sequence[str | Path], out: Path, recipe: Recipe, *, clear_exclusions: bool = False
+) -> Manifest:
+    """Write the corpus of `paths` and of the recipe's sources to `out`, unless it is there.
+
+    The recipe's exclusions add to those that `out` was given before, unless these are cleared.
+    """
+    require_extra("train", "Packing a corpus", "datasets", "datatrove")
+    place = out.resolve()
+    scratch, hub = (place.with_name(f".{place.name}.{kind}") for kind in ("work", "hub"))
+    with sole_writer(out):
+        # 1. Find the exclusions and the sources.
+        earlier = CORPUS.claim(out)
+        carried = Exclusions() if clear_exclusions else _carried(out, earlier)
+        exclusions, benchmarks = add_exclusions(carried, recipe.data.exclude)
+        must_record = clear_exclusions or bool(exclusions.paths)
+        data = recipe.data.model_copy(update={"exclude": exclusions.paths})
+        sources = find_sources(paths, data, [place, *_set_aside_folders(out)], hub)
+        tokenizer = models.model_folder(recipe.model, weights=False)
+        before = read_stored_inputs(out)
+        hashes = {source.name: content_digests(source.files) for source in sources}
+        if before:
+            _keep_stamps(hashes, before, out)
+        inputs = {
+            "sources": {source.name: _identity(source, hashes[source.name]) for source in sources},
+            "excluded": exclusions_digest(exclusions.files),
+            "tokenizer": tokenizer_digest(tokenizer),
+            "data": data.model_dump(
+                mode="json", include={"sequence_length", "validation_fraction"}
+            ),
+            "rules": _RULES,
+        }
+
+        # 2. Keep the corpus that is there, or say why it is packed again.
+        if earlier and before and _same_contents(before.files.excluded, exclusions.files):
+            inputs["excluded"] = earlier.inputs["excluded"]
+        if earlier and earlier.inputs == inputs:
+            check_present(exclusions, benchmarks, packing=False)
+            if must_record:
+                exclusions.write(out)
+            _say_skipped(out, earlier)
+            return earlier
+        files = InputFiles(sources=hashes, excluded=exclusions.files)
+        if earlier:
+            after = StoredInputs(files=files, model=recipe.model, exclude=exclusions.paths)
+            say(f"{out} has to be packed again:")
+            for change in corpus_changes(earlier.inputs, inputs, before, after):
+                say(f"  {change}")
+        check_present(exclusions, benchmarks, packing=True)
+
+        # 3. Record the exclusions. They are read first, so that a wrong file is not carried.
+        from data_prep.corpus.build import Build  # datatrove takes a second to import
+        from data_prep.corpus.matching.contamination import Questions
+
+        questions = Questions(benchmarks) if benchmarks else None
+        if must_record:
+            exclusions.write(out)
+
+        # 4. Pack.
+        work = scratch / digest([inputs, [list(map(str, source.files)) for source in sources]])
+        for stale in set(scratch.glob("*")) - {work}:
+            shutil.rmtree(stale)
+        build = Build(work, sources, data)
+        report = build.run(tokenizer, questions, paths)
+        with new_folder(out) as folder:
+            build.collect(folder, report, digest(inputs))
+            files.write(folder)
+            save_recipe(recipe.model_copy(update={"data": data}), folder)
+            totals = {key: value for key, value in report.items() if key != "sources"}
+            manifest = CORPUS.manifest(inputs, totals | {"unreadable": len(report["unreadable"])})
+            manifest.write(folder)
+            if earlier:
+                set_aside(out, "The files or settings changed")
+        shutil.rmtree(scratch)
+    return manifest
+
+
+def tokenizer_digest(folder: Path) -> str:
+    """Equal for two models exactly when token ids mean the same to both."""
+    return digest(models.plain_tokenizer(models.tokenizer_json(folder)).get_vocab())
+
+
+def _carried(out: Path, earlier: Manifest | None) -> Exclusions:
+    """If a kill came just after the last corpus was set aside, that one still counts."""
+    kept = [folder for folder in _set_aside_folders(out) if (folder / "inputs.json").exists()]
+    if earlier or not kept:
+        return earlier_exclusions(out, out, earlier)
+    newest = max(kept, key=lambda folder: (folder / "inputs.json").stat().st_mtime_ns)
+    return earlier_exclusions(out, newest, CORPUS.read(newest))
+
+
+def _set_aside_folders(out: Path) -> list[Path]:
+    place = out.resolve()
+    return [folder for folder in place.parent.glob("*.[0-9]*") if folder.stem == place.name]
+
+
+def _keep_stamps(hashes: dict[str, Digests], before: StoredInputs, out: Path) -> None:
+    """A corpus may know a large .json file by its stamp. If it read the file, that still holds."""
+    for source, digests in hashes.items():
+        stored = set(before.files.sources.get(source, {}).values())
+        for file, content in digests.items():
+            if content in stored:
+                continue
+            stamp = stamp_digest(Path(file))
+            if stamp in stored and Path(file).name not in _unreadable_names(out):
+                digests[file] = stamp
+
+
+def _unreadable_names(out: Path) -> set[str]:
+    report = json.loads((out / "report.json").read_bytes())
+    return {Path(file).name for file in report["unreadable"]}
+
+
+def _same_contents(old: Digests, new: Digests) -> bool:
+    """A second copy of a benchmark excludes nothing more."""
+    return set(old.values()) == set(new.values())
+
+
+def _say_skipped(out: Path, manifest: Manifest) -> None:
+    say(f"skipped: {out} already holds the corpus of these files")
+    unreadable = manifest.results.get("unreadable")
+    if unreadable:
+        warn(
+            f"{unreadable} file(s) were unreadable when it was packed; its report names them. "
+            "To try them again unchanged, delete that folder."
+        )
+
+
+def _identity(source: Source, hashes: Digests) -> dict[str, object]:
+    """The same wherever its files are moved."""
+    files = digest(sorted((Path(file).name, content) for file, content in hashes.items()))
+    return {
+        "files": files,
+        **source.settings.model_dump(mode="json", include={"kind", "weight", "columns"}),
+    }

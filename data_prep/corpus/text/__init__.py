@@ -1,0 +1,1 @@
+"""Write each document out as training text, and clean it. Start at `documents.py`."""

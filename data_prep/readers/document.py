@@ -1,0 +1,77 @@
+"""What the readers return."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tcrag_core.errors import TcragError
+from tcrag_core.text.given import well_formed
+
+
+class Unreadable(TcragError):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row or object of a file, and where in the file it is, such as `row 12`."""
+
+    place: str
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    title: str
+    text: str
+    source: str
+    parts: tuple[tuple[str, int], ...] = ()  # (page or section, where in `text` it starts)
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def full_text(self) -> str:
+        """The text under its title, unless its first line already names it."""
+        named = self.title.casefold() in self.text.partition("\n")[0].casefold()
+        return self.text if named else f"{self.title}\n{self.text}"
+
+    def sections(self) -> Iterator[tuple[str, str]]:
+        """Each page or section as (source, text)."""
+        parts = self.parts or (("", 0),)
+        ends = [start for _, start in parts[1:]] + [len(self.text)]
+        for (place, start), end in zip(parts, ends, strict=True):
+            yield _join(self.source, place), self.text[start:end].strip()
+
+
+def make_document(
+    path: Path, title: str, text: str, place: str = "", aliases: Iterable[str] = ()
+) -> Document:
+    title, text, place = map(well_formed, (title, text, place))
+    identity = stable_id(path.name, place, title, text)
+    return Document(identity, title, text.strip(), _join(str(path), place), (), tuple(aliases))
+
+
+def join_parts(path: Path, title: str, parts: Iterable[tuple[str, str]]) -> Document:
+    """One document from the (place, text) of its pages or sections."""
+    texts, starts, offset = [], [], 0
+    for place, raw in parts:
+        if text := raw.strip():
+            starts.append((place, offset))
+            texts.append(text)
+            offset += len(text) + 2
+    whole = "\n\n".join(texts)
+    return Document(stable_id(path.name, title, whole), title, whole, str(path), tuple(starts))
+
+
+def stable_id(*content: str) -> str:
+    """An id that survives moving the folder and reading it again."""
+    data = "\0".join(content).encode(errors="surrogatepass")
+    return hashlib.blake2b(data, digest_size=8).hexdigest()
+
+
+def _join(source: str, place: str) -> str:
+    return f"{source}, {place}" if place else source

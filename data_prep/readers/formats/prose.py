@@ -1,0 +1,91 @@
+"""Files that are one document each: text, Markdown, HTML, DOCX and PDF."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lxml import etree
+from markdown_it import MarkdownIt
+
+from data_prep.readers.document import Document, Unreadable, join_parts, make_document
+from data_prep.readers.files import file_stem, read_bytes, read_text, unix_newlines
+from data_prep.readers.formats import markup
+from data_prep.readers.formats.word import docx_html
+from tcrag_core.errors import first_line
+from tcrag_core.output.progress import warn
+
+if TYPE_CHECKING:
+    import pypdfium2
+
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n([\w-]+:.*?)\n---[ \t]*\n", re.DOTALL)
+_TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_KRAMDOWN_ATTRIBUTES = re.compile(r"\{: [^{}\n]*\}")
+_TIMES_SIGN = re.compile(r"(?<=[0-9A-Za-z])\*(?=[0-9])")  # 2*3*4 cm is no emphasis
+_KEPT_STAR, _KEPT_LESS = "\ue02a", "\ue03c"
+_TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
+_UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
+_OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+
+
+def text_document(path: Path) -> Document:
+    lines = (line.rstrip() for line in read_text(path).split("\n"))
+    return make_document(path, file_stem(path), "\n".join(lines))
+
+
+def markdown_document(path: Path) -> Document:
+    text, title = read_text(path), ""
+    if front := _FRONT_MATTER.match(text):
+        text = text[front.end() :]
+        title = found[1] if (found := _TITLE.search(front[1])) else ""
+    text = _OPENS_MARKDOWN.sub("\\1\n\n", _KRAMDOWN_ATTRIBUTES.sub("", text))
+    # In `ALT <ULN and platelets >100` there is no tag, for nothing ever closes it.
+    tags = _UNPAIRED_TAGS | set(re.findall(r"<([a-z][\w-]*)[^<>]*/>", text))
+    tags |= {name.lower() for slash, name in _TAG_START.findall(text) if slash}
+    text = _TAG_START.sub(lambda m: m[0] if m[2].lower() in tags else _KEPT_LESS + m[2], text)
+    html = _MARKDOWN.render(_TIMES_SIGN.sub(_KEPT_STAR, text))
+    return _from_html(path, html.replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;"), title)
+
+
+def html_document(path: Path) -> Document:
+    return _from_html(path, read_text(path))
+
+
+def docx_document(path: Path) -> Document:
+    return _from_html(path, docx_html(path))
+
+
+def pdf_document(path: Path) -> Document:
+    import pypdfium2
+
+    try:
+        with pypdfium2.PdfDocument(read_bytes(path)) as pdf:
+            pages = [_page_text(page) for page in pdf]
+    except pypdfium2.PdfiumError as error:
+        raise Unreadable(path, f"not a readable PDF ({first_line(error)})") from error
+    blank = sum(not page.strip() for page in pages)
+    if blank == len(pages):
+        raise Unreadable(path, f"a scanned PDF: its {blank} page(s) have no text. Run OCR on it")
+    if blank > len(pages) / 4:
+        warn(f"{path}: {blank} of {len(pages)} pages have no text. If they are scans, run OCR.")
+    return join_parts(path, file_stem(path), ((f"page {n}", p) for n, p in enumerate(pages, 1)))
+
+
+def _page_text(page: "pypdfium2.PdfPage") -> str:
+    text = page.get_textpage().get_text_bounded()
+    page.close()
+    # PDFium joins a word broken across lines, and leaves a marker for the hyphen.
+    return unix_newlines(text).replace("\x02", "-").replace("\ufffe", "-").replace("\0", "")
+
+
+def _from_html(path: Path, html: str, title: str = "") -> Document:
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True)
+    html = re.sub(r"(?i)</(?:html|body)\s*>", "", html)  # browsers show what follows these
+    root = etree.fromstring(html.encode(), parser) if html.strip() else None
+    # The HTML parser mends anything, and past one of its limits it just stops reading.
+    if fatal := [entry for entry in parser.error_log if entry.level_name == "FATAL"]:
+        raise Unreadable(path, f"its markup is too deep or too large ({fatal[0].message.strip()})")
+    if root is None:
+        return make_document(path, title, "")
+    named = (markup.one_line(e) for name in ("head/title", ".//h1") for e in root.iterfind(name))
+    return join_parts(path, title or next(named, "") or file_stem(path), markup.sections(root))

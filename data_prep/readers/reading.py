@@ -1,0 +1,140 @@
+"""Read files of any supported type, and keep account of those that cannot be read."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from configs.schema import Columns
+from data_prep.readers.document import Document, Record, Unreadable
+from data_prep.readers.files import MAX_WHOLE_FILE_BYTES, file_type, read_blocks, reading
+from data_prep.readers.formats import prose, tables
+from data_prep.readers.formats.json_records import json_records
+from data_prep.readers.formats.xml_records import xml_content
+from data_prep.readers.shapes import record_documents
+from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import track, warn
+from tcrag_core.storage.manifest import file_digest
+from tcrag_core.text.given import well_formed
+
+_PROSE: dict[str, Callable[[Path], Document]] = {
+    **dict.fromkeys((".txt", ".text"), prose.text_document),
+    **dict.fromkeys((".md", ".markdown"), prose.markdown_document),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), prose.html_document),
+    ".docx": prose.docx_document,
+    ".pdf": prose.pdf_document,
+}
+_RECORDS: dict[str, Callable[[Path], Iterator[Document | Record]]] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".sif"), tables.delimited_records),
+    ".xlsx": tables.workbook_records,
+    ".parquet": tables.parquet_records,
+    ".xml": xml_content,
+}
+_STREAMED = (".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".sif", ".parquet")
+_MAX_WARNINGS = 50
+
+
+def holds_records(path: Path) -> bool:
+    return file_type(path) in _RECORDS
+
+
+def require_readable(path: Path) -> None:
+    if file_type(path) not in _PROSE and not holds_records(path):
+        raise Unreadable(path, f"not a supported type ({' '.join([*_PROSE, *_RECORDS])})")
+    if not path.is_file() or not os.access(path, os.R_OK):
+        raise Unreadable(path, "not a regular file that this user may read")
+    if any("\ud800" <= character <= "\udfff" for character in str(path)):
+        raise Unreadable(path, "its name is not valid UTF-8. Rename it")
+
+
+def file_stamp(path: Path) -> tuple[int, int]:
+    """A readable file's size and time. While they hold, it need not be opened again."""
+    require_readable(path)
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def content_digest(path: Path) -> str:
+    """Its SHA-256; or its stamp, where hashing would only put off a large file's refusal."""
+    size, _ = file_stamp(path)
+    unread = size > MAX_WHOLE_FILE_BYTES and not _may_be_streamed(path)
+    return stamp_digest(path) if unread else file_digest(path)
+
+
+def stamp_digest(path: Path) -> str:
+    size, changed = file_stamp(path)
+    return f"{size} bytes at {changed}"
+
+
+def _may_be_streamed(path: Path) -> bool:
+    if file_type(path) != ".json":
+        return file_type(path) in _STREAMED
+    try:
+        next(read_blocks(path, 4096), "")
+    except Unreadable:
+        return False
+    return True
+
+
+def content_digests(files: Sequence[Path]) -> dict[str, str]:
+    """Those of the files that are readable, by path."""
+    readable = filter(is_readable, track(files, "files hashed", len(files)))
+    return {str(file): content_digest(file) for file in readable}
+
+
+def is_readable(path: Path) -> bool:
+    try:
+        require_readable(path)
+    except Unreadable:
+        return False
+    return True
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    """The rows or objects of a table, JSON or XML file."""
+    return (item for item in _content(path) if isinstance(item, Record))
+
+
+def read_documents(
+    path: Path, columns: Columns | None = None, rewrite: Callable[[Record], Record] | None = None
+) -> Iterator[Document]:
+    """The documents of one file. `Unreadable` may come after some that were readable."""
+    for item in _content(path):
+        if rewrite and isinstance(item, Record):
+            item = rewrite(item)
+        found = [item] if isinstance(item, Document) else record_documents(path, item, columns)
+        yield from (document for document in found if document.text)
+
+
+def _content(path: Path) -> Iterator[Document | Record]:
+    require_readable(path)
+    kind = file_type(path)
+    with reading(path):
+        yield from [_PROSE[kind](path)] if kind in _PROSE else _RECORDS[kind](path)
+
+
+class Reader:
+    """Reads many files. One that is unreadable is named and counted, and the rest go on."""
+
+    def __init__(self, columns: Columns | None = None) -> None:
+        self._columns = columns
+        self.unreadable: dict[str, str] = {}
+
+    @contextmanager
+    def attempt(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            self.unreadable[well_formed(str(path))] = error.cause
+            if len(self.unreadable) <= _MAX_WARNINGS:
+                warn(str(error))
+
+    def documents(self, files: Iterable[Path]) -> Iterator[Document]:
+        for path in files:
+            with self.attempt(path):
+                yield from read_documents(path, self._columns)
+
+    def nothing_read(self, paths: Iterable[str | Path]) -> TcragError:
+        why = next((f" {path}: {cause}." for path, cause in self.unreadable.items()), "")
+        return TcragError(f"Found no text in {', '.join(map(str, paths))}.{why}")

@@ -1,0 +1,5 @@
+"""Choose the threshold at which `converged` has a known error rate. Start at `fitting.py`."""
+
+from evaluation.calibration.fitting import calibrate, read_traces, replay, require_fresh
+
+__all__ = ["calibrate", "read_traces", "replay", "require_fresh"]

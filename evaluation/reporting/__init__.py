@@ -1,0 +1,1 @@
+"""Turn scored answers into figures, tables and a page. Start at `report.py`."""

@@ -1,0 +1,1 @@
+"""Decide how right an answer is. Start at `scores.py`."""

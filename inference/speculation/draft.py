@@ -1,0 +1,57 @@
+"""Find the draft that was distilled for a model, and check that a draft fits its target."""
+
+from pathlib import Path
+
+from tcrag_core import models
+from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import warn
+from tcrag_core.storage.manifest import Format
+
+DRAFT = Format("draft run", 1)
+STOCK = "stock"  # in a draft run: the draft before distillation, with the target's vocabulary
+HELD_OUT = "held_out.jsonl"  # likewise: the requests that it was not trained on
+NOTE = "tcrag"  # the key of a draft's config.json that holds `target` and `speculative_tokens`
+
+
+def draft_for(target: Path, run: Path) -> Path:
+    manifest = DRAFT.require(
+        run, "Run `make distill` first, or do without a draft: serve.speculation=none."
+    )
+    if manifest.inputs["target"] != models.weights_fingerprint(target):
+        raise TcragError(
+            f"{run} was distilled for other weights than {target}. Run `make distill`."
+        )
+    return run / "model"
+
+
+def lookahead(draft: Path | None, stated: int | None) -> int:
+    """How many tokens to draft at a time."""
+    own = models.read_config(draft).get(NOTE, {}).get("speculative_tokens") if draft else None
+    return int(own or 4) if stated is None else stated
+
+
+def require_same_tokens(draft: Path, target: Path) -> None:
+    """Added tokens may differ: Qwen2.5 has 19 more than Qwen1.5."""
+
+    def base_tokens(folder: Path) -> dict[str, int]:
+        tokenizer = models.plain_tokenizer(models.tokenizer_json(folder))
+        added = tokenizer.get_added_tokens_decoder()
+        return {text: id_ for text, id_ in tokenizer.get_vocab().items() if id_ not in added}
+
+    if base_tokens(draft) != base_tokens(target):
+        raise TcragError(
+            f"The draft {draft} has another tokenizer than the target {target}, so it cannot "
+            "propose the target's tokens. Take a draft of the target's family (draft.model)."
+        )
+
+
+def require_fitting(draft: Path, target: Path) -> None:
+    require_same_tokens(draft, target)
+    ours, theirs = models.read_config(draft), models.read_config(target)
+    if ours.get("vocab_size") != theirs.get("vocab_size"):
+        raise TcragError(
+            f"{draft} has {ours.get('vocab_size')} embedding rows and {target} has "
+            f"{theirs.get('vocab_size')}. `tcrag distill` makes them equal."
+        )
+    if NOTE in ours and ours[NOTE]["target"] != models.weights_fingerprint(target):
+        warn(f"{draft} was distilled for other weights, so fewer of its tokens will be accepted")

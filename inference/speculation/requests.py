@@ -1,0 +1,40 @@
+"""The agent's requests to its model, in a file: what a draft is distilled and measured on."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from inference.engine import Sampling
+from tcrag_core.storage.atomic import new_file
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str  # a digest, which the requests of one question share
+    prompt: list[int]
+    max_tokens: int
+    stop: list[str]
+
+    def sampling(self, temperature: float, seed: int | None = None, top_k: int = 0) -> Sampling:
+        return Sampling(self.max_tokens, temperature, seed, tuple(self.stop), top_k)
+
+
+def write_requests(path: Path, requests: Iterable[Request]) -> None:
+    with new_file(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(vars(request)) + "\n" for request in requests)
+
+
+def read_requests(path: Path) -> list[Request]:
+    number = cache(int)  # one object for each id, and not 28 bytes for each of 100M tokens
+    with path.open(encoding="utf-8") as lines:
+        return [Request(**json.loads(line, parse_int=number)) for line in lines]
+
+
+def by_question(requests: Iterable[Request]) -> list[list[Request]]:
+    """Each question's requests in their order, the questions in the order of their digests."""
+    groups: dict[str, list[Request]] = {}
+    for request in requests:
+        groups.setdefault(request.question, []).append(request)
+    return [groups[question] for question in sorted(groups)]

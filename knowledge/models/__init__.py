@@ -1,0 +1,1 @@
+"""The embedder and the reranker, in this process or behind a server. Start at `reranking.py`."""

@@ -1,0 +1,107 @@
+"""Text to unit vectors, in process or through a served model."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import cached_property, lru_cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from configs.schema import KnowledgeSettings
+from knowledge.documents.chunking import Span, word_spans
+from knowledge.models.served import ServedModel
+from tcrag_core import models
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+Vectors = NDArray[np.float32]  # [texts, dimensions]
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors: ...
+
+    def spans(self, text: str) -> list[Span]:
+        """The tokens that chunk sizes are counted in."""
+
+
+class LocalEmbedder:
+    """Loads on first use, so that indexing unchanged files loads nothing."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._lock = threading.Lock()  # transformers' tokenizers are not thread-safe
+
+    @cached_property
+    def _model(self) -> "SentenceTransformer":
+        folder = models.model_folder(self._name)
+        with models.loading(folder):
+            model: SentenceTransformer = sentence_transformers().SentenceTransformer(
+                str(folder), **safe_loading()
+            )
+        return model
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        folder = models.model_folder(self._name, weights=False)
+        return models.plain_tokenizer(models.tokenizer_json(folder))
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        with self._lock:
+            encode = self._model.encode_query if query else self._model.encode_document
+            vectors = encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, dtype=np.float32)
+
+    def spans(self, text: str) -> list[Span]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).offsets)
+
+
+class ServedEmbedder:
+    def __init__(self, name: str, url: str) -> None:
+        self._server = ServedModel(name, url, "knowledge.embedder")
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        reply = self._server.post("/v1/embeddings", {"input": list(texts)})
+        with self._server.reading():
+            items = sorted(reply["data"], key=lambda item: item["index"])
+            vectors = np.array([item["embedding"] for item in items], dtype=np.float32)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    def spans(self, text: str) -> list[Span]:
+        return word_spans(text)
+
+
+def sentence_transformers() -> ModuleType:
+    """The library, imported late and quietly: standard output is for our JSON alone."""
+    with redirect_stdout(sys.stderr):  # with WANDB_MODE set, importing it prints a line
+        import_module("transformers").logging.disable_progress_bar()
+        return import_module("sentence_transformers")
+
+
+def safe_loading() -> dict[str, object]:
+    return {"trust_remote_code": False, "model_kwargs": {"use_safetensors": True}}
+
+
+def can_run_locally() -> bool:
+    return find_spec("sentence_transformers") is not None
+
+
+_shared = lru_cache(1)(LocalEmbedder)  # reopening a knowledge base does not load it again
+
+
+def forget_embedder() -> None:
+    _shared.cache_clear()
+
+
+def open_embedder(settings: KnowledgeSettings) -> Embedder | None:
+    """None if the settings name none, or if there is neither torch nor a URL to run it with."""
+    if settings.embedder and settings.embedder_url:
+        return ServedEmbedder(settings.embedder, settings.embedder_url)
+    return _shared(settings.embedder) if settings.embedder and can_run_locally() else None

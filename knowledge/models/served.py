@@ -1,0 +1,47 @@
+"""An embedder or reranker behind vLLM's HTTP API."""
+
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+import httpx
+
+from tcrag_core.errors import TcragError, explained, first_line
+from tcrag_core.system.network import MODEL_KEY, api_key, bearer, checked_url, uses_proxy
+
+
+class ServedModel:
+    def __init__(self, name: str, url: str, setting: str) -> None:
+        self._name, self._setting = name, setting
+        self._url = checked_url(url).removesuffix("/v1")
+        self._client = httpx.Client(
+            timeout=300, headers=bearer(api_key(MODEL_KEY)), trust_env=uses_proxy(self._url)
+        )
+
+    def post(self, route: str, body: dict[str, Any]) -> Any:
+        whole = body | {"model": self._served_name, "truncate_prompt_tokens": -1}
+        return self._request("POST", route, whole)
+
+    def reading(self) -> AbstractContextManager[None]:
+        what = f"{self._url} does not answer as vLLM does"
+        return explained(what, f"Check {self._setting}_url.", LookupError, TypeError, ValueError)
+
+    @cached_property
+    def _served_name(self) -> str:
+        with self.reading():
+            cards = self._request("GET", "/v1/models", None)["data"]
+            for card in cards:
+                if self._name in (card["id"], card.get("root")):
+                    return str(card["id"])
+            served = ", ".join(card["id"] for card in cards)
+        raise TcragError(f"{self._url} serves {served}, but {self._setting} is {self._name}.")
+
+    def _request(self, method: str, route: str, body: object) -> Any:
+        try:
+            reply = self._client.request(method, self._url + route, json=body)
+            if reply.is_success:
+                return reply.json()
+            cause = f"HTTP {reply.status_code}: {reply.text[:300]}"
+        except (httpx.HTTPError, ValueError) as error:
+            cause = first_line(error)
+        raise TcragError(f"{self._setting}_url: {self._url}{route} failed ({cause}).")

@@ -1,0 +1,91 @@
+"""A knowledge base's manifest: its settings, and the published state of each collection.
+
+Readers see only what the manifest names. A writer works beside that and publishes last, so a
+run that is killed changes nothing for them.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from configs.schema import KnowledgeSettings
+from data_prep.readers.files import find_files
+from knowledge.models.embedding import can_run_locally
+from tcrag_core.errors import TcragError, explained
+from tcrag_core.output.progress import warn
+from tcrag_core.storage.manifest import Format, Manifest, sole_writer
+
+KNOWLEDGE_BASE = Format("knowledge base", 1)
+FIXED = {"embedder", "chunk_tokens", "chunk_overlap"}  # these shaped the stored documents
+# No URL is among these: a knowledge base from elsewhere must not be able to send queries away.
+_RECORDED = FIXED | {"reranker", "reranker_english_only"}
+
+
+def recorded_settings(folder: Path) -> dict[str, Any]:
+    """The settings that the knowledge base was built with; empty if there is none yet."""
+    manifest = KNOWLEDGE_BASE.read(folder)
+    inputs = manifest.inputs if manifest and manifest.results else {}
+    return {key: value for key, value in inputs.items() if key in _RECORDED}
+
+
+def require_same(
+    folder: Path, manifest: Manifest, settings: KnowledgeSettings, keys: set[str]
+) -> None:
+    for key in sorted(keys) if "documents" in manifest.results else ():
+        if (recorded := manifest.inputs[key]) != getattr(settings, key):
+            raise TcragError(
+                f"{folder} was built with knowledge.{key}={json.dumps(recorded)}, and cannot be "
+                f"used with {getattr(settings, key)}. Use the first, or index into a new folder."
+            )
+
+
+def opening(folder: Path) -> AbstractContextManager[None]:
+    """Around the libraries that open a collection's files."""
+    kinds = (ValueError, LookupError, TypeError, RuntimeError, EOFError)
+    return explained(f"{folder} is damaged or incomplete", "Index into a new folder.", *kinds)
+
+
+def file_name(path: Path) -> str:
+    """What a file is known by. A link that is pointed elsewhere is still the same file, changed."""
+    return str(path.parent.resolve() / path.name)
+
+
+class Catalog:
+    """A knowledge base that this process alone is writing."""
+
+    def __init__(self, folder: Path, manifest: Manifest, settings: KnowledgeSettings) -> None:
+        self.folder, self.settings, self._manifest = folder, settings, manifest
+
+    def sources(self, paths: Sequence[str | Path]) -> list[Path]:
+        """The files of `paths`, but for those of the knowledge base itself."""
+        inside = self.folder.resolve()
+        return [file for file in find_files(paths) if not file.resolve().is_relative_to(inside)]
+
+    def published(self, collection: str) -> dict[str, Any]:
+        return dict(self._manifest.results.get(collection, {}))
+
+    def publish(self, collection: str, state: dict[str, Any]) -> None:
+        results = self._manifest.results | {collection: state}
+        self._manifest = replace(self._manifest, results=results, complete=True)
+        self._manifest.write(self.folder)
+
+
+@contextmanager
+def writing(folder: Path, settings: KnowledgeSettings) -> Iterator[Catalog]:
+    with sole_writer(folder):
+        earlier = KNOWLEDGE_BASE.claim(folder)
+        collections = earlier.results if earlier else {}
+        has_vectors = earlier and "documents" in collections and earlier.inputs["embedder"]
+        if settings.embedder and not (has_vectors or settings.embedder_url or can_run_locally()):
+            warn("indexing for full-text search alone: install the `local` extra for vectors too")
+            settings = settings.model_copy(update={"embedder": None})
+        if earlier:
+            require_same(folder, earlier, settings, FIXED)
+        inputs = settings.model_dump(mode="json", include=_RECORDED)
+        manifest = KNOWLEDGE_BASE.manifest(inputs, collections, complete=bool(collections))
+        if not collections:
+            manifest.write(folder)  # marks the folder as ours
+        yield Catalog(folder, manifest, settings)

@@ -1,0 +1,1 @@
+"""Start the training processes, and watch over them. Start at `launch.py`."""

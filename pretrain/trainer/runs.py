@@ -1,0 +1,93 @@
+"""A training run's folder: skip it when done, resume it when not, never overwrite it."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from configs import Recipe, save_recipe
+from configs.schema import TrainSettings
+from pretrain.trainer.saving.checkpoints import Checkpoint, checkpoint_at, checkpoints
+from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import say
+from tcrag_core.storage.manifest import Format, Manifest, described_changes, set_aside
+
+PRETRAINING = Format("pretraining run", 1)
+Record = dict[str, Any]  # a line of the metrics
+METRICS = "metrics.jsonl"
+NOTICES = "notices.txt"  # warnings from the workers, which the launcher shows
+# These may change between one start of a run and the next.
+_FREE = {
+    *("nodes", "micro_batch_size", "zero_stage", "offload", "resident_size"),
+    *("activation_checkpointing", "checkpoint_steps", "save_timeout_seconds", "restarts"),
+    *("gate", "export", "model", "traces", "questions", "kb", "concurrency"),
+}
+
+
+def training_inputs(settings: TrainSettings) -> dict[str, Any]:
+    """The settings that change the result. A model or a prompt counts by its content instead."""
+    return settings.model_dump(mode="json", exclude=_FREE)
+
+
+def open_run(kind: Format, folder: Path, inputs: dict[str, Any], recipe: Recipe) -> Manifest | None:
+    """The finished run of these inputs; or None, with `folder` ready to train in."""
+    if earlier := kind.claim(folder):
+        changed = ", ".join(described_changes(earlier.inputs, inputs))
+        if earlier.complete and not changed:
+            return earlier
+        if earlier.complete:
+            set_aside(folder, f"Changed since the last run: {changed}")
+        elif changed and checkpoints(folder):
+            raise TcragError(
+                f"{folder} holds an interrupted run with another {changed}. Restore that to "
+                "resume (see its recipe.yaml), or delete the folder or set another run_dir to "
+                "start anew."
+            )
+        elif changed and any((folder / name).exists() for name in ("adapter", "model")):
+            set_aside(folder, f"Changed since the interrupted run: {changed}")
+        elif changed:
+            say(f"{folder} never reached a checkpoint, and starts anew. Changed: {changed}")
+            shutil.rmtree(folder)
+    kind.manifest(inputs, {}, complete=False).write(folder)
+    save_recipe(recipe, folder)
+    return None
+
+
+def say_skipped(folder: Path) -> None:
+    say(f"skipped: {folder} is finished, for the same inputs")
+
+
+def last_checkpoint(folder: Path) -> Checkpoint | None:
+    """That of the last step, once training has got there and its figures are written."""
+    records = read_metrics(folder)
+    if not records or records[-1]["step"] < records[-1]["steps"] or not held_out(records[-1:]):
+        return None
+    last = checkpoint_at(folder, records[-1]["steps"])
+    return last if last.files("weights") else None
+
+
+def read_metrics(folder: Path) -> list[Record]:
+    path = folder / METRICS
+    lines = path.read_text(encoding="utf-8").split("\n") if path.exists() else [""]
+    try:
+        return [json.loads(line) for line in lines[:-1]]  # after the last newline it is unfinished
+    except ValueError as error:
+        raise TcragError(f"{path} is damaged ({error}). Delete the damaged line.") from None
+
+
+def leave_notice(folder: Path, message: str) -> None:
+    """Warn the user from a worker, whose own output goes to the log. This never fails."""
+    with suppress(OSError), (folder / NOTICES).open("a", encoding="utf-8") as file:
+        file.write(message + "\n")
+
+
+def read_notices(folder: Path) -> list[str]:
+    path = folder / NOTICES
+    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+
+
+def held_out(records: Sequence[Record]) -> list[Record]:
+    """The checks. The first is of the model as it was before training."""
+    return [record for record in records if "validation_loss" in record]

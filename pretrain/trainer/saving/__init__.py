@@ -1,0 +1,1 @@
+"""Checkpoints, and the model folders that are made from them. Start at `checkpoints.py`."""

@@ -1,0 +1,68 @@
+"""How fast a step was, what it waited for, and how much memory it took."""
+
+import resource
+import time
+
+import torch
+
+from pretrain.planning.memory import GIB
+from pretrain.trainer.learner import Learner, Tally
+from pretrain.trainer.runs import Record
+from pretrain.trainer.waiting import IdleMeter
+from tcrag_core.system.hardware import peak_flops
+
+_UNMEASURED = -1.0
+
+
+class Speedometer:
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+        device = learner.accelerator.device
+        name = torch.cuda.get_device_name(device) if device.type == "cuda" else ""
+        self._peak = peak_flops(name)
+        self._idle = IdleMeter(device)
+        self._steps = 0
+        self._first_started = 0.0
+        self._started = 0.0
+        self._data_wait = 0.0
+
+    def start(self, data_wait: float) -> None:
+        """Call this when a step's rows have come, after `data_wait` seconds."""
+        self._started = time.monotonic()
+        self._first_started = self._first_started or self._started
+        self._data_wait = data_wait
+        self._idle.start()
+
+    def read(self, tally: Tally, steps_left: int) -> Record:
+        """Every rank must call this.
+
+        MFU counts no recomputation, and the time left counts checks and checkpoints. A wait is
+        that of the slowest rank, since the others look busy while they wait for it.
+        """
+        learner = self._learner
+        now = time.monotonic()
+        working = now - self._started
+        seconds = working + self._data_wait
+        self._steps += 1
+        idle_share = self._idle.idle_share()
+        own_host_wait = _UNMEASURED if idle_share is None else idle_share * working
+        data_wait, host_wait = learner.most([self._data_wait, own_host_wait])
+        flops = learner.shape.flops(tally.tokens, tally.pairs, learner.settings.rank)
+        flops_a_second = flops / seconds / learner.accelerator.num_processes
+        return {
+            "seconds": seconds,
+            "data_wait_seconds": data_wait,
+            "host_wait_seconds": None if host_wait == _UNMEASURED else host_wait,
+            "tokens_per_second": tally.tokens / seconds,
+            "tflops": flops_a_second / 1e12,
+            "mfu": self._peak and flops_a_second / self._peak,
+            "memory_gib": peak_memory_gib(learner),
+            "seconds_left": (now - self._first_started) / self._steps * steps_left,
+        }
+
+
+def peak_memory_gib(learner: Learner) -> float:
+    """Of this rank: its tensors on a GPU, or the whole process on a CPU."""
+    if learner.accelerator.device.type == "cuda":
+        return torch.cuda.max_memory_allocated() / GIB
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / GIB

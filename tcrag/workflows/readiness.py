@@ -1,0 +1,147 @@
+"""Find out before pretraining whether `make distill` and `make serve` can run after it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from configs import Recipe
+from data_prep.readers.files import find_files
+from draft_model.plan import draft_plan_for
+from inference.hosting import teacher_deployment
+from inference.speculation.draft import require_same_tokens
+from inference.vllm.deployment import Deployment, find_vllm, require_vllm
+from inference.vllm.version import require_known_version
+from knowledge.store.catalog import KNOWLEDGE_BASE, recorded_settings, require_same
+from pretrain.planning.shapes import config_of, shape_of
+from pretrain.trainer.launching.launch import require_even_batches
+from tcrag.workflows.deployments import planned
+from tcrag_core.errors import TcragError, explained
+from tcrag_core.models import model_folder
+from tcrag_core.system import hardware
+from tcrag_core.system.network import MODEL_KEY, api_key, is_loopback
+from tcrag_core.text.given import user_path
+
+
+def later_stage_problems(recipe: Recipe) -> list[str]:
+    """Each names its stage, its cause and the remedy. No weights are fetched."""
+    distill = partial(_problems, recipe, "`make distill`")
+    serve = partial(_problems, recipe, "`make serve`")
+    problems = _problems(recipe, "`make distill` and `make serve`", _require_vllm)
+    draft_problems = distill(_require_draft)
+    problems += draft_problems
+    problems += distill(_require_even_batches)
+    problems += distill(_require_sources)
+    problems += distill(partial(_require_search_model, setting="embedder"))
+    problems += distill(partial(_require_search_model, setting="reranker"))
+    problems += distill(_require_room_for_teacher)
+    problems += serve(_require_key)
+    if not draft_problems:  # these would only repeat that problem
+        problems += distill(_require_room_for_draft)
+    if not draft_problems or recipe.serve.method != "draft":
+        problems += serve(_require_room_to_serve)
+    return problems
+
+
+def _problems(recipe: Recipe, stage: str, check: Callable[[Recipe], None]) -> list[str]:
+    try:
+        check(recipe)
+    except (TcragError, OSError) as error:
+        return [f"For {stage}: {error}"]
+    return []
+
+
+def _require_vllm(recipe: Recipe) -> None:
+    """A recipe for a CPU can do without, but not with a serve.vllm that names nothing."""
+    if recipe.hardware.gpus:
+        require_known_version(require_vllm(recipe.serve))
+    else:
+        find_vllm(recipe.serve)
+
+
+def _require_draft(recipe: Recipe) -> None:
+    draft = _obtainable(recipe.draft.model, "draft.model")
+    config_of(recipe.draft.model)
+    require_same_tokens(draft, model_folder(recipe.model, weights=False))
+
+
+def _require_even_batches(recipe: Recipe) -> None:
+    require_even_batches(recipe, recipe.draft, "Under `draft`")
+
+
+def _require_sources(recipe: Recipe) -> None:
+    """With traces the agent does not run, so it needs no knowledge base."""
+    settings = recipe.draft
+    if settings.traces:
+        try:
+            files = find_files(settings.traces)
+        except TcragError as error:
+            raise TcragError(f"{error} Correct draft.traces, or leave it out.") from error
+        if not files:
+            raise TcragError("draft.traces names no file. Correct it, or leave it out.")
+    elif settings.kb:
+        kb = user_path(settings.kb)
+        manifest = KNOWLEDGE_BASE.require(kb, "Build it with `tcrag index`, or correct draft.kb.")
+        names_embedder = "embedder" in recipe.knowledge.model_fields_set
+        if names_embedder and recipe.knowledge.embedder and manifest.inputs["embedder"]:
+            require_same(kb, manifest, recipe.knowledge, {"embedder"})
+
+
+def _require_search_model(recipe: Recipe, setting: str) -> None:
+    """One behind a URL need not be up yet. A knowledge base keeps the one it was built with."""
+    knowledge = recipe.knowledge
+    if recipe.draft.traces or getattr(knowledge, f"{setting}_url"):
+        return
+    name = getattr(knowledge, setting)
+    if recipe.draft.kb and setting not in knowledge.model_fields_set:
+        name = recorded_settings(user_path(recipe.draft.kb)).get(setting, name)
+    if name:
+        _obtainable(name, f"knowledge.{setting}")
+
+
+def _require_room_for_teacher(recipe: Recipe) -> None:
+    teacher = teacher_deployment(recipe, recipe.pretrain_dir / "model")
+    _require_room(replace(teacher, planned=(recipe.model,)))
+
+
+def _require_room_for_draft(recipe: Recipe) -> None:
+    if recipe.hardware.gpus:
+        draft_plan_for(recipe, shape_of(config_of(recipe.model))).require_fit()
+
+
+def _require_room_to_serve(recipe: Recipe) -> None:
+    _require_room(planned(recipe))
+
+
+def _require_room(deployment: Deployment) -> None:
+    """This also refuses a layout that the attention heads rule out."""
+    deployment.require_memory(deployment.gpu_gib if deployment.gpus else hardware.host_memory_gib())
+
+
+def _require_key(recipe: Recipe) -> None:
+    key = api_key(MODEL_KEY)
+    if not key and not is_loopback(recipe.serve.host):
+        raise TcragError(
+            f"serve.host={recipe.serve.host} needs a key. Set {MODEL_KEY} before serving."
+        )
+
+
+def _obtainable(name: str, setting: str) -> Path:
+    """The folder of a model whose weights are here or on the hub."""
+    try:
+        folder = model_folder(name, weights=user_path(name).is_dir())
+        if not any(folder.glob("*.safetensors")):
+            _require_weights_on_hub(name)
+    except TcragError as error:
+        raise TcragError(f"{setting}: {error}") from error
+    return folder
+
+
+def _require_weights_on_hub(name: str) -> None:
+    from huggingface_hub import snapshot_download
+
+    remedy = "Check the network, or give a folder that holds the model."
+    with explained(f"the weights of {name} are not here, and cannot be fetched", remedy, Exception):
+        files = snapshot_download(name, allow_patterns=["*.safetensors"], dry_run=True)
+    if not files:
+        raise TcragError(f"{name} has no *.safetensors weights. Choose a model that has.")

@@ -1,0 +1,1 @@
+"""Writes that are whole or absent (`atomic.py`), and what a folder is (`manifest.py`)."""

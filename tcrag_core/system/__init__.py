@@ -1,0 +1,1 @@
+"""The machine: its hardware, network, processes and threads."""

@@ -1,0 +1,1 @@
+"""Text as it comes from outside, and the language that it is in."""

@@ -1,0 +1,77 @@
+import asyncio
+import math
+
+import pytest
+
+from agent.gate import Judge, screen
+from configs import load_recipe
+from knowledge.models.reranking import Reranker, open_cross_encoder
+from tcrag import Agent, AgentSettings, Citation, TcragError
+from tests.support.scripted import QUESTION, ScriptedEngine, Shelf, ask
+
+GOOD, NOISE = "The normal CVP is 5 to 12 cmH2O.", "Tulips flower in spring."
+DONE = ("Conclusion", "Yes.", 2)
+
+
+def moves(result):
+    return [(event.kind, event.cause, event.by) for event in result.trace[1:-1]]
+
+
+def test_an_irrelevant_observation_is_backtracked_by_the_gate_and_never_shown_to_the_model():
+    result, engine = ask(("Search documents", "pulse"), DONE, judge="CVP")
+    assert moves(result) == [("push", "Tool_Observation", "model"), ("pop", "Backtrack", "gate")]
+    prompt = engine.tokenizer.decode(engine.prompts[-1])
+    assert "40 mmHg" not in prompt and "did not help: pulse" in prompt and not result.citations
+
+
+def test_a_partly_relevant_observation_is_cut_down():
+    result, _ = ask(("Search documents", "q"), DONE, tools=[Shelf(q=[NOISE, GOOD])], judge="CVP")
+    assert moves(result)[1:] == [("pop", "Summary", "gate"), ("push", "Summary", "gate")]
+    assert [(citation.number, citation.text) for citation in result.citations] == [(2, GOOD)]
+
+
+def test_a_pop_by_the_model_is_marked_as_its_own():
+    steps = [("Search documents", "cvp"), ("Backtrack", "no"), DONE]
+    result, _ = ask(*steps, judge="CVP", follow_leads=False)
+    assert moves(result)[1] == ("pop", "Backtrack", "model")
+
+
+def test_the_relevant_part_of_a_50_000_character_observation_is_found():
+    huge = Shelf(q=f"{NOISE} " * 1500 + GOOD + f" {NOISE}" * 500)
+    result, _ = ask(("Search documents", "q"), DONE, tools=[huge], judge="CVP", context=2048)
+    assert GOOD in result.citations[0].text and len(result.citations[0].text) < 2000
+
+
+def test_asking_for_the_gate_without_a_model_to_judge_is_refused():
+    with pytest.raises(TcragError, match="needs a reranker"):
+        ask(DONE, gate=True)
+
+
+def test_with_the_real_reranker_only_a_supported_conclusion_on_relevant_evidence_converges():
+    reranker = Reranker(open_cross_encoder(load_recipe("laptop").knowledge))
+
+    def conclude(passage, conclusion, **settings):
+        engine, tools = ScriptedEngine(("Conclusion", conclusion)), [Shelf(**{QUESTION: passage})]
+        engine.logprob = math.log(0.8)
+        agent = Agent(engine, tools, AgentSettings(max_steps=2, **settings), reranker=reranker)
+        result = agent.ask(QUESTION)
+        assert engine.scored == []
+        return result
+
+    supported = conclude(GOOD, "Normal is 5 to 12 cmH2O [1].")
+    invented = conclude(GOOD, "Normal is 70 to 80 kPa [1].")
+    unrelated = conclude(NOISE, "Tulips flower in spring [1].", gate=False)
+    assert [r.status for r in (supported, invented, unrelated)] == ["converged", *["uncertain"] * 2]
+    assert conclude(NOISE, "Tulips [1].").trace[2].by == "gate"
+
+
+def test_a_passage_far_below_the_best_is_cut_unless_it_answers_the_search():
+    class Graded:
+        def logits(self, query, texts):
+            return [9.0 if text == query else float(text[0]) for text in texts]
+
+    passages = [Citation(n, text, text, "") for n, text in enumerate(["8 a", "3 b", "1 c", "0 d"])]
+    kept = asyncio.run(screen(Judge(Reranker(Graded()), "question"), "0 d", passages))
+    assert [passage.text for passage in kept] == ["8 a", "3 b", "0 d"]
+    judge = Judge(Reranker(Graded()), "question")
+    assert asyncio.run(screen(judge, "question", passages[2:], held=passages[:1])) == ()

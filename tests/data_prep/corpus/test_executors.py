@@ -1,0 +1,103 @@
+import json
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+from configs.schema import ExecutorSettings
+from data_prep.corpus.executors import run_step
+from data_prep.corpus.workspace import Workspace
+from tcrag import TcragError
+from tests.support.commands import command, run_tcrag, still_running, wait_for
+from tests.support.corpora import notes, stored_bytes, write_texts
+
+# Stands in for Slurm: runs each task of the array in turn, as `sbatch --wait` would.
+SBATCH = """#!/bin/bash
+script="${@: -1}"
+grep -q '^#SBATCH --wait$' "$script" || exit 9
+last=$(sed -n 's/^#SBATCH --array=0-\\([0-9]*\\).*/\\1/p' "$script")
+for task in $(seq 0 "$last"); do
+  SLURM_ARRAY_TASK_ID=$task SLURM_NODELIST=here bash "$script" >/dev/null 2>&1 || exit 1
+done
+echo "$script" >> "$0.log"; echo Submitted batch job 1
+"""
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory, tiny_target):
+    """(the arguments for six sources that share documents, what one worker makes of them)."""
+    folder = tmp_path_factory.mktemp("job")
+    for n in range(6):
+        write_texts(folder / f"data/source{n}/notes.jsonl", notes(range(250 * n, 250 * n + 300)))
+    arguments = ["prepare", folder / "data", "--recipe", "laptop", f"model={tiny_target}"]
+    run_tcrag(*arguments, "--out", folder / "one", "data.executor.workers=1")
+    assert json.loads((folder / "one/report.json").read_text())["dropped"] == {
+        "exact_duplicate": 250
+    }
+    return arguments, stored_bytes(folder / "one")
+
+
+def started(arguments, out):
+    """A run with three workers, once one task of its second step is done."""
+    process = subprocess.Popen(
+        command(*arguments, "--out", out, "data.executor.workers=3"),
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    wait_for(lambda: any(out.parent.glob(".out.work/*/logs/refine/completions/*")))
+    return process
+
+
+def test_a_killed_run_leaves_no_worker_and_resumes_to_the_bytes_of_one_worker(job, tmp_path):
+    (arguments, expected), out = job, tmp_path / "out"
+    process = started(arguments, out)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(signal.SIGKILL)
+    process.communicate()
+    assert not out.exists() and not still_running(workers)
+    read = next(tmp_path.glob(".out.work/*/raw/*.arrow"))
+    (tmp_path / "before").hardlink_to(read)
+    written, resumed = (
+        read.stat().st_ino,
+        subprocess.Popen(command(*arguments, "--out", out, "data.executor.workers=2")),
+    )
+    wait_for(lambda: any(tmp_path.glob(".out.work/*/verdicts")) or resumed.poll() is not None)
+    assert not read.exists() or read.stat().st_ino == written  # it was not read again
+    assert resumed.wait() == 0
+    assert stored_bytes(out) == expected and not (tmp_path / ".out.work").exists()
+
+
+def test_a_worker_that_dies_ends_the_run_with_a_message(tmp_path):
+    def die(work, job):
+        os.kill(os.getpid(), 9)
+
+    with pytest.raises(TcragError, match="A worker was killed"):
+        run_step(die, [1, 2], Workspace(tmp_path), ExecutorSettings(workers=2))
+
+
+def test_the_slurm_script_gives_the_same_bytes(job, tmp_path):
+    (arguments, expected), programs = job, tmp_path / "bin"
+    programs.mkdir()
+    for name, text in {
+        "sbatch": SBATCH,
+        "srun": '#!/bin/bash\nexec "${@: -2}"',
+        "scontrol": "#!/bin/sh\necho here",
+    }.items():
+        (programs / name).write_text(text)
+        (programs / name).chmod(0o755)
+    slurm = ["--out", tmp_path / "out", "data.executor.kind=slurm", "data.executor.partition=cpu"]
+    run_tcrag(*arguments, *slurm, env=os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"})
+    assert stored_bytes(tmp_path / "out") == expected
+    assert len((programs / "sbatch.log").read_text().splitlines()) == 4
+
+
+@pytest.mark.slow
+def test_a_local_ray_cluster_gives_the_same_bytes(job, tmp_path):
+    arguments, expected = job
+    local = {"RAY_ADDRESS": "local", "RAY_USAGE_STATS_ENABLED": "0"}
+    run_tcrag(
+        *arguments, "--out", tmp_path / "out", "data.executor.kind=ray", env=os.environ | local
+    )
+    assert stored_bytes(tmp_path / "out") == expected

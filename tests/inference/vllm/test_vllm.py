@@ -1,0 +1,166 @@
+"""Against one real vLLM, which serves the demo's tiny export with its distilled draft."""
+
+import asyncio
+import json
+import math
+import os
+import re
+
+import httpx
+import pytest
+
+from agent.monitors import MONITORS, Moment
+from agent.stack import Stack
+from inference.engine import EngineError, Sampling
+from inference.speculation.bench import agreement, probe, replay
+from inference.speculation.requests import by_question, read_requests
+from inference.vllm.server_hook.tcrag_vllm_hook import EXPECTED
+from tcrag import open_engine
+from tests.support.commands import run_tcrag
+from tests.support.distribution import assert_sampled_from_the_target
+
+QUESTIONS = ["When is metformin stopped?", "二甲双胍什么时候停药？"]
+
+
+@pytest.fixture(scope="module")
+def served(server):
+    return open_engine(url=f"{server.url}/v1/")
+
+
+@pytest.fixture(scope="module")
+def local(demo_run):
+    return open_engine(model=demo_run[0] / "pretrain" / "model")
+
+
+def run(engine, request):
+    async def once():
+        try:
+            return await request
+        finally:
+            await engine.aclose()
+
+    return asyncio.run(once())
+
+
+def test_the_server_hands_over_its_tokenizer_and_fingerprint(served, local):
+    assert served.fingerprint == local.fingerprint
+    assert served.tokenizer.chat([("user", "血糖")]) == local.tokenizer.chat([("user", "血糖")])
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_cppl_uct_and_entropy_agree_between_the_engines(served, local, question):
+    async def values(engine):
+        prompt = engine.tokenizer.chat([("user", question)])
+        body = await engine.generate(prompt, Sampling(max_tokens=24, temperature=0, top_k=20))
+        moment = Moment(engine, Stack(question, 10), body, None)
+        return body, [await MONITORS[name].value(moment) for name in ("cppl", "uct", "entropy")]
+
+    (remote_body, remote), (own_body, own) = (run(e, values(e)) for e in (served, local))
+    assert remote_body.text == own_body.text and len(own_body.tokens) > 5
+    assert remote[1:] == pytest.approx(own[1:], abs=1e-3)
+    assert remote[0] == pytest.approx(own[0], rel=1e-4)  # a random model's cppl is in the hundreds
+
+
+def test_sampled_tokens_carry_raw_probabilities_and_ignore_the_models_own_settings(served, local):
+    prompt = served.tokenizer.chat([("user", QUESTIONS[1])])
+    generation = run(served, served.generate(prompt, Sampling(30, 1.5, seed=3, top_k=5)))
+    expected = run(local, local.score(prompt, [token.id for token in generation.tokens], 5))
+    for token, reference in zip(generation.tokens, expected, strict=True):
+        assert token.logprob == pytest.approx(reference.logprob, abs=1e-3)
+        assert dict(token.top) == pytest.approx(dict(reference.top), abs=1e-3)
+    # generation_config.json says top_k=2
+    assert any(token.id not in dict(token.top) for token in generation.tokens)
+
+
+def test_scores_with_alternatives_agree(served, local):
+    text = served.tokenizer.encode("血小板 is 5.0×10⁹/L")
+    remote, own = (run(engine, engine.score([5], text, 20)) for engine in (served, local))
+    assert [token.id for token in remote] == text
+    for ours, theirs in zip(own, remote, strict=True):
+        assert math.isclose(ours.logprob, theirs.logprob, abs_tol=1e-3)
+        assert [p for _, p in ours.top] == pytest.approx([p for _, p in theirs.top], abs=1e-3)
+
+
+def test_both_engines_choose_alike_and_stop_alike(served, local):
+    greedy = Sampling(max_tokens=24, temperature=0)
+    prompt = local.tokenizer.chat([("user", QUESTIONS[0])])
+    options = [[first, second] for first in range(300, 306) for second in range(400, 404)]
+    assert len({run(e, e.choose(prompt, options, greedy)).index for e in (served, local)}) == 1
+    text = run(local, local.generate(prompt, greedy)).text
+    stop = next(text[i : i + 2] for i in range(8, len(text)) if text[i : i + 2].isascii())
+    remote, own = (
+        run(e, e.generate(prompt, Sampling(24, 0, stop=(stop,)))) for e in (served, local)
+    )
+    assert remote.text == own.text == text.partition(stop)[0]
+    assert [token.id for token in remote.tokens] == [token.id for token in own.tokens]
+
+
+def test_the_agents_requests_use_the_draft_and_the_prefix_cache(server, served, demo_run):
+    before = served.speculation_counters()["accepted_tokens"]
+    settings = ["agent.max_steps=4", "agent.max_action_tokens=40", "agent.seed=0"]
+    kb = demo_run[0] / "kb"
+    done = run_tcrag("ask", QUESTIONS[0], "--url", server.url, "--kb", kb, "--json", *settings)
+    result = json.loads(done.stdout)
+    assert result["usage"]["retrievals"] >= 1
+    assert 0 < result["usage"]["prefilled_tokens"] < result["usage"]["prompt_tokens"]
+    assert served.speculation_counters()["accepted_tokens"] > before
+
+
+def test_a_seeded_request_with_a_long_prompt_leaves_the_server_alive(served):
+    prompt, options = list(range(10, 900)), [[300], [301]]
+    assert run(served, served.choose(prompt, options, Sampling(seed=1))).prefilled_tokens > 512
+
+
+def test_the_servers_refusal_becomes_our_error(served):
+    with pytest.raises(EngineError, match=r"400.*2048"):
+        run(served, served.generate([5] * 3000, Sampling()))
+
+
+def test_sampling_with_the_draft_follows_the_target(server, demo_run):
+    folders = (demo_run[0] / stage / "model" for stage in ("pretrain", "draft"))
+    assert_sampled_from_the_target(server.url, [300, 301, 302], *folders, samples=60)
+
+
+def test_no_route_but_health_answers_without_the_key(server, demo_run):
+    """vLLM lists its routes in its log, and more in its spec."""
+    key = {"Authorization": f"Bearer {os.environ['VLLM_API_KEY']}"}
+    spec = httpx.get(f"{server.url}/openapi.json", headers=key).json()["paths"]
+    logged = re.findall(r"Route: (\S+), ", (demo_run[0] / "serve.log").read_text())
+    routes = {*spec, *logged, "/tcrag/model", "/health/../tokenize"}
+    assert routes >= {"/invocations", "/tokenize", "/metrics", "/docs", "/health"}
+    with httpx.Client(base_url=server.url) as client:
+        statuses = {
+            (route, client.request(method, route, headers=headers).status_code)
+            for route in routes - {"/health"}
+            for method in ("GET", "POST", "OPTIONS")
+            for headers in ({}, {"Authorization": "Bearer the-tests-own-ke"})
+        }
+        assert {status for _, status in statuses} == {401}
+        assert client.get("/health").is_success and client.get("/metrics", headers=key).is_success
+    assert not any("own-key" in " ".join(worker.cmdline()) for worker in server.workers)
+
+
+def test_the_draft_is_served_with_its_own_number_of_tokens(server, served, demo_run):
+    best = json.loads((demo_run[0] / "draft" / "manifest.json").read_text())["results"]
+    run(served, served.generate([300], Sampling(20)))
+    counters = served.speculation_counters()
+    assert counters["draft_tokens"] == best["speculative_tokens"] * counters["drafts"] > 0
+
+
+def test_bench_replays_requests_and_reads_vllms_counters(served, local, demo_run):
+    questions = by_question(read_requests(demo_run[0] / "requests.jsonl"))[:4]
+    load = run(served, replay(served, "distilled", questions, 1, 0.6))
+    assert load.requests == sum(map(len, questions)) and load.prefix_cache_hits > 0.3
+    # Each step of the target gives a token of its own, and each request starts with a prefill.
+    steps = load.counters["drafts"] + load.counters["accepted_tokens"] + load.requests
+    assert load.tokens == pytest.approx(steps, abs=load.requests)
+    plain, drafted = (run(e, probe(e, [q[0] for q in questions])) for e in (local, served))
+    assert agreement(plain, drafted).identical == 4 and agreement(plain, drafted).logprob_gap < 1e-3
+    assert agreement(plain, drafted[::-1]).logprob_gap > 1e-3
+
+
+def test_a_client_that_knows_another_model_learns_of_this_one_before_it_asks(server, local):
+    engine = open_engine(url=server.url)
+    engine.fingerprint, engine._expected = "gone", {EXPECTED: "gone"}  # as after a quiet restart
+    assert run(engine, engine.generate([300], Sampling(2))).tokens
+    assert engine.fingerprint == local.fingerprint

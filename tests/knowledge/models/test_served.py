@@ -1,0 +1,69 @@
+"""The base install's way to an embedder: by URL, here from a real vLLM."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import httpx
+import numpy as np
+import pytest
+
+from configs import load_recipe
+from knowledge.models.embedding import LocalEmbedder, ServedEmbedder
+from knowledge.models.reranking import LocalCrossEncoder, ServedCrossEncoder
+from tcrag import KnowledgeSettings, TcragError
+from tcrag_core.system.hardware import free_port
+from tcrag_core.system.processes import process_group
+from tests.support.commands import wait_for
+
+LAPTOP = load_recipe("laptop").knowledge
+TEXTS = ["Bones mend.", "高血压可用降压药治疗。", "ACE inhibitors treat high blood pressure. " * 90]
+
+
+@pytest.fixture
+def serve(vllm, tmp_path):
+    def healthy(url, process):
+        assert process.poll() is None, (tmp_path / "vllm.log").read_text()[-3000:]
+        try:
+            return httpx.get(f"{url}/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    def start(model):
+        port = str(free_port())
+        command = [shutil.which(vllm), "serve", model, "--host", "127.0.0.1", "--port", port]
+        command += ["--runner", "pooling", "--dtype", "float32", "--enforce-eager"]
+        environment = os.environ | {
+            "VLLM_NO_USAGE_STATS": "1",
+            "VLLM_HOST_IP": "127.0.0.1",
+            "GLOO_SOCKET_IFNAME": "lo",
+            "VLLM_CPU_KVCACHE_SPACE": "1",
+            "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+            "OMP_NUM_THREADS": "1",
+        }
+        process = running.enter_context(process_group(command, environment, tmp_path / "vllm.log"))
+        wait_for(lambda: healthy(f"http://127.0.0.1:{port}", process), seconds=400)
+        return f"http://127.0.0.1:{port}"
+
+    with ExitStack() as running:
+        yield start
+
+
+@pytest.mark.slow
+def test_a_served_embedder_equals_the_local_one_and_builds_an_index(serve, space):
+    url = serve(LAPTOP.embedder)
+    served, local = ServedEmbedder(LAPTOP.embedder, url), LocalEmbedder(LAPTOP.embedder)
+    assert np.abs(served.embed(TEXTS) - local.embed(TEXTS)).max() < 1e-3
+    with pytest.raises(TcragError, match=r"serves .*MiniLM.*, but knowledge\.embedder is a/b"):
+        ServedEmbedder("a/b", url).embed(["x"])
+    space.write("a.txt", TEXTS[0])
+    space.write("b.txt", TEXTS[1])
+    space.index(settings=[f"knowledge.embedder_url={url}", "knowledge.reranker=null"])
+    assert "高血压" in space.texts("hypertension", settings=KnowledgeSettings(embedder_url=url))[0]
+
+
+@pytest.mark.slow
+def test_a_served_reranker_equals_the_local_one(serve):
+    served = ServedCrossEncoder(LAPTOP.reranker, serve(LAPTOP.reranker))
+    expected = LocalCrossEncoder(LAPTOP.reranker).logits("hypertension drugs", TEXTS)
+    assert served.logits("hypertension drugs", TEXTS) == pytest.approx(expected, abs=1e-2)

@@ -1,0 +1,191 @@
+"""Against loopback servers that answer as each service documents."""
+
+import asyncio
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from configs import load_recipe
+from tcrag import KnowledgeSettings, TcragError, open_tools
+from tcrag_core.system.hardware import free_port
+
+ARTICLES = """<?xml version="1.0"?><!DOCTYPE PubmedArticleSet SYSTEM "pubmed.dtd"><PubmedArticleSet>
+<PubmedArticle><MedlineCitation><PMID>2</PMID><Article><ArticleTitle>Old claim</ArticleTitle>
+<PublicationTypeList><PublicationType UI="D016441">Retracted Publication</PublicationType>
+</PublicationTypeList></Article></MedlineCitation></PubmedArticle>
+<PubmedArticle><MedlineCitation><PMID>1</PMID><Article><ArticleTitle>On <i>gout</i></ArticleTitle>
+<Abstract><AbstractText Label="RESULTS">Cells were 5×10<sup>9</sup>/L.</AbstractText></Abstract>
+</Article></MedlineCitation></PubmedArticle></PubmedArticleSet>"""
+FOUND = {"esearchresult": {"count": "2", "idlist": ["1", "2"]}}
+
+
+@pytest.fixture
+def site():
+    """Answers with `site.replies` in turn: a body, or (status, headers, body)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            url = urlsplit(self.path)
+            extra = {
+                "path": url.path,
+                "time": time.monotonic(),
+                "agent": self.headers["User-Agent"],
+            }
+            server.requests.append(dict(parse_qsl(url.query)) | extra)
+            reply = server.replies.pop(0)
+            status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def tool(**settings):
+    [only] = open_tools(settings=KnowledgeSettings(embedder=None, reranker=None, **settings))
+    return only
+
+
+def search(query, k=5, **settings):
+    return asyncio.run(tool(**settings).search(query, k))
+
+
+def hit(n):
+    return {"url": f"https://example.org/{n}", "title": f"Page {n}", "content": "gout"}
+
+
+@pytest.mark.parametrize("recipe", ["qwen32b", "qwen32b-full", "laptop"])
+def test_no_shipped_recipe_turns_on_an_online_tool(recipe):
+    assert open_tools(settings=load_recipe(recipe).knowledge) == []
+
+
+def test_pubmed_gives_abstracts_in_its_order_and_marks_a_retraction(site, monkeypatch):
+    monkeypatch.setenv("NCBI_API_KEY", "secret")
+    site.replies = [FOUND, ARTICLES]
+    first, second = search(
+        'gout NOT "flu"[tiab] &db=x', pubmed_url=site.url, contact_email="a@example.org"
+    )
+    assert (first.text, first.source) == (
+        "On gout\nRESULTS: Cells were 5×10⁹/L.",
+        "https://pubmed.ncbi.nlm.nih.gov/1/",
+    )
+    assert second.text == "RETRACTED: Old claim"
+    expected = {
+        "term": "gout not flu tiab db x",
+        "db": "pubmed",
+        "api_key": "secret",
+        "email": "a@example.org",
+    }
+    assert expected.items() <= site.requests[0].items()
+    assert (site.requests[1]["path"], site.requests[1]["id"]) == ("/efetch.fcgi", "1,2")
+
+
+def test_pubmed_pages_its_search_and_its_fetch(site):
+    pages = [range(200), range(200, 250)]
+    site.replies = [
+        {"esearchresult": {"count": "900", "idlist": [*map(str, ids)]}} for ids in pages
+    ]
+    site.replies += [ARTICLES, "<PubmedArticleSet/>"]
+    search("gout", k=250, pubmed_url=site.url)
+    assert [(r["retstart"], r["retmax"]) for r in site.requests[:2]] == [
+        ("0", "200"),
+        ("200", "50"),
+    ]
+    assert [len(r["id"].split(",")) for r in site.requests[2:]] == [200, 50]
+
+
+def test_concurrent_searches_share_pubmeds_three_requests_a_second(site, monkeypatch):
+    async def together(pubmed):
+        await asyncio.gather(*(pubmed.search("gout", 1) for _ in range(4)))
+
+    monkeypatch.delenv("NCBI_API_KEY", raising=False)
+    site.replies = [{"esearchresult": {"count": "0", "idlist": []}}] * 4
+    asyncio.run(together(tool(pubmed_url=site.url)))
+    assert min(b["time"] - a["time"] for a, b in pairwise(site.requests)) >= 1 / 3
+
+
+def test_mediawiki_waits_out_its_lag_and_follows_continuation(site):
+    page = {"title": "Gout", "index": 1, "fullurl": "https://example.org/wiki/Gout"}
+    site.replies = [
+        (200, {"Retry-After": "1"}, {"error": {"code": "maxlag", "info": "lagged"}}),
+        {"query": {"pages": [page]}, "continue": {"excontinue": 1, "continue": "||"}},
+        {"query": {"pages": [{"title": "Gout", "extract": "Gout is an arthritis."}]}},
+    ]
+    [found] = search(
+        "insource:/gout/",
+        k=1,
+        mediawiki_urls=f"{site.url}/w/api.php",
+        contact_email="a@example.org",
+    )
+    assert (found.text, found.source) == ("Gout is an arthritis.", page["fullurl"])
+    first, second, third = site.requests
+    assert second["time"] - first["time"] >= 1 and third["excontinue"] == "1"
+    assert (first["path"], first["gsrsearch"]) == ("/w/api.php", "insource gout")
+    assert first["agent"].startswith("tcrag/") and "a@example.org" in first["agent"]
+
+
+def test_a_wiki_without_extracts_gives_its_snippets(site):
+    snippet = '<span class="searchmatch">痛风</span>时尿酸&gt;420'
+    site.replies = [{"query": {"search": [{"title": "痛风", "snippet": snippet}]}}]
+    assert [passage.text for passage in search("痛风", mediawiki_urls=site.url)] == [
+        "痛风时尿酸>420"
+    ]
+
+
+def test_searxng_pages_until_it_has_enough_and_takes_no_bangs(site):
+    script = {"url": "javascript:alert(1)", "title": "x", "content": "gout"}
+    site.replies = [{"results": [hit(1), script]}, {"results": [hit(1), hit(2)]}]
+    found = search("!!g :fr gout", k=3, searxng_url=site.url)
+    assert [passage.source for passage in found] == [hit(1)["url"], hit(2)["url"]]
+    assert [(r["q"], r["pageno"]) for r in site.requests] == [
+        ("g fr gout", "1"),
+        ("g fr gout", "2"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("setting", "replies", "message"),
+    [
+        ("searxng_url", [(403, {}, "")], "search.formats"),
+        (
+            "searxng_url",
+            [{"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}],
+            "google: CAPTCHA",
+        ),
+        ("searxng_url", [(302, {"Location": "/elsewhere"}, "")], "not followed"),
+        ("pubmed_url", [(429, {"Retry-After": "3600"}, "")], "next 3600 s"),
+        ("pubmed_url", [(500, {}, "")] * 3, "HTTP 500, 3 times"),
+        ("pubmed_url", [{"esearchresult": {"ERROR": "Invalid db"}}], "Invalid db"),
+        ("pubmed_url", [FOUND, "<cut"], "not that of PubMed's API"),
+        ("mediawiki_urls", ["<html>"], "not that of MediaWiki's API"),
+        ("mediawiki_urls", [{"error": {"code": "readapidenied", "info": "Log in"}}], "Log in"),
+        ("mediawiki_urls", [" " * (17 << 20)], "over 16 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_is_explained_and_holds_no_key(site, monkeypatch, setting, replies, message):
+    monkeypatch.setenv("NCBI_API_KEY", "secret")
+    site.replies = list(replies)
+    with pytest.raises(TcragError, match=message) as failure:
+        search("gout", **{setting: site.url})
+    assert not site.replies and "secret" not in str(failure.value)
+
+
+def test_one_service_that_is_down_does_not_hide_the_other(site, capsys):
+    site.replies = [{"results": [hit(1)]}]
+    assert search("gout", k=1, searxng_url=site.url, pubmed_url=f"http://127.0.0.1:{free_port()}")
+    assert "PubMed at" in capsys.readouterr().err
