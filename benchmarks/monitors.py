@@ -32,7 +32,7 @@ from knowledge.models.reranking import Reranker, open_cross_encoder
 from knowledge.tool import Passage
 from tcrag_core.output.progress import track
 
-Row = dict[str, Any]
+JudgedAnswer = dict[str, Any]
 SETTINGS = AgentSettings(gate=False, max_steps=2, max_action_tokens=40, temperature=0, passages=3)
 MEASURED = ("cppl", "uct", "entropy", "stack_ppl")
 CONCURRENCY = 12
@@ -50,7 +50,7 @@ class Evidence:
 
 @dataclass
 class EveryMonitor:
-    seen: Row = field(default_factory=dict)
+    seen: JudgedAnswer = field(default_factory=dict)
     name, sigma, top_k = "all", 1.0, 20
 
     async def value(self, moment: Moment) -> float:
@@ -60,7 +60,7 @@ class EveryMonitor:
         return 0
 
 
-async def collect(sets: dict[str, list[Question]], log: Path) -> list[Row]:
+async def collect(sets: dict[str, list[Question]], log: Path) -> list[JudgedAnswer]:
     """Answers are appended to `log` as they come, and a rerun does only the missing ones."""
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     done = {(row["id"], row["own"]) for row in rows}
@@ -76,7 +76,9 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[Row]:
     recipe, turn = load_recipe("laptop"), asyncio.Semaphore(CONCURRENCY)
     engine = open_engine(model=recipe.model)
 
-    async def answer(name: str, question: Question, own: bool, evidence: Sequence[Passage]) -> Row:
+    async def answer(
+        name: str, question: Question, own: bool, evidence: Sequence[Passage]
+    ) -> JudgedAnswer:
         agent = Agent(engine, [Evidence(evidence)], SETTINGS)
         agent.monitor = monitor = EveryMonitor()
         async with turn:
@@ -93,7 +95,7 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[Row]:
     return rows
 
 
-async def add_grounding(rows: list[Row]) -> None:
+async def add_grounding(rows: list[JudgedAnswer]) -> None:
     """Apart from answering, so that `grounded` can change without the model running again."""
     reranker = Reranker(open_cross_encoder(load_recipe("laptop").knowledge))
     for row in track(rows, "answers judged", len(rows)):
@@ -104,7 +106,7 @@ async def add_grounding(rows: list[Row]) -> None:
         row["passages"] = await judge.relevance(row["evidence"])
 
 
-def values(rows: list[Row], name: str) -> list[float]:
+def values(rows: list[JudgedAnswer], name: str) -> list[float]:
     if name == "grounded":
         return [risk(row) for row in rows]
     return [-max(row["passages"]) if name == "relevance alone" else row[name] for row in rows]
@@ -115,7 +117,7 @@ def auroc(scores: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
     return float(roc_auc_score(right, -scores)) if 0 < right.sum() < len(right) else np.nan
 
 
-def auroc_with_interval(rows: list[Row], name: str) -> str:
+def auroc_with_interval(rows: list[JudgedAnswer], name: str) -> str:
     """The bootstrap draws questions, since a question's two answers belong together."""
     scores, right = np.array(values(rows, name)), np.array([row["right"] for row in rows])
     ids = np.array([row["id"] for row in rows])
@@ -126,7 +128,7 @@ def auroc_with_interval(rows: list[Row], name: str) -> str:
     return f"{auroc(scores, right):.2f} ({low:.2f} to {high:.2f})"
 
 
-def report(rows: list[Row]) -> None:
+def report(rows: list[JudgedAnswer]) -> None:
     views = {"Both, all": rows, "Both, own": [row for row in rows if row["own"]]}
     for name in dict.fromkeys(row["set"] for row in rows):
         views[f"{name}, all"] = [row for row in rows if row["set"] == name]
@@ -147,7 +149,7 @@ def report(rows: list[Row]) -> None:
         print(f"The gate would drop {dropped} of {len(best)} {'own' if own else 'mismatched'}.")
 
 
-def fit(rows: list[Row]) -> None:
+def fit(rows: list[JudgedAnswer]) -> None:
     names, right = (
         [name for name in WEIGHTS if name != "bias"],
         np.array([r["right"] for r in rows]),

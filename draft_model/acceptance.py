@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from draft_model.objective import was_drafted
 from inference.weights import load_model
-from pretrain.trainer.batches import Row, collate
+from pretrain.trainer.batches import TreeRow, collate
 from pretrain.trainer.network.model import Network, losses
 from tcrag_core.intervals import ratio_interval
 
@@ -20,7 +20,7 @@ Chances = dict[str, list[NDArray[np.float64]]]  # question -> for each continuat
 
 
 @torch.no_grad()
-def chances_of(draft: Path, rows: Iterable[Row], temperature: float, *, gpu: bool) -> Chances:
+def chances_of(draft: Path, rows: Iterable[TreeRow], temperature: float, *, gpu: bool) -> Chances:
     device = "cuda" if gpu else "cpu"
     network = Network(load_model(draft, half=gpu).to(device))
     found: Chances = {}

@@ -14,7 +14,9 @@ import pyarrow as pa
 from draft_model.continuations import Continuation, read_shard
 from tcrag_core.storage.atomic import new_file
 
-Row = dict[str, list[Any]]  # see pretrain.trainer.batches; `questions` names each trained piece's
+TreeRow = dict[
+    str, list[Any]
+]  # see pretrain.trainer.batches; `questions` names each trained piece's
 _SCHEMA = pa.schema(
     [
         *((name, pa.list_(pa.int32())) for name in ("input_ids", "lengths", "parents", "top_ids")),
@@ -36,7 +38,7 @@ def write_rows(shards: Sequence[Path], path: Path, row_tokens: int, limit: int |
             tokens += len(row["input_ids"])
 
 
-def tree_rows(continuations: Iterable[Continuation], row_tokens: int) -> Iterator[Row]:
+def tree_rows(continuations: Iterable[Continuation], row_tokens: int) -> Iterator[TreeRow]:
     """A prompt stays with its samples, even where they are more than `row_tokens` together."""
     group: list[Continuation] = []
     size = 0
@@ -63,8 +65,8 @@ def _shared(first: list[int], second: list[int]) -> int:
     return next(differing, min(len(first), len(second)))
 
 
-def _tree(ordered: list[Continuation]) -> Row:
-    row: Row = {name: [] for name in _SCHEMA.names}
+def _tree(ordered: list[Continuation]) -> TreeRow:
+    row: TreeRow = {name: [] for name in _SCHEMA.names}
 
     def piece(ids: list[int], parent: int, trained: bool) -> int:
         row["input_ids"] += ids

@@ -8,7 +8,7 @@ from evaluation.datasets.questions import Question
 from evaluation.job import Job, key_of
 from evaluation.noise import Attack, Poisoned, handling
 from evaluation.scoring.scores import is_right, score
-from evaluation.store import Row, append, appending
+from evaluation.store import StoredAnswer, append, appending
 from inference.engine import Engine
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError, first_line
@@ -21,7 +21,7 @@ _MAX_WARNINGS = 10
 
 
 async def answer_missing(
-    job: Job, engine: Engine, tools: Sequence[Tool], done: dict[tuple[str, str], Row]
+    job: Job, engine: Engine, tools: Sequence[Tool], done: dict[tuple[str, str], StoredAnswer]
 ) -> None:
     """Method by method, so that one's seconds are not those of waiting for another."""
     failures: list[str] = []
@@ -67,7 +67,7 @@ async def _answer(
     tools: Sequence[Tool],
     question: Question,
     strangers: Sequence[Question],
-) -> Row:
+) -> StoredAnswer:
     key, settings = key_of(question), job.recipe.agent
     # Each question has its own seed, so no answer depends on the order or on a resume.
     changes = {"seed": int(digest([settings.seed or 0, key]), 16) % 2**31}
@@ -82,7 +82,7 @@ async def _answer(
     except Exception as failure:  # one question must not end a run of hours
         error = first_line(failure)
     reached = outcome.result.conclusions if outcome.result else []
-    return Row(
+    return StoredAnswer(
         method=method,
         key=key,
         id=question.id,

@@ -17,7 +17,7 @@ ANSWERS = "answers.jsonl"
 
 
 @dataclass(frozen=True)
-class Row:
+class StoredAnswer:
     method: str
     key: str  # names the question by its content, in any file and any run
     id: str
@@ -41,7 +41,7 @@ class Row:
         return is_right(self.form, self.metrics)
 
 
-def read_rows(folder: Path) -> dict[tuple[str, str], Row]:
+def read_rows(folder: Path) -> dict[tuple[str, str], StoredAnswer]:
     """By (method, key). A later line replaces an earlier, and one that a kill cut off is none."""
     path, rows = folder / ANSWERS, {}
     if not path.is_file():
@@ -50,7 +50,7 @@ def read_rows(folder: Path) -> dict[tuple[str, str], Row]:
         for number, line in enumerate(file, 1):
             try:
                 if line.endswith(b"\n") and line.strip():
-                    row = Row(**json.loads(line))
+                    row = StoredAnswer(**json.loads(line))
                     rows[row.method, row.key] = row
             except (ValueError, TypeError, RecursionError) as error:
                 raise TcragError(
@@ -60,7 +60,7 @@ def read_rows(folder: Path) -> dict[tuple[str, str], Row]:
     return rows
 
 
-def finished_rows(folder: Path) -> dict[tuple[str, str], Row]:
+def finished_rows(folder: Path) -> dict[tuple[str, str], StoredAnswer]:
     EVALUATION.require(folder, f"Run or resume `tcrag eval FILE --out {folder}`.")
     return read_rows(folder)
 
@@ -75,6 +75,6 @@ def appending(folder: Path) -> Iterator[TextIO]:
         yield text
 
 
-def append(file: TextIO, row: Row) -> None:
+def append(file: TextIO, row: StoredAnswer) -> None:
     file.write(json.dumps(asdict(row), ensure_ascii=False) + "\n")
     file.flush()

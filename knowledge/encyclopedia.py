@@ -9,7 +9,7 @@ from configs.schema import Columns, KnowledgeSettings
 from data_prep.readers.reading import read_documents
 from knowledge.documents.chunking import chunks, word_spans
 from knowledge.entities.linker import Linker, Recogniser, write_names
-from knowledge.store.staging import Collection, Row, Source, new_database, open_database
+from knowledge.store.staging import Collection, Source, StagedRow, new_database, open_database
 from knowledge.tool import Passage
 
 _MAX_ENTRIES, _CHUNKS_AN_ENTRY = 8, 200
@@ -40,7 +40,7 @@ class LocalEncyclopedia:
         ]
 
 
-def _parse(path: Path, columns: Columns | None, sizes: tuple[int, int]) -> Iterator[Row]:
+def _parse(path: Path, columns: Columns | None, sizes: tuple[int, int]) -> Iterator[StagedRow]:
     """["article", title, aliases, [[id, text, place]]]"""
     for document in read_documents(path, columns):
         # A record with no title is filed under its first line, which is often its question.

@@ -10,7 +10,7 @@ from transformers import DynamicCache
 
 from configs import Recipe
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
-from pretrain.trainer.batches import Row
+from pretrain.trainer.batches import TokenRow
 from pretrain.trainer.learner import Learner
 from pretrain.trainer.loop import by_source
 from pretrain.trainer.runs import Record
@@ -20,7 +20,7 @@ class Probes:
     def __init__(
         self,
         learner: Learner,
-        validation: Sequence[Row],
+        validation: Sequence[TokenRow],
         base: Path,
         recipe: Recipe,
         medical: list[int],

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from benchmarks.gpu.workload import STEPS, Continuation, Job, Row
+from benchmarks.gpu.workload import STEPS, Continuation, Job, TokenRow
 from draft_model.objective import forward_kl
 from pretrain.trainer.batches import Batch
 from pretrain.trainer.network.model import add_lora
@@ -108,7 +108,7 @@ def distillation_loss(logits: Tensor, teacher: MicroBatch) -> Tensor:
     return forward_kl(predicting, cast(Batch, known), slice(None)).sum()
 
 
-def _packed(row: Row) -> MicroBatch:
+def _packed(row: TokenRow) -> MicroBatch:
     """With restarting positions and no mask, transformers keeps the documents apart."""
     ids = torch.tensor([row["input_ids"]])
     positions = torch.cat([torch.arange(length) for length in row["lengths"]])[None]

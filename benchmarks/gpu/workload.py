@@ -21,7 +21,7 @@ ROWS = 4  # in a step
 _PROMPTS = 3  # of a question: one for each step of the agent
 _SMALL = {"hidden_size": 160, "intermediate_size": 256, "vocab_size": 2048, "head_dim": 16}
 
-Row = dict[str, Any]  # see pretrain.trainer.batches
+TokenRow = dict[str, Any]  # see pretrain.trainer.batches
 Continuation = dict[str, Any]  # see draft_model.continuations
 
 
@@ -70,7 +70,7 @@ class Job:
             dtype = torch.bfloat16 if self.gpu else torch.float32
             return AutoModelForCausalLM.from_config(self.config, dtype=dtype)
 
-    def rows(self, count: int = STEPS * ROWS) -> list[Row]:
+    def rows(self, count: int = STEPS * ROWS) -> list[TokenRow]:
         """As our own training takes them. A question is one tree."""
         if self.distils:
             return [_tree(question) for question in self.questions(count)]
@@ -82,7 +82,7 @@ class Job:
             return ROWS * self.recipe.data.sequence_length
         return ROWS * sum(len(sample["ids"]) for sample in self.questions(1)[0])
 
-    def packed_rows(self) -> list[Row]:
+    def packed_rows(self) -> list[TokenRow]:
         """Documents of a few hundred tokens, as in the public corpus, with Zipf's frequencies.
 
         Each row is full, so that no kernel is built for a new length in a step that is timed.
@@ -133,12 +133,12 @@ def _sample(random: np.random.Generator, tokens: int, top_k: int) -> dict[str, l
     }
 
 
-def _tree(question: list[Continuation]) -> Row:
+def _tree(question: list[Continuation]) -> TokenRow:
     """The row that draft_model.trees makes of prompts that each extend the one before.
 
     That module needs pyarrow and an HTTP client, which a machine that only trains may lack.
     """
-    row: Row = {"input_ids": [], "lengths": [], "parents": [], "trained": []}
+    row: TokenRow = {"input_ids": [], "lengths": [], "parents": [], "trained": []}
     row |= {"top_ids": [], "top_logprobs": []}
 
     def add_piece(ids: list[int], parent: int, *, trained: bool) -> int:

@@ -16,7 +16,7 @@ from torch import Tensor
 from configs import Recipe
 from pretrain.planning import sizing
 from pretrain.planning.shapes import config_of
-from pretrain.trainer.batches import Row
+from pretrain.trainer.batches import TokenRow
 
 
 def start_learner(recipe: Recipe, *, shrink: int, layers: int | None = None) -> Any:
@@ -44,7 +44,7 @@ def start_learner(recipe: Recipe, *, shrink: int, layers: int | None = None) -> 
     return Learner(accelerator, model, next_token_loss, recipe.pretrain)
 
 
-def row_of(tokens: int) -> Row:
+def row_of(tokens: int) -> TokenRow:
     return {"input_ids": [1] * tokens, "lengths": [tokens]}
 
 

@@ -41,11 +41,11 @@ _FACTS = {"age": "人群", "infection": "传染性", "insurance": "医保"}
 _FACTS |= {"period": "疗程", "rate": "治愈率", "money": "费用"}
 _UNNAMED = re.compile(r"column \d+")
 
-Row = list[Any]
-Parser = Callable[[Record], Iterator[Row]]
+GraphRow = list[Any]
+Parser = Callable[[Record], Iterator[GraphRow]]
 
 
-def parse_graph(path: Path) -> Iterator[Row]:
+def parse_graph(path: Path) -> Iterator[GraphRow]:
     records = read_records(path) if holds_records(path) else iter(())
     if (first := next(records, None)) is None:
         raise Unreadable(path, "not a table of a graph")
@@ -89,13 +89,13 @@ def _parser(columns: tuple[str, ...]) -> Parser | None:
     return None
 
 
-def _edge(record: Record, head: str, relation: str, tail: str) -> Iterator[Row]:
+def _edge(record: Record, head: str, relation: str, tail: str) -> Iterator[GraphRow]:
     fields = record.fields
     cells = [as_text(fields.get(head)), as_text(fields.get(relation)), as_text(fields.get(tail))]
     yield ["edge", *cells, record.place] if all(cells) else ["left out", "incomplete triple"]
 
 
-def _triples(record: Record, column: str) -> Iterator[Row]:
+def _triples(record: Record, column: str) -> Iterator[GraphRow]:
     listed = record.fields[column]
     for triple in listed if isinstance(listed, list) else ():
         if isinstance(triple, list) and len(triple) == 3:
@@ -106,13 +106,13 @@ def _triples(record: Record, column: str) -> Iterator[Row]:
         yield from _edge(Record(record.place, fields), "subject", "predicate", "object")
 
 
-def _label(abbreviation: object, metaedge: object) -> Iterator[Row]:
+def _label(abbreviation: object, metaedge: object) -> Iterator[GraphRow]:
     """`Compound - treats - Disease` names the relation `treats`."""
     parts = re.split(" [-<>] ", as_text(metaedge))
     yield ["label", as_text(abbreviation), parts[len(parts) // 2]]
 
 
-def _node(record: Record, *roles: str) -> Iterator[Row]:
+def _node(record: Record, *roles: str) -> Iterator[GraphRow]:
     identity, name, kind, _ = (" ".join(as_text(record.fields.get(c)).split()) for c in roles)
     cells = {c: text for c, v in record.fields.items() if c not in roles and (text := as_text(v))}
     if not name:
@@ -122,7 +122,7 @@ def _node(record: Record, *roles: str) -> Iterator[Row]:
         yield ["left out", "row that spills past its header"]  # its cells are all out of place
         return
     chinese, facts = is_chinese(name), []
-    edges: list[Row] = []
+    edges: list[GraphRow] = []
     if "resource" in cells and "resource_id" in cells:  # a cross-reference, such as ICD9 250
         facts.append([cells.pop("resource"), cells.pop("resource_id")])
     for column, text in cells.items():
@@ -147,7 +147,7 @@ def _items(cell: str) -> list[str]:
     return [item.strip() for item in re.split(separators, cell) if item.strip()]
 
 
-def _listed(head: str, relation: str, item: str, record: Record) -> Row:
+def _listed(head: str, relation: str, item: str, record: Record) -> GraphRow:
     if item.endswith(("...", "…")):  # the lost ending may be what tells two drugs apart
         return ["left out", "list item cut short"]
     if item.endswith(("?", "？")):

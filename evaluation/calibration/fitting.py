@@ -15,7 +15,7 @@ from configs.schema import AgentSettings
 from evaluation.calibration.risk_control import Conclusions, choose_threshold, lowest_risk, select
 from evaluation.methods import agent_settings
 from evaluation.reporting.report import rate
-from evaluation.store import EVALUATION, Row, finished_rows
+from evaluation.store import EVALUATION, StoredAnswer, finished_rows
 from tcrag_core.errors import TcragError
 from tcrag_core.storage.manifest import changed_keys, digest
 
@@ -31,7 +31,7 @@ class Traces:
     inputs: dict[str, Any]
     model_name: str
     settings: AgentSettings
-    rows: list[Row]
+    rows: list[StoredAnswer]
 
     @property
     def monitor(self) -> tuple[str, float]:
@@ -40,7 +40,7 @@ class Traces:
 
 
 def read_traces(folders: Sequence[Path], method: str) -> Traces:
-    rows: dict[str, Row] = {}
+    rows: dict[str, StoredAnswer] = {}
     manifests = []
     for folder in folders:
         found = [row for row in finished_rows(folder).values() if row.method == method]
@@ -151,11 +151,11 @@ def fit(conclusions: Labelled) -> dict[str, float]:
     return dict(zip(WEIGHTS, weights.tolist(), strict=True))
 
 
-def _name(row: Row) -> str:
+def _name(row: StoredAnswer) -> str:
     return digest([row.id, row.question])
 
 
-def _labelled(row: Row) -> Labelled:
+def _labelled(row: StoredAnswer) -> Labelled:
     assert row.result
     scored = result_of(row.result).conclusions
     return list(zip(scored, row.conclusions, strict=True))

@@ -8,7 +8,7 @@ from typing import Any
 from agent.result import result_of
 from agent.trace.text import event_lines
 from evaluation.reporting.tables import report_tables
-from evaluation.store import Row
+from evaluation.store import StoredAnswer
 from tcrag_core.output.pages import render
 
 _TRACE_WIDTH = 2000
@@ -30,7 +30,7 @@ class Chart:
     series: list[Series]
 
 
-def render_page(report: Mapping[str, Any], rows: Mapping[str, Sequence[Row]]) -> str:
+def render_page(report: Mapping[str, Any], rows: Mapping[str, Sequence[StoredAnswer]]) -> str:
     return render(
         Path(__file__).with_name("report.html"),
         report=report,
@@ -61,7 +61,7 @@ def _risk_chart(report: Mapping[str, Any]) -> Chart:
     return Chart("Risk against coverage", across, "Wrong among them, %", 100, series)
 
 
-def _trace(row: Row) -> str:
+def _trace(row: StoredAnswer) -> str:
     if row.result is None:
         return "\n".join(row.log)
     events = result_of(row.result).trace[1:]

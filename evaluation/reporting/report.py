@@ -8,7 +8,7 @@ from typing import Any
 
 from evaluation.methods import COSTS
 from evaluation.scoring.scores import METRICS
-from evaluation.store import Row
+from evaluation.store import StoredAnswer
 from tcrag_core.intervals import bootstrap, wilson
 
 _COMPARED = ("em", "f1", "contains", "bleu1", "bleu4", "rouge_recall")
@@ -16,7 +16,8 @@ _CURVE_POINTS = 200
 
 
 def summarise(
-    rows: Mapping[str, Sequence[Row]], earlier: Mapping[tuple[str, str], Row] | None = None
+    rows: Mapping[str, Sequence[StoredAnswer]],
+    earlier: Mapping[tuple[str, str], StoredAnswer] | None = None,
 ) -> dict[str, Any]:
     """Every method's rows are of the same questions, in one order. A failure scores as wrong."""
     summary: dict[str, Any] = {
@@ -40,7 +41,7 @@ def summarise(
     return summary
 
 
-def paired(pairs: Sequence[tuple[Row, Row]]) -> dict[str, Any]:
+def paired(pairs: Sequence[tuple[StoredAnswer, StoredAnswer]]) -> dict[str, Any]:
     """The mean of each question's difference, whose interval is far tighter than two means'."""
     gaps = {
         name: [a.metrics[name] - b.metrics[name] for a, b in pairs if name in a.metrics]
@@ -49,7 +50,7 @@ def paired(pairs: Sequence[tuple[Row, Row]]) -> dict[str, Any]:
     return {"questions": len(pairs), **_with_intervals(gaps)}
 
 
-def _method(rows: Sequence[Row]) -> dict[str, Any]:
+def _method(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     answered = [row for row in rows if not row.error]
     entry = _with_intervals({m: [r.metrics[m] for r in rows if m in r.metrics] for m in METRICS})
     entry["remark"] = rows[0].remark
@@ -77,7 +78,7 @@ def _with_intervals(values: Mapping[str, Sequence[float]]) -> dict[str, Any]:
     }
 
 
-def _of_type(rows: Sequence[Row]) -> dict[str, float]:
+def _of_type(rows: Sequence[StoredAnswer]) -> dict[str, float]:
     means = {name: fmean(row.metrics[name] for row in rows) for name in ("em", "f1", "contains")}
     return {"questions": len(rows), **means}
 
@@ -89,7 +90,7 @@ def rate(events: int, trials: int) -> dict[str, Any]:
     return {"count": events, "of": trials, **known}
 
 
-def _selective(rows: Sequence[Row]) -> dict[str, Any]:
+def _selective(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     """Risk is the share of wrong answers among those let through, and coverage their share."""
     converged = [row for row in rows if row.result and row.result["status"] == "converged"]
     valued = [(r.result["state"], r.right) for r in rows if r.result and r.answer]
@@ -106,7 +107,7 @@ def _selective(rows: Sequence[Row]) -> dict[str, Any]:
     }
 
 
-def _handling(rows: Sequence[Row]) -> dict[str, Any]:
+def _handling(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     total = sum((Counter(row.handling) for row in rows), Counter[str]())
     kinds = ("relevant", "relevant_leads")
     rates = {f"{kind}_dropped": rate(total[f"{kind}_dropped"], total[kind]) for kind in kinds}

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from knowledge.records.icd import dotted_version, with_dot
-from knowledge.store.staging import Row, Source
+from knowledge.store.staging import Source, StagedRow
 
 OVER_89 = 90  # all three releases hide greater ages; MIMIC-III shifts them to about 300
 _PRIORITY = {"Primary": 0, "Major": 1}
@@ -62,7 +62,7 @@ def join_cases(
         yield case
 
 
-def _rows(source: Source, *tables: str) -> Iterator[Row]:
+def _rows(source: Source, *tables: str) -> Iterator[StagedRow]:
     """A file is one table, so its first row tells whether to read on."""
     for row in source.rows():
         if row[0] not in tables:
@@ -70,7 +70,7 @@ def _rows(source: Source, *tables: str) -> Iterator[Row]:
         yield row
 
 
-def _admission(row: Row, people: Mapping[str, Row], source: Source) -> Case:
+def _admission(row: StagedRow, people: Mapping[str, StagedRow], source: Source) -> Case:
     _, admission, subject, admitted, left, died = row
     case = Case(f"{source.path}, hadm_id {admission}", subject)
     case.died = {"0": False, "1": True}.get(died)
@@ -86,7 +86,7 @@ def _admission(row: Row, people: Mapping[str, Row], source: Source) -> Case:
     return case
 
 
-def _stay(row: Row, source: Source) -> Case:
+def _stay(row: StagedRow, source: Source) -> Case:
     _, stay, patient, sex, age, admitted, left, status, reason = row
     case = Case(f"{source.path}, patientunitstayid {stay}", patient)
     case.sex = {"Female": "F", "Male": "M"}.get(sex, "")
@@ -100,7 +100,7 @@ def _stay(row: Row, source: Source) -> Case:
 
 
 def _coded(
-    row: Row, titles: Mapping[tuple[str, int], str], counts: Counter[str]
+    row: StagedRow, titles: Mapping[tuple[str, int], str], counts: Counter[str]
 ) -> list[Diagnosis]:
     """The same string can be a code of both versions, so titles are looked up by both."""
     rank, code = int(row[2]) if row[2].isdecimal() else _LAST, row[3].upper().replace(".", "")
@@ -113,7 +113,7 @@ def _coded(
     return [Diagnosis(rank, text, sys.intern(code), version)]
 
 
-def _stay_diagnoses(row: Row) -> list[Diagnosis]:
+def _stay_diagnoses(row: StagedRow) -> list[Diagnosis]:
     if row[0] == "stay_admission":  # most of its rows answer a form's yes-or-no questions
         return [Diagnosis(-1, row[3])] if "|Diagnosis|" in row[2] else []
     _, _, path, listed, priority = row

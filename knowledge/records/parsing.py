@@ -9,7 +9,7 @@ from data_prep.readers.document import Unreadable
 from data_prep.readers.fields import as_text, key_of
 from data_prep.readers.files import file_type, read_lines
 from data_prep.readers.reading import holds_records, read_records
-from knowledge.store.staging import Row
+from knowledge.store.staging import StagedRow
 
 # The first table whose columns a file has is taken. A staged row is [table, *those columns].
 TABLES = {
@@ -30,7 +30,7 @@ TABLES = {
 _GEM_LINE = re.compile(r"([VE]?\d{2,5}) +([A-Z]\w+) +(\d{5})\s*")  # CMS's own I9gem.txt
 
 
-def parse_records(path: Path) -> Iterator[Row]:
+def parse_records(path: Path) -> Iterator[StagedRow]:
     if not holds_records(path):
         yield from _gem_text(path)
         return
@@ -49,7 +49,7 @@ def parse_records(path: Path) -> Iterator[Row]:
     raise Unreadable(path, "not one of the tables of MIMIC, eICU or the ICD mapping that are used")
 
 
-def _gem_text(path: Path) -> Iterator[Row]:
+def _gem_text(path: Path) -> Iterator[StagedRow]:
     lines = (
         (line for line in read_lines(path) if line.strip()) if file_type(path) == ".txt" else [""]
     )

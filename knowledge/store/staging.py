@@ -20,7 +20,7 @@ from tcrag_core.output.progress import say, track
 from tcrag_core.storage.atomic import new_folder, write_json, writing_to
 from tcrag_core.storage.manifest import digest
 
-Row = list[Any]  # JSON values, of which the first says what kind of row it is
+StagedRow = list[Any]  # JSON values, of which the first says what kind of row it is
 DATABASE = "index.sqlite"
 _LEDGER = "sources.json"
 _ROWS_A_LINE = 10_000
@@ -32,7 +32,7 @@ class Source:
     folder: str  # absolute; tables that lie together belong together
     staged: Path
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[StagedRow]:
         with self.staged.open(encoding="utf-8") as file:
             for line in file:
                 yield from json.loads(line)
@@ -41,7 +41,7 @@ class Source:
 @dataclass(frozen=True)
 class Collection:
     name: str
-    parse: Callable[[Path], Iterator[Row]]
+    parse: Callable[[Path], Iterator[StagedRow]]
     build: Callable[[Sequence[Source], Path], dict[str, Any]]  # fills a folder, returns its counts
     settings: object = None  # whatever else changes what `parse` gives
 

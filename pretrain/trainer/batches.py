@@ -17,9 +17,9 @@ from torch import Tensor
 
 from pretrain.trainer.network.attention import Pieces
 
-Row = Mapping[str, Any]
+TokenRow = Mapping[str, Any]
 # ZeRO runs in lockstep, so a rank with no row left still has to make a pass.
-_FILLER: Row = {"input_ids": [0, 0], "lengths": [2], "trained": [False]}
+_FILLER: TokenRow = {"input_ids": [0, 0], "lengths": [2], "trained": [False]}
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,12 @@ def step_rows(count: int, batch_size: int, epochs: int, seed: int) -> list[NDArr
     return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
 
 
-def longest_row(length: int, vocabulary: int) -> Row:
+def longest_row(length: int, vocabulary: int) -> TokenRow:
     """One document that fills a sequence, which takes the most memory and time."""
     return {"input_ids": [n % vocabulary for n in range(length)], "lengths": [length]}
 
 
-def collate(rows: Sequence[Row], device: torch.device | str = "cpu") -> Batch:
+def collate(rows: Sequence[TokenRow], device: torch.device | str = "cpu") -> Batch:
     """The last token of a piece predicts nothing, so no loss crosses a boundary."""
     rows = rows or [_FILLER]
 

@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 from configs.schema import TrainSettings
 from pretrain.planning.shapes import measure
 from pretrain.planning.sizing import checkpointed_layers
-from pretrain.trainer.batches import Batch, Row, collate
+from pretrain.trainer.batches import Batch, TokenRow, collate
 from pretrain.trainer.network.attention import has_flash_attention
 from pretrain.trainer.network.losses import Objective
 from pretrain.trainer.network.model import Network, build_network, has_fused_kernels, losses
@@ -68,16 +68,16 @@ class Learner:
             f"offload ({settings.offload})": True,
         }
 
-    def step(self, rows: Sequence[Row], rate: float) -> tuple[Tally, float]:
+    def step(self, rows: Sequence[TokenRow], rate: float) -> tuple[Tally, float]:
         """One optimizer step on this rank's rows. Returns all ranks' sums and the gradient norm."""
         return self.learn(self.micro_batches(rows), rate)
 
-    def micro_batches(self, rows: Sequence[Row]) -> list[Batch]:
+    def micro_batches(self, rows: Sequence[TokenRow]) -> list[Batch]:
         """Of this rank's rows for one step. They stay on the host, so any thread may call this."""
         slots = self.settings.batch_size // self.accelerator.num_processes
         return list(self._batches(rows, slots))
 
-    def mock_step(self, largest: Row) -> None:
+    def mock_step(self, largest: TokenRow) -> None:
         """A step at a rate of 0, so that memory fails now. Adam's moments must be reset after."""
         batches = [collate([largest] * self.settings.micro_batch_size)]
         self.learn(batches, 0.0)
@@ -103,7 +103,7 @@ class Learner:
         return self._tally(sums), norm if norm >= 0 else torch.nan  # DeepSpeed's -1 is not finite
 
     @torch.no_grad()
-    def evaluate(self, rows: Sequence[Row]) -> Tally:
+    def evaluate(self, rows: Sequence[TokenRow]) -> Tally:
         """Every rank gives the same rows."""
         self.engine.eval()
         own = [rows[index] for index in self.share(range(len(rows)))]
@@ -128,7 +128,7 @@ class Learner:
         figures = torch.tensor([own], dtype=torch.float32, device=self.accelerator.device)
         return list(self.accelerator.gather(figures).amax(0).tolist())
 
-    def _batches(self, rows: Sequence[Row], slots: int) -> Iterator[Batch]:
+    def _batches(self, rows: Sequence[TokenRow], slots: int) -> Iterator[Batch]:
         """All ranks make as many passes, since ZeRO runs in lockstep."""
         size = self.settings.micro_batch_size
         for start in range(0, slots, size):

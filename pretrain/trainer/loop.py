@@ -9,7 +9,7 @@ from threading import Event
 import torch
 
 from configs.schema import TrainSettings
-from pretrain.trainer.batches import Batch, Row, step_rows
+from pretrain.trainer.batches import Batch, TokenRow, step_rows
 from pretrain.trainer.launching.outcome import leave_outcome, mark_under_way
 from pretrain.trainer.learner import Learner, Tally
 from pretrain.trainer.metrics import MetricsLog
@@ -37,8 +37,8 @@ def by_source(name: str, tally: Tally, sources: Sequence[str]) -> Record:
 
 def train(
     learner: Learner,
-    rows: Sequence[Row],
-    largest: Row,
+    rows: Sequence[TokenRow],
+    largest: TokenRow,
     folder: Path,
     check: Callable[[], Record],
     best: Callable[[list[Record], set[int]], int | None] = lambda *_: None,

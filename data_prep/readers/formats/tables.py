@@ -22,7 +22,7 @@ from data_prep.readers.files import (
 )
 from tcrag_core.errors import first_line
 
-Row = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
+TableRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
 
 _SAMPLE_ROWS = 200
 _SEPARATORS = ",\t;|，"
@@ -106,7 +106,7 @@ def _separator(sample: list[str], usual: str) -> str:
     return max(_SEPARATORS, key=merit)
 
 
-def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[TableRow]:
     """Parse row by row, so that a quote which never closes cannot swallow the rest of the file."""
     taken: list[str] = []
     ended = False
@@ -144,7 +144,7 @@ def _loosely_quoted(line: str, separator: str, cells: list[str]) -> list[str]:
     return literal if len(literal) == len(cells) else cells
 
 
-def _records(rows: Iterable[Row], place: str) -> Iterator[Record]:
+def _records(rows: Iterable[TableRow], place: str) -> Iterator[Record]:
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
     # A table pasted from a chat stands between ``` lines.
     filled = (row for row in stripped if any(row[1]) and not _FENCE.fullmatch(row[1][0]))
