@@ -1,6 +1,36 @@
-"""The TC-RAG agent: a memory stack with push and pop, halted by a state value."""
+"""The TC-RAG agent: a memory stack with push and pop, halted by a state value.
 
+Start at `loop.py`, which is the paper's Algorithm 1. It asks a policy for each move, a monitor for
+the state value, and a retriever for evidence. `assembly.py` builds those three from the settings,
+and wraps the `aids/` around them. `api.py` is what users call.
+"""
+
+from agent.actions import Choice
 from agent.api import Agent
+from agent.monitors import Measure, Moment, Monitor
+from agent.moves import Backtrack, Conclusion, Move, Plan, Search, Stop, Summary, Thought
+from agent.policy import ModelPolicy, Policy
 from agent.result import Citation, Event, Result
+from agent.run import Run
 
-__all__ = ["Agent", "Citation", "Event", "Result"]
+__all__ = [
+    "Agent",
+    "Backtrack",
+    "Choice",
+    "Citation",
+    "Conclusion",
+    "Event",
+    "Measure",
+    "ModelPolicy",
+    "Moment",
+    "Monitor",
+    "Move",
+    "Plan",
+    "Policy",
+    "Result",
+    "Run",
+    "Search",
+    "Stop",
+    "Summary",
+    "Thought",
+]

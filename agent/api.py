@@ -2,18 +2,25 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import get_args
+from typing import Any, TypeVar, get_args
 
-from agent.loop import Run
-from agent.monitors import MONITORS
-from agent.monitors.threshold import holds, open_threshold
-from agent.prompt.prompt import Exchange, described
-from agent.result import Event, Form, Result
+from agent import assembly
+from agent.calibration.threshold import holds
+from agent.loop import solve
+from agent.monitors import Monitor
+from agent.policy import Policy
+from agent.prompt import Exchange
+from agent.result import Event, Form, Limit, Result
+from agent.run import Run
+from agent.trace.ending import result_of_run
 from configs.schema import AgentSettings
 from inference.engine import Engine, conversation
+from inference.speculation.requests import Request
+from inference.tokenizer import ChatTokenizer
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
@@ -21,6 +28,7 @@ from tcrag_core.text.given import well_formed
 
 MAX_QUESTION_CHARACTERS = 1_000_000
 Listener = Callable[[Event], None]
+T = TypeVar("T")
 
 
 class Agent:
@@ -33,21 +41,29 @@ class Agent:
         settings: AgentSettings | None = None,
         *,
         reranker: Reranker | None = None,
+        policy: Policy | None = None,
+        monitor: Monitor | None = None,
     ) -> None:
-        """The gate and the monitor use `reranker`: by default that of the first tool with one."""
+        """`reranker` judges evidence, and is by default that of the first tool with one.
+
+        Your own `policy` takes the model's place in making moves, and your own `monitor` the place
+        of the one that the settings name.
+        """
         self.engine = engine
         self.tools = tuple(tools)
         self.settings = settings or AgentSettings()
-        self.threshold = threshold = open_threshold(self.settings)
-        self.monitor = MONITORS[threshold.monitor if threshold else self.settings.monitor_name]
-        self.sigma = threshold.sigma if threshold else self.settings.sigma or self.monitor.sigma
+        self.policy = policy
+        self.threshold = assembly.open_threshold(
+            self.settings, has_own_parts=bool(policy or monitor)
+        )
+        self.monitor = assembly.choose_monitor(self.settings, self.threshold, own=monitor)
+        if self.threshold:
+            self.sigma = self.threshold.sigma
+        else:
+            self.sigma = self.settings.sigma or self.monitor.sigma
         self.reranker = reranker or reranker_of(self.tools)
-        if self.settings.gate and not (self.reranker and self.reranker.can_judge("")):
-            raise TcragError("agent.gate needs a reranker or an embedder, and no tool has one.")
-        names = [tool.name for tool in self.tools]
-        for name in names:
-            if not re.fullmatch(r"\w[\w-]{0,39}", name) or names.count(name) > 1:
-                raise TcragError(f"A tool's name must be one word that no other has, not {name!r}.")
+        assembly.require_reranker(self.settings, self.reranker)
+        _require_good_names(self.tools)
 
     def ask(
         self,
@@ -68,14 +84,7 @@ class Agent:
             finally:
                 await self.engine.aclose()
 
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:  # a notebook already runs an event loop in this thread
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(asyncio.run, ask_once()).result()
-        return asyncio.run(ask_once())
+        return _run_to_its_end(ask_once())
 
     async def ask_async(
         self,
@@ -85,19 +94,23 @@ class Agent:
         on_event: Listener | None = None,
         form: Form = "sentence",
     ) -> Result:
-        if len(question) > MAX_QUESTION_CHARACTERS:
-            raise TcragError(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters long.")
-        if not (question := well_formed(question.strip())):
-            raise TcragError("The question is empty.")
-        if form not in get_args(Form):
-            raise TcragError(f"form must be one of {', '.join(get_args(Form))}, not {form!r}.")
+        question = _checked(question, form)
         calibrated = holds(self.threshold, self.engine.fingerprint, self.settings, form)
-        parts = (self.engine, self.tools, self.settings, self.monitor, self.sigma, self.reranker)
-        earlier = [(well_formed(asked), well_formed(answer)) for asked, answer in history]
-        run = Run(*parts, question, earlier, on_event, form, self.threshold)
+        run = assembly.start_run(
+            engine=self.engine,
+            tools=self.tools,
+            settings=self.settings,
+            reranker=self.reranker,
+            monitor=self.monitor,
+            sigma=self.sigma,
+            question=question,
+            history=[(well_formed(asked), well_formed(answer)) for asked, answer in history],
+            form=form,
+        )
+        run.on_event = on_event
         with conversation():
-            result = await run.answer()
-        return replace(result, calibrated=calibrated, form=form, tools=described(self.tools))
+            result = await self._answer(run)
+        return replace(result, calibrated=calibrated)
 
     async def stream(
         self, question: str, *, history: Sequence[Exchange] = (), form: Form = "sentence"
@@ -113,3 +126,70 @@ class Agent:
             yield task.result()
         finally:
             task.cancel()
+
+    async def _answer(self, run: Run) -> Result:
+        parts = assembly.assemble(
+            self.settings,
+            form=run.prompt.form,
+            tools=self.tools,
+            monitor=self.monitor,
+            threshold=self.threshold,
+            own_policy=self.policy,
+        )
+        started = time.monotonic()
+        limit: Limit | None = None
+        error = None
+        run.open()
+        try:
+            async with asyncio.timeout(self.settings.max_seconds):
+                limit = await solve(run, parts.policy, parts.monitor, parts.retriever)
+        except TimeoutError:
+            limit = "seconds"
+        except TcragError as failure:
+            error = str(failure)
+        seconds = time.monotonic() - started
+        return result_of_run(
+            run, monitor=self.monitor.name, limit=limit, error=error, seconds=seconds
+        )
+
+
+def requests_of(
+    result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
+) -> list[Request]:
+    """The requests in which a model would write the actions of a trace.
+
+    A trace holds text, so any model's tokenizer will do. It holds no earlier exchanges.
+    """
+    run, replay = assembly.assemble_replay(result, tokenizer, context_length, settings)
+    _run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay))
+    return replay.requests
+
+
+def _checked(question: str, form: Form) -> str:
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise TcragError(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters long.")
+    question = well_formed(question.strip())
+    if not question:
+        raise TcragError("The question is empty.")
+    if form not in get_args(Form):
+        raise TcragError(f"form must be one of {', '.join(get_args(Form))}, not {form!r}.")
+    return question
+
+
+def _require_good_names(tools: Sequence[Tool]) -> None:
+    names = [tool.name for tool in tools]
+    for name in names:
+        is_one_word = re.fullmatch(r"\w[\w-]{0,39}", name)
+        if not is_one_word or names.count(name) > 1:
+            raise TcragError(f"A tool's name must be one word that no other has, not {name!r}.")
+
+
+def _run_to_its_end(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # A notebook already runs an event loop in this thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

@@ -1,112 +1,129 @@
-"""Ask the model for its next action: choose among the legal ones, then write the body freely."""
+"""Who makes the next move. In the paper that is the model: it picks an action, then writes it."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import Protocol
 
-from agent.actions import CONCLUDE, STOPS, Choice, body_end, salvage
-from agent.prompt.prompt import Prompt
-from agent.stack import Entry, Stack
-from configs.schema import AgentSettings
-from inference.engine import CannotChoose, Engine, Generation, Sampling, Token
+from agent.actions import CONCLUDE, REPLY_STOPS, Choice
+from agent.moves import WRITINGS, Backtrack, Move, Pass, Search
+from agent.prompt.citations import unmarked
+from agent.prompt.parsing import body_end, salvage
+from agent.result import Action
+from agent.run import Run
+from inference.chat import Chat, Span
+from inference.engine import Generation, Sampling
 
-_ATTEMPTS = 3  # at a reply in which some action can be read (section 8.9)
+_ATTEMPTS = 3  # The model gets so many tries at a reply with a readable action (section 8.9).
 
 
-@dataclass
-class Policy:
-    engine: Engine
-    prompt: Prompt
-    settings: AgentSettings
-    top_k: int
-    spent: Counter[str]
-    _constrained: bool = field(default=True, init=False)
+class Policy(Protocol):
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        """The move for this step. A policy that wraps another may pass it fewer `choices`."""
 
-    @property
-    def tokens_left(self) -> int:
-        return self.settings.max_tokens - self.spent["generated"]
 
-    async def act(
-        self, stack: Stack, tried: Sequence[Entry], choices: Sequence[Choice], given: str = ""
-    ) -> tuple[Choice, Generation] | None:
-        """None if no action could be read. With `given`, the model chooses but does not write."""
-        prompt = self.prompt.tokens(stack, tried)
-        self.spent["prompt"] += len(prompt)
-        choice = choices[0] if len(choices) == 1 else await self._choose(prompt, choices)
-        if given:
-            ids = self.engine.tokenizer.encode(f" {' '.join(given.split())}")
-            return choice or choices[0], Generation(
-                given, tuple(Token(i, 0) for i in ids), False, 0
-            )
+class ModelPolicy:
+    """The model chooses a label under a constraint, and then writes the body freely."""
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        chat = run.chat()
+        run.spent.prompt_tokens += run.model.length(chat)
+        choice = await _choose(run, chat, choices)
+        if choices[0].given:
+            return _given_search(run, choice or choices[0])
         if choice:
-            return choice, await self._body(prompt, choice)
-        for _ in range(_ATTEMPTS):
-            if self.tokens_left <= 0:
-                break
-            reply = await self._write(prompt, self._sampling(STOPS))
-            if found := salvage(reply.text, choices):
-                return found[0], self._part(reply, *found)
-            self.spent["malformed"] += 1
-            prompt = self.prompt.tokens(stack, tried, retry=True)
-        if CONCLUDE in choices and self.tokens_left > 0:  # a label that is written for it holds
-            return CONCLUDE, await self._body(self.prompt.tokens(stack, tried), CONCLUDE)
+            return _move(run, choice, await _write_body(run, chat, choice))
+        return await _move_from_free_text(run, chat, choices)
+
+
+def search_move(run: Run, tool: str, text: str, written: Span | None = None) -> Search:
+    """A search for `text`, or for the question if that is empty."""
+    if run.prompt.has_history and not run.spent.retrievals:
+        # "And its dose?" is too little to judge passages by, but its first search names the drug.
+        run.judge.question = f"{text} {run.judge.question}"
+    return Search(tool, text or run.judge.question, written=written)
+
+
+async def _choose(run: Run, chat: Chat, choices: Sequence[Choice]) -> Choice | None:
+    """None if the server cannot constrain its decoding."""
+    if len(choices) == 1:
+        return choices[0]
+    if not run.model.can_choose:
         return None
+    labels = [choice.label for choice in choices]
+    selection = await run.model.choose(chat, labels, _sampling(run, stops=()))
+    if selection is None:
+        return None
+    run.spent.prefilled_tokens += selection.prefilled_tokens
+    return choices[selection.index]
 
-    async def conclude_otherwise(
-        self, stack: Stack, tried: Sequence[Entry], opening: Token
-    ) -> Generation:
-        """A conclusion that starts with `opening`. Left alone, the model would repeat itself."""
-        prompt = self.prompt.tokens(stack, tried)
-        self.spent.update(prompt=len(prompt), generated=1)
-        return await self._body(prompt, CONCLUDE, opening)
 
-    async def _choose(self, prompt: list[int], choices: Sequence[Choice]) -> Choice | None:
-        if not self._constrained:
-            return None
-        labels = [self.prompt.label(choice) for choice in choices]
-        try:
-            chosen = await self.engine.choose(prompt, labels, self._sampling(()))
-        except CannotChoose:
-            self._constrained = False
-            return None
-        self.spent["prefilled"] += chosen.prefilled_tokens
-        return choices[chosen.index]
+def _given_search(run: Run, choice: Choice) -> Search:
+    assert choice.tool
+    one_line = " ".join(choice.given.split())
+    return search_move(run, choice.tool, choice.given.strip(), Span(f" {one_line}"))
 
-    async def _body(self, prompt: list[int], choice: Choice, *opening: Token) -> Generation:
-        sampling = self._sampling(choice.stops)
-        length = min(sampling.max_tokens, choice.longest(self.settings) - len(opening))
-        started = prompt + self.prompt.label(choice) + [token.id for token in opening]
-        body = await self._write(started, replace(sampling, max_tokens=max(length, 1)))
-        if opening:
-            tokens = (*opening, *body.tokens)
-            text = self.engine.tokenizer.decode([token.id for token in tokens])
-            body = replace(body, text=text, tokens=tokens)
-        return self._part(body, choice, 0)
 
-    async def _write(self, prompt: list[int], sampling: Sampling) -> Generation:
-        body = await self.engine.generate(prompt, sampling)
-        self.spent.update(prefilled=len(prompt) - body.cached_tokens, generated=len(body.tokens))
-        self.spent["generations"] += 1
-        return body
+async def _move_from_free_text(run: Run, chat: Chat, choices: Sequence[Choice]) -> Move:
+    for _ in range(_ATTEMPTS):
+        if run.tokens_left <= 0:
+            break
+        reply = await _write(run, chat, [], _sampling(run, REPLY_STOPS))
+        found = salvage(reply.text, choices)
+        if found:
+            choice, start = found
+            end = body_end(reply.text, choice.action, start)
+            return _move(run, choice, run.model.part(reply, start, end))
+        run.spent.malformed += 1
+        chat = run.chat(retry=True)
+    if CONCLUDE in choices and run.tokens_left > 0:
+        # No reply could be parsed, so write the Conclusion label for the model.
+        return _move(run, CONCLUDE, await _write_body(run, run.chat(), CONCLUDE))
+    return Pass()
 
-    def _sampling(self, stops: tuple[str, ...]) -> Sampling:
-        settings = self.settings
-        self.spent["requests"] += 1
-        seed = None if settings.seed is None else settings.seed * 1000 + self.spent["requests"]
-        length = min(settings.max_action_tokens, self.tokens_left)
-        return Sampling(length, settings.temperature, seed, stops, self.top_k)
 
-    def _part(self, reply: Generation, choice: Choice, start: int) -> Generation:
-        """The body that starts at an offset of the text, with just the tokens that spell it."""
-        if (body := reply.text[start : body_end(reply.text, choice.action, start)]) == reply.text:
-            return reply
-        body = body.rstrip()
-        ids, decode = [token.id for token in reply.tokens], self.engine.tokenizer.decode
+async def _write_body(run: Run, chat: Chat, choice: Choice) -> Generation:
+    start = [Span(choice.label)]
+    longest = choice.longest(run.settings.max_action_tokens)
+    if choice.opening:
+        start.append(Span(run.model.text_of([choice.opening]), (choice.opening.id,)))
+        run.spent.generated_tokens += 1
+        longest -= 1
+    sampling = _sampling(run, choice.stops)
+    max_tokens = max(min(sampling.max_tokens, longest), 1)
+    body = await _write(run, chat, start, replace(sampling, max_tokens=max_tokens))
+    if choice.opening:
+        tokens = (choice.opening, *body.tokens)
+        body = replace(body, text=run.model.text_of(tokens), tokens=tokens)
+    return run.model.part(body, 0, body_end(body.text, choice.action))
 
-        def tokens_before(offset: int) -> int:
-            prefix = reply.text[:offset]
-            return next(n for n in range(len(ids) + 1) if decode(ids[:n]).startswith(prefix))
 
-        last = tokens_before(start + len(body))
-        first = min(tokens_before(start), last - bool(body))
-        return replace(reply, text=body, tokens=reply.tokens[first:last])
+async def _write(run: Run, chat: Chat, start: Sequence[Span], sampling: Sampling) -> Generation:
+    reply = await run.model.write(chat, start, sampling)
+    run.spent.prefilled_tokens += run.model.length(chat, start) - reply.cached_tokens
+    run.spent.generated_tokens += len(reply.tokens)
+    run.spent.generations += 1
+    return reply
+
+
+def _sampling(run: Run, stops: tuple[str, ...]) -> Sampling:
+    """For the next request. With a seed, each request of a run gets one of its own."""
+    settings = run.settings
+    run.spent.requests += 1
+    return Sampling(
+        max_tokens=min(settings.max_action_tokens, run.tokens_left),
+        temperature=settings.temperature,
+        seed=None if settings.seed is None else settings.seed * 1000 + run.spent.requests,
+        stop=stops,
+        top_k=run.top_k,
+    )
+
+
+def _move(run: Run, choice: Choice, body: Generation) -> Move:
+    text = body.text.strip()
+    if choice.tool:
+        return search_move(run, choice.tool, text, Span.of(body))
+    if choice.action is Action.BACKTRACK:
+        return Backtrack(text, choice.pops)
+    if not unmarked(text):
+        return Pass()
+    return WRITINGS[choice.action](text, body)

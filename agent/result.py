@@ -47,29 +47,29 @@ class Event:
 
     step: int
     kind: Change
-    cause: Action  # what the model chose: a Conclusion may push a Thought, and a Summary pops
-    action: Action  # what the entry is
-    text: str  # for an observation, the search
-    state: float  # after the event; infinite until the first Thought or Conclusion
-    depth: int  # of the stack after the event
-    value: float | None = None  # the monitor's value of the entry, before any floor
+    cause: Action  # This was the move. A Conclusion may push a Thought, and a Summary pops.
+    action: Action  # This is what the entry is.
+    text: str  # For an observation, this is the search.
+    state: float  # This holds after the event. It is infinite until something has been valued.
+    depth: int  # The stack has so many entries after the event.
+    value: float | None = None  # This is the monitor's value of the entry, before any floor.
     tool: str | None = None
     passages: tuple[Citation, ...] = ()
-    note: str = ""  # why the entry was popped, how its tool failed, or what was cut from it
+    note: str = ""  # This says why it was popped, how its tool failed, or what was cut from it.
     by: Actor = "model"
-    figures: dict[str, float] = field(default_factory=dict, hash=False)  # behind `value`
+    figures: dict[str, float] = field(default_factory=dict, hash=False)  # These made `value`.
 
 
 @dataclass(frozen=True)
 class Usage:
     steps: int
     retrievals: int
-    prompt_tokens: int  # the sum over the steps
-    prefilled_tokens: int  # those that the KV cache did not spare; the cppl pass is not counted
+    prompt_tokens: int  # This is the sum over the steps.
+    prefilled_tokens: int  # The KV cache did not spare these. A monitor's requests are not counted.
     generated_tokens: int
     seconds: float
-    malformed: int = 0  # replies in which no action could be read
-    generations: int = 0  # the times that the model wrote; some steps need none
+    malformed: int = 0  # No action could be read in so many replies.
+    generations: int = 0  # The model wrote so many times. Some steps need no writing.
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,10 @@ class Result:
     trace: tuple[Event, ...]
     usage: Usage
     error: str | None = None
-    limit: Limit | None = None  # what ended a run that did not converge
-    calibrated: bool = False  # whether `converged` has the error rate of a threshold file
+    limit: Limit | None = None  # This ended a run that did not converge.
+    calibrated: bool = False  # If so, `converged` has the error rate of a threshold file.
     form: Form = "sentence"
-    tools: dict[str, str] = field(default_factory=dict, hash=False)  # name -> description
+    tools: dict[str, str] = field(default_factory=dict, hash=False)  # Descriptions go by name.
 
     @property
     def conclusions(self) -> list[Event]:
@@ -109,7 +109,8 @@ def result_of(stored: dict[str, Any]) -> Result:
     def scored(holder: dict[str, Any]) -> dict[str, Any]:
         return holder | {"state": math.inf if holder["state"] is None else holder["state"]}
 
-    return _RESULT.validate_python(scored(stored) | {"trace": list(map(scored, stored["trace"]))})
+    trace = [scored(event) for event in stored["trace"]]
+    return _RESULT.validate_python(scored(stored) | {"trace": trace})
 
 
 def stored_trace(stored: Any, name: object) -> Result:
@@ -117,7 +118,8 @@ def stored_trace(stored: Any, name: object) -> Result:
     try:
         if isinstance(stored, bytes):
             stored = json.loads(stored)
-        if (version := stored["version"]) > TRACE_VERSION:
+        version = stored["version"]
+        if version > TRACE_VERSION:
             raise TcragError(f"{name} is a trace of version {version}. Upgrade tcrag to read it.")
         return result_of(stored)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -143,4 +145,6 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, Action):
         return value.value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -2,22 +2,31 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agent.result import Action, Citation
+from inference.chat import Span
+
+_NOTHING = Span("")
 
 
 @dataclass(frozen=True)
 class Entry:
     action: Action
     text: str
-    body: tuple[int, ...] = ()  # `text` in the very tokens that the model wrote
+    written: Span = _NOTHING  # This is how `text` stands in later prompts.
     value: float | None = None
     tool: str | None = None
     passages: tuple[Citation, ...] = ()
     note: str = ""
-    doubted: bool = False  # a Conclusion that did not pass the threshold
-    figures: Mapping[str, float] = field(default_factory=dict, compare=False)  # behind `value`
+    doubted: bool = False  # It was a Conclusion, and did not pass the threshold.
+    figures: Mapping[str, float] = field(default_factory=dict, compare=False)  # These made `value`.
+
+
+class _Frame(NamedTuple):
+    entry: Entry
+    state: float
 
 
 class Stack:
@@ -25,22 +34,22 @@ class Stack:
 
     def __init__(self, query: str, sigma: float) -> None:
         self.sigma = sigma
-        self._frames = [(Entry(Action.QUERY, query), math.inf)]
+        self._frames = [_Frame(Entry(Action.QUERY, query), state=math.inf)]  # Lines 3 and 4.
 
     def __len__(self) -> int:
         return len(self._frames)
 
     @property
     def entries(self) -> list[Entry]:
-        return [entry for entry, _ in self._frames]
+        return [frame.entry for frame in self._frames]
 
     @property
     def top(self) -> Entry:
-        return self._frames[-1][0]
+        return self._frames[-1].entry
 
     @property
     def state(self) -> float:
-        return self._frames[-1][1]
+        return self._frames[-1].state
 
     @property
     def converged(self) -> bool:
@@ -48,17 +57,12 @@ class Stack:
 
     @property
     def passages(self) -> list[Citation]:
-        return [passage for entry, _ in self._frames for passage in entry.passages]
+        return [passage for entry in self.entries for passage in entry.passages]
 
     def push(self, entry: Entry, state: float | None = None) -> None:
-        """Push `entry`. One without a value leaves the state as it is, or sets it to `state`."""
-        if (value := entry.value) is not None:
-            if entry.action is Action.CONCLUSION and value >= self.sigma:  # line 14
-                entry = replace(entry, action=Action.THOUGHT, doubted=True)
-            floor = self.sigma if entry.action is Action.THOUGHT else 0  # line 19
-            state = max(value, floor)
-        self._frames.append((entry, self.state if state is None else state))
+        """With no `state`, the state value stays as it is."""
+        self._frames.append(_Frame(entry, self.state if state is None else state))
 
     def pop(self) -> Entry:
         assert len(self) > 1, "the query is never popped"
-        return self._frames.pop()[0]
+        return self._frames.pop().entry

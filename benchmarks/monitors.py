@@ -18,9 +18,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from agent import Agent, Citation
-from agent.gate import THRESHOLD, Judge
+from agent.aids.gate import THRESHOLD
 from agent.monitors import MONITORS, Moment
 from agent.monitors.grounded import WEIGHTS, grounding, risk
+from agent.monitors.relevance import Judge
 from benchmarks.splits import question_sets
 from configs import load_recipe
 from configs.schema import AgentSettings

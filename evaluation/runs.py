@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from agent.monitors.threshold import read_threshold
+from agent.calibration.threshold import read_threshold
 from configs import save_recipe
 from evaluation import methods
 from evaluation.answering import answer_missing

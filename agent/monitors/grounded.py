@@ -4,15 +4,18 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from agent.gate import NO_EVIDENCE, Judge
+from agent.monitors.monitor import Measure, Moment
+from agent.monitors.paper import LARGEST_EXPONENT
+from agent.monitors.relevance import NO_EVIDENCE, Judge
 from agent.prompt.citations import cite, unmarked
 from agent.prompt.forms import echoes, picks, strays
 from agent.result import Citation, Form
 from inference.engine import Generation
 from knowledge.words import terms
 
-# A logistic regression for "this answer is right", fitted by `python -m benchmarks.monitors`.
+# `python -m benchmarks.monitors` fits this logistic regression for "the answer is right", and σ.
 WEIGHTS = {"bias": -0.224, "relevance": 0.101, "support": 0.062, "mean_logprob": 2.498}
+_SIGMA = 0.64
 _SENTENCE = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+")
 
 
@@ -20,29 +23,37 @@ async def grounding(
     body: Generation, passages: Sequence[Citation], judge: Judge, form: Form = "sentence"
 ) -> dict[str, float]:
     """The figures that `risk` weighs, for a body and the passages on the stack."""
-    if strays(form, body.text):  # however good the evidence, that is no answer
+    # 1. The evidence is what the answer cites. An answer in the wrong form has none.
+    if strays(form, body.text):
         passages = ()
-    texts = [passage.text for passage in cite(body.text, passages)[1]]
-    # An answer repeats much of its question. What needs support is the rest, its claim.
+    _, cited = cite(body.text, passages)
+    texts = [passage.text for passage in cited]
+
+    # 2. An answer repeats much of its question. What needs support is the rest, its claim.
     claim = terms(unmarked(body.text)) - terms(judge.question)
-    if picks(form, judge.question, body.text):  # `yes` and `B` stand in no passage
+    if picks(form, judge.question, body.text):  # "Yes" and "B" stand in no passage.
         claim = terms(judge.question)
     supported = claim & terms(" ".join(texts))
-    every = (sentence for text in texts for sentence in sentences(text))
-    witness = max(every, key=lambda sentence: len(claim & terms(sentence)), default="")
-    if supported:  # a good passage beside it does not vouch for a claim from a bad one
+
+    # 3. The witness is the sentence that holds most of the claim.
+    every_sentence = [sentence for text in texts for sentence in sentences(text)]
+    witness = max(every_sentence, key=lambda sentence: len(claim & terms(sentence)), default="")
+    if supported:  # A good passage does not vouch for a claim that comes from a bad one.
         texts = [text for text in texts if witness in text]
-    elif echoes(form, judge.question, body.text):  # no passage vouches for that
+    elif echoes(form, judge.question, body.text):  # No passage vouches for an echo.
         texts = []
-    logits = await judge.relevance([*texts, witness] if texts else [])
-    share = len(supported) / len(claim) if claim else 0.0
-    return {
+
+    # 4. Judge the evidence and the witness against the question.
+    relevance = NO_EVIDENCE
+    support = 0.0
+    if texts:
+        *of_texts, of_witness = await judge.relevance([*texts, witness])
         # Once evidence is on the topic, being more so says nothing about the answer.
-        "relevance": min(max(logits[:-1], default=NO_EVIDENCE), 0),
-        # The claim should stand in the evidence, and in a sentence that answers the question.
-        "support": share * max(logits[-1] - NO_EVIDENCE, 0) if supported else 0.0,
-        "mean_logprob": math.fsum(token.logprob for token in body.tokens) / len(body.tokens),
-    }
+        relevance = min(max(of_texts), 0)
+        if supported:
+            support = len(supported) / len(claim) * max(of_witness - NO_EVIDENCE, 0)
+    mean_logprob = math.fsum(token.logprob for token in body.tokens) / len(body.tokens)
+    return {"relevance": relevance, "support": support, "mean_logprob": mean_logprob}
 
 
 def sentences(text: str) -> list[str]:
@@ -50,6 +61,15 @@ def sentences(text: str) -> list[str]:
 
 
 def risk(figures: Mapping[str, float], weights: Mapping[str, float] = WEIGHTS) -> float:
-    """The fitted chance that the answer is wrong."""
+    """The fitted chance that the answer is wrong. The bias has no figure, and is weighed by 1."""
     logit = math.fsum(weight * figures.get(name, 1.0) for name, weight in weights.items())
-    return 1 / (1 + math.exp(min(logit, 700)))
+    return 1 / (1 + math.exp(min(logit, LARGEST_EXPONENT)))
+
+
+async def _grounded(moment: Moment) -> float:
+    figures = await grounding(moment.body, moment.stack.passages, moment.judge, moment.form)
+    moment.figures.update(figures)
+    return risk(moment.figures)
+
+
+MONITORS = (Measure("grounded", sigma=_SIGMA, measure=_grounded),)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from agent.result import Citation
 
-_BRACKET = re.compile(r"( ?)([\[【](\d{1,4}(?: ?[-–,，、] ?\d{1,4}){0,20})[\]】])")
-_CUT_MARK = re.compile(r" ?[\[【]\d{0,3}$")  # the token limit fell inside it
+_BRACKET = re.compile(r"(?P<space> ?)[\[【](?P<listed>\d{1,4}(?: ?[-–,，、] ?\d{1,4}){0,20})[\]】]")
+_CUT_MARK = re.compile(r" ?[\[【]\d{0,3}$")  # The token limit fell inside this mark.
 _REPEATS = re.compile(r"(?:\[\d+\])(?: ?\[\d+\])+")
-_ISOTOPE = re.compile(r"[A-Z][a-z]?\b")  # [18]F
+_ISOTOPE = re.compile(r"[A-Z][a-z]?\b")  # This is the F of [18]F.
 _UNIT = re.compile(r" ?(?:%|(?:[mµμnk]?(?:g|mol|l)|mmhg|[cm]m|i?u|days|hours|years)\b)", re.I)
 _INTERVAL = re.compile(r"(?:IQR|CI|range|interval|区间|范围)[ :：为是]{0,2}$", re.I)
+_MOST_PASSAGES = 30
 
 
 def cite(answer: str, passages: Sequence[Citation]) -> tuple[str, tuple[Citation, ...]]:
@@ -24,32 +25,43 @@ def cite(answer: str, passages: Sequence[Citation]) -> tuple[str, tuple[Citation
     def resolve(bracket: re.Match[str]) -> str:
         if _is_data(bracket):
             return bracket[0]
-        numbers = sorted(held.keys() & _numbers(bracket[3]))
+        numbers = sorted(held.keys() & _numbers(bracket["listed"]))
         marked.update(numbers)
-        return bracket[1] + "".join(f"[{n}]" for n in numbers) if numbers else ""
+        if not numbers:
+            return ""
+        return bracket["space"] + "".join(f"[{number}]" for number in numbers)
 
-    answer = _BRACKET.sub(resolve, _CUT_MARK.sub("", answer))
-    answer = _REPEATS.sub(
-        lambda run: "".join(dict.fromkeys(re.findall(r"\[\d+\]", run[0]))), answer
-    )
-    return answer.strip(), tuple(held[number] for number in sorted(marked or held))
+    answer = _CUT_MARK.sub("", answer)
+    answer = _BRACKET.sub(resolve, answer)
+    answer = _REPEATS.sub(_each_once, answer)
+    cited = sorted(marked or held)
+    return answer.strip(), tuple(held[number] for number in cited)
 
 
 def unmarked(text: str) -> str:
     return cite(text, ())[0]
 
 
+def _each_once(marks: re.Match[str]) -> str:
+    """`[1] [2][1]` becomes `[1][2]`."""
+    return "".join(dict.fromkeys(re.findall(r"\[\d+\]", marks[0])))
+
+
 def _numbers(listed: str) -> set[int]:
-    ranges = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", listed)
-    return {n for first, last in ranges for n in range(int(first), int(last or first) + 1)}
+    """`1, 3-5` gives 1, 3, 4 and 5."""
+    numbers: set[int] = set()
+    for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", listed):
+        numbers.update(range(int(first), int(last or first) + 1))
+    return numbers
 
 
 def _is_data(bracket: re.Match[str]) -> bool:
     """`IQR [10, 21]`, `[1, 5] mg` and `[18]F-FDG` are no citations, and must not be removed."""
-    text, start, end = bracket.string, bracket.start(), bracket.end()
-    if bracket[3].isdecimal():
+    text = bracket.string
+    start, end = bracket.span()
+    if bracket["listed"].isdecimal():
         return bool(_ISOTOPE.match(text, end))
-    beyond_any_stack = int(re.findall(r"\d+", bracket[3])[-1]) > 30
-    return beyond_any_stack or bool(
-        _UNIT.match(text, end) or _INTERVAL.search(text, max(0, start - 12), start)
-    )
+    last_number = int(re.findall(r"\d+", bracket["listed"])[-1])
+    has_a_unit = bool(_UNIT.match(text, end))
+    is_called_an_interval = bool(_INTERVAL.search(text, max(0, start - 12), start))
+    return last_number > _MOST_PASSAGES or has_a_unit or is_called_an_interval

@@ -18,6 +18,9 @@ _ALTERNATIVES = re.compile(
     r"\b(?:or|vs|versus|between|which of)\b|^of .{1,200} and |还是|或|(?:谁|哪一?[个种])[更较最]",
     re.IGNORECASE,
 )
+# Terms are short stems without stop words. They lose the A of "vitamin A", and the part that tells
+# "hypertension" from "hyperkalaemia".
+_LOST_IN_TERMS = re.compile(r"\w [A-Z]\b|hyp(?:o|er)")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Example:
     passages: list[str]
     thought: str
     answer: str
-    second_search: str = ""  # finds the last passage, where that takes two hops
+    second_search: str = ""  # This finds the last passage, where that takes two hops.
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ def picks(form: Form, question: str, answer: str) -> bool:
     """Whether the answer is yes, no, or one of the things that the question itself offers."""
     if form != "phrase":
         return form in _CLOSED
-    offered = _ALTERNATIVES.search(question) and not terms(answer) - terms(question)
-    return bool(offered or _VERDICT.match(answer))
+    is_offered = bool(_ALTERNATIVES.search(question)) and terms(answer) <= terms(question)
+    return is_offered or bool(_VERDICT.match(answer))
 
 
 def strays(form: Form, answer: str) -> bool:
@@ -58,8 +61,8 @@ def strays(form: Form, answer: str) -> bool:
 
 def echoes(form: Form, question: str, answer: str) -> bool:
     """Whether a phrase only repeats the question: `What causes scurvy?` `Scurvy.`"""
+    if form != "phrase" or _LOST_IN_TERMS.search(answer):
+        return False
     said = terms(unmarked(answer))
-    # Terms are stems without stop words, by which `vitamin A` would repeat `Which vitamin ...?`
-    bare = not re.search(r"\w [A-Z]\b|hyp(?:o|er)", answer)
-    repeats = bool(said) and bare and said <= terms(question)
-    return form == "phrase" and repeats and not picks(form, question, answer)
+    repeats = bool(said) and said <= terms(question)
+    return repeats and not picks(form, question, answer)

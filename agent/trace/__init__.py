@@ -1,1 +1,1 @@
-"""Record each push and pop (`journal.py`), show it (`text.py`), and play it again (`replay.py`)."""
+"""A run's result (`ending.py`), its trace as lines (`text.py`), and its replay (`replay.py`)."""

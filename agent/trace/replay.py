@@ -1,52 +1,110 @@
-"""Rebuild, from a trace, the requests in which the model wrote an action's body."""
+"""Play a trace through the loop again, to rebuild the prompts in which the model wrote a body."""
 
-from collections.abc import Iterator
-from itertools import groupby
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from agent.actions import Choice
-from agent.prompt.prompt import Prompt
+from agent.aids.discards import REPEATED
+from agent.monitors import Moment
+from agent.moves import Backtrack, Conclusion, Move, Plan, Search, Stop, Summary, Thought
 from agent.result import Action, Event, Result
-from agent.stack import Entry, Stack
-from configs.schema import AgentSettings
+from agent.run import Run
+from agent.stack import Entry
+from inference.chat import Span
 from inference.speculation.requests import Request
-from inference.tokenizer import ChatTokenizer
 from tcrag_core.storage.manifest import digest
 
-
-def requests_of(
-    result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
-) -> Iterator[Request]:
-    """A trace holds text, so any model's tokenizer will do. It holds no earlier exchanges."""
-    tools = result.tools or {event.tool: "" for event in result.trace if event.tool}
-    prompt = Prompt(tokenizer, context_length, tools, settings, result.question, (), result.form)
-    stack, tried = Stack(prompt.question, result.sigma), list[Entry]()
-    for step, grouped in groupby(result.trace[1:], lambda event: event.step):
-        events = list(grouped)
-        first = events[0]
-        given = step == 1 and settings.searches_first and first.text == prompt.short_question
-        if first.by == "model" and not given and prompt.room(stack) >= 0:
-            pops = len(events) if first.cause is Action.BACKTRACK else 1
-            choice = Choice(first.cause, first.tool if first.kind == "push" else None, pops)
-            ids = prompt.tokens(stack, tried) + prompt.label(choice)
-            yield Request(digest(result.question), ids, choice.longest(settings), [*choice.stops])
-        for event in events:
-            if event.kind == "push":
-                stack.push(_entry(event, tokenizer))
-            elif len(stack) > 1:
-                popped = stack.pop()
-                searched = popped.tool and first.by == "model" and not settings.paper
-                repeated = event.note == "discarded before"
-                if searched and event.cause is Action.BACKTRACK and not repeated:
-                    tried.append(popped)
+_NO_EVENT = Event(0, "push", Action.QUERY, Action.QUERY, text="", state=math.inf, depth=1)
 
 
-def _entry(event: Event, tokenizer: ChatTokenizer) -> Entry:
-    return Entry(
-        event.action,
-        event.text,
-        tuple(tokenizer.encode(f" {event.text}")),
-        tool=event.tool,
-        passages=event.passages,
-        note=event.note,
-        doubted=event.cause is Action.CONCLUSION and event.action is Action.THOUGHT,
-    )
+class ReplayedRun(Run):
+    def limit_reached(self) -> None:
+        """A trace goes on to its end, whatever the limits of the model that it is replayed for."""
+
+
+@dataclass
+class Replay:
+    """The policy, the monitor and the retriever of a replay. All three read the trace.
+
+    Each event is one move, so the pops and pushes of the aids are replayed without the aids.
+    """
+
+    result: Result
+    first_search_was_given: bool
+    discards_were_shown: bool
+    top_k: int = 0
+
+    def __post_init__(self) -> None:
+        self.name = self.result.monitor
+        self.sigma = self.result.sigma
+        self.requests: list[Request] = []
+        self._events = deque(self.result.trace[1:])
+        self._event = _NO_EVENT  # This event is being replayed.
+        self._step_opener = _NO_EVENT
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        if not self._events:
+            return Stop()
+        if self._events[0].step != self._step_opener.step:
+            self._step_opener = self._events[0]
+            self._note_request(run)
+        self._event = self._events.popleft()
+        if self._event.kind == "pop":
+            return self._popping(run)
+        return self._pushing()
+
+    async def value(self, moment: Moment) -> float:
+        if self._event.value is None:  # JSON has no infinity, and an echo is never valued.
+            return math.inf
+        return self._event.value
+
+    async def observe(self, run: Run, search: Search) -> Entry:
+        found = replace(search.entry(), passages=self._event.passages, note=self._event.note)
+        run.push(found, by=search.by)
+        return found
+
+    def _note_request(self, run: Run) -> None:
+        """Note what the model was asked in the step that begins, if it wrote that step."""
+        opener = self._step_opener
+        is_the_question = opener.step == 1 and opener.text == run.prompt.short_question
+        was_given = is_the_question and self.first_search_was_given
+        if opener.by != "model" or was_given or run.room < 0:
+            return
+        if opener.cause is Action.BACKTRACK:
+            pops = takewhile(lambda event: event.step == opener.step, self._events)
+            choice = Choice(opener.cause, pops=len(list(pops)))
+        else:
+            choice = Choice(opener.cause, opener.tool if opener.kind == "push" else None)
+        request = Request(
+            question=digest(self.result.question),
+            prompt=run.prompt.encoder.ids(run.chat(), [Span(choice.label)]),
+            max_tokens=choice.longest(run.settings.max_action_tokens),
+            stop=list(choice.stops),
+        )
+        self.requests.append(request)
+
+    def _popping(self, run: Run) -> Move:
+        event = self._event
+        if len(run.stack) == 1:  # Only an edited trace pops the query.
+            return Backtrack(pops=0)
+        if event.cause is Action.SUMMARY and event.by == "model" and self._events:
+            summary = self._events.popleft()  # The push that follows is the same move.
+            return Summary(summary.text)
+        searched = run.stack.top.tool and self._step_opener.by == "model"
+        discarded = searched and event.cause is Action.BACKTRACK and event.note != REPEATED
+        if discarded and self.discards_were_shown:
+            run.discarded.append(run.stack.top)
+        return Backtrack(event.note)
+
+    def _pushing(self) -> Move:
+        event = self._event
+        if event.tool:
+            return Search(event.tool, event.text, by=event.by)
+        if event.cause is Action.CONCLUSION:
+            return Conclusion(event.text)
+        if event.cause is Action.PLAN:
+            return Plan(event.text)
+        return Thought(event.text)

@@ -8,21 +8,28 @@ from tcrag_core.output.progress import printable
 
 def event_lines(event: Event, width: int = 160, passage_width: int = 90) -> list[str]:
     """The event, indented by its place in the stack, and the passages that it brings."""
-    level = event.depth - (event.kind == "push")
-    name = f"Search {event.tool}" if event.tool else event.action
-    if event.cause is Action.CONCLUSION and event.action is Action.THOUGHT:
-        name = f"{event.cause} -> {event.action}"
+    level = event.depth - 1 if event.kind == "push" else event.depth
+    bars = "| " * level
     state = "inf" if math.isinf(event.state) else f"{event.state:.2f}"
-    line = f"{event.step:>2} {event.kind:<4} state {state:>7}  {'| ' * level}{name}: "
+    line = f"{event.step:>2} {event.kind:<4} state {state:>7}  {bars}{_name(event)}: "
     line += shorten(event.text, width)
     if event.kind == "pop" or event.by == "gate":
         cause = "lead followed" if event.cause is Action.OBSERVATION else event.cause
         line += f" ({cause} by the {event.by})"
-    lines = [f"{line} [{shorten(event.note, width)}]" if event.note else line]
+    if event.note:
+        line += f" [{shorten(event.note, width)}]"
+    lines = [line]
     if event.kind == "push" and event.action is Action.OBSERVATION:
-        indent = f"{'':23}{'| ' * level}  "
-        lines += (f"{indent}[{p.number}] {shorten(p.text, passage_width)}" for p in event.passages)
-    return list(map(printable, lines))
+        for passage in event.passages:
+            text = shorten(passage.text, passage_width)
+            lines.append(f"{'':23}{bars}  [{passage.number}] {text}")
+    return [printable(line) for line in lines]
+
+
+def _name(event: Event) -> str:
+    if event.cause is Action.CONCLUSION and event.action is Action.THOUGHT:
+        return f"{event.cause} -> {event.action}"
+    return f"Search {event.tool}" if event.tool else event.action
 
 
 def shorten(text: str, width: int) -> str:

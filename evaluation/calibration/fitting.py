@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from agent import Event
+from agent.calibration.threshold import Threshold, behaviour
 from agent.monitors.grounded import WEIGHTS, risk
-from agent.monitors.threshold import Threshold, behaviour
 from agent.result import result_of
 from configs.schema import AgentSettings
 from evaluation.calibration.risk_control import Conclusions, choose_threshold, lowest_risk, select

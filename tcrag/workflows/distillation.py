@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agent import Result
+from agent.api import requests_of
 from agent.result import read_trace, stored_trace
-from agent.trace.replay import requests_of
 from configs import Recipe
 from data_prep.readers.files import file_type, find_files, read_lines
 from draft_model.stage import distill

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.actions import CONCLUDE, Choice, body_end, salvage
+from agent.actions import CONCLUDE, Choice
+from agent.prompt.parsing import body_end, salvage
 from agent.result import Action
 from knowledge.tool import BlockingTool
 from tests.support.scripted import FOREVER, KeywordJudge, Shelf, UnconstrainedEngine, ask

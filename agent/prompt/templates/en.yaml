@@ -5,10 +5,10 @@ system: |
   {% endfor %}
   Thought: reason about what you know so far.
   Plan: list the steps that are left.
-  {% if settings.backtrack %}
+  {% if "Backtrack" in actions %}
   Backtrack: say why the last step was useless, to remove it. "Backtrack 2:" removes two.
   {% endif %}
-  {% if settings.summary %}
+  {% if "Summary" in actions %}
   Summary: keep only what matters of the last step.
   {% endif %}
   Conclusion: {{ instruction }}{{ ", citing passages as [1]" if cites }}.

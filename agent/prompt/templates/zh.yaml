@@ -5,10 +5,10 @@ system: |
   {% endfor %}
   Thought: 分析已有信息。
   Plan: 列出剩余步骤。
-  {% if settings.backtrack %}
+  {% if "Backtrack" in actions %}
   Backtrack: 说明上一步为何无用并删除它。“Backtrack 2:”删除两步。
   {% endif %}
-  {% if settings.summary %}
+  {% if "Summary" in actions %}
   Summary: 只保留上一步的要点。
   {% endif %}
   Conclusion: {{ instruction }}{{ "，用[1]标注出处" if cites }}。

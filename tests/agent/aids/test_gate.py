@@ -3,7 +3,8 @@ import math
 
 import pytest
 
-from agent.gate import Judge, screen
+from agent.aids.gate import screen
+from agent.monitors.relevance import Judge
 from configs import load_recipe
 from knowledge.models.reranking import Reranker, open_cross_encoder
 from tcrag import Agent, AgentSettings, Citation, TcragError

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.leads import Lead
+from agent.aids.leads import Lead
 from tcrag import Passage
 from tests.support.scripted import ask
 

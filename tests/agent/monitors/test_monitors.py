@@ -3,14 +3,15 @@ import math
 
 import pytest
 
-from agent.gate import Judge
+from agent import Agent, Measure
 from agent.monitors import cppl, entropy, uct
 from agent.monitors.grounded import grounding
+from agent.monitors.relevance import Judge
 from agent.result import Action, Citation
-from agent.stack import Entry, Stack
 from inference.engine import Generation, Token
 from knowledge.models.reranking import Reranker
-from tests.support.scripted import KeywordJudge, ask
+from tcrag import AgentSettings
+from tests.support.scripted import KeywordJudge, ScriptedEngine, ask
 
 LOGPROBS = [math.log(p) for p in (1 / 2, 1 / 4, 1 / 8)]
 
@@ -28,9 +29,12 @@ def test_an_impossible_token_gives_a_large_finite_cppl():
 
 
 def test_a_conclusion_exactly_at_sigma_becomes_a_thought():
-    stack = Stack("q", sigma=10)
-    stack.push(Entry(Action.CONCLUSION, "a", value=10))
-    assert (stack.top.action, stack.converged) == (Action.THOUGHT, False)
+    async def ten(moment):
+        return 10
+
+    engine = ScriptedEngine(("Conclusion", "a"))
+    result = Agent(engine, [], AgentSettings(max_steps=1), monitor=Measure("ten", 10, ten)).ask("q")
+    assert (result.trace[-1].action, result.status) == (Action.THOUGHT, "uncertain")
 
 
 def test_entropy_counts_the_remainder_as_one_more_token():

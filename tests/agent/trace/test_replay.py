@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from agent.api import requests_of
 from agent.result import result_of
-from agent.trace.replay import requests_of
 from tests.support.scripted import QUESTION, Shelf, scripted_agent
 
 SHELF = Shelf(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from agent import Event
-from agent.monitors import threshold
+from agent.calibration import threshold
 from agent.monitors.grounded import WEIGHTS
 from configs import load_recipe
 from evaluation.calibration.fitting import fit

@@ -16,7 +16,6 @@ from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import warn
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import changed_keys
-from tcrag_core.text.given import user_path
 
 THRESHOLD_VERSION = 1
 _NO_BEARING = {"threshold", "monitor", "sigma", "seed", "max_seconds", "tool_seconds"}
@@ -24,11 +23,11 @@ _NO_BEARING = {"threshold", "monitor", "sigma", "seed", "max_seconds", "tool_sec
 
 @dataclass(frozen=True)
 class Threshold:
-    model: str  # the fingerprint of its weights
+    model: str  # This is the fingerprint of its weights.
     model_name: str
     monitor: str
     sigma: Annotated[FiniteFloat, Field(gt=0)]
-    weights: dict[str, FiniteFloat]  # of `grounded`; empty for the other monitors
+    weights: dict[str, FiniteFloat]  # Only `grounded` has weights.
     # The calibration runs halted below this value of the unfitted monitor. What would have come
     # after is unknown, so the agent gives up there.
     observed_sigma: FiniteFloat
@@ -49,10 +48,12 @@ class Threshold:
 def read_threshold(path: Path) -> Threshold:
     try:
         stored = json.loads(path.read_bytes())
-        if (version := stored["version"]) > THRESHOLD_VERSION:
+        version = stored["version"]
+        if version > THRESHOLD_VERSION:
             raise TcragError(f"{path} is a threshold of version {version}. Upgrade tcrag.")
         threshold = TypeAdapter(Threshold).validate_python(stored)
-        if threshold.monitor not in MONITORS or threshold.weights.keys() - WEIGHTS.keys():
+        unknown_weights = threshold.weights.keys() - WEIGHTS.keys()
+        if threshold.monitor not in MONITORS or unknown_weights:
             raise ValueError("its monitor is unknown")
     except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise TcragError(
@@ -66,27 +67,15 @@ def behaviour(settings: AgentSettings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude=_NO_BEARING)
 
 
-def open_threshold(settings: AgentSettings) -> Threshold | None:
-    if settings.threshold is None:
-        return None
-    threshold = read_threshold(user_path(settings.threshold))
-    chosen = settings.monitor or (settings.paper and threshold.monitor == "grounded" and "cppl")
-    if chosen and chosen != threshold.monitor:
-        raise TcragError(
-            f"{settings.threshold} is for the monitor {threshold.monitor}, not {chosen}. "
-            "Leave out agent.monitor and agent.paper, or calibrate again."
-        )
-    return threshold
-
-
 def holds(threshold: Threshold | None, model: str, settings: AgentSettings, form: str) -> bool:
     """Whether `converged` has its stated error rate here. If not, a warning says why, once."""
     if threshold is None:
         if settings.monitor != "none":
             _warn_once("the threshold is uncalibrated, so `converged` has no known error rate")
         return False
+    current = behaviour(settings)
     changed = changed_keys(
-        threshold.settings, {k: behaviour(settings).get(k) for k in threshold.settings}
+        threshold.settings, {key: current.get(key) for key in threshold.settings}
     )
     if threshold.model != model:
         other = f"another model, {threshold.model_name}"

@@ -1,0 +1,31 @@
+"""The first step is a search, and for the question itself where that can stand alone.
+
+A small model would search for its own guess, and then copy that as the answer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.actions import SEARCH_TOKENS, Choice, searches_among
+from agent.moves import Move
+from agent.policy import Policy
+from agent.run import Run
+
+
+@dataclass(frozen=True)
+class SearchFirst:
+    inner: Policy
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        searches = searches_among(choices)
+        if run.step == 1 and searches and _can_afford_a_search(run):
+            # The model still writes the search for a follow-up, or for a long question.
+            given = "" if run.prompt.has_history else run.prompt.short_question
+            choices = [replace(search, given=given) for search in searches]
+        return await self.inner.next(run, choices)
+
+
+def _can_afford_a_search(run: Run) -> bool:
+    has_another_step = run.step < run.settings.max_steps
+    tokens = min(run.room - run.prompt.overhead, run.tokens_left)
+    return has_another_step and tokens > SEARCH_TOKENS

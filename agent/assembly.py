@@ -1,0 +1,233 @@
+"""From the settings to the parts of a run. No other file of the agent reads a switch."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from agent.aids.conclude_last import ConcludeLast
+from agent.aids.discards import RefuseDiscards, RememberDiscards
+from agent.aids.doubt import StopInDoubt
+from agent.aids.echoes import OPENINGS, RewriteEchoes
+from agent.aids.gate import EvidenceGate
+from agent.aids.leads import FollowLead, JoinLead
+from agent.aids.pruning import PruneActions
+from agent.aids.read_on import ReadOn
+from agent.aids.search_first import SearchFirst
+from agent.calibration.threshold import Threshold, read_threshold
+from agent.calibration.wrappers import CalibratedMonitor, StopBeyondCalibration
+from agent.monitors import MONITORS, Monitor
+from agent.monitors.relevance import Judge
+from agent.own_policy import OwnPolicy
+from agent.policy import ModelPolicy, Policy
+from agent.prompt import Exchange, Prompt
+from agent.result import Action, Form, Result
+from agent.run import Run
+from agent.searching import Retriever, ToolRetriever
+from agent.stack import Stack
+from agent.trace.replay import Replay, ReplayedRun
+from configs.schema import AgentSettings
+from inference.chat import ChatEncoder, ChatModel
+from inference.engine import Engine
+from inference.tokenizer import ChatTokenizer
+from knowledge.models.reranking import Reranker
+from knowledge.tool import Tool
+from tcrag_core.errors import TcragError
+from tcrag_core.text.given import user_path
+
+_JUDGED_CHARACTERS = 1000  # Evidence is judged by the question's end. A reranker reads no more.
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What the loop works with. Some of them keep state, so each question gets its own."""
+
+    policy: Policy
+    monitor: Monitor
+    retriever: Retriever
+
+
+def assemble(
+    settings: AgentSettings,
+    *,
+    form: Form,
+    tools: Sequence[Tool],
+    monitor: Monitor,
+    threshold: Threshold | None = None,
+    own_policy: Policy | None = None,
+) -> Parts:
+    policy: Policy = OwnPolicy(own_policy) if own_policy else ModelPolicy()
+    retriever: Retriever = ToolRetriever(tools)
+    if not settings.paper:
+        repeats: Counter[str | None] = Counter()
+        policy = _aided_policy(policy, settings, form, repeats)
+        retriever = _aided_retriever(retriever, settings, repeats)
+    if threshold:
+        monitor = CalibratedMonitor(monitor, threshold)
+        policy = StopBeyondCalibration(policy, monitor)
+    return Parts(policy, monitor, retriever)
+
+
+def _aided_policy(
+    policy: Policy, settings: AgentSettings, form: Form, repeats: Counter[str | None]
+) -> Policy:
+    """The wrappers are added from the inside out, so the last one sees each step first."""
+    policy = PruneActions(policy)
+    policy = ConcludeLast(policy)
+    if settings.searches_first:
+        policy = SearchFirst(policy)
+    if _rewrites_echoes(settings, form):
+        policy = RewriteEchoes(policy)
+    if settings.follows_leads:
+        policy = FollowLead(policy)
+    policy = StopInDoubt(policy)
+    return RememberDiscards(policy, repeats)
+
+
+def _aided_retriever(
+    retriever: Retriever, settings: AgentSettings, repeats: Counter[str | None]
+) -> Retriever:
+    unscreened = ReadOn(retriever)
+    retriever = unscreened
+    if settings.uses_gate:
+        retriever = EvidenceGate(retriever)
+    retriever = RefuseDiscards(retriever, repeats)
+    if settings.follows_leads:
+        retriever = JoinLead(retriever, unscreened)
+    return retriever
+
+
+def _rewrites_echoes(settings: AgentSettings, form: Form) -> bool:
+    return form == "phrase" and settings.uses_gate and settings.backtrack
+
+
+def start_run(
+    *,
+    engine: Engine,
+    tools: Sequence[Tool],
+    settings: AgentSettings,
+    reranker: Reranker | None,
+    monitor: Monitor,
+    sigma: float,
+    question: str,
+    history: Sequence[Exchange],
+    form: Form,
+) -> Run:
+    prompt = _prompt(
+        engine.tokenizer,
+        engine.context_length,
+        settings,
+        tools={tool.name: tool.description for tool in tools},
+        question=question,
+        history=history,
+        form=form,
+    )
+    top_k = monitor.top_k
+    if _rewrites_echoes(settings, form):
+        top_k = max(top_k, OPENINGS)
+    return Run(
+        question=question,
+        settings=settings,
+        prompt=prompt,
+        stack=Stack(prompt.question, sigma),
+        model=ChatModel(engine, prompt.encoder),
+        judge=Judge(reranker, question[-_JUDGED_CHARACTERS:]),
+        top_k=top_k,
+    )
+
+
+def assemble_replay(
+    result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
+) -> tuple[Run, Replay]:
+    tools = result.tools or {event.tool: "" for event in result.trace if event.tool}
+    prompt = _prompt(
+        tokenizer,
+        context_length,
+        settings,
+        tools=tools,
+        question=result.question,
+        history=(),
+        form=result.form,
+    )
+    no_engine = cast(Engine, None)  # A replay asks no model.
+    run = ReplayedRun(
+        question=result.question,
+        settings=settings,
+        prompt=prompt,
+        stack=Stack(prompt.question, result.sigma),
+        model=ChatModel(no_engine, prompt.encoder),
+        judge=Judge(None, result.question),
+    )
+    replay = Replay(
+        result,
+        first_search_was_given=settings.searches_first,
+        discards_were_shown=not settings.paper,
+    )
+    return run, replay
+
+
+def _prompt(
+    tokenizer: ChatTokenizer,
+    context_length: int,
+    settings: AgentSettings,
+    *,
+    tools: Mapping[str, str],
+    question: str,
+    history: Sequence[Exchange],
+    form: Form,
+) -> Prompt:
+    actions = set(Action)
+    if not settings.backtrack:
+        actions.remove(Action.BACKTRACK)
+    if not settings.summary:
+        actions.remove(Action.SUMMARY)
+    return Prompt(
+        encoder=ChatEncoder(tokenizer),
+        context_length=context_length,
+        max_action_tokens=settings.max_action_tokens,
+        tools=tools,
+        actions=actions,
+        question=question,
+        history=history,
+        form=form,
+    )
+
+
+def open_threshold(settings: AgentSettings, *, has_own_parts: bool) -> Threshold | None:
+    if settings.threshold is None:
+        return None
+    if has_own_parts:
+        raise TcragError(
+            f"{settings.threshold} was calibrated without your own policy or monitor, so its error "
+            "rate would not hold. Leave out agent.threshold, and set agent.sigma."
+        )
+    threshold = read_threshold(user_path(settings.threshold))
+    chosen = settings.monitor
+    if not chosen and settings.paper and threshold.monitor == "grounded":
+        chosen = "cppl"
+    if chosen and chosen != threshold.monitor:
+        raise TcragError(
+            f"{settings.threshold} is for the monitor {threshold.monitor}, not {chosen}. "
+            "Leave out agent.monitor and agent.paper, or calibrate again."
+        )
+    return threshold
+
+
+def choose_monitor(
+    settings: AgentSettings, threshold: Threshold | None, *, own: Monitor | None
+) -> Monitor:
+    if own and settings.monitor:
+        raise TcragError(f"Give your own monitor or agent.monitor={settings.monitor}, not both.")
+    if own:
+        return own
+    name = threshold.monitor if threshold else settings.monitor_name
+    if name not in MONITORS:
+        raise TcragError(f"No file in agent/monitors has the monitor {name} in its MONITORS.")
+    return MONITORS[name]
+
+
+def require_reranker(settings: AgentSettings, reranker: Reranker | None) -> None:
+    """The gate is off where nothing can judge, unless the user has asked for it."""
+    can_judge = reranker is not None and reranker.can_judge("")
+    if settings.gate and not can_judge:
+        raise TcragError("agent.gate needs a reranker or an embedder, and no tool has one.")

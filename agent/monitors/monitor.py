@@ -1,0 +1,57 @@
+"""What a monitor is, and what it sees."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from agent.monitors.relevance import Judge
+from agent.result import Action, Form
+from agent.stack import Stack
+from inference.engine import Engine, Generation
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A Thought or a Conclusion that is about to be pushed, and all that a monitor may consult."""
+
+    engine: Engine
+    stack: Stack
+    body: Generation
+    judge: Judge
+    form: Form = "sentence"
+    # A monitor may note here what it made its value from. The trace keeps that.
+    figures: dict[str, float] = field(default_factory=dict)
+    action: Action = Action.CONCLUSION
+
+    @property
+    def logprobs(self) -> list[float]:
+        """Of the body's own tokens, as the model gave them. The label is not among them."""
+        return [token.logprob for token in self.body.tokens]
+
+
+class Monitor(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def sigma(self) -> float:
+        """The threshold to use when the settings name none."""
+
+    @property
+    def top_k(self) -> int:
+        """How many alternatives it needs at each generated token."""
+
+    async def value(self, moment: Moment) -> float: ...
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A monitor that is made from one async function."""
+
+    name: str
+    sigma: float
+    measure: Callable[[Moment], Awaitable[float]]
+    top_k: int = 0
+
+    async def value(self, moment: Moment) -> float:
+        return await self.measure(moment)

@@ -1,0 +1,64 @@
+"""Check the moves of a user's own policy, and complete them as the model's are complete."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent.actions import Choice
+from agent.moves import Backtrack, Move, Pass, Search, Writing
+from agent.policy import Policy, search_move
+from agent.prompt.citations import unmarked
+from agent.result import Action
+from agent.run import Run
+from inference.chat import Span
+from tcrag_core.errors import TcragError
+from tcrag_core.text.given import well_formed
+
+
+@dataclass(frozen=True)
+class OwnPolicy:
+    inner: Policy
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        move = await self.inner.next(run, choices)
+        if not isinstance(move, Move):
+            raise TcragError(f"The policy returned a {type(move).__name__}, which is no move.")
+        _require_legal(run, move)
+        if isinstance(move, Search) and move.written is None:
+            return search_move(run, move.tool, " ".join(well_formed(move.text).split()))
+        if isinstance(move, Writing) and move.body is None:
+            text = well_formed(move.text).strip()
+            if not unmarked(text):
+                return Pass()
+            _require_room(run, text)
+            # A monitor needs the model's probabilities, also of text that it did not write.
+            label = Span(Choice(move.action).label)
+            body = await run.model.score(run.chat(), [label], f" {text}", run.top_k)
+            return replace(move, text=text, body=body)
+        return move
+
+
+def _require_legal(run: Run, move: Move) -> None:
+    match move:
+        case Search():
+            choice = Choice(Action.OBSERVATION, move.tool)
+        case Backtrack():
+            choice = Choice(Action.BACKTRACK, pops=move.pops)
+        case Writing():
+            choice = Choice(move.action)
+        case _:
+            return
+    legal = run.legal_choices()
+    if choice not in legal:
+        names = ", ".join(each.label.removesuffix(":") for each in legal)
+        chosen = choice.label.removesuffix(":")
+        raise TcragError(f"The policy chose {chosen}. The legal moves here are: {names}.")
+
+
+def _require_room(run: Run, text: str) -> None:
+    longest = run.settings.max_action_tokens
+    length = run.prompt.encoder.text_length(f" {text}")
+    if length > longest:
+        raise TcragError(
+            f"The policy wrote {length} tokens in one move, "
+            f"and agent.max_action_tokens is {longest}."
+        )

@@ -1,0 +1,134 @@
+"""All that is known about one question while the agent works on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from agent.actions import Choice, legal_choices
+from agent.monitors import Moment
+from agent.monitors.relevance import Judge
+from agent.moves import Writing
+from agent.prompt.prompt import Prompt
+from agent.result import Action, Actor, Change, Event, Limit
+from agent.stack import Entry, Stack
+from configs.schema import AgentSettings
+from inference.chat import Chat, ChatModel
+from inference.engine import Generation
+
+
+@dataclass
+class Spent:
+    """The running counts behind `Result.usage`."""
+
+    retrievals: int = 0
+    prompt_tokens: int = 0
+    prefilled_tokens: int = 0
+    generated_tokens: int = 0
+    malformed: int = 0
+    generations: int = 0
+    requests: int = 0
+
+
+@dataclass(kw_only=True)
+class Run:
+    """Push and pop through this, so that the trace has every change."""
+
+    question: str
+    settings: AgentSettings
+    prompt: Prompt
+    stack: Stack
+    model: ChatModel
+    judge: Judge
+    top_k: int = 0  # The model reports so many alternatives at each token.
+    on_event: Callable[[Event], None] | None = None
+    step: int = 0
+    spent: Spent = field(default_factory=Spent)
+    trace: list[Event] = field(default_factory=list)
+    discarded: list[Entry] = field(default_factory=list)  # The prompt names these searches.
+
+    def chat(self, *, retry: bool = False) -> Chat:
+        """What the model reads before its next action."""
+        return self.prompt.chat(self.stack, self.discarded, retry=retry)
+
+    def legal_choices(self) -> list[Choice]:
+        return legal_choices(self.stack, list(self.prompt.tools), self.prompt.actions)
+
+    def moment(self, move: Writing) -> Moment:
+        """What a monitor sees of a move that is about to be pushed."""
+        body = move.body or Generation(move.text, tokens=(), truncated=False, cached_tokens=0)
+        return Moment(
+            engine=self.model.engine,
+            stack=self.stack,
+            body=body,
+            judge=self.judge,
+            form=self.prompt.form,
+            action=move.action,
+        )
+
+    @property
+    def tokens_left(self) -> int:
+        """How many more tokens the model may write."""
+        return self.settings.max_tokens - self.spent.generated_tokens
+
+    @property
+    def room(self) -> int:
+        """How many tokens the stack may still grow by."""
+        return self.prompt.room(self.stack)
+
+    def limit_reached(self) -> Limit | None:
+        if self.step >= self.settings.max_steps:
+            return "steps"
+        if self.tokens_left <= 0:
+            return "tokens"
+        if self.room < 0:
+            return "context"
+        return None
+
+    @property
+    def is_last_step(self) -> bool:
+        """Whether a limit may leave no room for an action after the one of this step."""
+        longest = self.settings.max_action_tokens
+        if self.step >= self.settings.max_steps or self.tokens_left <= longest:
+            return True
+        return self.room < longest + self.prompt.overhead
+
+    def open(self) -> None:
+        """Start the trace with the query."""
+        was_cut = self.prompt.question != self.question
+        note = "its middle was cut to fit the context" if was_cut else ""
+        self._record("push", Action.QUERY, replace(self.stack.top, note=note), "model")
+
+    def push(
+        self,
+        entry: Entry,
+        *,
+        state: float | None = None,
+        cause: Action | None = None,
+        by: Actor = "model",
+    ) -> None:
+        self.stack.push(entry, state)
+        self._record("push", cause or entry.action, entry, by)
+
+    def pop(self, cause: Action, *, reason: str = "", by: Actor = "model") -> Entry:
+        popped = self.stack.pop()
+        self._record("pop", cause, replace(popped, note=reason), by)
+        return popped
+
+    def _record(self, kind: Change, cause: Action, entry: Entry, by: Actor) -> None:
+        event = Event(
+            step=self.step,
+            kind=kind,
+            cause=cause,
+            action=entry.action,
+            text=entry.text,
+            state=self.stack.state,
+            depth=len(self.stack),
+            value=entry.value,
+            tool=entry.tool,
+            passages=entry.passages,
+            note=entry.note,
+            by=by,
+            figures=dict(entry.figures),
+        )
+        self.trace.append(event)
+        if self.on_event:
+            self.on_event(event)

@@ -1,0 +1,181 @@
+"""Conversations as chat messages, and the one place where they become an engine's token ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from inference.engine import CannotChoose, Engine, Generation, Sampling, Selection, Token
+from inference.tokenizer import ChatTokenizer, Message
+
+ASIDE_TOKENS = 96
+LONGEST_TOKEN = 20  # No real text has more characters in its average token.
+
+
+@dataclass(frozen=True)
+class Span:
+    """A piece of a message. Where the model wrote it, `ids` are the very tokens that it wrote."""
+
+    text: str
+    ids: tuple[int, ...] | None = None
+
+    @classmethod
+    def of(cls, generation: Generation) -> "Span":
+        return cls(generation.text, tuple(token.id for token in generation.tokens))
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the assistant said, and what the user replied."""
+
+    said: tuple[Span, ...]
+    reply: str
+
+
+@dataclass(frozen=True)
+class Chat:
+    """A conversation that waits for the assistant. It only grows or shrinks at its end."""
+
+    opening: tuple[Message, ...]  # It ends with a message of the user.
+    turns: tuple[Turn, ...] = ()
+    aside: str = ""  # This follows the user's last message, for one request only.
+
+    def messages(self) -> list[Message]:
+        """The conversation as (role, content) pairs."""
+        messages = list(self.opening)
+        for turn in self.turns:
+            messages.append(("assistant", "".join(span.text for span in turn.said)))
+            messages.append(("user", turn.reply))
+        role, content = messages.pop()
+        return [*messages, (role, content + self.aside)]
+
+
+class ChatEncoder:
+    """Encodes the chats of one question. No message is encoded twice.
+
+    A chat's ids therefore start with those of the chat before it, and meet the same KV cache.
+    """
+
+    def __init__(self, tokenizer: ChatTokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._to_user, self._to_assistant = tokenizer.turn_marks()
+        self._openings: dict[tuple[Message, ...], list[int]] = {}
+        self._turns: dict[Turn, list[int]] = {}
+
+    def ids(self, chat: Chat, start: Sequence[Span] = ()) -> list[int]:
+        """The prompt. `start` is what has been written for the assistant already."""
+        ids = list(self._opening_ids(chat.opening))
+        for turn in chat.turns:
+            ids += self._turn_ids(turn)
+        ids += self._tokenizer.encode(chat.aside)[:ASIDE_TOKENS]
+        ids += self._to_assistant
+        for span in start:
+            ids += self.span_ids(span)
+        return ids
+
+    def span_ids(self, span: Span) -> list[int]:
+        if span.ids is None:
+            return self._tokenizer.encode(span.text)
+        return list(span.ids)
+
+    def text_length(self, text: str) -> int:
+        return len(self._tokenizer.encode(text))
+
+    def messages_length(self, messages: Sequence[Message]) -> int:
+        return len(self._tokenizer.chat(messages))
+
+    def opening_length(self, opening: tuple[Message, ...]) -> int:
+        return len(self._opening_ids(opening))
+
+    def turn_length(self, turn: Turn) -> int:
+        return len(self._turn_ids(turn))
+
+    def one_line(self, text: str, limit: int) -> tuple[str, int]:
+        return one_line(self._tokenizer, text, limit)
+
+    def without_middle(self, text: str, limit: int) -> tuple[str, int]:
+        """The text, or its two ends if it has more than `limit` tokens, and the tokens it takes."""
+        most_characters = LONGEST_TOKEN * limit
+        may_fit = len(text) <= most_characters
+        if not may_fit:  # Encoding all of a huge text would hold up the other questions.
+            text = text[: most_characters // 2] + text[-most_characters // 2 :]
+        ids = self._tokenizer.encode(text)
+        if may_fit and len(ids) <= limit:
+            return text, len(ids)
+        half = min(limit, len(ids)) // 2 - 8
+        first = self._tokenizer.decode(ids[:half]).strip("\ufffd")
+        last = self._tokenizer.decode(ids[-half:]).strip("\ufffd")
+        return f"{first}\n[…]\n{last}", limit
+
+    def _opening_ids(self, opening: tuple[Message, ...]) -> list[int]:
+        if opening not in self._openings:
+            self._openings[opening] = self._tokenizer.chat(opening, open_end=True)
+        return self._openings[opening]
+
+    def _turn_ids(self, turn: Turn) -> list[int]:
+        if turn not in self._turns:
+            ids = list(self._to_assistant)
+            for span in turn.said:
+                ids += self.span_ids(span)
+            self._turns[turn] = ids + self._to_user + self._tokenizer.encode(turn.reply)
+        return self._turns[turn]
+
+
+class ChatModel:
+    """An engine that is asked with chats."""
+
+    def __init__(self, engine: Engine, encoder: ChatEncoder) -> None:
+        self.engine = engine
+        self.can_choose = True  # This holds until the server has refused to constrain its decoding.
+        self._encoder = encoder
+
+    def length(self, chat: Chat, start: Sequence[Span] = ()) -> int:
+        return len(self._encoder.ids(chat, start))
+
+    def text_of(self, tokens: Sequence[Token]) -> str:
+        return self.engine.tokenizer.decode([token.id for token in tokens])
+
+    async def choose(
+        self, chat: Chat, labels: Sequence[str], sampling: Sampling
+    ) -> Selection | None:
+        """The label that starts the reply, or None if the server cannot be held to the labels."""
+        options = [self._encoder.span_ids(Span(label)) for label in labels]
+        try:
+            return await self.engine.choose(self._encoder.ids(chat), options, sampling)
+        except CannotChoose:
+            self.can_choose = False
+            return None
+
+    async def write(self, chat: Chat, start: Sequence[Span], sampling: Sampling) -> Generation:
+        """What follows `start` in the assistant's reply."""
+        return await self.engine.generate(self._encoder.ids(chat, start), sampling)
+
+    async def score(self, chat: Chat, start: Sequence[Span], text: str, top_k: int) -> Generation:
+        """`text` with its probabilities, as if the model had written it after `start`."""
+        ids = self._encoder.span_ids(Span(text))
+        tokens = await self.engine.score(self._encoder.ids(chat, start), ids, top_k)
+        return Generation(text, tokens, truncated=False, cached_tokens=0)
+
+    def part(self, reply: Generation, start: int, end: int) -> Generation:
+        """The reply between two offsets of its text, with just the tokens that spell that."""
+        text = reply.text[start:end]
+        if text == reply.text:
+            return reply
+        text = text.rstrip()
+        last = self._tokens_before(reply, start + len(text))
+        first = self._tokens_before(reply, start)
+        if text:  # It may lie inside one token, which is then kept.
+            first = min(first, last - 1)
+        return replace(reply, text=text, tokens=reply.tokens[first:last])
+
+    def _tokens_before(self, reply: Generation, offset: int) -> int:
+        prefix = reply.text[:offset]
+        counts = range(len(reply.tokens) + 1)
+        return next(n for n in counts if self.text_of(reply.tokens[:n]).startswith(prefix))
+
+
+def one_line(tokenizer: ChatTokenizer, text: str, limit: int) -> tuple[str, int]:
+    """The text on one line, cut to `limit` tokens, and the count of its tokens."""
+    line = " ".join(text[: LONGEST_TOKEN * limit].split())
+    ids = tokenizer.encode(line)
+    if len(ids) <= limit:
+        return line, len(ids)
+    return tokenizer.decode(ids[:limit]).rstrip("\ufffd"), limit
