@@ -11,7 +11,8 @@ class TcragError(Exception):
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Fail with the install command when a module of an optional extra is missing."""
-    if missing := [module for module in modules if find_spec(module) is None]:
+    missing = [module for module in modules if find_spec(module) is None]
+    if missing:
         raise TcragError(
             f"{purpose} needs {', '.join(missing)}. "
             f"In the tcrag checkout, run: pip install -c constraints.txt '.[{extra}]'"
@@ -21,14 +22,20 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
 def first_line(error: BaseException) -> str:
     """A library's complaint, short enough to quote in a message of ours."""
     lines = str(error).strip().splitlines()
-    if len(lines) > 2 and "validation error" in lines[0]:  # pydantic's field and cause follow
-        lines = [f"{lines[1]}:{lines[2][1:].partition(' [type=')[0]}"]
-    return lines[0][:300] if lines else type(error).__name__
+    if not lines:
+        return type(error).__name__
+    line = lines[0]
+    if len(lines) > 2 and "validation error" in line:
+        # pydantic's first line only counts the errors. The next two give a field and its fault.
+        field = lines[1]
+        fault = lines[2][1:].partition(" [type=")[0]
+        line = f"{field}:{fault}"
+    return line[:300]
 
 
 @contextmanager
 def explained(what: str, remedy: str, *kinds: type[Exception]) -> Iterator[None]:
-    """A library's failure of one of these kinds is the user's to mend."""
+    """Turn an error of one of these kinds into a TcragError: `what (its cause). remedy`."""
     try:
         yield
     except TcragError:

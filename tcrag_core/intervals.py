@@ -3,45 +3,61 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-_DRAWS = 10_000
+_MEAN_DRAWS = 10_000
+_RATIO_DRAWS = 2_000
 _CELLS_AT_ONCE = 2_000_000
+_Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
 
 
 def bootstrap(values: ArrayLike) -> tuple[float, float]:
     """A 95% percentile interval of the mean. The same values give the same interval."""
-    sample, random = np.asarray(values, dtype=float), np.random.default_rng(0)
+    sample = np.asarray(values, dtype=float)
+    random = np.random.default_rng(0)
     distinct, counts = np.unique(sample, return_counts=True)
-    # Drawing how often each distinct value comes up is the same as resampling, and far less work.
-    rows = max(1, _CELLS_AT_ONCE // len(distinct))
-    means = [
-        random.multinomial(len(sample), counts / len(sample), min(rows, _DRAWS - done)) @ distinct
-        for done in range(0, _DRAWS, rows)
-    ]
-    low, high = np.quantile(np.concatenate(means) / len(sample), [0.025, 0.975])
-    return float(low), float(high)
+    shares = counts / len(sample)
+    draws_at_once = max(1, _CELLS_AT_ONCE // len(distinct))
+    sums = []
+    for done in range(0, _MEAN_DRAWS, draws_at_once):
+        draws = min(draws_at_once, _MEAN_DRAWS - done)
+        # Drawing how often each distinct value comes up equals resampling, and is far less work.
+        times_drawn = random.multinomial(len(sample), shares, draws)
+        sums.append(times_drawn @ distinct)
+    return _middle_95_percent(np.concatenate(sums) / len(sample))
 
 
 def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> tuple[float, float]:
     """A 95% percentile interval of one sum over another, with a pair for each question."""
-    pairs, random = np.stack([numerators, denominators], 1), np.random.default_rng(0)
-    sums = np.array([random.choice(pairs, len(pairs)).sum(0) for _ in range(_DRAWS // 5)])
-    low, high = np.quantile(sums[:, 0] / np.maximum(sums[:, 1], 1e-12), [0.025, 0.975])
+    pairs = np.stack([numerators, denominators], axis=1)
+    random = np.random.default_rng(0)
+    sums = np.array([random.choice(pairs, len(pairs)).sum(axis=0) for _ in range(_RATIO_DRAWS)])
+    return _middle_95_percent(sums[:, 0] / np.maximum(sums[:, 1], 1e-12))
+
+
+def _middle_95_percent(draws: NDArray[np.float64]) -> tuple[float, float]:
+    low, high = np.quantile(draws, [0.025, 0.975])
     return float(low), float(high)
 
 
 def binomial_cdf(events: int, trials: int, rate: float) -> float:
     """The chance of at most `events` in `trials`, for a rate strictly between 0 and 1."""
+    # The terms are summed as logarithms, since they underflow when there are many trials.
+    # 1. The chance of no event is (1 - rate) ** trials.
+    log_first = trials * math.log1p(-rate)
+    # 2. The chance of k events is that of k - 1 events, times this ratio.
     k = np.arange(1, events + 1)
-    steps = np.log((trials - k + 1) / k * rate / (1 - rate))  # from each term to the next
-    terms = trials * math.log1p(-rate) + np.concatenate([[0.0], steps.cumsum()])
-    return min(float(np.exp(np.logaddexp.reduce(terms))), 1.0)
+    log_ratios = np.log((trials - k + 1) / k * rate / (1 - rate))
+    log_terms = log_first + np.concatenate([[0.0], log_ratios.cumsum()])
+    # 3. Add the terms up. Rounding can take the sum just past 1.
+    total = float(np.exp(np.logaddexp.reduce(log_terms)))
+    return min(total, 1.0)
 
 
 def wilson(events: int, trials: int) -> tuple[float, float]:
     """A 95% interval of a rate. Unlike the bootstrap's, it has a width at 0 and at 100%."""
-    z = 1.959964
-    middle = (events + z * z / 2) / (trials + z * z)
-    half = z * math.sqrt(events * (trials - events) / trials + z * z / 4) / (trials + z * z)
-    return max(middle - half, 0.0), min(middle + half, 1.0)
+    z_squared = _Z * _Z
+    middle = (events + z_squared / 2) / (trials + z_squared)
+    spread = math.sqrt(events * (trials - events) / trials + z_squared / 4)
+    half_width = _Z * spread / (trials + z_squared)
+    return max(middle - half_width, 0.0), min(middle + half_width, 1.0)

@@ -14,7 +14,7 @@ from tcrag_core.errors import TcragError, explained, first_line, require_extra
 from tcrag_core.output.progress import say
 from tcrag_core.text.given import user_path
 
-TOKENIZER_FILES = (
+_TOKENIZER_FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
     "tokenizer.model",
@@ -52,7 +52,9 @@ _KNOWN_CONFIGS: dict[str, dict[str, Any]] = {
 
 def model_config(model: str) -> dict[str, Any]:
     """A model's config.json, with no download of its weights."""
-    return dict(_KNOWN_CONFIGS.get(model) or read_config(model_folder(model, weights=False)))
+    if model in _KNOWN_CONFIGS:
+        return dict(_KNOWN_CONFIGS[model])
+    return read_config(model_folder(model, weights=False))
 
 
 def model_folder(model: str, *, weights: bool = True) -> Path:
@@ -60,12 +62,18 @@ def model_folder(model: str, *, weights: bool = True) -> Path:
     folder = user_path(model)
     if not folder.is_dir():
         folder = _download(model, weights)
-    if weights and not any(folder.glob("*.safetensors")):
-        raise TcragError(f"{model} has no *.safetensors weights, the only kind that tcrag loads.")
-    pickles = folder.glob("[0-9]*/pytorch_model.bin") if weights else ()  # an embedder's modules
-    if bare := next((p for p in pickles if not p.with_name("model.safetensors").exists()), None):
-        raise TcragError(f"{bare} is a pickle, and tcrag loads safetensors only.")
+    if weights:
+        _require_safetensors(model, folder)
     return folder
+
+
+def _require_safetensors(model: str, folder: Path) -> None:
+    if not any(folder.glob("*.safetensors")):
+        raise TcragError(f"{model} has no *.safetensors weights, the only kind that tcrag loads.")
+    # An embedder keeps further modules in numbered folders, such as 2_Dense.
+    for pickle in folder.glob("[0-9]*/pytorch_model.bin"):
+        if not pickle.with_name("model.safetensors").exists():
+            raise TcragError(f"{pickle} is a pickle, and tcrag loads safetensors only.")
 
 
 def _download(name: str, weights: bool) -> Path:
@@ -74,7 +82,9 @@ def _download(name: str, weights: bool) -> Path:
 
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise TcragError(f"{name} is neither a model folder nor a hub name such as owner/model.")
-    patterns = ["*.json", "*.txt", "*.model", "*.jinja"] + ["*.safetensors"] * weights
+    patterns = ["*.json", "*.txt", "*.model", "*.jinja"]
+    if weights:
+        patterns.append("*.safetensors")
     disable_progress_bars()  # they appear even when all is cached
     try:
         if weights and not try_to_load_from_cache(name, "model.safetensors"):
@@ -91,7 +101,7 @@ def _download(name: str, weights: bool) -> Path:
 
 
 def loading(folder: Path) -> AbstractContextManager[None]:
-    """Around a library's loader. Each file format fails with errors of its own."""
+    """Explain any failure of a library's loader, since each file format has its own errors."""
     remedy = "Check that it is whole, and needs no code of its own: none is ever run."
     return explained(f"{folder} is not a loadable model", remedy, Exception)
 
@@ -100,16 +110,21 @@ def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
     """One of a model's JSON files; empty if the model does not have it."""
     path = folder / name
     try:
-        return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
+        if not path.is_file():
+            return {}
+        return dict(json.loads(path.read_text(encoding="utf-8")))
     except (ValueError, TypeError, RecursionError) as error:
         raise TcragError(f"{path} is not a valid JSON object: {error}") from error
 
 
 def tokenizer_json(folder: Path) -> str:
-    if (folder / "tokenizer.json").is_file():
-        if not read_config(folder, "tokenizer.json").keys() >= {"model", "added_tokens"}:
-            raise TcragError(f"{folder / 'tokenizer.json'} is not a tokenizer.")
-        return (folder / "tokenizer.json").read_text(encoding="utf-8")
+    """The text of a model's tokenizer.json. An older format is converted to it."""
+    path = folder / "tokenizer.json"
+    if path.is_file():
+        spec = read_config(folder, path.name)
+        if "model" not in spec or "added_tokens" not in spec:
+            raise TcragError(f"{path} is not a tokenizer.")
+        return path.read_text(encoding="utf-8")
     if not any((folder / name).is_file() for name in ("vocab.json", "tokenizer.model")):
         raise TcragError(f"{folder} has no tokenizer (tokenizer.json is missing).")
     require_extra("local", f"Converting the tokenizer in {folder}", "transformers")
@@ -131,24 +146,27 @@ def plain_tokenizer(serialized: str) -> Tokenizer:
 
 
 def special_token(config: dict[str, Any], name: str) -> str:
-    """`eos_token` and its kind, which tokenizer_config.json stores in two ways."""
+    """The text of a token such as `eos_token`, which may be stored as a string or an object."""
     token = config.get(name) or ""
     return str(token["content"] if isinstance(token, dict) else token)
 
 
 def copy_tokenizer(source: Path, destination: Path) -> None:
-    for name in TOKENIZER_FILES:
+    for name in _TOKENIZER_FILES:
         if (source / name).is_file():
             shutil.copyfile(source / name, destination / name)
     (destination / "tokenizer.json").write_text(tokenizer_json(source), encoding="utf-8")
 
 
 def weight_bytes(folder: Path, size: int) -> int:
-    """Once loaded at `size` bytes a number. Quantised weights stay as they are."""
+    """The memory that the weights take at `size` bytes a number. Quantised ones keep their size."""
     config = read_config(folder)
-    stored = 4 if (config.get("dtype") or config.get("torch_dtype")) == "float32" else 2
-    total = sum(path.stat().st_size for path in folder.glob("*.safetensors"))
-    return total if "quantization_config" in config else total * size // stored
+    file_bytes = sum(path.stat().st_size for path in folder.glob("*.safetensors"))
+    if "quantization_config" in config:
+        return file_bytes
+    dtype = config.get("dtype") or config.get("torch_dtype")
+    stored_size = 4 if dtype == "float32" else 2
+    return file_bytes * size // stored_size
 
 
 def weights_fingerprint(folder: Path) -> str:

@@ -31,24 +31,32 @@ def warn(message: str) -> None:
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.1f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 class Progress:
-    """A line now and then. Lines read as well in a log as on screen."""
+    """Prints a line every ten seconds. Unlike a bar, that reads as well in a log as on screen."""
 
     def __init__(self, label: str, total: int | None = None) -> None:
-        self._label, self._total, self._done = label, total, 0
-        self._started = self._reported = time.monotonic()
+        self._label = label
+        self._total = total
+        self._done = 0
+        self._started = time.monotonic()
+        self._reported = self._started
 
     def advance(self) -> None:
         self._done += 1
-        if (now := time.monotonic()) - self._reported >= _REPORT_EVERY_SECONDS:
-            self._reported, line = now, f"{self._label}: {self._done:,}"
-            if self._total:
-                left = (now - self._started) * (self._total - self._done) / self._done
-                line += f" of {self._total:,}, {duration(left)} left"
-            say(line, "dim")
+        now = time.monotonic()
+        if now - self._reported < _REPORT_EVERY_SECONDS:
+            return
+        self._reported = now
+        line = f"{self._label}: {self._done:,}"
+        if self._total:
+            seconds_left = (now - self._started) * (self._total - self._done) / self._done
+            line += f" of {self._total:,}, {duration(seconds_left)} left"
+        say(line, "dim")
 
 
 def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:

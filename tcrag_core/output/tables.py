@@ -10,7 +10,11 @@ class Table:
     rows: list[list[str]]
 
     def markdown(self) -> str:
-        lines = [self.header, ["---"] * len(self.header), *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        cells = (" | ".join(map(str.ljust, line, widths)) for line in lines)
-        return "\n".join([self.title, "", *(f"| {line} |" for line in cells)])
+        rule = ["---"] * len(self.header)
+        rows = [self.header, rule, *self.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = [self.title, ""]
+        for row in rows:
+            cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+            lines.append(f"| {' | '.join(cells)} |")
+        return "\n".join(lines)

@@ -26,7 +26,10 @@ def new_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing_to(path: Path, *kinds: type[Exception]) -> Iterator[None]:
-    """A write that fails does not name its file. Some libraries raise `kinds` for an OSError."""
+    """Name `path` in the error of a failed write, which by itself does not name its file.
+
+    `kinds` are the errors that a library raises in place of an OSError.
+    """
     failures: tuple[type[Exception], ...] = (OSError, *kinds)
     try:
         yield
@@ -70,7 +73,7 @@ def new_folder(path: Path) -> Iterator[Path]:
             for written in partial.rglob("*"):
                 flush(written)
         if path.is_dir():
-            path.rename(former)  # deleting it first could leave half of it
+            path.rename(former)  # A kill while deleting it in place would leave half of it.
         partial.rename(path)
     finally:
         for leftover in (partial, former):

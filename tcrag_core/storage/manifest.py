@@ -5,9 +5,8 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -71,16 +70,20 @@ class Format:
     def claim(self, folder: Path) -> Manifest | None:
         """Like `read`, before writing: a folder that holds other files is refused."""
         manifest = self.read(folder)
-        if manifest is None and folder.exists() and (folder.is_file() or any(_foreign(folder))):
+        if manifest is None and _is_taken(folder):
             raise TcragError(
                 f"{folder} exists and is not a {self.name}. Choose a new or empty folder."
             )
         return manifest
 
 
-def _foreign(folder: Path) -> Iterator[Path]:
-    """All but what a kill left of the first manifest."""
-    return (path for path in folder.iterdir() if not path.match(f".{MANIFEST}.*.partial"))
+def _is_taken(folder: Path) -> bool:
+    """Whether it is a file or holds anything. A manifest that a kill cut short does not count."""
+    if not folder.exists():
+        return False
+    if folder.is_file():
+        return True
+    return any(not path.match(f".{MANIFEST}.*.partial") for path in folder.iterdir())
 
 
 @contextmanager
@@ -101,15 +104,23 @@ def sole_writer(folder: Path) -> Iterator[None]:
 def set_aside(folder: Path, reason: str) -> Path:
     """Make room for a new output without destroying the one that is there. Returns its new name."""
     folder = folder.resolve()
-    names = (folder.with_name(f"{folder.name}.{n}") for n in count(1))
-    kept = folder.rename(next(name for name in names if not name.exists()))
+    number = 1
+    while folder.with_name(f"{folder.name}.{number}").exists():
+        number += 1
+    kept = folder.rename(folder.with_name(f"{folder.name}.{number}"))
     say(f"{reason}: the earlier output is now {kept}")
     return kept
 
 
+class _Difference(NamedTuple):
+    key: str  # dotted
+    before: object
+    after: object
+
+
 def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """The dotted names under which two sets of inputs differ."""
-    return [key for key, _, _ in _differences(old, new)]
+    return [difference.key for difference in _differences(old, new)]
 
 
 def described_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -120,16 +131,15 @@ def described_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[st
     ]
 
 
-def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-    """The dotted key, the old value and the new value of each difference."""
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[_Difference]:
     for key in sorted(old.keys() | new.keys()):
         before = old.get(key)
         after = new.get(key)
         if isinstance(before, dict) and isinstance(after, dict):
-            for inner_key, inner_before, inner_after in _differences(before, after):
-                yield f"{key}.{inner_key}", inner_before, inner_after
+            for inner in _differences(before, after):
+                yield _Difference(f"{key}.{inner.key}", inner.before, inner.after)
         elif before != after:
-            yield key, before, after
+            yield _Difference(key, before, after)
 
 
 def _shown(value: object) -> str:

@@ -9,35 +9,70 @@ import sys
 import sysconfig
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from tcrag_core.errors import TcragError
 
 # Dense bf16, from NVIDIA's data sheets. The first name that matches counts.
-_PEAK_TFLOPS = {"H100 PCIe": 756, "H100 NVL": 835, "H200 NVL": 835, "A100": 312, "A800": 312}
-_PEAK_TFLOPS |= dict.fromkeys(("H100", "H200", "H800"), 989)
+_PEAK_TFLOPS = {
+    "H100 PCIe": 756,
+    "H100 NVL": 835,
+    "H200 NVL": 835,
+    "A100": 312,
+    "A800": 312,
+    "H100": 989,
+    "H200": 989,
+    "H800": 989,
+}
 _TRAINING_SHARE = 0.92  # about what training takes of a GPU
+
+
+class _Gpu(NamedTuple):
+    """One line of nvidia-smi's answer."""
+
+    number: str
+    uuid: str
+    memory_mib: str  # not a number where the driver does not know it
 
 
 def gpu_memory_gib(kind: str = "total") -> list[float]:
     """The `total` or `free` memory of each NVIDIA GPU that this process may use."""
-    if not (smi := shutil.which("nvidia-smi")):
+    gpus = [gpu for gpu in _listed_gpus(kind) if _is_visible(gpu)]
+    return [int(gpu.memory_mib) / 1024 for gpu in gpus if gpu.memory_mib.isdigit()]
+
+
+def _listed_gpus(kind: str) -> list[_Gpu]:
+    smi = shutil.which("nvidia-smi")
+    if not smi:
         return []
     query = [smi, f"--query-gpu=index,uuid,memory.{kind}", "--format=csv,noheader,nounits"]
     done = subprocess.run(query, capture_output=True, text=True, check=False)
-    rows = [line.split(", ") for line in done.stdout.splitlines()] if done.returncode == 0 else []
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        names = [name.strip() for name in visible.split(",") if name.strip()]
-        rows = [r for r in rows if any(n == r[0] or r[1].startswith(n) for n in names)]
-    return [int(row[2]) / 1024 for row in rows if row[2].isdigit()]
+    if done.returncode != 0:
+        return []
+    rows = [line.split(", ") for line in done.stdout.splitlines()]
+    return [_Gpu(*row) for row in rows if len(row) == len(_Gpu._fields)]
+
+
+def _is_visible(gpu: _Gpu) -> bool:
+    """CUDA_VISIBLE_DEVICES names a GPU by its number, or by the start of its UUID."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None:
+        return True
+    names = [name.strip() for name in visible.split(",") if name.strip()]
+    return any(name == gpu.number or gpu.uuid.startswith(name) for name in names)
 
 
 def peak_flops(card: str) -> float | None:
-    return next((1e12 * peak for name, peak in _PEAK_TFLOPS.items() if name in card), None)
+    for name, tflops in _PEAK_TFLOPS.items():
+        if name in card:
+            return 1e12 * tflops
+    return None
 
 
 def require_gpus(count: int, gib: float, purpose: str) -> None:
     found = gpu_memory_gib() if count else []
-    if sum(size >= 0.95 * gib for size in found) < count:  # an "80 GB" card reports 79.6 GiB
+    large_enough = [size for size in found if size >= 0.95 * gib]  # "80 GB" is 79.6 GiB
+    if len(large_enough) < count:
         has = f"{len(found)} ({min(found):.0f} GiB)" if found else "no GPU"
         raise TcragError(
             f"{purpose} needs {count} NVIDIA GPUs with {gib:.0f} GiB each, and this machine has "
@@ -47,14 +82,16 @@ def require_gpus(count: int, gib: float, purpose: str) -> None:
 
 
 def smallest_gpu_gib(count: int, planned: float) -> float:
-    """Of the first `count` GPUs. On a machine with none, `planned` stands in."""
+    """The memory of the smallest of the first `count` GPUs, or `planned` if there is none."""
     found = gpu_memory_gib()[:count] if count else []
     return min(found, default=planned)
 
 
 def require_idle_gpus(count: int, share: float = _TRAINING_SHARE, other_remedy: str = "") -> None:
-    """`share` of the memory of each must be free."""
-    memory = zip(gpu_memory_gib()[:count], gpu_memory_gib("free"), strict=False) if count else ()
+    """Fail unless `share` of the memory of each of the first `count` GPUs is free."""
+    if not count:
+        return
+    memory = zip(gpu_memory_gib()[:count], gpu_memory_gib("free"), strict=False)
     for gpu, (total, free) in enumerate(memory):
         if free < share * total:
             message = (
@@ -65,7 +102,7 @@ def require_idle_gpus(count: int, share: float = _TRAINING_SHARE, other_remedy: 
 
 
 def wait_for_free_memory(gib: list[float], seconds: float = 30) -> None:
-    """Until the GPUs have about `gib` free again. The driver is slow to clean up after a kill."""
+    """Wait until each GPU has about its `gib` free. The driver cleans up slowly after a kill."""
     deadline = time.monotonic() + seconds
     while gib and time.monotonic() < deadline:
         pairs = zip(gpu_memory_gib("free"), gib, strict=False)
@@ -76,9 +113,9 @@ def wait_for_free_memory(gib: list[float], seconds: float = 30) -> None:
 
 def require_compiler() -> str:
     """Triton, under Liger and vLLM, builds a small C module when it first runs."""
-    found = (shutil.which(name) for name in (os.environ.get("CC", "gcc"), "clang"))
+    compiler = shutil.which(os.environ.get("CC", "gcc")) or shutil.which("clang")
     headers = Path(sysconfig.get_path("include"), "Python.h")
-    if not (compiler := next(filter(None, found), None)) or not headers.exists():
+    if not compiler or not headers.exists():
         raise TcragError(
             "Triton's GPU kernels need a C compiler and Python's headers. Install them, such as "
             "with: apt install gcc python3-dev"
@@ -87,22 +124,28 @@ def require_compiler() -> str:
 
 
 def host_memory_gib() -> float:
-    """Of the machine, or of the container if that has less."""
+    """The machine's memory, or the container's limit if that is less."""
     total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     limit = Path("/sys/fs/cgroup/memory.max")
-    if limit.is_file() and (stated := limit.read_text().strip()).isdecimal():
-        total = min(total, int(stated))
+    if limit.is_file():
+        stated = limit.read_text().strip()
+        if stated.isdecimal():  # It says "max" where there is no limit.
+            total = min(total, int(stated))
     return total / (1 << 30)
 
 
 def free_disk_gib(path: Path) -> float:
-    """Where `path` is, or will be made."""
-    existing = next(place for place in (path.resolve(), *path.resolve().parents) if place.exists())
+    """The free space on the disk where `path` is, or will be made."""
+    existing = path.resolve()
+    while not existing.exists():
+        existing = existing.parent
     return shutil.disk_usage(existing).free / (1 << 30)
 
 
 def cpu_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def allow_open_files(wanted: int) -> int:
@@ -116,7 +159,10 @@ def allow_open_files(wanted: int) -> int:
 
 
 def loopback_interface() -> str:
-    return next((name for _, name in socket.if_nameindex() if name.startswith("lo")), "lo")
+    for _, name in socket.if_nameindex():
+        if name.startswith("lo"):
+            return name
+    return "lo"
 
 
 def free_port() -> int:
@@ -126,7 +172,7 @@ def free_port() -> int:
 
 if __name__ == "__main__":  # the Makefile runs this with nothing installed
     try:
-        require_gpus(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3])
+        require_gpus(count=int(sys.argv[1]), gib=float(sys.argv[2]), purpose=sys.argv[3])
     except TcragError as refusal:
         print(f"tcrag: {refusal}", file=sys.stderr)
         sys.exit(2)

@@ -8,27 +8,27 @@ from urllib.parse import urlsplit
 
 from tcrag_core.errors import TcragError
 
-MODEL_KEY = "VLLM_API_KEY"  # of the model server, for it and its clients
+MODEL_KEY = "VLLM_API_KEY"  # The model server and its clients read their key from here.
 
 
 def checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = (
-            url.isprintable()
-            and parts.scheme in ("http", "https")
-            and parts.hostname
-            and parts.port != 0
-        )
-    except ValueError:
-        valid = False
-    if not valid:
+    if not _is_web_url(url):
         raise TcragError(f"{url} is not a URL such as http://127.0.0.1:8000.")
     return url.rstrip("/")
 
 
+def _is_web_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        return False
+    has_address = bool(parts.hostname) and port != 0
+    return url.isprintable() and parts.scheme in ("http", "https") and has_address
+
+
 def uses_proxy(url: str) -> bool:
-    """HTTP_PROXY must not carry text that is meant for this machine off it."""
+    """Whether to heed HTTP_PROXY. Text that is meant for this machine must not leave it."""
     return not is_loopback(urlsplit(url).hostname or "")
 
 
@@ -52,7 +52,7 @@ def bearer(key: str | None) -> dict[str, str]:
 
 
 def listen(host: str, port: int, section: str, key_variable: str) -> socket.socket:
-    """A listening socket. Off loopback there must be a key."""
+    """Open a listening socket. One that other machines can reach needs a key."""
     if not is_loopback(host) and not api_key(key_variable):
         raise TcragError(
             f"{section}.host={host} is open to other machines, so it needs a key. Set "

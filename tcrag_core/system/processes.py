@@ -7,11 +7,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-# Waits for its input to close, which happens when tcrag dies, even of SIGKILL.
+# This script stops the group if tcrag dies, even of SIGKILL, which closes the script's input.
 _WATCHDOG = """
-read _; kill -TERM "-$0"; left=$1
-while kill -0 "-$0"; do [ $((left -= 1)) -gt 0 ] || kill -KILL "-$0"; sleep 1; done
+group=$0
+seconds_left=$1
+read _
+kill -TERM "-$group"
+while kill -0 "-$group"; do
+    seconds_left=$((seconds_left - 1))
+    if [ $seconds_left -le 0 ]; then
+        kill -KILL "-$group"
+    fi
+    sleep 1
+done
 """
+_TAIL_BYTES = 1 << 16
 
 
 @contextmanager
@@ -40,10 +50,12 @@ def process_group(
         yield process
     finally:
         try:
+            # 1. Ask the program to stop, and give it time to stop its own workers.
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(grace_seconds)
         finally:
+            # 2. Kill whatever is left of the group, also if Ctrl-C has cut the wait short.
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
@@ -53,7 +65,16 @@ def process_group(
 
 def log_tail(log: Path, lines: int = 15) -> str:
     """The end of a log, to close an error message with."""
+    return quoted_tail(log, read_end(log, _TAIL_BYTES).splitlines()[-lines:])
+
+
+def read_end(log: Path, most_bytes: int, start: int = 0) -> str:
+    """At most the last `most_bytes` of a log, and nothing before byte `start`."""
     with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - (1 << 16)))
-        last = file.read().decode(errors="replace").splitlines()[-lines:]
-    return "\n".join([f"The end of {log}:", *(line[:300] for line in last)])
+        file.seek(max(start, log.stat().st_size - most_bytes))
+        return file.read().decode(errors="replace")
+
+
+def quoted_tail(log: Path, lines: Sequence[str]) -> str:
+    shortened = [line[:300] for line in lines]
+    return "\n".join([f"The end of {log}:", *shortened])

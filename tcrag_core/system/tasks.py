@@ -8,8 +8,8 @@ T = TypeVar("T")
 
 
 async def for_each(work: Callable[[T], Awaitable[None]], items: Iterable[T], at_once: int) -> None:
-    """The first failure cancels the rest, and is raised as it is."""
-    waiting = iter(items)
+    """The first failure cancels the rest. It is raised as it is, outside any ExceptionGroup."""
+    waiting = iter(items)  # The workers share it, so each item goes to one of them.
 
     async def worker() -> None:
         for item in waiting:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 
 def well_formed(text: str) -> str:
-    """JSON and file names can hold half of a surrogate pair, which no encoder accepts."""
+    """Replace half of a surrogate pair with `?`. JSON can hold one, but no encoder accepts it."""
     return text.encode(errors="replace").decode()
 
 
 def user_path(given: str | Path) -> Path:
-    """make passes ~ on unexpanded. Path.expanduser would fail on Office's ~$lock.docx."""
+    """Expand a leading ~, which make does not. Path.expanduser fails on Office's ~$lock.docx."""
     return Path(os.path.expanduser(given))  # noqa: PTH111
