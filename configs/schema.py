@@ -17,7 +17,13 @@ from pydantic import (
 
 from tcrag_core.text.given import user_path
 
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
+
+def _one_or_many(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+UserPath = Annotated[Path, BeforeValidator(lambda value: user_path(str(value)))]
 
 
 class Section(BaseModel):
@@ -88,7 +94,8 @@ class DataSettings(Section):
 
     @property
     def names_files(self) -> bool:
-        return bool(self.paths) or any(s.paths or s.dataset for s in self.sources.values())
+        in_a_source = any(source.paths or source.dataset for source in self.sources.values())
+        return bool(self.paths) or in_a_source
 
 
 class TrainSettings(Section):
@@ -118,7 +125,7 @@ class TrainSettings(Section):
 
     @property
     def rank(self) -> int:
-        """LoRA's, or 0 where all parameters are trained."""
+        """LoRA's rank, or 0 where all parameters are trained."""
         return 0
 
 
@@ -171,7 +178,7 @@ class ServeSettings(Section):
     port: Port = 8000
     max_model_len: PositiveInt = 16384
     speculation: Literal["draft", "ngram", "none"] = "draft"
-    speculative_tokens: NonNegativeInt | None = None  # None takes the draft's own; 0 is none
+    speculative_tokens: NonNegativeInt | None = None  # None takes the draft's; 0 turns it off
     tensor_parallel: PositiveInt | None = None
     gpu_memory_share: Annotated[float, Field(gt=0, lt=1)] | None = None  # None takes what is safe
     model_runner: Literal["auto", "v1", "v2"] = "auto"
@@ -241,7 +248,9 @@ class AgentSettings(Section):
 
     @property
     def monitor_name(self) -> str:
-        return self.monitor or ("cppl" if self.paper else "grounded")
+        if self.monitor:
+            return self.monitor
+        return "cppl" if self.paper else "grounded"
 
     @property
     def uses_gate(self) -> bool:
@@ -262,7 +271,7 @@ class ServiceSettings(Section):
     concurrency: PositiveInt = 64
     queue: NonNegativeInt = 256
     max_body_bytes: PositiveInt = 1 << 20
-    retry_seconds: NonNegativeFloat = 5  # a person is waiting, so less than `serve` has
+    retry_seconds: NonNegativeFloat = 5  # shorter than serve's, since a person is waiting
     drain_seconds: NonNegativeInt = 120
     log_questions: bool = False
 
@@ -276,7 +285,7 @@ class DemoSettings(Section):
 
 
 class Recipe(Section):
-    run_dir: Annotated[Path, BeforeValidator(lambda v: user_path(str(v)))] = Path("runs/qwen32b")
+    run_dir: UserPath = Path("runs/qwen32b")
     model: str = "Qwen/Qwen1.5-32B-Chat"
     hardware: Hardware = Hardware()
     data: DataSettings = DataSettings()
