@@ -1,46 +1,46 @@
 """One forward pass for many requests, each continuing its own KV cache.
 
 The requests' new tokens stand in one row, with no padding. Every layer but attention works on
-tokens singly, and attention is done request by request.
+tokens singly, and `attention.py` does that one request by request.
 """
 
 import asyncio
 import queue
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import accumulate
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import AttentionInterface, PreTrainedModel
 
 from inference.engine import EngineError
-from inference.local.kv_cache import KeyValues, PrefixCache, Storage, storage_for
+from inference.local.attention import Continuation, attend_by_request
+from inference.local.kv_cache import KeyValues, PrefixCache, storage_for
 from tcrag_core.errors import first_line
 
 _MAX_BATCH = 32
 _STRAGGLER_SECONDS = 0.02
-_DECODING_TOKENS = 16  # a request with more new tokens than this is a prefill
+_DECODING_TOKENS = 16  # A request with more new tokens than this is a prefill.
 
 
 class Cursor:
-    """One request's place in a model. Dropping its last tokens, as a pop does, costs nothing."""
+    """One caller's place in a model. Dropping its last tokens, as a pop does, costs nothing."""
 
     def __init__(self, model: "BatchedModel", *, shared: bool = True) -> None:
-        self.model, self.shared = model, shared
+        self.model = model
+        self.shared = shared  # whether other cursors may start from its tokens
         self.state: KeyValues | None = None
         self.cached_tokens = 0  # of its first request
 
     async def logits(self, tokens: Sequence[int], last: int = 1) -> Tensor:
         """[last, vocabulary]: the predictions after each of the last tokens."""
-        return await asyncio.wrap_future(self.model.submit(_Request(self, tuple(tokens), last)))
+        request = _Request(cursor=self, tokens=tuple(tokens), last=last)
+        return await asyncio.wrap_future(self.model.submit(request))
 
     async def attention(self, tokens: Sequence[int], last: int) -> Tensor:
         """[last, tokens]: the last layer's weights for the last tokens, averaged over heads."""
-        request = _Request(self, tuple(tokens), last, shows_attention=True)
+        request = _Request(cursor=self, tokens=tuple(tokens), last=last, shows_attention=True)
         await asyncio.wrap_future(self.model.submit(request))
         return request.attention
 
@@ -50,139 +50,126 @@ class Cursor:
             self.model.cache.add(self.state)
 
 
-@dataclass
-class _Request:
+@dataclass(kw_only=True)
+class _Request(Continuation):
     cursor: Cursor
-    tokens: tuple[int, ...]
-    last: int
     result: Future[Tensor] = field(default_factory=Future)
-    past: KeyValues | None = None
-    start: int = 0  # how many of `tokens` are in `past`
-    storage: Storage = field(init=False)
-    layer: int = 0
-    shows_attention: bool = False
-    attention: Tensor = field(init=False)
-
-    def extend(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-        """Store the next layer's new keys and values, and return all of that layer's."""
-        layers, start, end = self.storage.layers, self.start, len(self.tokens)
-        if self.layer == len(layers):
-            layers.append(key.new_empty(2, key.shape[1], self.storage.capacity, key.shape[3]))
-            if self.past:
-                layers[-1][:, :, :start] = self.past.storage.layers[self.layer][:, :, :start]
-        both = layers[self.layer]
-        both[:1, :, start:end], both[1:, :, start:end] = key, value
-        self.layer += 1
-        return both[:1, :, :end], both[1:, :, :end]
 
 
 class BatchedModel:
+    """Requests come from any thread. One worker thread runs the passes."""
+
     def __init__(self, model: PreTrainedModel) -> None:
-        AttentionInterface.register("tcrag_batched", _attention)
+        AttentionInterface.register("tcrag_batched", attend_by_request)
         model.set_attn_implementation("tcrag_batched")
-        self.model, self.cache = model, PrefixCache()
+        self.model = model
+        self.cache = PrefixCache()
         self._arrivals: queue.SimpleQueue[_Request] = queue.SimpleQueue()
-        self._deferred: list[_Request] = []
-        self._expected = 0
-        self._worker = ThreadPoolExecutor(1, "tcrag-model")
+        self._deferred: list[_Request] = []  # those that the last pass had no place for
+        self._expected = 0  # how many requests were waiting before the last pass
+        self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tcrag-model")
 
     def submit(self, request: _Request) -> Future[Tensor]:
         self._arrivals.put(request)
-        self._worker.submit(self._run_one_pass)  # one for each request, so none is left waiting
+        # Each request schedules a pass, so none is left waiting. A pass may find nothing to do.
+        self._worker.submit(self._run_one_pass)
         return request.result
 
     def _run_one_pass(self) -> None:
-        batch = [r for r in self._next_batch() if r.result.set_running_or_notify_cancel()]
+        # 1. Gather the requests that are waiting.
+        waiting = self._gather()
+        # 2. Choose those of this pass, and leave out any whose caller has given up.
+        chosen = self._choose(waiting)
+        batch = [request for request in chosen if request.result.set_running_or_notify_cancel()]
+        if not batch:
+            return
         try:
-            for request, logits in zip(batch, self._forward(batch) if batch else (), strict=True):
+            # 3. Run the model once over all their new tokens.
+            all_logits = self._forward(batch)
+            # 4. Hand each request its logits.
+            for request, logits in zip(batch, all_logits, strict=True):
                 request.result.set_result(logits)
-        except Exception as error:  # the requests must hear of it, whatever it is
+        except Exception as error:  # The callers must hear of it, whatever it is.
             for request in batch:
                 request.result.set_exception(EngineError(f"The model failed: {first_line(error)}"))
 
-    def _next_batch(self) -> list[_Request]:
-        """All that are decoding, and one prefill: the next may share the prefix that it leaves."""
-        waiting, self._deferred = self._deferred, []
-        with suppress(queue.Empty):
-            while True:  # those of the last pass are about to ask for their next token
-                patient = 0 < len(waiting) < self._expected
-                waiting.append(self._arrivals.get(patient, _STRAGGLER_SECONDS))
+    def _gather(self) -> list[_Request]:
+        waiting = self._deferred
+        self._deferred = []
+        while True:
+            # The callers of the last pass are about to ask for their next token. Once one of
+            # them has, wait a moment for the others, so that they stay in one batch.
+            expects_more = 0 < len(waiting) < self._expected
+            try:
+                waiting.append(self._arrivals.get(block=expects_more, timeout=_STRAGGLER_SECONDS))
+            except queue.Empty:
+                break
+        if waiting:
+            self._expected = len(waiting)
+        return waiting
+
+    def _choose(self, waiting: list[_Request]) -> list[_Request]:
+        """Take the requests in their order, and defer those that are better off in a later pass.
+
+        Once the batch has a prefill, a new cursor waits, since it may share that prefill's prefix.
+        """
         batch: list[_Request] = []
-        prefilling = False
+        has_prefill = False
         for request in waiting:
-            cursor, reusable = request.cursor, request.tokens[: -request.last]
-            if len(batch) == _MAX_BATCH or (prefilling and cursor.state is None):
+            is_full = len(batch) == _MAX_BATCH
+            is_new = request.cursor.state is None
+            if is_full or (has_prefill and is_new):
                 self._deferred.append(request)
                 continue
-            request.past = cursor.state or self.cache.longest_prefix(reusable)
-            request.start = request.past.shared_with(reusable) if request.past else 0
-            prefilling |= len(request.tokens) - request.start > _DECODING_TOKENS
+            self._find_past(request)
+            if request.new_token_count > _DECODING_TOKENS:
+                has_prefill = True
             batch.append(request)
-        self._expected = len(waiting) or self._expected
         return batch
+
+    def _find_past(self, request: _Request) -> None:
+        """A cursor goes on from its own KV cache. A new one starts from the best shared prefix."""
+        reusable = request.tokens[: -request.last]  # A token must be run to give its logits.
+        request.past = request.cursor.state or self.cache.longest_prefix(reusable)
+        if request.past:
+            request.start = request.past.shared_with(reusable)
 
     @torch.inference_mode()
     def _forward(self, batch: list[_Request]) -> list[Tensor]:
-        def row(values: list[int]) -> Tensor:
-            return torch.tensor([values], device=self.model.device)
-
+        # 1. Give each request room for its keys and values.
         for request in batch:
             request.storage = storage_for(request.past, request.start, len(request.tokens))
-        ends = accumulate(len(r.tokens) - r.start for r in batch)
-        wanted = [i for r, end in zip(batch, ends, strict=True) for i in range(end - r.last, end)]
+
+        # 2. Lay the new tokens in one row. Each keeps the position that it has in its own request.
+        row: list[int] = []
+        positions: list[int] = []
+        wanted: list[int] = []  # the places in the row that need logits
+        for request in batch:
+            row += request.tokens[request.start :]
+            positions += range(request.start, len(request.tokens))
+            wanted += range(len(row) - request.last, len(row))
+
+        # 3. Run the model, which passes `requests` on to `attend_by_request`.
         output = self.model(
-            row([token for r in batch for token in r.tokens[r.start :]]),
-            position_ids=row([i for r in batch for i in range(r.start, len(r.tokens))]),
+            torch.tensor([row], device=self.model.device),
+            position_ids=torch.tensor([positions], device=self.model.device),
             logits_to_keep=wanted,  # a list, since the last layer may be on another GPU
             use_cache=False,
             requests=batch,
         )
+
+        # 4. Move each cursor past its tokens, and cut the logits into each request's part.
         for request in batch:
-            cursor, first = request.cursor, request.cursor.state is None
-            cursor.state, request.past = KeyValues(request.tokens, request.storage), None
-            if first:
-                cursor.cached_tokens = request.start
-                cursor.keep()
-        return list(output.logits[0].float().cpu().split([request.last for request in batch]))
+            _advance_cursor(request)
+        logits = output.logits[0].float().cpu()
+        return list(logits.split([request.last for request in batch]))
 
 
-def _attention(
-    module: nn.Module,
-    query: Tensor,  # [1, heads, new tokens of all requests, head size]; likewise the next two
-    key: Tensor,
-    value: Tensor,
-    attention_mask: None,
-    *,
-    requests: list[_Request],
-    scaling: float | None = None,
-    sliding_window: int | None = None,
-    **others: object,
-) -> tuple[Tensor, None]:
-    if others.get("softcap") or others.get("s_aux") is not None:
-        raise EngineError("its kind of attention does not run in process. Serve it with vLLM.")
-    sizes = [len(request.tokens) - request.start for request in requests]
-    outputs = []
-    parts = (tensor.split(sizes, dim=2) for tensor in (query, key, value))
-    attend = partial(nn.functional.scaled_dot_product_attention, scale=scaling)
-    for request, q, *new in zip(requests, *parts, strict=True):
-        k, v = request.extend(*new)
-        if request.shows_attention:  # each layer's replaces that of the one before
-            request.attention = _weights(q[0, :, -request.last :], k[0], scaling, sliding_window)
-        if q.shape[2] == 1 and not sliding_window:
-            # One token sees everything, so the heads that share a key can pose as its queries.
-            outputs.append(attend(q.reshape(1, k.shape[1], -1, q.shape[3]), k, v).reshape(q.shape))
-        else:
-            mask = q.new_ones(q.shape[2], k.shape[2], dtype=torch.bool).tril(request.start)
-            mask = mask.triu(request.start - sliding_window + 1) if sliding_window else mask
-            outputs.append(attend(q, k, v, mask, enable_gqa=True))
-    return torch.cat(outputs, dim=2).transpose(1, 2), None
-
-
-def _weights(query: Tensor, key: Tensor, scaling: float | None, window: int | None) -> Tensor:
-    """The queries are those of the last tokens. Both tensors are [heads, tokens, head size]."""
-    key = key.repeat_interleave(len(query) // len(key), dim=0)
-    scores = (query @ key.mT).float() * (scaling or query.shape[-1] ** -0.5)
-    start = key.shape[1] - query.shape[1]
-    seen = torch.ones_like(scores[0], dtype=torch.bool).tril(start)
-    seen = seen.triu(start - window + 1) if window else seen
-    return scores.masked_fill(~seen, -torch.inf).softmax(-1).mean(0).cpu()
+def _advance_cursor(request: _Request) -> None:
+    cursor = request.cursor
+    is_first_request = cursor.state is None
+    cursor.state = KeyValues(request.tokens, request.storage)
+    request.past = None  # Its memory can be freed.
+    if is_first_request:
+        cursor.cached_tokens = request.start
+        cursor.keep()  # The deferred requests can start from this prompt in the next pass.

@@ -27,6 +27,9 @@ def pack_linear_layers(model: nn.Module) -> None:
     """In place, and for inference only: the layers' weights can no longer be read or trained."""
     if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
         return
-    for parent in [module for module in model.modules() if type(module) is not nn.Linear]:
-        for name in [name for name, child in parent.named_children() if type(child) is nn.Linear]:
+    # No list holds the old layers, so each is freed as soon as it is replaced.
+    parents = [module for module in model.modules() if type(module) is not nn.Linear]
+    for parent in parents:
+        names = [name for name, child in parent.named_children() if type(child) is nn.Linear]
+        for name in names:
             setattr(parent, name, _PackedLinear(getattr(parent, name)))

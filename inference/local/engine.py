@@ -41,9 +41,9 @@ class LocalEngine:
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
         self._check_length(len(prompt) + sampling.max_tokens)
-        target, draft = Cursor(self._target), Cursor(self._draft) if self._draft else None
-        tokens: list[Token] = []
-        async for token, logits in sample(
+        target = Cursor(self._target)
+        draft = Cursor(self._draft) if self._draft else None
+        drawn = sample(
             target,
             draft,
             prompt,
@@ -51,13 +51,15 @@ class LocalEngine:
             lookahead=self._lookahead,
             temperature=sampling.temperature,
             generator=_generator(sampling.seed),
-        ):
-            tokens += _tokens([token], logits[None], sampling.top_k)
-            text = self.tokenizer.decode([t.id for t in tokens]) if sampling.stop else ""
-            if token in self.tokenizer.end_ids or any(stop in text for stop in sampling.stop):
+        )
+        tokens: list[Token] = []
+        async for token_id, logits in drawn:
+            tokens += _tokens([token_id], logits[None], sampling.top_k)
+            if self._has_ended(tokens, sampling.stop):
                 break
-        for cursor in filter(None, (target, draft)):
-            cursor.keep()
+        target.keep()
+        if draft:
+            draft.keep()
         return finish(self.tokenizer, tokens, sampling, target.cached_tokens)
 
     async def choose(
@@ -67,8 +69,10 @@ class LocalEngine:
         generator = _generator(sampling.seed)
 
         async def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
-            cursor, tokens = Cursor(self._target), [*prompt, *start]
-            weights = distribution((await cursor.logits(tokens))[0, allowed], sampling.temperature)
+            cursor = Cursor(self._target)
+            tokens = [*prompt, *start]
+            logits = await cursor.logits(tokens)
+            weights = distribution(logits[0, allowed], sampling.temperature)
             return allowed[draw(weights, generator)], len(tokens) - cursor.cached_tokens
 
         return await walk_options(options, pick)
@@ -78,21 +82,32 @@ class LocalEngine:
     ) -> tuple[Token, ...]:
         assert context, "the first token needs something before it"
         self._check_length(len(context) + len(text))
-        cursor = Cursor(self._target, shared=False)  # scoring must not evict a stack
+        cursor = Cursor(self._target, shared=False)  # It must not evict the agent's prompts.
         tokens: list[Token] = []
         for start in range(0, len(text), _SCORED_AT_ONCE):
             part = text[start : start + _SCORED_AT_ONCE]
-            logits = await cursor.logits([*context, *text[: start + len(part) - 1]], len(part))
+            # Each token is predicted from those before it, so the part's last one is not fed in.
+            fed = [*context, *text[:start], *part[:-1]]
+            logits = await cursor.logits(fed, last=len(part))
             tokens += _tokens(part, logits, top_k)
         return tuple(tokens)
 
     async def attention(self, context: Sequence[int], text: Sequence[int]) -> NDArray[np.float32]:
         self._check_length(len(context) + len(text))
-        weights = await Cursor(self._target, shared=False).attention([*context, *text], len(text))
+        cursor = Cursor(self._target, shared=False)
+        weights = await cursor.attention([*context, *text], last=len(text))
         return weights.numpy()
 
     async def aclose(self) -> None:
         """Nothing here belongs to an event loop."""
+
+    def _has_ended(self, tokens: Sequence[Token], stops: Sequence[str]) -> bool:
+        if tokens[-1].id in self.tokenizer.end_ids:
+            return True
+        if not stops:
+            return False
+        text = self.tokenizer.decode([token.id for token in tokens])
+        return any(stop in text for stop in stops)
 
     def _check_length(self, tokens: int) -> None:
         if tokens > self.context_length:
@@ -109,14 +124,19 @@ def _load(folder: Path) -> BatchedModel:
 
 def _generator(seed: int | None) -> torch.Generator:
     generator = torch.Generator()
-    return generator.manual_seed(generator.seed() if seed is None else seed)
+    if seed is None:
+        seed = generator.seed()
+    return generator.manual_seed(seed)
 
 
 def _tokens(ids: Sequence[int], logits: Tensor, top_k: int) -> list[Token]:
     logprobs = logits.log_softmax(-1)  # [len(ids), vocabulary]
-    own = logprobs[range(len(ids)), list(ids)].tolist()
-    values, indices = (found.tolist() for found in logprobs.topk(top_k))
-    return [
-        Token(id_, own[i], tuple(zip(indices[i], values[i], strict=True)))
-        for i, id_ in enumerate(ids)
-    ]
+    own_logprobs = logprobs[range(len(ids)), list(ids)].tolist()
+    likeliest = logprobs.topk(top_k)
+    top_ids = likeliest.indices.tolist()
+    top_logprobs = likeliest.values.tolist()
+    tokens = []
+    for position, id_ in enumerate(ids):
+        top = tuple(zip(top_ids[position], top_logprobs[position], strict=True))
+        tokens.append(Token(id_, own_logprobs[position], top))
+    return tokens

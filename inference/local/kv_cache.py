@@ -29,6 +29,7 @@ class KeyValues:
         return sum(layer.nbytes for layer in self.storage.layers)
 
     def shared_with(self, tokens: tuple[int, ...]) -> int:
+        """The length of the prefix that it has in common with `tokens`."""
         length = min(len(self.tokens), len(tokens))
         if self.tokens[:length] == tokens[:length]:
             return length
@@ -36,11 +37,14 @@ class KeyValues:
 
 
 def storage_for(past: KeyValues | None, start: int, length: int) -> Storage:
-    """`past`'s own storage if this continues at its very end, which spares copying it."""
+    """Room for `length` tokens, of which the first `start` are those of `past`.
+
+    Where they continue `past`'s storage at its very end, they take that, which spares a copy.
+    """
     if past and past.storage.used == start and length <= past.storage.capacity:
         past.storage.used = length
         return past.storage
-    return Storage(length, length + _SPARE_TOKENS)
+    return Storage(used=length, capacity=length + _SPARE_TOKENS)
 
 
 class PrefixCache:
@@ -53,8 +57,12 @@ class PrefixCache:
 
     def add(self, new: KeyValues) -> None:
         with self._lock:
+            # 1. Drop each sequence that is a prefix of the new one, which serves in its place.
             kept = [old for old in self._kept if new.tokens[: len(old.tokens)] != old.tokens]
-            kept = [*kept, new][-_MAX_SEQUENCES:]
+            kept.append(new)
+            # 2. Drop the oldest until both limits hold, but never the new one.
+            kept = kept[-_MAX_SEQUENCES:]
             while len(kept) > 1 and sum(state.nbytes for state in kept) > _MAX_BYTES:
                 del kept[0]
+            # 3. Swap the list in one step, since `longest_prefix` reads it without the lock.
             self._kept = kept
