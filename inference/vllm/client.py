@@ -29,6 +29,7 @@ from tcrag_core.output.progress import warn
 
 # vLLM would fill each of these from the model's generation_config.json.
 _NEUTRAL = {"top_p": 1.0, "top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
+_MOST_STOPS = 4  # vLLM takes no more stop strings. `finish` cuts at the others.
 
 
 class VllmEngine:
@@ -39,11 +40,13 @@ class VllmEngine:
         retry_seconds: float = 300,
         has_died: Callable[[], bool] = lambda: False,
     ) -> None:
-        """Whoever started the server can say that it `has_died`, so that no request waits."""
+        """Whoever started the server can give `has_died`, so that no request waits in vain."""
         self._server = Connection(url, api_key, retry_seconds, has_died)
-        self._url, self._warned_of_seed = self._server.url, False
-        self._stale, self._meeting = False, threading.Lock()
-        self._files = self._meet()
+        self._url = self._server.url
+        self._warned_of_seed = False
+        self._stale = False  # whether the server may have changed since it was identified
+        self._identifying = threading.Lock()
+        self._files = self._identify()
         self.tokenizer = ChatTokenizer(self._files)
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
@@ -52,32 +55,34 @@ class VllmEngine:
             max_tokens=sampling.max_tokens,
             temperature=sampling.temperature,
             seed=self._seed(sampling),
-            stop=list(sampling.stop[:4]),  # vLLM takes four, and `finish` cuts at the others
+            stop=list(sampling.stop[:_MOST_STOPS]),
             stop_token_ids=sorted(self.tokenizer.end_ids),
             logprobs=sampling.top_k,
         )
-        return finish(self.tokenizer, _tokens(reply, 0, sampling.top_k), sampling, _cached(reply))
+        tokens = _tokens(reply, top_k=sampling.top_k)
+        return finish(self.tokenizer, tokens, sampling, _cached_tokens(reply))
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
     ) -> Selection:
         async def pick(start: list[int], allowed: list[int]) -> tuple[int, int]:
-            settings = {
-                "temperature": sampling.temperature,
-                "seed": self._seed(sampling),
-                "logprobs": 0,
-            }
             try:
                 reply = await self._complete(
-                    [*prompt, *start], max_tokens=1, allowed_token_ids=allowed, **settings
+                    [*prompt, *start],
+                    max_tokens=1,
+                    allowed_token_ids=allowed,
+                    temperature=sampling.temperature,
+                    seed=self._seed(sampling),
+                    logprobs=0,
                 )
             except EngineError as error:
                 if "allowed_token_ids" in str(error):
                     raise CannotChoose(str(error)) from error
                 raise
-            if (token := _tokens(reply, 0, 0)[0].id) not in allowed:
+            token_id = _tokens(reply)[0].id
+            if token_id not in allowed:
                 raise CannotChoose(f"{self._url} ignores allowed_token_ids.")
-            return token, len(prompt) + len(start) - _cached(reply)
+            return token_id, len(prompt) + len(start) - _cached_tokens(reply)
 
         return await walk_options(options, pick)
 
@@ -88,7 +93,7 @@ class VllmEngine:
         reply = await self._complete(
             [*context, *text], max_tokens=0, temperature=0, echo=True, logprobs=top_k
         )
-        return _tokens(reply, len(context), top_k)
+        return _tokens(reply, start=len(context), top_k=top_k)
 
     async def aclose(self) -> None:
         await self._server.aclose()
@@ -100,97 +105,128 @@ class VllmEngine:
         """None for a server that does not say how many sequences it runs."""
         if not self._sequences:
             return None
-        metrics = self._server.get("/metrics")
-        cache = re.search(r'kv_cache_size_tokens="(\d+)"', metrics.text if metrics else "")
-        tokens = self._replicas * int(cache[1]) if cache else None
-        return Capacity(self._replicas * self._sequences, tokens)
+        cache = re.search(r'kv_cache_size_tokens="(\d+)"', self._metrics())
+        cache_tokens = self._replicas * int(cache[1]) if cache else None
+        return Capacity(sequences=self._replicas * self._sequences, cache_tokens=cache_tokens)
 
     def speculation_counters(self) -> dict[str, int]:
         """vLLM's running totals of `drafts`, `draft_tokens` and `accepted_tokens`."""
-        lines = reply.text.splitlines() if (reply := self._server.get("/metrics")) else []
-        return {
-            name: sum(
-                int(float(line.split()[-1]))
-                for line in lines
-                if line.startswith(f"vllm:spec_decode_num_{name}_total")
-            )
-            for name in ("drafts", "draft_tokens", "accepted_tokens")
-        }
+        metrics = self._metrics()
+        names = ("drafts", "draft_tokens", "accepted_tokens")
+        return {name: _total(metrics, f"vllm:spec_decode_num_{name}_total") for name in names}
+
+    def _metrics(self) -> str:
+        reply = self._server.get("/metrics")
+        return reply.text if reply else ""
 
     def _seed(self, sampling: Sampling) -> int | None:
         if self._takes_seeds:
             return sampling.seed
-        if sampling.seed is not None and sampling.temperature and not self._warned_of_seed:
+        seed_matters = sampling.seed is not None and sampling.temperature != 0
+        if seed_matters and not self._warned_of_seed:
             self._warned_of_seed = True
             warn("the seed is not sent, because it can crash vLLM on a CPU")
         return None
 
-    def _meet(self) -> TokenizerFiles:
-        """Learn what the server runs."""
-        listed, described = self._server.get("/v1/models"), self._server.get(ROUTE)
+    def _identify(self) -> TokenizerFiles:
+        """Learn what the server runs. Only one that `tcrag serve` started has a description."""
+        listed = self._server.get("/v1/models")
+        described = self._server.get(ROUTE)
         try:
-            card = (listed.json() if listed else {})["data"][0]
-            self._model, self.context_length = card["id"], int(card["max_model_len"])
-            body = described.json() if described else {}
-            self.fingerprint = str(body.get("fingerprint", card["root"]))
+            listing = listed.json() if listed else {}
+            card = listing["data"][0]
+            self._model = card["id"]
+            self.context_length = int(card["max_model_len"])
+            description = described.json() if described else {}
+            self.fingerprint = str(description.get("fingerprint", card["root"]))
         except (ValueError, LookupError, TypeError) as error:
             raise EngineError(f"{self._url} is not a vLLM server ({first_line(error)}).") from error
-        self._takes_seeds, self._replicas = body.get("takes_seeds", True), body.get("replicas", 1)
-        self._sequences: int | None = body.get("sequences")  # of one replica
-        self._expected = {EXPECTED: sha256(described.content).hexdigest()} if described else {}
+        self._takes_seeds = description.get("takes_seeds", True)
+        self._replicas = description.get("replicas", 1)
+        self._sequences: int | None = description.get("sequences")  # of one replica
         if described:
-            return TokenizerFiles(**body["tokenizer"])
-        try:  # a vLLM that `tcrag serve` did not start says only which model it loaded
-            return TokenizerFiles.read(models.model_folder(card["root"], weights=False))
+            self._expected = {EXPECTED: sha256(described.content).hexdigest()}
+            return TokenizerFiles(**description["tokenizer"])
+        self._expected = {}
+        return self._find_tokenizer(card["root"])
+
+    def _find_tokenizer(self, model: str) -> TokenizerFiles:
+        """Look on this machine or the hub, for a server that says only which model it loaded."""
+        try:
+            return TokenizerFiles.read(models.model_folder(model, weights=False))
         except TcragError as error:
             raise EngineError(
-                f"{self._url} serves {card['root']}, whose tokenizer is not to be had on this "
+                f"{self._url} serves {model}, whose tokenizer is not to be had on this "
                 "machine. Start it with `tcrag serve`, which hands the tokenizer to clients."
             ) from error
 
-    def _meet_again(self) -> None:
+    def _identify_again(self) -> None:
         """A server that was away may be back with other weights, or fewer replicas."""
-        with self._meeting:
-            if self._stale and self._meet() != self._files:
+        with self._identifying:
+            if not self._stale:
+                return  # Another request has done it meanwhile.
+            if self._identify() != self._files:
                 raise EngineError(f"{self._url} came back with another tokenizer. Restart tcrag.")
             self._stale = False
 
     async def _complete(self, prompt: Sequence[int], **settings: object) -> Any:
-        async def attempt() -> Any:
-            if self._stale:
-                await asyncio.to_thread(self._meet_again)
-            headers = dict(self._expected)
-            if self._replicas > 1 and (number := CONVERSATION.get()) is not None:
-                headers["X-data-parallel-rank"] = str(number % self._replicas)
-            body = {
-                "model": self._model,
-                "prompt": list(prompt),
-                "return_tokens_as_token_ids": True,
-            }
-            try:
-                return await self._server.post(
-                    "/v1/completions", body | _NEUTRAL | settings, headers
-                )
-            except EngineError as error:
-                self._stale |= isinstance(error, Unreachable) or " 404: " in str(error)
-                raise
+        return await self._server.patiently(lambda: self._complete_once(prompt, settings))
 
-        return await self._server.patiently(attempt)
+    async def _complete_once(self, prompt: Sequence[int], settings: dict[str, object]) -> Any:
+        if self._stale:
+            await asyncio.to_thread(self._identify_again)
+        body = {
+            "model": self._model,
+            "prompt": list(prompt),
+            "return_tokens_as_token_ids": True,
+            **_NEUTRAL,
+            **settings,
+        }
+        try:
+            return await self._server.post("/v1/completions", body, self._headers())
+        except EngineError as error:
+            model_is_unknown = " 404: " in str(error)
+            if isinstance(error, Unreachable) or model_is_unknown:
+                self._stale = True
+            raise
+
+    def _headers(self) -> dict[str, str]:
+        """They name the model that this client expects, and keep a conversation on one replica."""
+        headers = dict(self._expected)
+        conversation = CONVERSATION.get()
+        if self._replicas > 1 and conversation is not None:
+            headers["X-data-parallel-rank"] = str(conversation % self._replicas)
+        return headers
 
 
-def _cached(reply: Any) -> int:
-    return int((reply["usage"].get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
+def _total(metrics: str, name: str) -> int:
+    """The sum of a Prometheus counter, which has a line for each replica."""
+    lines = [line for line in metrics.splitlines() if line.startswith(name)]
+    return sum(int(float(line.split()[-1])) for line in lines)
 
 
-def _tokens(reply: Any, start: int, top_k: int) -> tuple[Token, ...]:
-    def token_id(name: str) -> int:
-        return int(name.removeprefix("token_id:"))
+def _cached_tokens(reply: Any) -> int:
+    details = reply["usage"].get("prompt_tokens_details") or {}
+    return int(details.get("cached_tokens") or 0)
 
+
+def _tokens(reply: Any, *, start: int = 0, top_k: int = 0) -> tuple[Token, ...]:
+    """The reply's tokens from position `start` on, each with its `top_k` alternatives."""
     found = reply["choices"][0]["logprobs"]
-    columns = (found[key][start:] for key in ("tokens", "token_logprobs", "top_logprobs"))
+    names = found["tokens"][start:]
+    logprobs = found["token_logprobs"][start:]
+    all_alternatives = found["top_logprobs"][start:]
     tokens = []
-    for name, logprob, others in zip(*columns, strict=True):
-        # The list also holds the actual token when that is not among the likeliest.
-        top = sorted((others or {}).items(), key=lambda item: -item[1])[:top_k]
-        tokens.append(Token(token_id(name), logprob, tuple((token_id(n), p) for n, p in top)))
+    for name, logprob, alternatives in zip(names, logprobs, all_alternatives, strict=True):
+        tokens.append(Token(_token_id(name), logprob, _likeliest(alternatives or {}, top_k)))
     return tuple(tokens)
+
+
+def _likeliest(logprobs: dict[str, float], top_k: int) -> tuple[tuple[int, float], ...]:
+    """vLLM lists the actual token too, even where it is not among the `top_k` likeliest."""
+    names = sorted(logprobs, key=lambda name: logprobs[name], reverse=True)
+    return tuple((_token_id(name), logprobs[name]) for name in names[:top_k])
+
+
+def _token_id(name: str) -> int:
+    return int(name.removeprefix("token_id:"))

@@ -22,15 +22,17 @@ _TIMEOUT = httpx.Timeout(600, connect=10)
 _ONE_CONNECTION = httpx.Limits(max_connections=1, keepalive_expiry=4)
 _MOST_CONNECTIONS = 4096
 _OTHER_FILES = 512  # that the process may need beside its connections
-_PASSING = (412, 429, 502, 503, 504)  # on 412 the client learns anew what is served
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5
+# These are worth another try. 412 says that another model is served, which the client then learns.
+_TEMPORARY_STATUSES = (412, 429, 502, 503, 504)
+_FIRST_PAUSE_SECONDS = 0.2
+_LONGEST_PAUSE_SECONDS = 5
 
 
 class _Pool:
     """An httpx client for each request under way.
 
-    At every request and reply, one client looks at each of its connections once for each idle one.
-    With hundreds of them, that takes longer than the server does.
+    A single client would not do: the time that it takes for each request grows with the square of
+    its connections. With hundreds of them, it takes longer than the server does.
     """
 
     def __init__(self, options: dict[str, Any]) -> None:
@@ -71,10 +73,11 @@ class Connection:
         self._options: dict[str, Any] = {
             "headers": bearer(key or api_key(MODEL_KEY)),
             "trust_env": uses_proxy(self.url),
-            "verify": httpx.create_ssl_context(),  # takes 20 ms, so once
+            "verify": httpx.create_ssl_context(),  # This takes 20 ms, so all clients share it.
         }
-        self._retry_seconds, self._away = retry_seconds, False
+        self._retry_seconds = retry_seconds
         self._has_died = has_died
+        self._warned_of_outage = False
         self._pools: WeakKeyDictionary[object, _Pool] = WeakKeyDictionary()
 
     def get(self, route: str, seconds: float = 30) -> httpx.Response | None:
@@ -83,7 +86,9 @@ class Connection:
             reply = httpx.get(self.url + route, timeout=seconds, **self._options)
         except httpx.HTTPError as error:
             raise self._unreachable(error) from error
-        return None if reply.status_code == 404 else self._checked(reply)
+        if reply.status_code == 404:
+            return None
+        return self._checked(reply)
 
     async def post(self, route: str, body: object, headers: dict[str, str]) -> Any:
         loop = asyncio.get_running_loop()  # a connection pool belongs to one event loop
@@ -99,23 +104,31 @@ class Connection:
             raise EngineError(f"{self.url} did not answer in JSON.") from error
 
     async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Try again, with growing and jittered pauses, for as long as `retry_seconds`."""
-        deadline, pause = None, _FIRST_PAUSE
+        """Try again, with growing and jittered pauses, while the server is unreachable.
+
+        `retry_seconds` count from the first failure, since a request may run for longer than that
+        before it fails. The last pause is cut short, so that the last try falls on the deadline.
+        """
+        deadline = None
+        pause = _FIRST_PAUSE_SECONDS
         while True:
             try:
                 result = await attempt()
             except Unreachable as error:
-                deadline = deadline or time.monotonic() + self._retry_seconds
-                left = deadline - time.monotonic()
-                if left <= 0 or self._has_died():
+                is_first_failure = deadline is None
+                if deadline is None:
+                    deadline = time.monotonic() + self._retry_seconds
+                seconds_left = deadline - time.monotonic()
+                if seconds_left <= 0 or self._has_died():
                     raise
-                if pause > _FIRST_PAUSE and not self._away:
-                    self._away = True
-                    warn(f"{error} Trying again for {left:.0f} s.")
-                await asyncio.sleep(min(left, pause * random.uniform(0.5, 1)))
-                pause = min(2 * pause, _LONGEST_PAUSE)
+                if not is_first_failure and not self._warned_of_outage:
+                    self._warned_of_outage = True
+                    warn(f"{error} Trying again for {seconds_left:.0f} s.")
+                jittered = pause * random.uniform(0.5, 1)
+                await asyncio.sleep(min(jittered, seconds_left))
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
             else:
-                self._away = False
+                self._warned_of_outage = False
                 return result
 
     async def aclose(self) -> None:
@@ -132,9 +145,11 @@ class Connection:
             message = str(reply.json()["error"]["message"])
         except (ValueError, LookupError, TypeError):
             message = reply.text
-        passing = reply.status_code in _PASSING or "EngineCore" in message  # its engine has died
-        kind = Unreachable if passing else EngineError
-        raise kind(f"{self.url} answered {reply.status_code}: {message[:500]}")
+        complaint = f"{self.url} answered {reply.status_code}: {message[:500]}"
+        engine_has_died = "EngineCore" in message
+        if reply.status_code in _TEMPORARY_STATUSES or engine_has_died:
+            raise Unreachable(complaint)
+        raise EngineError(complaint)
 
     def _unreachable(self, error: httpx.HTTPError) -> Unreachable:
         return Unreachable(

@@ -8,11 +8,11 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from configs.schema import ServeSettings
 from inference.engine import Capacity
 from inference.speculation.draft import lookahead
+from inference.vllm.architecture import Config, cached_numbers, matrix_parameters, splits_over
 from inference.vllm.gpu_budget import GIB, VLLM_SHARE, GpuBudget
 from tcrag_core import models
 from tcrag_core.errors import TcragError
@@ -21,6 +21,7 @@ from tcrag_core.system.network import local_url
 from tcrag_core.text.given import user_path
 
 _OVERHEAD_GIB = 2  # activations and CUDA graphs
+_MOST_SEQUENCES = 1024
 _CPU_SEQUENCES = 8
 _CPU_STEP_TOKENS = 512
 INSTALL_VLLM = (
@@ -37,7 +38,8 @@ class Deployment:
     gpus: int
     settings: ServeSettings
     name: str = "tcrag"
-    planned: tuple[str, ...] = ()  # for a dry run before training: the models that they will be
+    # In a dry run before training, these models stand in for `model` and `draft`.
+    planned: tuple[str, ...] = ()
     gpu_gib: float = 80  # of the smallest GPU
     beside_gib: float = 0  # what this process's own models will take on a GPU
 
@@ -46,9 +48,9 @@ class Deployment:
         return local_url(self.settings.host, self.settings.port)
 
     @cached_property
-    def configs(self) -> list[dict[str, Any]]:
+    def configs(self) -> list[Config]:
         """The target's, and the draft's if there is one."""
-        names = self.planned or [str(folder) for folder in (self.model, self.draft) if folder]
+        names = self.planned or [str(folder) for folder in self._folders]
         configs = list(map(models.model_config, names))
         for name, config in zip(names, configs, strict=True):
             if not config:
@@ -57,20 +59,21 @@ class Deployment:
 
     @property
     def context_length(self) -> int:
-        own = (config.get("max_position_embeddings") for config in self.configs)
-        return min([self.settings.max_model_len, *filter(None, own)])
+        limits = [config.get("max_position_embeddings") for config in self.configs]
+        stated = [limit for limit in limits if limit]
+        return min([self.settings.max_model_len, *stated])
 
     @property
     def tensor_parallel(self) -> int:
         """vLLM splits the draft as it does the target, so the size must suit the heads of both."""
         gpus = max(self.gpus, 1)
-        sizes = [
-            size
-            for size in range(1, gpus + 1)
-            if gpus % size == 0 and all(_splits(config, size) for config in self.configs)
-        ]
-        if (wanted := self.settings.tensor_parallel or sizes[-1]) not in sizes:
-            heads = " and ".join(str(c.get("num_attention_heads")) for c in self.configs)
+        sizes = []
+        for size in range(1, gpus + 1):
+            if gpus % size == 0 and all(splits_over(config, size) for config in self.configs):
+                sizes.append(size)
+        wanted = self.settings.tensor_parallel or sizes[-1]
+        if wanted not in sizes:
+            heads = " and ".join(str(config.get("num_attention_heads")) for config in self.configs)
             raise TcragError(
                 f"serve.tensor_parallel={wanted} does not divide {self.gpus} GPUs and {heads} "
                 f"attention heads. It can be {', '.join(map(str, sizes))}."
@@ -83,21 +86,28 @@ class Deployment:
 
     @property
     def budget(self) -> GpuBudget:
-        vocabulary = self.configs[0].get("vocab_size", 0)
-        return GpuBudget(self.gpu_gib, vocabulary, self.settings.gpu_memory_share, self.beside_gib)
+        return GpuBudget(
+            gib=self.gpu_gib,
+            vocabulary=self.configs[0].get("vocab_size", 0),
+            stated_share=self.settings.gpu_memory_share,
+            beside_gib=self.beside_gib,
+        )
 
     @property
     def sequences(self) -> int:
-        """That one replica runs at once. Their own tokens leave most of a step for prompts."""
+        """How many one replica runs at once: few enough to leave most of a step for prompts."""
         if not self.gpus:
             return _CPU_SEQUENCES
         speculates = self.draft or self.settings.method == "ngram"
-        return min(self.budget.step_tokens // (8 if speculates else 4), 1024)
+        tokens_each = 8 if speculates else 4
+        return min(self.budget.step_tokens // tokens_each, _MOST_SEQUENCES)
 
     def estimated_capacity(self) -> Capacity:
-        """On GPUs, before there is a server to ask."""
-        usable = (self.budget.share * self.gpu_gib - _OVERHEAD_GIB) * GIB * self.tensor_parallel
-        tokens = max(int(usable - self._weight_bytes()) // self._token_bytes(), 1)
+        """What the GPUs will hold, for use before there is a server to ask."""
+        usable_gib = self.budget.share * self.gpu_gib - _OVERHEAD_GIB  # on each GPU
+        replica_bytes = usable_gib * GIB * self.tensor_parallel
+        cache_bytes = int(replica_bytes - self._weight_bytes())
+        tokens = max(cache_bytes // self._token_bytes(), 1)
         return Capacity(self.replicas * self.sequences, self.replicas * tokens)
 
     def command(self) -> list[str]:
@@ -108,30 +118,9 @@ class Deployment:
         command += ["--max-model-len", str(self.context_length)]
         command += ["--generation-config", "vllm", "--load-format", "safetensors"]
         command += ["--enable-prefix-caching", "--enable-prompt-tokens-details"]
-        tensor = self.tensor_parallel
-        if self.gpus:
-            command += ["--tensor-parallel-size", str(tensor)]
-            command += ["--data-parallel-size", str(self.replicas)]
-            command += ["--gpu-memory-utilization", str(self.budget.share)]
-            command += ["--max-num-batched-tokens", str(self.budget.step_tokens)]
-            if self.variables()[_FLASHINFER_ALLREDUCE] == "0":  # this pass uses the same kernels
-                passes = {"pass_config": {"fuse_allreduce_rms": False}}
-                command += ["--compilation-config", json.dumps(passes)]
-        else:
-            command += ["--dtype", "float32", "--enforce-eager"]
-            command += ["--max-num-batched-tokens", str(_CPU_STEP_TOKENS)]
+        command += self._hardware_flags()
         command += ["--max-num-seqs", str(self.sequences)]
-        speculation: dict[str, object] = {}
-        if self.draft:
-            speculation = {"method": "draft_model", "model": str(self.draft)}
-            speculation["draft_sample_method"] = "probabilistic"
-        elif settings.method == "ngram":  # answers copy short spans from their passages
-            speculation = {"method": "ngram", "prompt_lookup_min": 2, "prompt_lookup_max": 5}
-        if speculation:
-            speculation["num_speculative_tokens"] = lookahead(
-                self.draft, settings.speculative_tokens
-            )
-            command += ["--speculative-config", json.dumps(speculation)]
+        command += self._speculation_flags()
         return command
 
     def variables(self) -> dict[str, str]:
@@ -141,29 +130,62 @@ class Deployment:
         timeout = math.ceil(self.settings.start_timeout_seconds)
         variables["VLLM_ENGINE_READY_TIMEOUT_S"] = str(timeout)
         runner = self.settings.model_runner
-        if runner == "auto" and self.draft:  # under V2, a GPU's default, it has no CUDA graphs
+        if runner == "auto" and self.draft:  # V2, a GPU's default, gives a draft no CUDA graphs.
             runner = "v1"
         if runner != "auto":
-            variables["VLLM_USE_V2_MODEL_RUNNER"] = str(int(runner == "v2"))
+            variables["VLLM_USE_V2_MODEL_RUNNER"] = "1" if runner == "v2" else "0"
         return variables
 
     def require_memory(self, gib: float) -> None:
-        """For each GPU, or for the host if there is none: the weights, and one full context."""
-        held = self._weight_bytes() + self._token_bytes() * self.context_length
-        needed = held / self.tensor_parallel / GIB + _OVERHEAD_GIB
-        share = self.budget.share if self.gpus else VLLM_SHARE
+        """The weights and one full context must fit in `gib`: each GPU's, or else the host's."""
+        held_bytes = self._weight_bytes() + self._token_bytes() * self.context_length
+        needed = held_bytes / self.tensor_parallel / GIB + _OVERHEAD_GIB
+        share = VLLM_SHARE
         if self.gpus:
             self.budget.require_room_to_score()
-        if needed <= share * gib:
+            share = self.budget.share
+        usable = share * gib
+        if needed <= usable:
             return
+        where = "on each GPU" if self.gpus else "of memory"
         remedy = "Use more GPUs, a smaller serve.max_model_len, or serve.speculation=none."
         if self.gpus:
             remedy += f" Or raise serve.gpu_memory_share from {share:g}."
         raise TcragError(
-            f"Serving {self.model} takes an estimated {needed:.0f} GiB "
-            f"{'on each GPU' if self.gpus else 'of memory'}, and {share * gib:.0f} are usable. "
-            f"{remedy}"
+            f"Serving {self.model} takes an estimated {needed:.0f} GiB {where}, and {usable:.0f} "
+            f"are usable. {remedy}"
         )
+
+    def _hardware_flags(self) -> list[str]:
+        tensor_parallel = self.tensor_parallel  # This refuses a wrong size, on a CPU too.
+        if not self.gpus:
+            flags = ["--dtype", "float32", "--enforce-eager"]
+            flags += ["--max-num-batched-tokens", str(_CPU_STEP_TOKENS)]
+            return flags
+        flags = ["--tensor-parallel-size", str(tensor_parallel)]
+        flags += ["--data-parallel-size", str(self.replicas)]
+        flags += ["--gpu-memory-utilization", str(self.budget.share)]
+        flags += ["--max-num-batched-tokens", str(self.budget.step_tokens)]
+        if self.variables()[_FLASHINFER_ALLREDUCE] == "0":
+            # This pass of the compiler would use FlashInfer's kernels all the same.
+            passes = {"pass_config": {"fuse_allreduce_rms": False}}
+            flags += ["--compilation-config", json.dumps(passes)]
+        return flags
+
+    def _speculation_flags(self) -> list[str]:
+        config: dict[str, object]
+        if self.draft:
+            config = {
+                "method": "draft_model",
+                "model": str(self.draft),
+                "draft_sample_method": "probabilistic",
+            }
+        elif self.settings.method == "ngram":  # Answers copy short spans from their passages.
+            config = {"method": "ngram", "prompt_lookup_min": 2, "prompt_lookup_max": 5}
+        else:
+            return []
+        config["num_speculative_tokens"] = lookahead(self.draft, self.settings.speculative_tokens)
+        return ["--speculative-config", json.dumps(config)]
 
     def _default_variables(self) -> dict[str, str]:
         defaults = {
@@ -184,61 +206,41 @@ class Deployment:
         return defaults
 
     @property
+    def _folders(self) -> list[Path]:
+        return [self.model, self.draft] if self.draft else [self.model]
+
+    @property
     def _number_bytes(self) -> int:
         return 2 if self.gpus else 4
 
     def _weight_bytes(self) -> int:
         if self.planned:
-            return self._number_bytes * sum(map(_parameters, self.configs))
-        folders = filter(None, (self.model, self.draft))
-        return sum(models.weight_bytes(folder, self._number_bytes) for folder in folders)
+            return self._number_bytes * sum(map(matrix_parameters, self.configs))
+        return sum(models.weight_bytes(folder, self._number_bytes) for folder in self._folders)
 
     def _token_bytes(self) -> int:
-        """Of one token in the KV cache."""
-        return self._number_bytes * sum(map(_cached_numbers, self.configs))
-
-
-def _splits(config: dict[str, Any], size: int) -> bool:
-    heads = config.get("num_attention_heads", 1)
-    shared = config.get("num_key_value_heads") or heads  # with fewer than GPUs, they are copied
-    return heads % size == 0 and 0 in (shared % size, size % shared)
-
-
-def _attention_widths(config: dict[str, Any]) -> tuple[int, int]:
-    """Of one layer's queries, and of its keys or values."""
-    heads = config.get("num_attention_heads", 1)
-    width = config.get("head_dim") or config.get("hidden_size", 0) // heads
-    shared = config.get("num_key_value_heads") or heads
-    return heads * width, shared * width
-
-
-def _cached_numbers(config: dict[str, Any]) -> int:
-    """Of one token's keys and values."""
-    _, keys = _attention_widths(config)
-    return int(2 * config.get("num_hidden_layers", 0) * keys)
-
-
-def _parameters(config: dict[str, Any]) -> int:
-    """Of the matrices of a model like Qwen or Llama, for when its weights are not here yet."""
-    queries, keys = _attention_widths(config)
-    layer = 2 * queries + 2 * keys + 3 * config.get("intermediate_size", 0)
-    embeddings = config.get("vocab_size", 0) * (1 if config.get("tie_word_embeddings") else 2)
-    rows = config.get("num_hidden_layers", 0) * layer + embeddings
-    return int(rows * config.get("hidden_size", 0))
+        """What one token takes in the KV cache."""
+        return self._number_bytes * sum(map(cached_numbers, self.configs))
 
 
 def find_vllm(settings: ServeSettings) -> str | None:
     """The executable: at its given path, beside this Python, or on PATH."""
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    expanded = str(user_path(settings.vllm)) if settings.vllm[:1] == "~" else settings.vllm
-    found = shutil.which(expanded, path=search)
-    if found is None and settings.vllm != ServeSettings().vllm:
+    name = settings.vllm
+    if name.startswith("~"):
+        name = str(user_path(name))
+    found = shutil.which(name, path=search)
+    if found:
+        return str(Path(found).absolute())
+    is_default = settings.vllm == ServeSettings().vllm
+    if not is_default:
         raise TcragError(f"serve.vllm names {settings.vllm}, which is not an executable.")
-    return found and str(Path(found).absolute())
+    return None
 
 
 def require_vllm(settings: ServeSettings) -> str:
-    if executable := find_vllm(settings):
+    executable = find_vllm(settings)
+    if executable:
         return executable
     raise TcragError(
         f"vLLM is not installed. {INSTALL_VLLM} For a CPU build, see "

@@ -5,6 +5,8 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
+from tcrag_core.system.processes import quoted_tail, read_end
+
 _READ_BYTES = 4 << 20  # of the log's end: the tracebacks of eight workers are far shorter
 _TAIL_LINES = 15
 
@@ -96,39 +98,49 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def diagnose(log: Path, start: int, code: int | None) -> str:
-    """The log before byte `start` has no bearing. `code` is None while vLLM still runs."""
+    """The log before byte `start` is that of earlier runs. `code` is None while vLLM still runs."""
     lines = _lines(log, start)
     complaints = [line for line in lines if not _HARMLESS.search(line)]
+    see_log = f"The log is {log}."
+
+    # 1. Look for a cause that has a known remedy.
     for cause in _CAUSES:
         for line in complaints:
             if re.search(cause.pattern, line):
-                return f"{cause.remedy}\nvLLM said: {_words(line)}\nThe log is {log}."
+                return "\n".join([cause.remedy, _quoted(line), see_log])
+
+    # 2. A signal leaves no word in the log, but shows in the exit code.
     if code in _SIGNALS:
-        return f"{_SIGNALS[code]}\nThe log is {log}."
-    # The log ends with the API server's traceback, far below the engine's own error.
+        return "\n".join([_SIGNALS[code], see_log])
+
+    # 3. Quote the engine's own error. It stands far above the API server's, which ends the log.
     errors = [line for line in complaints if _ERROR.search(line)]
-    engine_errors = [line for line in errors if _ENGINE.search(line)]
-    if engine_errors:
-        return f"vLLM said: {_words(engine_errors[0])}\nThe log is {log}."
-    for line in lines:  # of an engine that is killed, there is only a warning
+    for line in errors:
+        if _ENGINE.search(line):
+            return "\n".join([_quoted(line), see_log])
+
+    # 4. If only the engine was killed, vLLM logs a warning and no error.
+    for line in lines:
         if re.search("(died|exited) unexpectedly", line):
             remedy = f"One of its processes ended with no error of its own. {_KILLED}"
-            return f"{remedy}\nvLLM said: {_words(line)}\nThe log is {log}."
-    said = [f"vLLM said: {_words(errors[0])}"] if errors else []
-    tail = [line[:300] for line in lines[-_TAIL_LINES:]]
-    return "\n".join([*said, f"The end of {log}:", *tail])
+            return "\n".join([remedy, _quoted(line), see_log])
+
+    # 5. Otherwise show the first error, if there is one, and the end of the log.
+    tail = quoted_tail(log, lines[-_TAIL_LINES:])
+    if errors:
+        return "\n".join([_quoted(errors[0]), tail])
+    return tail
 
 
 def _lines(log: Path, start: int) -> list[str]:
     if not log.exists():
         return []
-    with log.open("rb") as file:
-        file.seek(max(start, log.stat().st_size - _READ_BYTES))
-        text = file.read().decode(errors="replace")
+    text = read_end(log, _READ_BYTES, start)
     lines = _COLOUR.sub("", text).splitlines()
     return [line for line in lines if not _LEAK_REPORT.search(line)]
 
 
-def _words(line: str) -> str:
-    """Without the process, the time and the source line that vLLM puts in front."""
-    return _PREFIX.sub("", line, count=1).strip()[:600]
+def _quoted(line: str) -> str:
+    """Quote a line without the process, the time and the source line that vLLM puts in front."""
+    words = _PREFIX.sub("", line, count=1).strip()
+    return f"vLLM said: {words[:600]}"

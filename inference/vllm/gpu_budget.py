@@ -36,7 +36,7 @@ class GpuBudget:
 
     @property
     def safe_share(self) -> float:
-        """The largest that leaves room for scoring at full speed, and for the other models."""
+        """The largest share that leaves room to score at full speed, and for the other models."""
         tokens = self._tokens_within(_SCORING_SHARE * self.gib)
         reserved = self._scoring_gib(tokens) + self.beside_gib
         return min(self._share_without(reserved), VLLM_SHARE)
@@ -54,8 +54,9 @@ class GpuBudget:
     def require_room_to_score(self) -> None:
         least = self._scoring_gib(_STEP_TOKENS[-1])
         if self.share > self._share_without(least):
+            left = (1 - self.share) * self.gib
             raise TcragError(
-                f"serve.gpu_memory_share={self.share:g} leaves {(1 - self.share) * self.gib:.1f} "
+                f"serve.gpu_memory_share={self.share:g} leaves {left:.1f} "
                 f"GiB of each GPU, and CUDA and the scoring of a prompt take an estimated "
                 f"{_CONTEXT_GIB + least:.1f}. Set it to {self.safe_share:g}, or leave it out."
             )
@@ -64,16 +65,21 @@ class GpuBudget:
         return _SCORING_BYTES * self.vocabulary * tokens / GIB
 
     def _tokens_within(self, gib: float) -> int:
+        """The largest step that can be scored in `gib`, or else the smallest step."""
         fitting = [tokens for tokens in _STEP_TOKENS if self._scoring_gib(tokens) <= gib]
         return max(fitting, default=_STEP_TOKENS[-1])
 
     def _share_without(self, gib: float) -> float:
+        """The share, in whole percent, that leaves `gib` free beside the CUDA context."""
         percent = math.floor(100 * (self.gib - _CONTEXT_GIB - gib) / self.gib)
         return max(percent, 1) / 100
 
 
 def search_models_gib(settings: KnowledgeSettings) -> float:
     """An estimate of the GPU memory that an agent's own models take in its process."""
-    embedder = settings.embedder and not settings.embedder_url
-    reranker = settings.reranker and not settings.reranker_url
-    return _SEARCH_MODEL_GIB * sum(map(bool, (embedder, reranker, settings.ner_model)))
+    in_process = [
+        settings.embedder and not settings.embedder_url,
+        settings.reranker and not settings.reranker_url,
+        settings.ner_model,
+    ]
+    return sum(_SEARCH_MODEL_GIB for is_loaded in in_process if is_loaded)

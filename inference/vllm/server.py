@@ -25,7 +25,8 @@ from tcrag_core.system import hardware
 from tcrag_core.system.network import MODEL_KEY, api_key, listen
 from tcrag_core.system.processes import process_group
 
-_DYING_SECONDS = 10  # the API server outlives its engine by up to five
+_DYING_SECONDS = 10  # The API server outlives its engine by up to five seconds.
+_REPORT_EVERY_SECONDS = 30
 
 
 @contextmanager
@@ -59,7 +60,8 @@ def environment(deployment: Deployment, description: Path) -> dict[str, str]:
     """`description` is the file that the middleware hands to clients."""
 
     def prepend(variable: str, folder: Path) -> str:
-        return os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+        existing = os.environ.get(variable)
+        return f"{folder}{os.pathsep}{existing}" if existing else str(folder)
 
     return {
         **os.environ,
@@ -84,9 +86,11 @@ def _description(deployment: Deployment) -> dict[str, object]:
 
 
 def _check_before_loading(deployment: Deployment) -> None:
-    settings, gpus = deployment.settings, deployment.gpus
+    """Loading takes minutes, so check the port, the GPUs, their memory and the draft first."""
+    settings = deployment.settings
+    gpus = deployment.gpus
     listen(settings.host, settings.port, "serve", MODEL_KEY).close()
-    hardware.require_gpus(gpus, 0, f"Serving {deployment.model}")
+    hardware.require_gpus(gpus, gib=0, purpose=f"Serving {deployment.model}")
     memory = hardware.gpu_memory_gib()[:gpus] if gpus else [hardware.host_memory_gib()]
     deployment.require_memory(min(memory))
     share = deployment.budget.share
@@ -97,7 +101,7 @@ def _check_before_loading(deployment: Deployment) -> None:
 
 
 def _warn_of_memory(deployment: Deployment, free: list[float]) -> None:
-    """Of a server that starts, but may run out of memory later. `free` is each GPU's, in GiB."""
+    """Warn of a server that may run out of memory later. `free` is each GPU's, in GiB."""
     budget = deployment.budget
     if not deployment.gpus:
         if budget.stated_share:
@@ -127,26 +131,31 @@ def _wait_until_healthy(
     process: subprocess.Popen[bytes], deployment: Deployment, log: Path, start: int
 ) -> None:
     """The log before byte `start` is that of other runs."""
-    started = reported = time.monotonic()
+    started = time.monotonic()
+    reported = started
     limit = deployment.settings.start_timeout_seconds
     while process.poll() is None:
-        try:
-            if httpx.get(f"{deployment.url}/health", timeout=2, trust_env=False).is_success:
-                return
-        except httpx.TransportError:
-            pass  # not listening yet
+        if _is_healthy(deployment.url):
+            return
         now = time.monotonic()
         if now - started > limit:
             raise TcragError(
                 f"vLLM was not ready within serve.start_timeout_seconds ({limit:g}). If it was "
                 f"still loading, raise that. {diagnose(log, start, None)}"
             )
-        if now - reported > 30:
+        if now - reported > _REPORT_EVERY_SECONDS:
             reported = now
             say(f"waiting for vLLM: {duration(now - started)}", "dim")
         time.sleep(0.5)
     code = process.returncode
     raise TcragError(f"vLLM exited with code {code} while starting. {diagnose(log, start, code)}")
+
+
+def _is_healthy(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}/health", timeout=2, trust_env=False).is_success
+    except httpx.TransportError:  # It is not listening yet.
+        return False
 
 
 @contextmanager

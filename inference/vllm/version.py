@@ -22,9 +22,11 @@ def require_known_version(executable: str) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise TcragError(f"{executable} does not run ({first_line(error)}). {_REMEDY}") from error
     if done.returncode:
-        complaint = done.stderr.strip().rpartition("\n")[2][:300] or f"code {done.returncode}"
+        last_line = done.stderr.strip().split("\n")[-1]
+        complaint = last_line[:300] or f"code {done.returncode}"
         raise TcragError(f"{executable} does not run ({complaint}). {_REMEDY}")
-    version = (done.stdout.split() or ["nothing"])[-1]
+    words = done.stdout.split()
+    version = words[-1] if words else "nothing"
     if not version.startswith(f"{_RELEASE}."):
         raise TcragError(f"{executable} --version gives {version}. {_REMEDY}")
     return version

@@ -11,7 +11,7 @@ import json
 import os
 from collections.abc import Awaitable, Callable, MutableMapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 ROUTE = "/tcrag/model"
@@ -23,19 +23,25 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 
-def refusal(scope: Message, key: str | None) -> tuple[int, str] | None:
-    """The status and reason for a request without the key or, keyless, from another web site."""
+class Refusal(NamedTuple):
+    status: int
+    reason: str
+
+
+def refusal(scope: Message, key: str | None) -> Refusal | None:
+    """With a key, refuse a request that lacks it. With none, refuse one from another web site."""
     headers = dict(scope["headers"])
     if key:
         scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), key.encode()):
             return None
-        return 401, "Send this server's key in the header `Authorization: Bearer KEY`."
-    host, origin = (headers.get(name, b"").decode("latin-1") for name in (b"host", b"origin"))
+        return Refusal(401, "Send this server's key in the header `Authorization: Bearer KEY`.")
+    host = headers.get(b"host", b"").decode("latin-1")
+    origin = headers.get(b"origin", b"").decode("latin-1")
     if not _names_this_machine(host):  # a site can point its own name at 127.0.0.1
-        return 403, "Without a key, this server answers under a loopback name only."
+        return Refusal(403, "Without a key, this server answers under a loopback name only.")
     if origin and origin.partition("://")[2] != host:
-        return 403, "Without a key, this server takes no requests from other web sites."
+        return Refusal(403, "Without a key, this server takes no requests from other web sites.")
     return None
 
 
@@ -49,23 +55,34 @@ def _names_this_machine(host: str) -> bool:
 
 class Guard:
     def __init__(self, app: Callable[[Message, Receive, Send], Awaitable[None]]) -> None:
-        self._app, self._key = app, os.environ.get("VLLM_API_KEY")
+        self._app = app
+        self._key = os.environ.get("VLLM_API_KEY")
         self._description = Path(os.environ[DESCRIPTION_VARIABLE]).read_bytes()
-        self._current = hashlib.sha256(self._description).hexdigest().encode()
+        self._description_hash = hashlib.sha256(self._description).hexdigest().encode()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] == "/health":
             await self._app(scope, receive, send)
-        elif (refused := refusal(scope, self._key)) and scope["type"] == "websocket":
+            return
+        refused = refusal(scope, self._key)
+        if refused and scope["type"] == "websocket":
             await send({"type": "websocket.close"})
         elif refused:
-            await _reply(send, refused[0], json.dumps({"error": {"message": refused[1]}}).encode())
+            await _reply_with_error(send, refused.status, refused.reason)
         elif scope["type"] == "http" and scope["path"] == ROUTE:
             await _reply(send, 200, self._description)
-        elif dict(scope["headers"]).get(EXPECTED.encode(), self._current) != self._current:
-            await _reply(send, 412, b'{"error": {"message": "It now serves another model."}}')
+        elif self._expects_another_model(scope):
+            await _reply_with_error(send, 412, "It now serves another model.")
         else:
             await self._app(scope, receive, send)
+
+    def _expects_another_model(self, scope: Message) -> bool:
+        expected = dict(scope["headers"]).get(EXPECTED.encode())
+        return expected is not None and expected != self._description_hash
+
+
+async def _reply_with_error(send: Send, status: int, message: str) -> None:
+    await _reply(send, status, json.dumps({"error": {"message": message}}).encode())
 
 
 async def _reply(send: Send, status: int, body: bytes) -> None:
