@@ -8,7 +8,7 @@ from tcrag_core.output.progress import say
 # An estimate of one question's KV cache: the instructions and two searches take 2,000 tokens, and
 # four samples of a reply up to 500 each.
 _QUESTION_TOKENS = 4096
-_IN_PROCESS = 8  # each question holds a KV cache of its own there
+_QUESTIONS_IN_PROCESS = 8  # In this process, each question holds a KV cache of its own.
 
 
 def questions_within(capacity: Capacity, requests_each: int) -> int:
@@ -27,7 +27,7 @@ def stated_concurrency(recipe: Recipe) -> int | None:
 
 
 def choose_concurrency(recipe: Recipe, engine: Engine, requests_each: int = 1) -> int:
-    """A question makes `requests_each` requests at once. The choice is said, with its reason."""
+    """Choose a number and say why. Each question makes `requests_each` requests at once."""
     questions, reason = _choice(recipe, engine, requests_each)
     say(f"{questions:,} at a time, {reason}")
     return questions
@@ -40,7 +40,7 @@ def _choice(recipe: Recipe, engine: Engine, requests_each: int) -> tuple[int, st
     if stated_concurrency(recipe):
         return recipe.eval.concurrency, f"as eval.concurrency says {override}"
     if not isinstance(engine, VllmEngine):
-        return _IN_PROCESS, f"since the model runs in process {override}"
+        return _QUESTIONS_IN_PROCESS, f"since the model runs in process {override}"
     capacity = engine.capacity()
     if capacity is None:
         return recipe.eval.concurrency, f"since the server does not say what it holds {override}"

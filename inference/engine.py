@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from inference.tokenizer import ChatTokenizer
 from tcrag_core.errors import TcragError
 
-_NUMBERS = itertools.count(secrets.randbelow(1 << 16))  # so that processes start on any replica
+# A conversation's number picks its replica. The first is random, so that processes spread out.
+_NUMBERS = itertools.count(secrets.randbelow(1 << 16))
 CONVERSATION: ContextVar[int | None] = ContextVar("conversation", default=None)
 
 
@@ -122,32 +123,49 @@ async def walk_options(
     options: Sequence[Sequence[int]],
     pick: Callable[[list[int], list[int]], Awaitable[tuple[int, int]]],
 ) -> Selection:
-    """Choose token by token, asking only where options part.
+    """Choose an option token by token, asking the model only where the options differ.
 
     `pick(tokens so far, allowed)` returns the next token, and how many tokens it prefilled.
     """
-    alive, depth, prefilled = list(range(len(options))), 0, 0
-    while len(alive) > 1:
-        assert all(len(options[i]) > depth for i in alive), "an option is a prefix of another"
-        allowed = sorted({options[i][depth] for i in alive})
+    remaining = list(range(len(options)))  # the options that begin with the tokens so far
+    depth = 0
+    prefilled = 0
+    while len(remaining) > 1:
+        assert all(len(options[i]) > depth for i in remaining), "an option is a prefix of another"
+        allowed = sorted({options[i][depth] for i in remaining})
         if len(allowed) > 1:
-            token, cost = await pick(list(options[alive[0]][:depth]), allowed)
-            alive, prefilled = [i for i in alive if options[i][depth] == token], prefilled + cost
+            so_far = list(options[remaining[0]][:depth])
+            token, cost = await pick(so_far, allowed)
+            remaining = [i for i in remaining if options[i][depth] == token]
+            prefilled += cost
         depth += 1
-    return Selection(alive[0], prefilled)
+    return Selection(remaining[0], prefilled)
 
 
 def finish(
     tokenizer: ChatTokenizer, tokens: Sequence[Token], sampling: Sampling, cached_tokens: int
 ) -> Generation:
     """Cut sampled tokens at the end token or first stop string, alike for both engines."""
+    # 1. Keep the tokens before the first end token.
     ids = [token.id for token in tokens]
-    count = next((i for i, id_ in enumerate(ids) if id_ in tokenizer.end_ids), len(ids))
-    text = tokenizer.decode(ids[:count])
-    stops = [text.index(stop) for stop in sampling.stop if stop in text]
-    truncated = count == len(ids) and not stops
-    # The limit may fall inside a Chinese character, whose first bytes decode to U+FFFD.
-    kept = text[: min(stops)] if stops else text.rstrip("\ufffd")
-    while count and kept != text and tokenizer.decode(ids[: count - 1]).startswith(kept):
-        count -= 1
-    return Generation(kept, tuple(tokens[:count]), truncated, cached_tokens, tuple(tokens[count:]))
+    ends = [position for position, id_ in enumerate(ids) if id_ in tokenizer.end_ids]
+    count = min(ends, default=len(ids))
+    decoded = tokenizer.decode(ids[:count])
+
+    # 2. Keep the text before the first stop string. With none, the token limit may have fallen
+    #    inside a Chinese character, whose first bytes decode to U+FFFD.
+    stops = [decoded.index(stop) for stop in sampling.stop if stop in decoded]
+    text = decoded[: min(stops)] if stops else decoded.rstrip("\ufffd")
+
+    # 3. Drop the last tokens, as long as the others still spell all of that text.
+    if text != decoded:
+        while count > 0 and tokenizer.decode(ids[: count - 1]).startswith(text):
+            count -= 1
+
+    return Generation(
+        text=text,
+        tokens=tuple(tokens[:count]),
+        truncated=not ends and not stops,
+        cached_tokens=cached_tokens,
+        ending=tuple(tokens[count:]),
+    )

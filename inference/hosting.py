@@ -24,11 +24,11 @@ from tcrag_core.system.hardware import free_port, smallest_gpu_gib
 def private_deployment(
     recipe: Recipe, model: Path, draft: Path | None, **changes: object
 ) -> Deployment:
-    """For a server that this command alone uses."""
-    own = {"host": "127.0.0.1", "port": free_port(), **changes}
+    """The deployment of a server that this command alone uses. `changes` are to `recipe.serve`."""
+    settings = recipe.serve.model_copy(update={"host": "127.0.0.1", "port": free_port(), **changes})
     gpus = recipe.hardware.gpus
-    gib = smallest_gpu_gib(gpus, recipe.hardware.gpu_memory_gib)
-    return Deployment(model, draft, gpus, recipe.serve.model_copy(update=own), gpu_gib=gib)
+    gpu_gib = smallest_gpu_gib(gpus, recipe.hardware.gpu_memory_gib)
+    return Deployment(model=model, draft=draft, gpus=gpus, settings=settings, gpu_gib=gpu_gib)
 
 
 def teacher_deployment(recipe: Recipe, model: Path) -> Deployment:
@@ -40,20 +40,23 @@ def teacher_deployment(recipe: Recipe, model: Path) -> Deployment:
 
 
 class Host:
-    """At `url` if there is one, else in a vLLM of its own if installed, else in process."""
+    """Uses the server at `url`, or else starts a vLLM, or without vLLM runs in this process."""
 
     def __init__(self, model: Path, recipe: Recipe, url: str | None = None) -> None:
-        self.model, self.fingerprint = model, weights_fingerprint(model)
-        self._recipe, self._url = recipe, url
+        self.model = model
+        self.fingerprint = weights_fingerprint(model)
+        self._recipe = recipe
+        self._url = url
         self._engine: Engine | None = None
         self._running = ExitStack()
 
     def engine(self) -> Engine:
-        self._engine = self._engine or self._open()
+        if self._engine is None:
+            self._engine = self._open()
         return self._engine
 
     def close(self) -> None:
-        """It opens again if it is needed again."""
+        """Free the model's memory. The next call of `engine` loads it again."""
         self._engine = None
         self._running.close()
         _release_gpu_memory()
@@ -68,7 +71,8 @@ class Host:
         traceback: TracebackType | None,
     ) -> None:
         try:
-            self._running.__exit__(kind, error, traceback)  # a dead server explains the error
+            # If the server has died, this replaces the error with the reason from its log.
+            self._running.__exit__(kind, error, traceback)
         finally:
             self.close()
 

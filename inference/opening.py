@@ -28,7 +28,8 @@ def open_engine(
     if url or not model:
         raise TcragError("Give either a server's url, or a model (and a draft) to run in process.")
     require_extra("local", "Running a model in process", "torch", "transformers")
-    folders = model_folder(str(model)), model_folder(str(draft)) if draft else None
+    target_folder = model_folder(str(model))
+    draft_folder = model_folder(str(draft)) if draft else None
     from inference.local.engine import LocalEngine
 
-    return LocalEngine(*folders, lookahead(folders[1], speculative_tokens))
+    return LocalEngine(target_folder, draft_folder, lookahead(draft_folder, speculative_tokens))

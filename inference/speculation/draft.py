@@ -11,6 +11,7 @@ DRAFT = Format("draft run", 1)
 STOCK = "stock"  # in a draft run: the draft before distillation, with the target's vocabulary
 HELD_OUT = "held_out.jsonl"  # likewise: the requests that it was not trained on
 NOTE = "tcrag"  # the key of a draft's config.json that holds `target` and `speculative_tokens`
+_DEFAULT_LOOKAHEAD = 4
 
 
 def draft_for(target: Path, run: Path) -> Path:
@@ -25,9 +26,11 @@ def draft_for(target: Path, run: Path) -> Path:
 
 
 def lookahead(draft: Path | None, stated: int | None) -> int:
-    """How many tokens to draft at a time."""
-    own = models.read_config(draft).get(NOTE, {}).get("speculative_tokens") if draft else None
-    return int(own or 4) if stated is None else stated
+    """How many tokens to draft at a time: the stated number, or else the draft's own."""
+    note = models.read_config(draft).get(NOTE, {}) if draft else {}
+    if stated is not None:
+        return stated
+    return int(note.get("speculative_tokens") or _DEFAULT_LOOKAHEAD)
 
 
 def require_same_tokens(draft: Path, target: Path) -> None:
@@ -47,11 +50,14 @@ def require_same_tokens(draft: Path, target: Path) -> None:
 
 def require_fitting(draft: Path, target: Path) -> None:
     require_same_tokens(draft, target)
-    ours, theirs = models.read_config(draft), models.read_config(target)
-    if ours.get("vocab_size") != theirs.get("vocab_size"):
+    draft_config = models.read_config(draft)
+    draft_rows = draft_config.get("vocab_size")
+    target_rows = models.read_config(target).get("vocab_size")
+    if draft_rows != target_rows:
         raise TcragError(
-            f"{draft} has {ours.get('vocab_size')} embedding rows and {target} has "
-            f"{theirs.get('vocab_size')}. `tcrag distill` makes them equal."
+            f"{draft} has {draft_rows} embedding rows and {target} has {target_rows}. "
+            "`tcrag distill` makes them equal."
         )
-    if NOTE in ours and ours[NOTE]["target"] != models.weights_fingerprint(target):
+    was_distilled = NOTE in draft_config
+    if was_distilled and draft_config[NOTE]["target"] != models.weights_fingerprint(target):
         warn(f"{draft} was distilled for other weights, so fewer of its tokens will be accepted")

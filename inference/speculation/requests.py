@@ -18,7 +18,13 @@ class Request:
     stop: list[str]
 
     def sampling(self, temperature: float, seed: int | None = None, top_k: int = 0) -> Sampling:
-        return Sampling(self.max_tokens, temperature, seed, tuple(self.stop), top_k)
+        return Sampling(
+            max_tokens=self.max_tokens,
+            temperature=temperature,
+            seed=seed,
+            stop=tuple(self.stop),
+            top_k=top_k,
+        )
 
 
 def write_requests(path: Path, requests: Iterable[Request]) -> None:
@@ -27,9 +33,10 @@ def write_requests(path: Path, requests: Iterable[Request]) -> None:
 
 
 def read_requests(path: Path) -> list[Request]:
-    number = cache(int)  # one object for each id, and not 28 bytes for each of 100M tokens
+    # Equal ids share one int object. Otherwise each of 100M tokens would take 28 bytes more.
+    shared_int = cache(int)
     with path.open(encoding="utf-8") as lines:
-        return [Request(**json.loads(line, parse_int=number)) for line in lines]
+        return [Request(**json.loads(line, parse_int=shared_int)) for line in lines]
 
 
 def by_question(requests: Iterable[Request]) -> list[list[Request]]:
