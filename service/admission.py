@@ -9,14 +9,19 @@ from tcrag_core.errors import TcragError
 
 
 class Busy(TcragError):
-    pass
+    """Every place at work and in the queue is taken."""
 
 
 class Admission:
     def __init__(self, settings: ServiceSettings) -> None:
         self._turns = asyncio.Semaphore(settings.concurrency)
         self._places = settings.concurrency + settings.queue
-        self.admitted = self.running = 0
+        self.admitted = 0
+        self.running = 0
+
+    @property
+    def queued(self) -> int:
+        return self.admitted - self.running
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:

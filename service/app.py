@@ -21,19 +21,22 @@ from knowledge.tool import Passage
 from service import replies
 from service.backend import Backend
 from service.chat import chat_routes
-from service.guard import Guard
+from service.guard import PROBES, Guard
 from service.monitoring import Monitoring
 from service.replies import Listener, Work, documented, frame, json_reply, problem_reply
 from service.schemas import Ask, Health, Search, ToolCard
 from tcrag_core.errors import TcragError
 
 _PAGE = Path(__file__).parent / "page"
+_MAX_FAULTS = 5  # of a malformed request, in one reply
 
 
 def create_app(backend: Backend, settings: ServiceSettings, key: str | None = None) -> FastAPI:
     monitoring = Monitoring(settings.log_questions)
 
     def asking(agent: Agent, ask: Ask) -> Work:
+        """The work of answering one question, which a route may stream or simply await."""
+
         async def work(listener: Listener | None) -> Result:
             result = await agent.ask_async(
                 ask.question, history=ask.history, on_event=listener, form=ask.form
@@ -59,16 +62,20 @@ def create_app(backend: Backend, settings: ServiceSettings, key: str | None = No
         redoc_url=None,
         redirect_slashes=False,
         lifespan=lifespan,
-        exception_handlers=dict.fromkeys(
-            (TcragError, HTTPException, RequestValidationError), _refuse
-        ),
+        exception_handlers={
+            TcragError: _refuse,
+            HTTPException: _refuse,
+            RequestValidationError: _refuse,
+        },
     )
     app.include_router(chat_routes(backend, asking))
     app.include_router(_agent_routes(backend, asking))
     app.include_router(_operating_routes(backend, monitoring))
     app.mount("/page", StaticFiles(directory=_PAGE))
-    routes = {*_complete_spec(app.openapi(), key)["paths"], "/"}
-    app.add_middleware(Guard, settings, key, monitoring, routes)
+    spec = app.openapi()  # FastAPI keeps this object, and serves it as we leave it.
+    _complete_spec(spec, key)
+    routes = {*spec["paths"], "/"}
+    app.add_middleware(Guard, settings=settings, key=key, monitoring=monitoring, routes=routes)
     return app
 
 
@@ -85,23 +92,25 @@ def _agent_routes(backend: Backend, asking: Callable[[Agent, Ask], Work]) -> API
     async def ask(request: Ask) -> Response:
         """The events `start`, then each `push` and `pop`, then `result` or `error`."""
         agent = await backend.agent()
+        work = asking(agent, request)
         if not request.stream:
-            return json_reply((await asking(agent, request)(None)).to_dict())
+            result = await work(None)
+            return json_reply(result.to_dict())
         start = frame({"monitor": agent.monitor.name, "sigma": agent.sigma}, "start")
-        return replies.event_stream(start, asking(agent, request), render, "error")
+        return replies.event_stream(start, work, render, error_event="error")
 
     @router.get("/tools", responses=documented())
     async def tools() -> list[ToolCard]:
-        return [ToolCard(name=t.name, description=t.description) for t in await backend.tools()]
+        offered = await backend.tools()
+        return [ToolCard(name=tool.name, description=tool.description) for tool in offered]
 
     @router.post(
         "/search", response_model=list[Passage], responses=documented(400, 404, 413, 429, 502)
     )
     async def search(request: Search) -> Response:
         """One tool's passages, best first."""
-        return json_reply(
-            plain(tuple(await backend.search(request.query, request.tool, request.k)))
-        )
+        passages = await backend.search(request.query, request.tool, request.k)
+        return json_reply(plain(tuple(passages)))
 
     return router
 
@@ -119,7 +128,7 @@ def _operating_routes(backend: Backend, monitoring: Monitoring) -> APIRouter:
         """The model answers."""
         try:
             await backend.require_ready()
-        except TcragError:  # this route needs no key, so it names no address
+        except TcragError:  # This route needs no key, so its reply must not name an address.
             raise EngineError("The model server does not answer.") from None
         return Health()
 
@@ -142,20 +151,26 @@ async def _refuse(_: Request, error: Exception) -> Response:
         reply.headers.update(error.headers or {})
         return reply
     assert isinstance(error, RequestValidationError)
-    faults = (
-        f"{'.'.join(map(str, e['loc'][1:] or ['body']))[:80]}: {e['msg']}"
-        for e in error.errors()[:5]
-    )
-    hint = " Send JSON, with Content-Type: application/json." * isinstance(error.body, bytes)
-    return problem_reply(400, f"{'; '.join(faults)}.{hint}")
+    return problem_reply(400, _explain_malformed(error))
 
 
-def _complete_spec(spec: dict[str, Any], key: str | None) -> dict[str, Any]:
+def _explain_malformed(error: RequestValidationError) -> str:
+    faults = []
+    for fault in error.errors()[:_MAX_FAULTS]:
+        path = fault["loc"][1:] or ["body"]  # The first part says only that it is in the body.
+        field = ".".join(map(str, path))
+        faults.append(f"{field[:80]}: {fault['msg']}")
+    message = f"{'; '.join(faults)}."
+    if isinstance(error.body, bytes):  # FastAPI did not take it for JSON.
+        message += " Send JSON, with Content-Type: application/json."
+    return message
+
+
+def _complete_spec(spec: dict[str, Any], key: str | None) -> None:
     """FastAPI knows nothing of the guard's key, nor that we answer 400 where it would 422."""
     for path, methods in spec["paths"].items():
         for operation in methods.values():
             operation["responses"].pop("422", None)
-            if key and path not in ("/health", "/ready"):
+            if key and path not in PROBES:
                 operation["security"] = [{"key": []}]
     spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    return spec

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from agent import Agent, Result
 from configs.schema import AgentSettings
@@ -17,8 +18,7 @@ from tcrag_core.storage.manifest import MANIFEST
 from tcrag_core.system.threads import in_thread
 from tcrag_core.text.language import is_chinese
 
-Stamp = tuple[int, int] | None
-_PAUSE = 10  # seconds before a knowledge base that would not open is tried again
+_RETRY_SECONDS = 10  # before a knowledge base that would not open is tried again
 # In English and in Chinese. A client that shows only the text must still show the doubt.
 CAVEATS = {
     "uncertain": (
@@ -30,11 +30,18 @@ CAVEATS = {
 
 
 class NoSuchTool(TcragError):
-    pass
+    """A search names a tool that the service does not have."""
 
 
 class ToolFailed(TcragError):
-    pass
+    """A tool raised an error, or ran out of time."""
+
+
+class _Stamp(NamedTuple):
+    """Tells one version of a knowledge base from the next, by its manifest's file."""
+
+    inode: int
+    modified_ns: int
 
 
 class Backend:
@@ -47,11 +54,15 @@ class Backend:
     ) -> None:
         """A wrong setting fails here. A model server that is not up yet does not."""
         self.settings = settings
-        self._open_engine, self._open_tools, self._kb = open_engine, open_tools, kb
+        self._open_engine = open_engine
+        self._open_tools = open_tools
+        self._kb = kb
         self._connecting: asyncio.Task[Engine] | None = None
         self._reopening = asyncio.Lock()
-        self._stamp, self._tools = self._kb_stamp(), open_tools()
-        self._failure: tuple[Stamp, float] = self._stamp, 0  # to open which, and when
+        self._stamp = self._kb_stamp()  # of the version that the tools have open
+        self._tools = open_tools()
+        self._failed_stamp = self._stamp  # of the last version that would not open, if any
+        self._failed_at = 0.0
         self._agent: Agent | None = None
         try:
             self._agent = Agent(open_engine(), self._tools, settings)
@@ -59,7 +70,7 @@ class Backend:
             warn(f"{error} Until one does, questions get an error.")
 
     async def agent(self) -> Agent:
-        """With the knowledge base as it is now. A question in progress keeps the one it has."""
+        """An agent on the latest knowledge base. A question in progress keeps the one it has."""
         tools = tuple(await self.tools())
         if self._agent is None or self._agent.tools != tools:
             engine = self._agent.engine if self._agent else await self._connect()
@@ -69,26 +80,24 @@ class Backend:
     async def tools(self) -> Sequence[Tool]:
         if self._kb_stamp() != self._stamp:
             async with self._reopening:
-                stamp = self._kb_stamp()
-                failed, at = self._failure
-                if stamp != self._stamp and (stamp != failed or time.monotonic() > at + _PAUSE):
+                stamp = self._kb_stamp()  # Another request may have reopened it meanwhile.
+                if stamp != self._stamp and not self._failed_lately(stamp):
                     await self._reopen(stamp)
         return self._tools
 
     async def search(self, query: str, name: str | None, k: int) -> Sequence[Passage]:
-        tools = await self.tools()
-        if (tool := next((tool for tool in tools if name in (None, tool.name)), None)) is None:
-            offered = ", ".join(tool.name for tool in tools) or "none (start with --kb)"
-            raise NoSuchTool(f"There is no such tool. On offer: {offered}.")
+        tool = await self._tool_named(name)
         try:
             async with asyncio.timeout(self.settings.tool_seconds):
-                return (await tool.search(query, k))[:k]
+                passages = await tool.search(query, k)
+                return passages[:k]
         except Exception as error:  # any tool, a user's own too, may fail in any way
             raise ToolFailed(f"The tool {tool.name} failed: {first_line(error)}") from error
 
     async def require_ready(self) -> None:
-        if isinstance(engine := (await self.agent()).engine, VllmEngine):
-            await in_thread(engine.require_healthy)
+        agent = await self.agent()
+        if isinstance(agent.engine, VllmEngine):
+            await in_thread(agent.engine.require_healthy)
 
     async def warm_up(self) -> None:
         """Load the embedder and the reranker, which the first question would wait for."""
@@ -99,12 +108,26 @@ class Backend:
         if self._agent:
             await self._agent.engine.aclose()
 
-    async def _reopen(self, stamp: Stamp) -> None:
+    async def _tool_named(self, name: str | None) -> Tool:
+        """With no name, the first tool."""
+        tools = await self.tools()
+        for tool in tools:
+            if name is None or tool.name == name:
+                return tool
+        offered = ", ".join(tool.name for tool in tools) or "none (start with --kb)"
+        raise NoSuchTool(f"There is no such tool. On offer: {offered}.")
+
+    def _failed_lately(self, stamp: _Stamp | None) -> bool:
+        return stamp == self._failed_stamp and time.monotonic() <= self._failed_at + _RETRY_SECONDS
+
+    async def _reopen(self, stamp: _Stamp | None) -> None:
         try:
-            self._tools, self._stamp = await in_thread(self._open_tools), stamp
+            self._tools = await in_thread(self._open_tools)
+            self._stamp = stamp
             say(f"reopened {self._kb}")
-        except Exception as error:  # half deleted, it can fail in any library's way
-            self._failure = stamp, time.monotonic()
+        except Exception as error:  # A half-deleted folder can raise any library's error.
+            self._failed_stamp = stamp
+            self._failed_at = time.monotonic()
             warn(f"{self._kb} changed, and stays as it was here: {first_line(error)}")
 
     async def _connect(self) -> Engine:
@@ -113,15 +136,23 @@ class Backend:
             self._connecting = asyncio.create_task(in_thread(self._open_engine))
         return await asyncio.shield(self._connecting)
 
-    def _kb_stamp(self) -> Stamp:
-        """A writer publishes by replacing the manifest."""
+    def _kb_stamp(self) -> _Stamp | None:
+        """A writer publishes a new version by replacing the manifest."""
+        if not self._kb:
+            return None
         try:
-            status = (self._kb / MANIFEST).stat() if self._kb else None
+            status = (self._kb / MANIFEST).stat()
         except OSError:
             return None
-        return status and (status.st_ino, status.st_mtime_ns)
+        return _Stamp(inode=status.st_ino, modified_ns=status.st_mtime_ns)
 
 
 def answer_text(result: Result) -> str:
-    caveat = CAVEATS.get(result.status, ("", ""))[is_chinese(result.question)]
-    return "\n\n".join(filter(None, [result.answer, caveat]))
+    """The answer, and below it the caveat of its status, in the language of the question."""
+    paragraphs = []
+    if result.answer:
+        paragraphs.append(result.answer)
+    if result.status in CAVEATS:
+        english, chinese = CAVEATS[result.status]
+        paragraphs.append(chinese if is_chinese(result.question) else english)
+    return "\n\n".join(paragraphs)

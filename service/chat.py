@@ -31,8 +31,9 @@ class Message(BaseModel):
 
     @property
     def text(self) -> str:
-        parts = self.content or ""
-        return parts if isinstance(parts, str) else "\n".join(part.text for part in parts)
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content)
+        return self.content or ""
 
 
 class StreamOptions(BaseModel):
@@ -93,7 +94,8 @@ class Models(BaseModel):
 
 
 def chat_routes(backend: Backend, asking: Callable[[Agent, Ask], Work]) -> APIRouter:
-    router, card = APIRouter(prefix="/v1"), ModelCard(created=int(time.time()))
+    router = APIRouter(prefix="/v1")
+    card = ModelCard(created=int(time.time()))
     chunks: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 
     @router.get("/models", responses=documented())
@@ -111,19 +113,23 @@ def chat_routes(backend: Backend, asking: Callable[[Agent, Ask], Work]) -> APIRo
     )
     async def complete(request: ChatRequest) -> Response:
         """A stream has the steps in `reasoning_content`, and the answer once it is checked."""
-        ask, agent = _ask(request.messages), await backend.agent()
-        if own := request.model_dump(include={"temperature", "seed"}, exclude_none=True):
-            agent = Agent(agent.engine, agent.tools, agent.settings.model_copy(update=own))
+        ask = _ask(request.messages)
+        agent = await backend.agent()
+        overrides = request.model_dump(include={"temperature", "seed"}, exclude_none=True)
+        if overrides:
+            agent = Agent(agent.engine, agent.tools, agent.settings.model_copy(update=overrides))
         head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL}
+        work = asking(agent, ask)
         if request.stream:
-            return _stream(request, head, asking(agent, ask))
-        return json_reply(_completion(request, head, await asking(agent, ask)(None)).model_dump())
+            return _stream(request, head, work)
+        result = await work(None)
+        return json_reply(_completion(request, head, result).model_dump())
 
     return router
 
 
 def _ask(messages: list[Message]) -> Ask:
-    """Messages of the user's that follow each other are one question."""
+    """The last question and its history. User messages in a row count as one question."""
     history: list[Exchange] = []
     asked: list[str] = []
     for message in messages:
@@ -131,49 +137,66 @@ def _ask(messages: list[Message]) -> Ask:
             asked.append(message.text)
         elif message.role == "assistant" and asked:
             answer = message.text
-            for caveat in CAVEATS["uncertain"]:  # or the model would learn to write it
+            for caveat in CAVEATS["uncertain"]:  # The model would copy it from the history.
                 answer = answer.removesuffix(caveat)
             history.append(("\n".join(asked), answer.strip()))
             asked = []
-    if not (question := "\n".join(asked).strip()):
+    question = "\n".join(asked).strip()
+    if not question:
         raise TcragError("messages: they must end with a question of the user's.")
     return Ask.model_construct(question=question, history=history)
 
 
 def _completion(request: ChatRequest, head: dict[str, Any], result: Result) -> Completion:
     verdict = dict(answer_of(result))
-    read, written = result.usage.prompt_tokens, result.usage.generated_tokens
-    roles = {message.role for message in request.messages} - {"user", "assistant"}
-    extra = [name for name, value in (request.model_extra or {}).items() if value is not None]
+    answer = verdict.pop("answer")
+    usage = Usage(
+        prompt_tokens=result.usage.prompt_tokens,
+        completion_tokens=result.usage.generated_tokens,
+        total_tokens=result.usage.prompt_tokens + result.usage.generated_tokens,
+    )
     return Completion(
-        choices=[Choice(message=Reply(content=verdict.pop("answer")))],
-        usage=Usage(prompt_tokens=read, completion_tokens=written, total_tokens=read + written),
-        ignored=[*extra, *(f"{role} messages" for role in sorted(roles))],
+        choices=[Choice(message=Reply(content=answer))],
+        usage=usage,
+        ignored=_ignored(request),
         **head,
         **verdict,
     )
 
 
-def _stream(request: ChatRequest, head: dict[str, Any], work: Work) -> Response:
-    head = head | {"object": "chat.completion.chunk"}
+def _ignored(request: ChatRequest) -> list[str]:
+    """The request's fields and kinds of message that have no effect."""
+    extra_fields = request.model_extra or {}
+    ignored = [name for name, value in extra_fields.items() if value is not None]
+    other_roles = {message.role for message in request.messages} - {"user", "assistant"}
+    ignored += [f"{role} messages" for role in sorted(other_roles)]
+    return ignored
 
-    def chunk(delta: dict[str, Any], finish: str | None = None, **more: object) -> bytes:
-        return frame(
-            head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]} | more
-        )
+
+def _stream(request: ChatRequest, head: dict[str, Any], work: Work) -> Response:
+    chunk_head = {**head, "object": "chat.completion.chunk"}
+
+    def chunk(delta: dict[str, Any], finish_reason: str | None = None, **more: object) -> bytes:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return frame({**chunk_head, "choices": [choice], **more})
+
+    def closing_chunks(result: Result) -> bytes:
+        completion = _completion(request, head, result)
+        verdict = completion.model_dump(include={*Verdict.model_fields, "ignored"})
+        frames = [chunk({"content": completion.choices[0].message.content})]
+        # The verdict is in the delta too, since the stream helper of OpenAI's client keeps
+        # nothing else of a later chunk.
+        frames.append(chunk({"verdict": verdict}, finish_reason="stop", **verdict))
+        if request.stream_options and request.stream_options.include_usage:
+            usage = completion.usage.model_dump()
+            frames.append(frame({**chunk_head, "choices": [], "usage": usage}))
+        frames.append(b"data: [DONE]\n\n")
+        return b"".join(frames)
 
     def render(item: Event | Result) -> bytes:
         if isinstance(item, Event):
             return chunk({"reasoning_content": "\n".join(event_lines(item)) + "\n"})
-        whole = _completion(request, head | {"object": "chat.completion"}, item)
-        extras = whole.model_dump(include={*Verdict.model_fields, "ignored"})
-        # In the delta too, since the client's stream helper keeps nothing else of a later chunk.
-        frames = [
-            chunk({"content": whole.choices[0].message.content}),
-            chunk({"verdict": extras}, "stop", **extras),
-        ]
-        if request.stream_options and request.stream_options.include_usage:
-            frames.append(frame(head | {"choices": [], "usage": whole.usage.model_dump()}))
-        return b"".join([*frames, b"data: [DONE]\n\n"])
+        return closing_chunks(item)
 
-    return event_stream(chunk({"role": "assistant", "content": ""}), work, render)
+    opening = chunk({"role": "assistant", "content": ""})
+    return event_stream(opening, work, render)

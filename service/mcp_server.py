@@ -45,14 +45,14 @@ def create_mcp(backend: Backend, settings: ServiceSettings) -> MCPServer[Any]:
         Only the status `converged` has passed the agent's check. This is no medical advice.
         """
         async with turn():
+            agent = await backend.agent()
             events = 0
-            async for item in (await backend.agent()).stream(question, form=form):
+            async for item in agent.stream(question, form=form):
                 if isinstance(item, Result):
                     result = item
                 else:
-                    await context.report_progress(
-                        events := events + 1, None, f"{item.kind} {item.action}"
-                    )
+                    events += 1
+                    await context.report_progress(events, message=f"{item.kind} {item.action}")
             if result.error:
                 raise TcragError(result.error)
             return answer_of(result)
