@@ -3,6 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TCRAG := $(BIN)/tcrag
+PYTEST := $(BIN)/pytest -n logical --maxprocesses 4 --dist loadgroup
 
 # Values reach the shell through the environment, so spaces and quotes in a path stay text.
 export RECIPE DATA EXCLUDE MODEL VLLM QUESTIONS KB URL OUT TRACES
@@ -19,7 +20,7 @@ SERVING := $(if $(GPU),$(if $(OWN_VLLM),,.venv/serve))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo doctor data plan tune pretrain distill serve bench api eval bench-gpu test verify lint gpus
+.PHONY: help demo doctor data plan tune pretrain distill serve bench api eval bench-gpu test-fast test verify lint gpus
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -68,8 +69,11 @@ eval: .venv/$(if $(URL),base,local) ## Score METHODS on QUESTIONS, with MODEL or
 bench-gpu: $(TRAINING) ## Time training on one GPU beside a stock Trainer; needs no network
 	@$(BIN)/python -m benchmarks.gpu $(ARGS)
 
+test-fast: .venv/dev ## Run the tests that need no network, model or server
+	$(PYTEST) -m 'not slow and not heavy'
+
 test: .venv/dev ## Run the tests, on tiny models
-	$(BIN)/pytest
+	$(PYTEST)
 
 verify: .venv/dev .venv/ray .venv/gpu ## Run the slow checks, and rehearse the GPU path
 	$(BIN)/pytest -m slow

@@ -15,6 +15,20 @@ os.environ["WANDB_MODE"] = "offline"
 os.environ["VLLM_API_KEY"] = "the-tests-own-key"
 os.environ.pop("TCRAG_API_KEY", None)
 
+# A test that uses one of these fixtures needs a model, a server or the public data.
+HEAVY_FIXTURES = {"tiny_target", "tiny_draft", "vllm", "browser", "shared_data"}
+# Each of these is made once, so all the tests that use it go to the same worker.
+SHARED_FIXTURES = ("demo_run", "corpus")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if HEAVY_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.heavy)
+        shared = [name for name in SHARED_FIXTURES if name in item.fixturenames]
+        item.add_marker(pytest.mark.xdist_group(shared[0] if shared else item.path.stem))
+
 
 @pytest.fixture(scope="session")
 def shared_data():

@@ -59,6 +59,8 @@ def test_the_agent_teams_examples_run(tmp_path):
         run("tcrag index guidelines/ --kb kb knowledge.embedder=null knowledge.reranker=null")
         assert "Metformin should be stopped" in run(first("agent.md", "sh"))
         assert "It is normal." in run(first("agent.md", "python"))
+        own_parts = blocks(ROOT / "docs/agent.md", "python")[1]
+        assert "It is normal." in run(f"python -c {shlex.quote(own_parts)}")
         run(f"python {ROOT / 'examples/own_tool.py'} {model.url}")
         assert any("fridge 1" in chat_tokenizer().decode(b["prompt"]) for b, _ in model.requests)
         run(first("evaluation.md", "sh"))
