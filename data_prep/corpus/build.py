@@ -1,17 +1,17 @@
 """The steps in their order. Each skips what an interrupted run had finished."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from configs.schema import DataSettings
 from data_prep.corpus import steps
-from data_prep.corpus.executors import run_step, start_executor
+from data_prep.corpus.executors import Job, run_step, start_executor
 from data_prep.corpus.matching.contamination import Questions
 from data_prep.corpus.matching.verdicts import decide
-from data_prep.corpus.packing.sequences import describe_dataset, pack
+from data_prep.corpus.packing.sequences import PackJob, describe_dataset, pack
 from data_prep.corpus.packing.splits import Group, TooLittle, lay_out
 from data_prep.corpus.report import summarise, write_report
 from data_prep.corpus.sources import Source
@@ -20,109 +20,149 @@ from data_prep.readers.reading import Reader, is_readable
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 
-_BYTES_A_READ_TASK = 16 << 20
+_BYTES_PER_READ_JOB = 16 << 20
 
 
 class Build:
+    """One corpus in the making, in a folder of work files."""
+
     def __init__(self, folder: Path, sources: Sequence[Source], data: DataSettings) -> None:
         start_executor(data.executor, folder)
-        self._work, self._sources, self._data = Workspace(folder), sources, data
+        self._work = Workspace(folder)
+        self._sources = sources
+        self._data = data
         self._shards: list[Shard] = []
         self._groups: list[Group] = []
 
     def run(
         self, tokenizer: Path, questions: Questions | None, paths: Sequence[str | Path]
     ) -> dict[str, Any]:
-        """Returns the report."""
-        work, data, sources = self._work, self._data, self._sources
+        """Run every step, and return the report. `paths` are named if they hold no text."""
         serialized = models.tokenizer_json(tokenizer)
-        end = _end_token(tokenizer, serialized)
-        work.write_object("questions", questions)
-        work.write_object("tokenizer", serialized)
-        weights = [source.settings.weight for source in sources]
+        end_token = _end_token(tokenizer, serialized)
+        self._work.write_object("questions", questions)
+        self._work.write_object("tokenizer", serialized)
+
         try:
-            reader = self._read()
-            if not (shards := self._shards):
-                raise TooLittle(reader.nothing_read(paths or [source.name for source in sources]))
-            kinds = [source.settings.kind for source in sources]
-            run_step(steps.refine, [(s, kinds[s.source]) for s in shards], work, data.executor)
-            decide(work, shards, [source.settings for source in sources])
-            run_step(
-                steps.tokenize,
-                [(s, sources[s.source].name, end) for s in shards],
-                work,
-                data.executor,
-            )
-            self._groups = lay_out(work, shards, weights, data)
-        except TooLittle:  # a rerun would end the same way
-            shutil.rmtree(work.folder.parent)
+            unreadable = self._read(paths)
+            self._refine()
+            decide(self._work, self._shards, [source.settings for source in self._sources])
+            self._tokenize(end_token)
+            self._pack()
+        except TooLittle:
+            # A rerun would end the same way, so the work files are of no use.
+            shutil.rmtree(self._work.folder.parent)
             raise
-        run_step(
-            pack, [(group, data.sequence_length) for group in self._groups], work, data.executor
+
+        report = summarise(
+            self._work,
+            sources=self._sources,
+            shards=self._shards,
+            groups=self._groups,
+            sequence_length=self._data.sequence_length,
         )
-        excluded = {
+        report["excluded"] = {
             "questions": questions.count if questions else 0,
             "too_short": questions.too_short if questions else 0,
         }
-        report = summarise(work, sources, shards, self._groups, data.sequence_length)
-        return report | {"excluded": excluded, "unreadable": reader.unreadable}
+        report["unreadable"] = unreadable
+        return report
 
     def collect(self, folder: Path, report: dict[str, Any], fingerprint: str) -> None:
-        """The workspace stays whole, in case this is interrupted too."""
+        """Put the corpus into `folder`. The work files stay, in case this is interrupted too."""
+        work = self._work.folder
         for group in self._groups:
-            name = f"{group.split}/{group.name}.arrow"
-            _link(self._work.folder / "packed" / name, folder / name)
+            name = f"{group.path}.arrow"
+            _link(work / "packed" / name, folder / name)
         with (folder / "dropped.jsonl").open("wb") as dropped:
             for shard in self._shards:
                 name = f"kept/{shard.name}.parquet"
-                _link(self._work.folder / name, folder / name)
-                dropped.write((self._work.folder / "dropped" / shard.name).read_bytes())
+                _link(work / name, folder / name)
+                dropped.write((work / "dropped" / shard.name).read_bytes())
         describe_dataset(folder, self._groups, fingerprint)
         write_report(folder, report)
 
-    def _read(self) -> Reader:
-        work, reader = self._work, Reader()
-        batches = [
-            (n, batch) for n, source in enumerate(self._sources) for batch in _batches(source)
+    def _read(self, paths: Sequence[str | Path]) -> dict[str, str]:
+        """Turn the files into shards. Returns the cause for each file that is unreadable."""
+        jobs: list[steps.ReadJob] = []
+        for number, source in enumerate(self._sources):
+            for batch in _batches(source):
+                jobs.append(steps.ReadJob(f"{len(jobs):05}", source_number=number, batch=batch))
+        self._run_step(steps.read, jobs)
+
+        reader = Reader()
+        for job in jobs:
+            figures = self._work.read_json(f"raw/{job.name}.json")
+            reader.unreadable |= figures["unreadable"]
+            for number, size in enumerate(figures["shards"]):
+                name = f"{job.name}-{number:05}"
+                self._shards.append(Shard(name, source=job.source_number, documents=size))
+        self._work.write_json("shards.json", [shard.name for shard in self._shards])
+
+        if not self._shards:
+            named = paths or [source.name for source in self._sources]
+            raise TooLittle(reader.nothing_read(named))
+        return reader.unreadable
+
+    def _refine(self) -> None:
+        jobs = [
+            steps.RefineJob(shard, self._sources[shard.source].settings.kind)
+            for shard in self._shards
         ]
-        jobs = [(f"{task:05}", batch) for task, (_, batch) in enumerate(batches)]
-        run_step(steps.read, jobs, work, self._data.executor)
-        for (source, _), (task, _) in zip(batches, jobs, strict=True):
-            found = work.read_json(f"raw/{task}.json")
-            reader.unreadable |= found["unreadable"]
-            self._shards += (
-                Shard(f"{task}-{n:05}", source, size) for n, size in enumerate(found["shards"])
-            )
-        work.write_json("shards.json", [shard.name for shard in self._shards])
-        return reader
+        self._run_step(steps.refine, jobs)
+
+    def _tokenize(self, end_token: int) -> None:
+        jobs = [
+            steps.TokenizeJob(shard, self._sources[shard.source].name, end_token)
+            for shard in self._shards
+        ]
+        self._run_step(steps.tokenize, jobs)
+
+    def _pack(self) -> None:
+        weights = [source.settings.weight for source in self._sources]
+        self._groups = lay_out(self._work, self._shards, weights, self._data)
+        jobs = [PackJob(group, self._data.sequence_length) for group in self._groups]
+        self._run_step(pack, jobs)
+
+    def _run_step(self, function: Callable[[Workspace, Job], None], jobs: Sequence[Job]) -> None:
+        run_step(function, jobs, self._work, self._data.executor)
 
 
 def _batches(source: Source) -> Iterator[Source]:
-    """One task reads each. A graph's files name each other's ids, so they stay together."""
+    """The source in parts, one for each job that reads it."""
+    can_split = source.settings.kind != "graph"  # A graph's files name each other's ids.
     files: list[Path] = []
     size = 0
     for file in source.files:
         files.append(file)
-        size += file.stat().st_size if is_readable(file) else 0
-        if size >= _BYTES_A_READ_TASK and source.settings.kind != "graph":
+        if is_readable(file):
+            size += file.stat().st_size
+        if can_split and size >= _BYTES_PER_READ_JOB:
             yield replace(source, files=tuple(files))
-            files, size = [], 0
+            files = []
+            size = 0
     if files:
         yield replace(source, files=tuple(files))
 
 
 def _end_token(folder: Path, serialized: str) -> int:
-    """Chat models end a turn with their eos token; a document ends with <|endoftext|> if it can."""
-    named = models.special_token(models.read_config(folder, "tokenizer_config.json"), "eos_token")
-    ends = map(models.plain_tokenizer(serialized).token_to_id, ("<|endoftext|>", named or "</s>"))
-    if (end := next((token for token in ends if token is not None), None)) is None:
-        raise TcragError(f"The tokenizer in {folder} names no eos_token.")
-    return int(end)
+    """The token that ends a document.
+
+    That is <|endoftext|> if the tokenizer has it, since a chat model's eos token ends a turn.
+    """
+    config = models.read_config(folder, "tokenizer_config.json")
+    eos = models.special_token(config, "eos_token") or "</s>"
+    tokenizer = models.plain_tokenizer(serialized)
+    for name in ("<|endoftext|>", eos):
+        token = tokenizer.token_to_id(name)
+        if token is not None:
+            return int(token)
+    raise TcragError(f"The tokenizer in {folder} names no eos_token.")
 
 
 def _link(source: Path, destination: Path) -> None:
     destination.parent.mkdir(exist_ok=True)
     try:
         destination.hardlink_to(source)
-    except OSError:  # some network file systems have no hard links
+    except OSError:  # Some network file systems have no hard links.
         shutil.copyfile(source, destination)

@@ -28,10 +28,10 @@ from tcrag_core.storage.atomic import writing_to
 from tcrag_core.system.hardware import cpu_cores
 
 Job = TypeVar("Job")
-_TASKS_A_CLUSTER_JOB = 8  # a task takes seconds, less than starting a job for it would
+_TASKS_PER_CLUSTER_JOB = 8  # A task takes seconds, which is less than a cluster job takes to start.
 _PR_SET_PDEATHSIG = 1
 
-logger.disable("datatrove")  # it logs a dozen lines a task
+logger.disable("datatrove")  # It logs a dozen lines for each task.
 
 
 class Step(PipelineStep):  # type: ignore[misc]
@@ -39,16 +39,18 @@ class Step(PipelineStep):  # type: ignore[misc]
 
     def __init__(self, function: Callable[[Workspace, Any], None], work: Workspace) -> None:
         super().__init__()
-        self.function, self.work = function, work
+        self.function = function
+        self.work = work
 
     def run(self, data: None = None, rank: int = 0, world_size: int = 1) -> None:
         """A task's arguments are in a file, so that the executor stays small to send."""
-        self.function(self.work, self.work.read_object(f"jobs/{self.function.__name__}/{rank}"))
+        job = self.work.read_object(f"jobs/{self.function.__name__}/{rank}")
+        self.function(self.work, job)
 
 
 class _Slurm(SlurmPipelineExecutor):  # type: ignore[misc]
     def launch_merge_stats(self) -> None:
-        """Our steps keep their own figures, so this further job is not worth its wait."""
+        """Skip the Slurm job that merges statistics. Our steps keep their own figures."""
 
 
 def start_executor(settings: ExecutorSettings, folder: Path) -> None:
@@ -57,12 +59,12 @@ def start_executor(settings: ExecutorSettings, folder: Path) -> None:
         import ray
 
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        # Here, since a local cluster dies with the thread that starts it.
+        # A local cluster dies with the thread that starts it, so start it in this one.
         ray.init(ignore_reinit_error=True, include_dashboard=False, logging_level="ERROR")
     if settings.kind == "slurm":
         if not shutil.which("sbatch"):
             raise TcragError("data.executor.kind=slurm needs sbatch, which is not on the PATH.")
-        if re.search(r"[^\w./+-]", str(folder)):  # datatrove puts it into a script unquoted
+        if re.search(r"[^\w./+-]", str(folder)):  # datatrove puts it into a script unquoted.
             raise TcragError(f"With Slurm, {folder} may hold only letters, digits and ./+-_")
 
 
@@ -72,29 +74,34 @@ def run_step(
     work: Workspace,
     settings: ExecutorSettings,
 ) -> None:
+    """Call `function` with each job that an earlier run has not finished."""
     name = function.__name__
     logs = work.folder / "logs" / name
 
-    def done() -> int:
+    def count_finished() -> int:
         return len(list((logs / "completions").glob("*")))
 
-    if (before := done()) == len(jobs):
+    reported = count_finished()
+    if reported == len(jobs):
         return
     for rank, job in enumerate(jobs):
         work.write_object(f"jobs/{name}/{rank}", job)
     executor = _executor(Step(function, work), len(jobs), logs, settings)
-    progress, seen = Progress(f"{name} tasks", len(jobs) - before), before
+    progress = Progress(f"{name} tasks", len(jobs) - reported)
 
-    def report() -> None:
-        nonlocal seen
-        for _ in range(seen, seen := done()):
+    def report_progress() -> None:
+        nonlocal reported
+        finished = count_finished()
+        for _ in range(finished - reported):
             progress.advance()
+        reported = finished
 
-    # sbatch --wait passes on its tasks' failure.
+    # `sbatch --wait` fails if one of its tasks does. The count below reports that.
     with writing_to(logs), suppress(subprocess.CalledProcessError):
-        _supervise(executor, report)
-    if done() < len(jobs):
-        raise TcragError(f"{len(jobs) - done()} {name} tasks failed; see {logs}. A rerun resumes.")
+        _supervise(executor, report_progress)
+    unfinished = len(jobs) - count_finished()
+    if unfinished > 0:
+        raise TcragError(f"{unfinished} {name} tasks failed; see {logs}. A rerun resumes.")
 
 
 def _executor(step: Step, tasks: int, logs: Path, settings: ExecutorSettings) -> Any:
@@ -102,7 +109,7 @@ def _executor(step: Step, tasks: int, logs: Path, settings: ExecutorSettings) ->
     if settings.kind == "local":
         workers = min(settings.workers or cpu_cores(), tasks)
         return LocalPipelineExecutor(**shared, workers=workers, start_method="fork")
-    shared |= {"workers": settings.workers or -1, "tasks_per_job": _TASKS_A_CLUSTER_JOB}
+    shared |= {"workers": settings.workers or -1, "tasks_per_job": _TASKS_PER_CLUSTER_JOB}
     if settings.kind == "ray":
         return RayPipelineExecutor(**shared, mem_per_cpu_gb=2)
     return _Slurm(
@@ -117,8 +124,11 @@ def _executor(step: Step, tasks: int, logs: Path, settings: ExecutorSettings) ->
     )
 
 
-def _supervise(executor: Any, report: Callable[[], None]) -> None:
-    """A process pool waits for ever on a worker that was killed, and outlives a killed parent."""
+def _supervise(executor: Any, report_progress: Callable[[], None]) -> None:
+    """Run the executor in a thread, and watch its workers from this one.
+
+    Left alone, a process pool waits for ever on a killed worker, and outlives a killed parent.
+    """
     result: Future[None] = Future()
 
     def run() -> None:
@@ -127,32 +137,40 @@ def _supervise(executor: Any, report: Callable[[], None]) -> None:
         except BaseException as error:
             result.set_exception(error)
 
-    others, workers = set(multiprocess.active_children()), set()
-    finalizers = set(multiprocess.util._finalizer_registry)
+    other_children = set(multiprocess.active_children())
+    other_finalizers = set(multiprocess.util._finalizer_registry)
+    workers = set()
     multiprocess.util.register_after_fork(executor, _become_worker)
     threading.Thread(target=run, daemon=True).start()
     try:
-        while not wait([result], 0.2).done:
-            report()
-            workers |= set(multiprocess.active_children()) - others
-            if any(worker.exitcode not in (None, 0, -signal.SIGTERM) for worker in workers):
+        while not wait([result], timeout=0.2).done:
+            report_progress()
+            workers |= set(multiprocess.active_children()) - other_children
+            if any(_was_killed(worker) for worker in workers):
                 raise TcragError(
                     "A worker was killed, most likely for lack of memory. "
                     "Lower data.executor.workers; a rerun resumes."
                 )
         result.result()
     finally:
-        # Left to the exit, a pool's clean-up would wait there for a dead worker's lock.
+        # Clean up an unfinished pool here, with a time limit. At exit, its clean-up would wait for
+        # ever on a lock that a dead worker holds.
         for key, finalize in list(multiprocess.util._finalizer_registry.items()):
-            if key not in finalizers and not result.done():
-                (closing := threading.Thread(target=finalize, daemon=True)).start()
-                closing.join(1)
-        for worker in set(multiprocess.active_children()) - others:
+            if key not in other_finalizers and not result.done():
+                closing = threading.Thread(target=finalize, daemon=True)
+                closing.start()
+                closing.join(timeout=1)
+        for worker in set(multiprocess.active_children()) - other_children:
             worker.kill()
 
 
+def _was_killed(worker: Any) -> bool:
+    """A pool that has finished stops its own workers with SIGTERM."""
+    return worker.exitcode not in (None, 0, -signal.SIGTERM)
+
+
 def _become_worker(executor: object) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and stops its workers
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # Die when the parent does.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and stops its workers.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # each core has its own worker
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # Each core has its own worker.

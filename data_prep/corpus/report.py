@@ -7,12 +7,12 @@ from typing import Any
 
 from data_prep.corpus.packing.splits import Group
 from data_prep.corpus.sources import Source
-from data_prep.corpus.steps import samples
 from data_prep.corpus.workspace import Shard, Workspace
 from tcrag_core.output.pages import render
 from tcrag_core.storage.atomic import write_json, write_text
 
-_SUMMED = (
+SAMPLES = 3  # The report shows this many documents for each source and reason.
+_TOTALS = (
     "documents_in",
     "documents_out",
     "bytes_in",
@@ -21,6 +21,7 @@ _SUMMED = (
     "train_tokens",
     "validation_tokens",
 )
+_TALLIES = ("dropped", "masked")  # These are counted by reason, and by kind of identifier.
 
 
 def summarise(
@@ -30,43 +31,72 @@ def summarise(
     groups: Sequence[Group],
     sequence_length: int,
 ) -> dict[str, Any]:
-    entries: list[dict[str, Any]] = [
-        {"kind": s.settings.kind, "weight": s.settings.weight, "files": len(s.files)}
-        | dict.fromkeys(_SUMMED, 0)
-        | {"dropped": Counter(), "masked": Counter(), "samples": []}
-        for s in sources
-    ]
+    # 1. Add up the figures of each source's shards.
+    entries = [_empty_entry(source) for source in sources]
     for shard in shards:
-        entry = entries[shard.source]
-        figures = work.read_json(f"clean/{shard.name}.json") | work.read_json(
-            f"tokens/{shard.name}.json"
-        )
-        entry["documents_in"] += shard.documents
-        entry["documents_out"] += len(work.read_array(f"tokens/{shard.name}-lengths"))
-        for name in ("bytes_in", "bytes_out", "tokens"):
-            entry[name] += figures[name]
-        for name in ("dropped", "masked"):
-            entry[name].update(figures[name])
-        entry["samples"] = samples(entry["samples"] + figures["samples"])
+        _add_shard(entries[shard.source], work, shard)
+
+    # 2. Add the tokens that were packed for each source.
     sequences = 0
     for group in groups:
-        packed = work.read_json(f"packed/{group.split}/{group.name}.json")
+        packed = work.read_json(f"packed/{group.path}.json")
         sequences += packed["sequences"]
-        for entry, tokens in zip(entries, packed["tokens"], strict=False):
-            entry[f"{group.split}_tokens"] += tokens
-    report: dict[str, Any] = {name: sum(entry[name] for entry in entries) for name in _SUMMED}
-    for name in ("dropped", "masked"):
-        report[name] = dict(sorted(sum((entry[name] for entry in entries), Counter()).items()))
-    filled = report["train_tokens"] + report["validation_tokens"]
-    return report | {
-        "sequences": sequences,
-        "padding_fraction": 1 - filled / (sequences * sequence_length),
-        "sources": {source.name: entry for source, entry in zip(sources, entries, strict=True)},
-    }
+        for source_number, tokens in enumerate(packed["tokens"]):
+            entries[source_number][f"{group.split}_tokens"] += tokens
+
+    # 3. Add up the sources.
+    report: dict[str, Any] = {}
+    for name in _TOTALS:
+        report[name] = sum(entry[name] for entry in entries)
+    for name in _TALLIES:
+        tally: Counter[str] = Counter()
+        for entry in entries:
+            tally += entry[name]
+        report[name] = dict(sorted(tally.items()))
+    packed_tokens = report["train_tokens"] + report["validation_tokens"]
+    report["sequences"] = sequences
+    report["padding_fraction"] = 1 - packed_tokens / (sequences * sequence_length)
+    report["sources"] = {source.name: entry for source, entry in zip(sources, entries, strict=True)}
+    return report
+
+
+def choose_samples(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For each reason, the rows with the lowest ids. Ids are hashes, so that is a fair sample."""
+    taken: Counter[str] = Counter()
+    chosen = []
+    for row in sorted(rows, key=lambda row: (row["reason"], row["id"])):
+        if taken[row["reason"]] < SAMPLES:
+            taken[row["reason"]] += 1
+            chosen.append(row)
+    return chosen
 
 
 def write_report(folder: Path, report: dict[str, Any]) -> None:
     write_json(folder / "report.json", report)
-    write_text(
-        folder / "report.html", render(Path(__file__).with_name("report.html"), report=report)
-    )
+    template = Path(__file__).with_name("report.html")
+    write_text(folder / "report.html", render(template, report=report))
+
+
+def _empty_entry(source: Source) -> dict[str, Any]:
+    return {
+        "kind": source.settings.kind,
+        "weight": source.settings.weight,
+        "files": len(source.files),
+        **dict.fromkeys(_TOTALS, 0),
+        "dropped": Counter(),
+        "masked": Counter(),
+        "samples": [],
+    }
+
+
+def _add_shard(entry: dict[str, Any], work: Workspace, shard: Shard) -> None:
+    refined = work.read_json(f"clean/{shard.name}.json")
+    tokenized = work.read_json(f"tokens/{shard.name}.json")
+    entry["documents_in"] += shard.documents
+    entry["documents_out"] += len(work.read_array(f"tokens/{shard.name}-lengths"))
+    entry["bytes_in"] += refined["bytes_in"]
+    entry["bytes_out"] += tokenized["bytes_out"]
+    entry["tokens"] += tokenized["tokens"]
+    entry["dropped"].update(tokenized["dropped"])
+    entry["masked"].update(refined["masked"])
+    entry["samples"] = choose_samples(entry["samples"] + tokenized["samples"])

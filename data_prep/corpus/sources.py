@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from configs.schema import DataSettings, SourceSettings
 from data_prep.readers.files import file_stem, find_files
@@ -11,7 +12,7 @@ from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.atomic import new_file
 from tcrag_core.text.given import user_path, well_formed
 
-_MAX_UNNAMED = 50  # a path with more subfolders than this is one source
+_MAX_UNNAMED = 50  # A path with more subfolders than this is one source.
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Source:
     files: tuple[Path, ...]
 
 
+class _NamedFile(NamedTuple):
+    source: str
+    path: Path
+
+
 def find_sources(
     paths: Sequence[str | Path], data: DataSettings, skipped: Sequence[Path], hub: Path
 ) -> list[Source]:
@@ -28,24 +34,28 @@ def find_sources(
 
     Files under `skipped` are left out, and hub data sets are saved into `hub`.
     """
-    owners: dict[Path, tuple[str, Path]] = {}
+    # 1. Give each file to the first source that names it, whichever link it is reached by.
+    owners: dict[Path, _NamedFile] = {}
     for name, settings in data.sources.items():
         for file in [*find_files(settings.paths), *_download(settings, hub)]:
-            owners.setdefault(file.resolve(), (name, file))
+            owners.setdefault(file.resolve(), _NamedFile(name, file))
+    skipped_places = [folder.resolve() for folder in skipped]
     for given in paths:
-        root, files = user_path(given), find_files([given])
-        names = [_name(root, file, data) for file in files]
-        whole = root.resolve().name if len(set(names) - data.sources.keys()) > _MAX_UNNAMED else ""
-        for name, file in zip(names, files, strict=True):
-            if not any(file.resolve().is_relative_to(folder.resolve()) for folder in skipped):
-                owners.setdefault(
-                    file.resolve(), (name if name in data.sources else whole or name, file)
-                )
+        for named in _named_files(given, data):
+            place = named.path.resolve()
+            if not any(place.is_relative_to(folder) for folder in skipped_places):
+                owners.setdefault(place, named)
+
+    # 2. Group the files. If some of the recipe's sources have files, the others should too.
     grouped: dict[str, list[Path]] = {}
-    for name, file in owners.values():
-        grouped.setdefault(name, []).append(file)
-    if grouped.keys() & data.sources.keys() and (empty := data.sources.keys() - grouped.keys()):
+    for named in owners.values():
+        grouped.setdefault(named.source, []).append(named.path)
+    filled = data.sources.keys() & grouped.keys()
+    empty = data.sources.keys() - grouped.keys()
+    if filled and empty:
         warn(f"these sources of the recipe have no files: {', '.join(sorted(empty))}")
+
+    # 3. Give each source its settings.
     sources = []
     for name, files in sorted(grouped.items()):
         settings = data.sources.get(name, SourceSettings())
@@ -54,18 +64,40 @@ def find_sources(
     return sources
 
 
-def _name(root: Path, file: Path, data: DataSettings) -> str:
-    """A source of the recipe, if the path or a subfolder of it is named after one."""
+def _named_files(given: str | Path, data: DataSettings) -> list[_NamedFile]:
+    """The files of one path or glob, each with the name of its source."""
+    root = user_path(given)
+    files = find_files([given])
+    names = [_source_name(root, file, data) for file in files]
+    unnamed = set(names) - data.sources.keys()
+    root_name = root.resolve().name if len(unnamed) > _MAX_UNNAMED else ""
+    if root_name:
+        names = [root_name if name in unnamed else name for name in names]
+    return [_NamedFile(name, file) for name, file in zip(names, files, strict=True)]
+
+
+def _source_name(root: Path, file: Path, data: DataSettings) -> str:
+    """The recipe's source that the file or its folder is named after, or else a name of its own."""
     if root.is_dir():
-        first, *deeper = file.relative_to(root).parts
-        names = [root.resolve().name, first if deeper else file_stem(file)]
-        default = first if deeper else names[0]
+        parts = file.relative_to(root).parts
+        if len(parts) > 1:
+            default = parts[0]
+            candidates = [root.resolve().name, default]
+        else:
+            default = root.resolve().name
+            candidates = [default, file_stem(file)]
     else:
-        names = [file_stem(file), file.resolve().parent.name]
-        default = names[0] if root.exists() else names[1]  # a glob's files are one source
+        folder_name = file.resolve().parent.name
+        is_glob = not root.exists()
+        default = folder_name if is_glob else file_stem(file)
+        candidates = [file_stem(file), folder_name]
+
     known = {name.casefold().replace("-", "_"): name for name in data.sources}
-    spelled = (name.casefold().replace("-", "_").replace(" ", "_") for name in names)
-    return next((known[name] for name in spelled if name in known), default)
+    for candidate in candidates:
+        spelling = candidate.casefold().replace("-", "_").replace(" ", "_")
+        if spelling in known:
+            return known[spelling]
+    return default
 
 
 def _download(settings: SourceSettings, hub: Path) -> list[Path]:
@@ -78,7 +110,7 @@ def _download(settings: SourceSettings, hub: Path) -> list[Path]:
         rows = datasets.load_dataset(
             settings.dataset, settings.subset, split=settings.split, revision=settings.revision
         )
-    except Exception as error:  # the library raises its hub client's errors and its own
+    except Exception as error:  # The library raises its hub client's errors and its own.
         raise TcragError(
             f"The data set {settings.dataset} could not be loaded ({first_line(error)}). "
             "Check its name, subset and split, or download it and give its files as paths."
