@@ -15,11 +15,13 @@ from data_prep.readers.options import listed_options
 from data_prep.readers.reading import Reader, read_documents
 from tcrag_core.text.language import is_chinese
 
-MAX_CHARACTERS = 100_000  # a book counts as several documents, so one fault does not drop it all
-_ASKER, _ANSWERER = re.compile("(?m)^(?:human|user): "), re.compile("(?m)^(?:gpt|assistant): ")
-_SPEAKERS = {  # by kind, and by whether the text is Chinese
-    "dialogue": {True: ("患者：", "医生："), False: ("Patient: ", "Doctor: ")},
-    "qa": {True: ("问：", "答："), False: ("Question: ", "Answer: ")},
+MAX_CHARACTERS = 100_000  # A book counts as several documents, so one fault does not drop it all.
+_BREAKS = ("。\n", ".\n", "\n\n", "。", ". ", "\n", " ")  # The best place to cut comes first.
+_ASKER = re.compile("(?m)^(?:human|user): ")
+_ANSWERER = re.compile("(?m)^(?:gpt|assistant): ")
+_SPEAKERS = {  # the names of the asker and the answerer, by the source's kind
+    "dialogue": {"chinese": ("患者：", "医生："), "english": ("Patient: ", "Doctor: ")},
+    "qa": {"chinese": ("问：", "答："), "english": ("Question: ", "Answer: ")},
 }
 
 
@@ -31,19 +33,30 @@ class Text(NamedTuple):
 
 def source_texts(files: Sequence[Path], settings: SourceSettings, reader: Reader) -> Iterator[Text]:
     for document in _documents(files, settings, reader):
-        # A title that is only the file's name would hide a copy saved under another name.
-        titled = document.title and not Path(document.source).name.startswith(f"{document.title}.")
-        text = document.full_text if titled else document.text
+        text = _with_title(document)
         if settings.kind in _SPEAKERS:
-            asker, answerer = _SPEAKERS[settings.kind][is_chinese(text[:1000])]
-            text = _ANSWERER.sub(answerer, _ASKER.sub(asker, text))
+            text = _with_speakers(text, settings.kind)
         if len(text) <= MAX_CHARACTERS:
             yield Text(document.id, document.source, text)
             continue
         for number, part in enumerate(_parts(text), 1):
-            yield Text(
-                stable_id(document.id, str(number)), f"{document.source}, part {number}", part
-            )
+            part_id = stable_id(document.id, str(number))
+            yield Text(part_id, f"{document.source}, part {number}", part)
+
+
+def _with_title(document: Document) -> str:
+    """A title that is only the file's name is left out. It would hide a copy under another name."""
+    if not document.title:
+        return document.text
+    is_file_name = Path(document.source).name.startswith(f"{document.title}.")
+    return document.text if is_file_name else document.full_text
+
+
+def _with_speakers(text: str, kind: str) -> str:
+    language = "chinese" if is_chinese(text[:1000]) else "english"
+    asker, answerer = _SPEAKERS[kind][language]
+    text = _ASKER.sub(asker, text)
+    return _ANSWERER.sub(answerer, text)
 
 
 def _documents(
@@ -52,7 +65,9 @@ def _documents(
     if settings.kind == "graph":
         yield from graph_documents(files, reader)
         return
-    rewrite = _as_dialogue if settings.kind == "dialogue" and not settings.columns else None
+    rewrite = None
+    if settings.kind == "dialogue" and not settings.columns:
+        rewrite = _as_dialogue
     for path in files:
         with reader.attempt(path):
             yield from read_documents(path, settings.columns, rewrite)
@@ -61,8 +76,11 @@ def _documents(
 def _as_dialogue(record: Record) -> Record:
     """A consultation that is stored as a question and an answer gets its two speakers."""
     fields = Fields(record.fields)
-    question, answer = fields.take(*keys.QUESTION), fields.take(*keys.ANSWER)
-    if not (question and answer) or fields.get(*keys.DIALOGUE) or listed_options(fields):
+    question = fields.take(*keys.QUESTION)
+    answer = fields.take(*keys.ANSWER)
+    if not question or not answer:
+        return record
+    if fields.get(*keys.DIALOGUE) or listed_options(fields):  # It is a dialogue or an exam item.
         return record
     asked = as_text([question, fields.take(*keys.QUESTION_DETAIL)])
     turns = [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
@@ -70,13 +88,19 @@ def _as_dialogue(record: Record) -> Record:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """Cut at the end of a paragraph, or else of a sentence, a line or a word."""
     start = 0
     while len(text) - start > MAX_CHARACTERS:
-        end = start + MAX_CHARACTERS
-        marks = ("。\n", ".\n", "\n\n", "。", ". ", "\n", " ")
-        found = ((text.rfind(mark, end - MAX_CHARACTERS // 5, end), mark) for mark in marks)
-        end = next((at + len(mark) for at, mark in found if at >= 0), end)
+        end = _last_break(text, start + MAX_CHARACTERS)
         yield text[start:end]
         start = end
     yield text[start:]
+
+
+def _last_break(text: str, limit: int) -> int:
+    """The end of a paragraph shortly before `limit`, or else of a sentence, a line or a word."""
+    earliest = limit - MAX_CHARACTERS // 5
+    for mark in _BREAKS:
+        place = text.rfind(mark, earliest, limit)
+        if place >= 0:
+            return place + len(mark)
+    return limit

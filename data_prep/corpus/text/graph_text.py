@@ -10,8 +10,9 @@ from data_prep.readers.graph_rows import parse_graph
 from data_prep.readers.reading import Reader
 from tcrag_core.text.language import is_chinese
 
-_ITEMS_A_SENTENCE = 12
-_PREPOSITIONS = {
+_ITEMS_PER_SENTENCE = 12
+_PREPOSITIONS = ("of", "by", "to", "in", "with", "for")
+_VERB_PHRASES = {
     "associates": "is associated with",
     "covaries": "covaries with",
     "interacts": "interacts with",
@@ -26,8 +27,12 @@ class _Entity:
     path: Path
     place: str
     name: str
-    facts: dict[tuple[str, str], None] = field(default_factory=dict)  # ordered, without repeats
-    links: dict[str, dict[str, None]] = field(default_factory=dict)
+    # A dict of None is a set that keeps its order.
+    facts: dict[tuple[str, str], None] = field(default_factory=dict)  # (label, text)
+    links: dict[str, dict[str, None]] = field(default_factory=dict)  # the tails, by relation
+
+    def link(self, relation: str, tail: str) -> None:
+        self.links.setdefault(intern(relation), {})[intern(tail)] = None
 
 
 def graph_documents(files: Sequence[Path], reader: Reader) -> Iterator[Document]:
@@ -40,47 +45,64 @@ def graph_documents(files: Sequence[Path], reader: Reader) -> Iterator[Document]
                 match row:
                     case ["node", identity, name, _, aliases, facts, place]:
                         entity = entities.setdefault(identity or name, _Entity(path, place, name))
-                        entity.name, alias = name, "别名" if is_chinese(name) else "other names"
-                        entity.facts |= dict.fromkeys(map(tuple, facts))
-                        if aliases:
-                            entity.links.setdefault(alias, {}).update(dict.fromkeys(aliases))
+                        entity.name = name
+                        for label, text in facts:
+                            entity.facts[label, text] = None
+                        for alias in aliases:
+                            entity.link("别名" if is_chinese(name) else "other names", alias)
                     case ["edge", head, relation, tail, place]:
                         entity = entities.setdefault(head, _Entity(path, place, head))
-                        entity.links.setdefault(intern(relation), {})[intern(tail)] = None
+                        entity.link(relation, tail)
                     case ["label", abbreviation, relation]:
                         labels[abbreviation] = relation
     for entity in entities.values():
-        sentences = [_fact(entity.name, label, text) for label, text in entity.facts]
-        for relation, tails in entity.links.items():
-            names = [entities[tail].name if tail in entities else tail for tail in tails]
-            for start in range(0, len(names), _ITEMS_A_SENTENCE):
-                some = names[start : start + _ITEMS_A_SENTENCE]
-                sentences.append(sentence(entity.name, labels.get(relation, relation), some))
+        sentences = list(_sentences(entity, entities, labels))
         if sentences:
-            text = ("" if is_chinese(sentences[0]) else " ").join(sentences)
-            yield make_document(entity.path, "", text, entity.place)
+            separator = "" if is_chinese(sentences[0]) else " "
+            yield make_document(entity.path, "", separator.join(sentences), entity.place)
 
 
-def sentence(head: str, relation: str, tails: Sequence[str]) -> str:
+def _sentences(
+    entity: _Entity, entities: dict[str, _Entity], labels: dict[str, str]
+) -> Iterator[str]:
+    for label, text in entity.facts:
+        yield _fact_sentence(entity.name, label, text)
+    for relation, tails in entity.links.items():
+        label = labels.get(relation, relation)
+        names = [entities[tail].name if tail in entities else tail for tail in tails]
+        for start in range(0, len(names), _ITEMS_PER_SENTENCE):
+            yield _link_sentence(entity.name, label, names[start : start + _ITEMS_PER_SENTENCE])
+
+
+def _fact_sentence(name: str, label: str, text: str) -> str:
+    text = text.rstrip("。.;； ")
+    if is_chinese(name):
+        return f"{name}的{label}：{text}。" if label else f"{name}：{text}。"
+    if label:
+        return f"The {label.replace('_', ' ')} of {name} is {text}."
+    return f"{name}: {text}."
+
+
+def _link_sentence(head: str, relation: str, tails: Sequence[str]) -> str:
     if is_chinese(relation) or is_chinese(head):
-        return f"{head}的{relation}{'包括' if len(tails) > 1 else '是'}{'、'.join(tails)}。"
-    *others, last = tails
-    separator = "; " if any("," in tail for tail in tails) else ", "
-    listed = f"{separator.join(others)} and {last}" if others else last
+        verb = "包括" if len(tails) > 1 else "是"
+        return f"{head}的{relation}{verb}{'、'.join(tails)}。"
     words = relation.replace("_", " ").strip() or "is linked to"
-    first, final = words.lower().split()[0], words.lower().split()[-1]
-    verb = (first.endswith(("s", "ed")) and words != "other names") or first in ("may", "can")
-    if verb or final in ("of", "by", "to", "in", "with", "for"):
-        return f"{head} {_PREPOSITIONS.get(words, words)} {listed}."
-    return f"{head} has the {words} {listed}."
+    if _reads_as_verb(words):
+        return f"{head} {_VERB_PHRASES.get(words, words)} {_listed(tails)}."
+    return f"{head} has the {words} {_listed(tails)}."
 
 
-def _fact(name: str, label: str, text: str) -> str:
-    chinese, text = is_chinese(name), text.rstrip("。.;； ")
-    if not label:
-        return f"{name}：{text}。" if chinese else f"{name}: {text}."
-    return (
-        f"{name}的{label}：{text}。"
-        if chinese
-        else f"The {label.replace('_', ' ')} of {name} is {text}."
-    )
+def _reads_as_verb(relation: str) -> bool:
+    """`treats`, `may prevent` and `part of` can follow a name. `side effect` cannot."""
+    words = relation.lower().split()
+    starts_with_verb = words[0].endswith(("s", "ed")) or words[0] in ("may", "can")
+    return starts_with_verb or words[-1] in _PREPOSITIONS
+
+
+def _listed(names: Sequence[str]) -> str:
+    """`a, b and c`."""
+    if len(names) == 1:
+        return names[0]
+    separator = "; " if any("," in name for name in names) else ", "
+    return f"{separator.join(names[:-1])} and {names[-1]}"
