@@ -36,7 +36,8 @@ class Document:
     @property
     def full_text(self) -> str:
         """The text under its title, unless its first line already names it."""
-        named = self.title.casefold() in self.text.partition("\n")[0].casefold()
+        first_line = self.text.partition("\n")[0]
+        named = self.title.casefold() in first_line.casefold()
         return self.text if named else f"{self.title}\n{self.text}"
 
     def sections(self) -> Iterator[tuple[str, str]]:
@@ -50,21 +51,38 @@ class Document:
 def make_document(
     path: Path, title: str, text: str, place: str = "", aliases: Iterable[str] = ()
 ) -> Document:
-    title, text, place = map(well_formed, (title, text, place))
-    identity = stable_id(path.name, place, title, text)
-    return Document(identity, title, text.strip(), _join(str(path), place), (), tuple(aliases))
+    title = well_formed(title)
+    text = well_formed(text)
+    place = well_formed(place)
+    return Document(
+        id=stable_id(path.name, place, title, text),
+        title=title,
+        text=text.strip(),
+        source=_join(str(path), place),
+        aliases=tuple(aliases),
+    )
 
 
 def join_parts(path: Path, title: str, parts: Iterable[tuple[str, str]]) -> Document:
     """One document from the (place, text) of its pages or sections."""
-    texts, starts, offset = [], [], 0
+    separator = "\n\n"
+    texts = []
+    starts = []
+    offset = 0
     for place, raw in parts:
-        if text := raw.strip():
+        text = raw.strip()
+        if text:
             starts.append((place, offset))
             texts.append(text)
-            offset += len(text) + 2
-    whole = "\n\n".join(texts)
-    return Document(stable_id(path.name, title, whole), title, whole, str(path), tuple(starts))
+            offset += len(text) + len(separator)
+    whole = separator.join(texts)
+    return Document(
+        id=stable_id(path.name, title, whole),
+        title=title,
+        text=whole,
+        source=str(path),
+        parts=tuple(starts),
+    )
 
 
 def stable_id(*content: str) -> str:

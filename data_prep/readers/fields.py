@@ -1,7 +1,7 @@
 """The names that records give their fields, in English and Chinese."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -33,6 +33,7 @@ URL = ("url", "link", "链接", "网址")
 LINK_TEXT = "[详细]"  # "more", left in cells scraped from Chinese health sites
 
 _QUANTITY = re.compile(r"(?!(?:19|20)\d\d$)[<>≤≥]? ?\d[\d.,]*(?:$| ?[^\W\d]| ?%)")
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _CONTENT = frozenset((*TEXT, *QUESTION, *DIALOGUE))
 _KNOWN = _CONTENT | {*TITLE, *ANSWER, *OPTIONS, *ALIASES, *ID, *URL}
 
@@ -54,46 +55,72 @@ def is_quantity(cell: str) -> bool:
 
 def has_content_key(fields: Mapping[str, Any]) -> bool:
     """Whether this is itself a record, as opposed to a wrapper round records."""
-    return any(key_of(name) in _CONTENT and not _are_records(v) for name, v in fields.items())
+    return any(
+        key_of(name) in _CONTENT and not _are_records(value) for name, value in fields.items()
+    )
 
 
 def _are_records(value: Any) -> bool:
     """<question> repeated under a root is a list of records, not the text of one question."""
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and not any(key_of(name) in SPEAKER for name in first)
+    if not isinstance(value, list) or not value or not isinstance(value[0], dict):
+        return False
+    is_dialogue = any(key_of(name) in SPEAKER for name in value[0])
+    return not is_dialogue
+
+
+def find_name(names: Collection[str], keys: Iterable[str]) -> str | None:
+    """The first of `keys` that is among `names`, as it is spelled there."""
+    for key in keys:
+        for name in names:
+            if key_of(name) == key:
+                return name
+    return None
 
 
 class Fields:
-    """A record's filled fields. Each is taken once, so that the rest can be told at the end."""
+    """A record's fields that are not empty. `rest` holds those that have not been taken."""
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
-        self.rest = {name: v for name, v in fields.items() if v not in (None, "", [], {})}
+        self.rest = {name: value for name, value in fields.items() if value not in _EMPTY}
         self._all = fields
 
     def first_named(self, *keys: str) -> Any:
         """Like `get`, but an empty cell does not give way to the next of `keys`."""
-        names = (name for key in keys for name in self._all if key_of(name) == key)
-        return self.rest.get(next(names, ""))
-
-    def _name(self, keys: tuple[str, ...]) -> str | None:
-        return next((name for key in keys for name in self.rest if key_of(name) == key), None)
+        return self.rest.get(find_name(self._all, keys) or "")
 
     def get(self, *keys: str) -> Any:
         """The value under the first of `keys` that the record has, or None."""
-        name = self._name(keys)
+        name = find_name(self.rest, keys)
         return None if name is None else self.rest[name]
 
     def take(self, *keys: str) -> Any:
-        name = self._name(keys)
+        """Like `get`, and the field leaves `rest`."""
+        name = find_name(self.rest, keys)
         return None if name is None else self.rest.pop(name)
 
 
 def as_text(value: Any) -> str:
     if isinstance(value, dict):
-        return "; ".join(f"{k}: {text}" for k, v in value.items() if (text := as_text(v)))
+        return "; ".join(labelled_texts(value))
     if isinstance(value, list):
         return "\n".join(filter(None, map(as_text, value)))
     if value is None or isinstance(value, bytes):
         return ""
     text = str(value).replace(LINK_TEXT, "").replace("\xa0", " ").replace("\0", "")
     return well_formed(text.strip())
+
+
+def labelled_texts(fields: Mapping[str, Any]) -> list[str]:
+    """`name: text` for each field that has any text."""
+    labelled = []
+    for name, value in fields.items():
+        text = as_text(value)
+        if text:
+            labelled.append(f"{name}: {text}")
+    return labelled
+
+
+def filled_parts(separators: str, text: str) -> list[str]:
+    """Split at a pattern, strip each part, and leave out the empty ones."""
+    parts = [part.strip() for part in re.split(separators, text)]
+    return [part for part in parts if part]

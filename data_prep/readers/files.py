@@ -20,11 +20,12 @@ from data_prep.readers.document import Unreadable
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.text.given import user_path
 
-MAX_WHOLE_FILE_BYTES = 1 << 30  # JSON, CSV and Parquet are streamed, and may be larger
+MAX_WHOLE_FILE_BYTES = 1 << 30  # JSON, CSV and Parquet are streamed, and may be larger.
 MAX_LINE_CHARACTERS = 64 << 20
-MAX_EXPANSION = 200  # text compresses about 4 times, a sparse table 50 times
+MAX_EXPANSION = 200  # Text compresses about 4 times, and a sparse table 50 times.
 _FREE_EXPANSION_BYTES = 64 << 20
 _BLOCK = 1 << 20
+_BINARY = "it holds binary data, not text"
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp1252")
 
 
@@ -46,7 +47,8 @@ def find_files(paths: Iterable[str | Path]) -> list[Path]:
         if not matches:
             raise NoSuchPath(f"{given} does not exist.")
         for match in map(Path, matches):
-            for file in _walk(match, set()) if match.is_dir() else [match]:
+            files = _walk(match, visited=set()) if match.is_dir() else [match]
+            for file in files:
                 found.setdefault(Path(os.path.realpath(file)), file)
     return list(found.values())
 
@@ -54,7 +56,7 @@ def find_files(paths: Iterable[str | Path]) -> list[Path]:
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$", "__MACOSX")):  # ~$ is Office's lock file
+        if path.name.startswith((".", "~$", "__MACOSX")):  # ~$ is Office's lock file.
             continue
         if not path.is_dir():
             yield path
@@ -73,7 +75,7 @@ def file_stem(path: Path) -> str:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """What a damaged file makes the standard library raise becomes `Unreadable`."""
+    """Turn the errors that the standard library raises for a damaged file into `Unreadable`."""
     try:
         yield
     except UnicodeError as error:
@@ -112,7 +114,7 @@ def read_text(path: Path) -> str:
     with reading(path):
         text = read_bytes(path).decode(_encoding(path)).removeprefix("\ufeff")
     if "\0" in text:
-        raise Unreadable(path, "it holds binary data, not text")
+        raise Unreadable(path, _BINARY)
     return unix_newlines(text)
 
 
@@ -123,19 +125,16 @@ def read_lines(path: Path) -> Iterator[str]:
             if len(line) == MAX_LINE_CHARACTERS:
                 raise TooLarge(path, "a line is over 64 million characters long")
             if "\0" in line:
-                raise Unreadable(path, "it holds binary data, not text")
+                raise Unreadable(path, _BINARY)
             yield line.removeprefix("\ufeff")
 
 
 def read_blocks(path: Path, characters: int) -> Iterator[str]:
     """The text of a file of any size, however long its lines. Only the last block is short."""
     with reading(path), _open_text(path) as file:
-        while True:
-            block = file.read(characters)
-            if not block:
-                return
+        while block := file.read(characters):
             if "\0" in block:
-                raise Unreadable(path, "it holds binary data, not text")
+                raise Unreadable(path, _BINARY)
             yield block
 
 
@@ -167,24 +166,37 @@ def _check_expansion(path: Path, packed: int, unpacked: int) -> None:
 
 
 def _encoding(path: Path) -> str:
-    """UTF-8 if all of the file is; otherwise chardet's verdict on the block that is not."""
+    """UTF-8 if the whole file is valid UTF-8. Otherwise chardet judges the block that is not."""
+    # 1. Try UTF-8 on every block.
     decoder = codecs.getincrementaldecoder("utf-8")()
-    blocks, block = _blocks(path), b""
+    blocks = _blocks(path)
+    block = b""
     try:
         for block in blocks:
-            if "\0" in decoder.decode(block):  # valid UTF-8, but more likely UTF-16
+            if "\0" in decoder.decode(block):  # This is valid UTF-8, but is more likely UTF-16.
                 break
         else:
             decoder.decode(b"", final=True)
             return "utf-8"
     except UnicodeDecodeError:
-        salvaged = block.decode(errors="replace")
-        bad = salvaged.count("\ufffd")
-        if len(salvaged) - len(salvaged.encode("ascii", "ignore")) - bad > 3 * bad:
+        if _is_mostly_utf8(block):
             raise Unreadable(path, "it is UTF-8, but cut short or damaged") from None
-    for _ in blocks if _is_gzip(path) else ():  # a bomb is refused before any of it is parsed
-        pass
+
+    # 2. Unpack the rest, so that a file that expands too far is refused before any is parsed.
+    if _is_gzip(path):
+        for _ in blocks:
+            pass
+
+    # 3. Guess from the block at which UTF-8 failed.
     found = chardet.detect(block, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
-        raise Unreadable(path, "it holds binary data, not text")
+        raise Unreadable(path, _BINARY)
     return found
+
+
+def _is_mostly_utf8(block: bytes) -> bool:
+    """Whether, beyond ASCII, its valid characters far outnumber its invalid ones."""
+    text = block.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    invalid = text.count("\ufffd")
+    return beyond_ascii - invalid > 3 * invalid

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from data_prep.readers.document import Record, Unreadable
-from data_prep.readers.fields import ALIASES, TITLE, as_text, key_of
+from data_prep.readers.fields import ALIASES, TITLE, as_text, filled_parts, find_name, key_of
 from data_prep.readers.reading import holds_records, read_records
 from data_prep.readers.shapes import split_aliases
 from tcrag_core.output.progress import warn
@@ -37,22 +37,40 @@ _LISTS = {
     "department": "科室",
     "part": "部位",
 }
-_FACTS = {"age": "人群", "infection": "传染性", "insurance": "医保"}
-_FACTS |= {"period": "疗程", "rate": "治愈率", "money": "费用"}
+# The Chinese names of the columns that state a fact.
+_FACTS = {
+    "age": "人群",
+    "infection": "传染性",
+    "insurance": "医保",
+    "period": "疗程",
+    "rate": "治愈率",
+    "money": "费用",
+}
 _UNNAMED = re.compile(r"column \d+")
+_PANDAS_INDEX = "column 1"  # pandas saves its row numbers in a first column that has no name.
 
 GraphRow = list[Any]
 Parser = Callable[[Record], Iterator[GraphRow]]
 
 
+class _NodeColumns(NamedTuple):
+    """The name of the column that has each role, or an empty string."""
+
+    identity: str
+    name: str
+    kind: str
+    aliases: str
+
+
 def parse_graph(path: Path) -> Iterator[GraphRow]:
     records = read_records(path) if holds_records(path) else iter(())
-    if (first := next(records, None)) is None:
+    first = next(records, None)
+    if first is None:
         raise Unreadable(path, "not a table of a graph")
     columns = tuple(first.fields)
     if len(columns) == 3 and _parser(columns) is None:
         warn(f"{path} has no known header: its columns are read as head, relation and tail")
-        if not _UNNAMED.fullmatch(columns[0]):
+        if not _UNNAMED.fullmatch(columns[0]):  # The row that was taken for a header is an edge.
             yield ["edge", *columns, "row 1"]
         for record in chain([first], records):
             yield from _edge(record, *columns)
@@ -65,45 +83,77 @@ def parse_graph(path: Path) -> Iterator[GraphRow]:
         )
     for record in chain([first], records):
         parser = _parser(tuple(record.fields))
-        yield from parser(record) if parser else [["left out", "record of another shape"]]
+        if parser:
+            yield from parser(record)
+        else:
+            yield ["left out", "record of another shape"]
 
 
 @lru_cache(maxsize=256)
 def _parser(columns: tuple[str, ...]) -> Parser | None:
+    """The function that reads a record with these columns, if they are those of a graph."""
+
     def column(*keys: str) -> str:
-        return next((c for key in keys for c in columns if key_of(c) == key), "")
+        return find_name(columns, keys) or ""
 
-    def ending(suffixes: str | tuple[str, ...]) -> str:
-        return next((c for c in columns if c.lower().replace(" ", "_").endswith(suffixes)), "")
-
-    if triples := column("spolist", "triples"):
+    triples = column("spolist", "triples")
+    if triples:
         return lambda record: _triples(record, triples)
-    if (short := column("abbreviation")) and (long := column("metaedge")):
-        return lambda record: _label(record.fields[short], record.fields[long])
-    if all(ends := (column(*_HEAD), column(*_RELATION), column(*_TAIL))):
-        return lambda record: _edge(record, *ends)
-    if name := column("name", *TITLE, "entity", "实体", "疾病", "疾病名称") or ending("_name"):
-        identity = column("id") or (columns[0] if columns[0] == ending(("_id", "_code")) else "")
-        roles = (identity, name, column(*_KIND), column(*ALIASES))
-        return lambda record: _node(record, *roles)
+
+    abbreviation = column("abbreviation")
+    metaedge = column("metaedge")
+    if abbreviation and metaedge:
+        return lambda record: _label(record.fields[abbreviation], record.fields[metaedge])
+
+    head = column(*_HEAD)
+    relation = column(*_RELATION)
+    tail = column(*_TAIL)
+    if head and relation and tail:
+        return lambda record: _edge(record, head, relation, tail)
+
+    name = column("name", *TITLE, "entity", "实体", "疾病", "疾病名称") or _ending(columns, "_name")
+    if name:
+        roles = _NodeColumns(
+            identity=column("id") or _ending(columns[:1], "_id", "_code"),
+            name=name,
+            kind=column(*_KIND),
+            aliases=column(*ALIASES),
+        )
+        return lambda record: _node(record, roles)
     return None
+
+
+def _ending(columns: tuple[str, ...], *suffixes: str) -> str:
+    """The first column whose name has one of these endings, or an empty string."""
+    for column in columns:
+        if column.lower().replace(" ", "_").endswith(suffixes):
+            return column
+    return ""
 
 
 def _edge(record: Record, head: str, relation: str, tail: str) -> Iterator[GraphRow]:
     fields = record.fields
     cells = [as_text(fields.get(head)), as_text(fields.get(relation)), as_text(fields.get(tail))]
-    yield ["edge", *cells, record.place] if all(cells) else ["left out", "incomplete triple"]
+    if all(cells):
+        yield ["edge", *cells, record.place]
+    else:
+        yield ["left out", "incomplete triple"]
 
 
 def _triples(record: Record, column: str) -> Iterator[GraphRow]:
-    listed = record.fields[column]
-    for triple in listed if isinstance(listed, list) else ():
-        if isinstance(triple, list) and len(triple) == 3:
-            triple = dict(zip(("subject", "predicate", "object"), triple, strict=True))
-        fields = dict(triple) if isinstance(triple, dict) else {}
-        if isinstance(fields.get("object"), dict):  # CMeIE
+    triples = record.fields[column]
+    if not isinstance(triples, list):
+        return
+    roles = ("subject", "predicate", "object")
+    for triple in triples:
+        fields = {}
+        if isinstance(triple, dict):
+            fields = dict(triple)
+        elif isinstance(triple, list) and len(triple) == 3:
+            fields = dict(zip(roles, triple, strict=True))
+        if isinstance(fields.get("object"), dict):  # CMeIE wraps its objects.
             fields["object"] = fields["object"].get("@value")
-        yield from _edge(Record(record.place, fields), "subject", "predicate", "object")
+        yield from _edge(Record(record.place, fields), *roles)
 
 
 def _label(abbreviation: object, metaedge: object) -> Iterator[GraphRow]:
@@ -112,43 +162,64 @@ def _label(abbreviation: object, metaedge: object) -> Iterator[GraphRow]:
     yield ["label", as_text(abbreviation), parts[len(parts) // 2]]
 
 
-def _node(record: Record, *roles: str) -> Iterator[GraphRow]:
-    identity, name, kind, _ = (" ".join(as_text(record.fields.get(c)).split()) for c in roles)
-    cells = {c: text for c, v in record.fields.items() if c not in roles and (text := as_text(v))}
+def _node(record: Record, roles: _NodeColumns) -> Iterator[GraphRow]:
+    """The node, and then an edge for each item of its columns that list other entities."""
+    # 1. Tell the cells that have a role from the others.
+    identity = _one_line(record.fields.get(roles.identity))
+    name = _one_line(record.fields.get(roles.name))
+    kind = _one_line(record.fields.get(roles.kind))
+    aliases = split_aliases(record.fields.get(roles.aliases))
+    cells = {}
+    for column, value in record.fields.items():
+        text = as_text(value)
+        if text and column not in roles:
+            cells[column] = text
+    cells.pop(_PANDAS_INDEX, None)
+
+    # 2. Leave out a row that cannot be trusted.
     if not name:
         yield ["left out", "row with no name"]
         return
-    if any(_UNNAMED.fullmatch(column) and column != "column 1" for column in cells):
-        yield ["left out", "row that spills past its header"]  # its cells are all out of place
+    if any(_UNNAMED.fullmatch(column) for column in cells):  # All its cells are out of place.
+        yield ["left out", "row that spills past its header"]
         return
-    chinese, facts = is_chinese(name), []
-    edges: list[GraphRow] = []
-    if "resource" in cells and "resource_id" in cells:  # a cross-reference, such as ICD9 250
+
+    # 3. Make each of the other cells into a fact, or into edges.
+    chinese = is_chinese(name)
+    facts = []
+    edges = []
+    if "resource" in cells and "resource_id" in cells:  # This is a reference, such as ICD9 250.
         facts.append([cells.pop("resource"), cells.pop("resource_id")])
     for column, text in cells.items():
         key = key_of(column)
-        if (listing := key.removesuffix("s")) in _LISTS or key in _LISTS.values():
-            relation = _LISTS.get(listing, key) if chinese else listing
-            edges += (_listed(identity or name, relation, item, record) for item in _items(text))
-        elif key in _DESCRIPTION:  # the Disease Ontology writes results_in and has_symptom
+        singular = key.removesuffix("s")
+        if singular in _LISTS or key in _LISTS.values():
+            relation = _LISTS.get(singular, key) if chinese else singular
+            for item in _items(text):
+                edges.append(_listed(identity or name, relation, item, record))
+        elif key in _DESCRIPTION:  # The Disease Ontology writes results_in and has_symptom.
             facts.append(["", re.sub("(?<=[a-z])_(?=[a-z])", " ", text)])
-        elif column != "column 1":  # pandas's index
-            facts.append([well_formed(_FACTS.get(key, column) if chinese else column), text])
-    aliases = split_aliases(record.fields.get(roles[3]))
+        else:
+            label = _FACTS.get(key, column) if chinese else column
+            facts.append([well_formed(label), text])
     yield ["node", identity, name, kind, aliases, facts, record.place]
     yield from edges
 
 
+def _one_line(value: object) -> str:
+    return " ".join(as_text(value).split())
+
+
 def _items(cell: str) -> list[str]:
-    """Chinese lists are split by spaces too."""
+    """A Chinese list is split at spaces too, but not at those in 维生素 C or 布洛芬 200 mg."""
     separators = r"[、，;；|\n]|,(?!\d)"
-    if is_chinese(cell):  # not the space in 维生素 C or 布洛芬 200 mg
+    if is_chinese(cell):
         separators += r"|\s+(?!\s|(?:[A-Z]\d{0,2}|\d[\d.]*(?:m?g|ml)?|m?g|ml)(?:[\s、，,;；]|$))"
-    return [item.strip() for item in re.split(separators, cell) if item.strip()]
+    return filled_parts(separators, cell)
 
 
 def _listed(head: str, relation: str, item: str, record: Record) -> GraphRow:
-    if item.endswith(("...", "…")):  # the lost ending may be what tells two drugs apart
+    if item.endswith(("...", "…")):  # The lost ending may be what tells two drugs apart.
         return ["left out", "list item cut short"]
     if item.endswith(("?", "？")):
         return ["left out", "link text in a list"]

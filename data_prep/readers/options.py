@@ -3,27 +3,40 @@
 import re
 import unicodedata
 from string import ascii_uppercase
+from typing import Any
 
 from data_prep.readers.fields import OPTIONS, Fields, as_text
 
 _LETTER = re.compile(r"(?:^|(?<=[\s;；]))\(?([A-J])[.．、:：)]")
+_STRAY_MARK = re.compile(r"^[．、](?!\d) ?")  # It is left over where the letter was cut off.
 
 
 def listed_options(fields: Fields) -> dict[str, str]:
-    """Those that are filled, by letter: from a mapping, a list, one cell or a column each."""
+    """The options that are not empty, by letter."""
+    options = {}
+    for name, value in _raw_options(fields).items():
+        text = _STRAY_MARK.sub("", as_text(value))
+        if text:
+            letter = unicodedata.normalize("NFKC", name).strip().upper()
+            options[letter] = text
+    return options
+
+
+def _raw_options(fields: Fields) -> dict[str, Any]:
+    """A record may hold them in a mapping, in a list, in one cell, or in a column each."""
     listed = fields.get(*OPTIONS)
+    if isinstance(listed, dict):
+        return listed
     if isinstance(listed, list):
-        lettered = inline_options("\n".join(map(as_text, listed)))
-        whole = not lettered[0] and len(lettered[1]) == len(listed)
-        listed = lettered[1] if whole else dict(zip(ascii_uppercase, listed, strict=False))
-    elif isinstance(listed, str):
-        listed = inline_options(listed)[1]
-    elif not isinstance(listed, dict):
-        listed = {c: fields.get(c, f"op{c}", f"option{c}", f"选项{c}") for c in "abcdefghij"}
+        before, lettered = inline_options("\n".join(map(as_text, listed)))
+        each_has_its_letter = not before and len(lettered) == len(listed)
+        return lettered if each_has_its_letter else dict(zip(ascii_uppercase, listed, strict=False))
+    if isinstance(listed, str):
+        _, lettered = inline_options(listed)
+        return lettered
     return {
-        unicodedata.normalize("NFKC", name).strip().upper(): text
-        for name, value in listed.items()
-        if (text := re.sub(r"^[．、](?!\d) ?", "", as_text(value)))
+        letter: fields.get(letter, f"op{letter}", f"option{letter}", f"选项{letter}")
+        for letter in "abcdefghij"
     }
 
 
@@ -38,7 +51,7 @@ def inline_options(text: str) -> tuple[str, dict[str, str]]:
     if len(marks) < 2:
         return text, {}
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    options = {
-        m[1]: text[m.end() : end].strip(" ;；\n") for m, end in zip(marks, ends, strict=True)
-    }
+    options = {}
+    for mark, end in zip(marks, ends, strict=True):
+        options[mark[1]] = text[mark.end() : end].strip(" ;；\n")
     return text[: marks[0].start()].strip(), options

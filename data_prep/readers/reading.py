@@ -56,10 +56,10 @@ def file_stamp(path: Path) -> tuple[int, int]:
 
 
 def content_digest(path: Path) -> str:
-    """Its SHA-256; or its stamp, where hashing would only put off a large file's refusal."""
+    """The file's SHA-256. A file that is too large to read is not hashed, and gets its stamp."""
     size, _ = file_stamp(path)
-    unread = size > MAX_WHOLE_FILE_BYTES and not _may_be_streamed(path)
-    return stamp_digest(path) if unread else file_digest(path)
+    too_large = size > MAX_WHOLE_FILE_BYTES and not _may_be_streamed(path)
+    return stamp_digest(path) if too_large else file_digest(path)
 
 
 def stamp_digest(path: Path) -> str:
@@ -78,7 +78,7 @@ def _may_be_streamed(path: Path) -> bool:
 
 
 def content_digests(files: Sequence[Path]) -> dict[str, str]:
-    """Those of the files that are readable, by path."""
+    """The digest of each readable file, by its path."""
     readable = filter(is_readable, track(files, "files hashed", len(files)))
     return {str(file): content_digest(file) for file in readable}
 
@@ -101,17 +101,25 @@ def read_documents(
 ) -> Iterator[Document]:
     """The documents of one file. `Unreadable` may come after some that were readable."""
     for item in _content(path):
-        if rewrite and isinstance(item, Record):
-            item = rewrite(item)
-        found = [item] if isinstance(item, Document) else record_documents(path, item, columns)
-        yield from (document for document in found if document.text)
+        documents: Iterable[Document]
+        if isinstance(item, Document):
+            documents = [item]
+        else:
+            record = rewrite(item) if rewrite else item
+            documents = record_documents(path, record, columns)
+        for document in documents:
+            if document.text:
+                yield document
 
 
 def _content(path: Path) -> Iterator[Document | Record]:
     require_readable(path)
     kind = file_type(path)
     with reading(path):
-        yield from [_PROSE[kind](path)] if kind in _PROSE else _RECORDS[kind](path)
+        if kind in _PROSE:
+            yield _PROSE[kind](path)
+        else:
+            yield from _RECORDS[kind](path)
 
 
 class Reader:
@@ -136,5 +144,8 @@ class Reader:
                 yield from read_documents(path, self._columns)
 
     def nothing_read(self, paths: Iterable[str | Path]) -> TcragError:
-        why = next((f" {path}: {cause}." for path, cause in self.unreadable.items()), "")
-        return TcragError(f"Found no text in {', '.join(map(str, paths))}.{why}")
+        message = f"Found no text in {', '.join(map(str, paths))}."
+        if self.unreadable:
+            first = next(iter(self.unreadable))
+            message += f" {first}: {self.unreadable[first]}."
+        return TcragError(message)

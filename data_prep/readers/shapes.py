@@ -1,7 +1,6 @@
 """Recognise what a record is (dialogue, exam item, question and answer, ...) and write it out."""
 
 import html
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from string import ascii_uppercase
@@ -10,7 +9,7 @@ from typing import Any
 from configs.schema import Columns
 from data_prep.readers import fields as keys
 from data_prep.readers.document import Document, Record, Unreadable, make_document
-from data_prep.readers.fields import Fields, as_text, key_of
+from data_prep.readers.fields import Fields, as_text, filled_parts, key_of, labelled_texts
 from data_prep.readers.options import listed_options
 from tcrag_core.text.language import is_chinese
 
@@ -20,31 +19,46 @@ def record_documents(path: Path, record: Record, columns: Columns | None) -> Ite
         yield _named_columns(path, record, columns)
         return
     fields = Fields(record.fields)
-    identity, url = as_text(fields.take(*keys.ID)), as_text(fields.take(*keys.URL))
-    place = ", ".join(filter(None, (record.place, identity and f"id {identity}", url)))
-    if passages := [passage for passage in _passages(fields) if passage[1]]:
+    place = _take_place(record, fields)
+    passages = [(title, text) for title, text in _passages(fields) if text]
+    if passages:
         for title, text in passages:
             yield make_document(path, title, text, place)
         return
     aliases = split_aliases(fields.get(*keys.ALIASES))
     title = as_text(fields.get(*keys.TITLE))
-    body = _exam_item(fields) or _dialogue(fields) or _question_and_answer(fields)
-    if body := body or as_text(fields.take(*keys.TEXT)):
+    body = (
+        _exam_item(fields)
+        or _dialogue(fields)
+        or _question_and_answer(fields)
+        or as_text(fields.take(*keys.TEXT))
+    )
+    if body:  # Without a body, the title is written out with the other fields.
         fields.take(*keys.TITLE)
-    rest = (f"{name}: {text}" for name, value in fields.rest.items() if (text := as_text(value)))
-    yield make_document(path, title, "\n".join((body, *rest)), place, aliases)
+    text = "\n".join([body, *labelled_texts(fields.rest)])
+    yield make_document(path, title, text, place, aliases)
+
+
+def _take_place(record: Record, fields: Fields) -> str:
+    """Where the record is, with its id and address if it has them: `row 2, id 17`."""
+    identity = as_text(fields.take(*keys.ID))
+    url = as_text(fields.take(*keys.URL))
+    parts = [record.place, f"id {identity}" if identity else "", url]
+    return ", ".join(part for part in parts if part)
 
 
 def split_aliases(value: Any) -> list[str]:
     """Split at list separators, but not at the comma of `2,3-DPG`."""
-    names = re.split(r"[，、;；|\n]|(?<!\d),|,(?!\d)", as_text(value))
-    return [name.strip() for name in names if name.strip()]
+    return filled_parts(r"[，、;；|\n]|(?<!\d),|,(?!\d)", as_text(value))
 
 
 def _named_columns(path: Path, record: Record, columns: Columns) -> Document:
     present = {key_of(name): value for name, value in record.fields.items()}
-    wanted = [*columns.text, *filter(None, [columns.title])]
-    if missing := [name for name in wanted if key_of(name) not in present]:
+    wanted = list(columns.text)
+    if columns.title:
+        wanted.append(columns.title)
+    missing = [name for name in wanted if key_of(name) not in present]
+    if missing:
         raise Unreadable(
             path,
             f"{record.place or 'its record'} has no field {missing[0]!r} (data.columns). "
@@ -56,53 +70,73 @@ def _named_columns(path: Path, record: Record, columns: Columns) -> Document:
 
 
 def _passages(fields: Fields) -> Iterator[tuple[str, str]]:
-    """The evidence that a benchmark record carries, without the question or its label."""
+    """The title and text of each piece of evidence in a benchmark's record.
+
+    The question and its answer are left out.
+    """
+    context = fields.get("context")
     if fields.get("finaldecision") is not None:  # PubMedQA
-        yield "", as_text(fields.get("contexts") or Fields(_nested(fields)).get("contexts"))
-    context, snippets = fields.get("context"), fields.get("snippets")
-    for item in context if isinstance(context, list) else ():  # HotpotQA, 2WikiMultihopQA
-        match item:
-            case [str(title), list(sentences)]:
-                yield html.unescape(title), " ".join(map(as_text, sentences))
-    for snippet in snippets if isinstance(snippets, list) else ():  # BioASQ
-        if isinstance(snippet, dict):
-            yield "", as_text(snippet.get("text"))
-
-
-def _nested(fields: Fields) -> dict[str, Any]:
-    """PubMedQA's copy on the Hugging Face hub keeps its abstract one level down."""
-    return context if isinstance(context := fields.get("context"), dict) else {}
+        abstract = fields.get("contexts") or None
+        if abstract is None and isinstance(context, dict):  # The hub's copy has it one level down.
+            abstract = Fields(context).get("contexts")
+        yield "", as_text(abstract)
+    if isinstance(context, list):  # HotpotQA and 2WikiMultihopQA
+        for item in context:
+            match item:
+                case [str(title), list(sentences)]:
+                    yield html.unescape(title), " ".join(map(as_text, sentences))
+    snippets = fields.get("snippets")
+    if isinstance(snippets, list):  # BioASQ
+        for snippet in snippets:
+            if isinstance(snippet, dict):
+                yield "", as_text(snippet.get("text"))
 
 
 def _exam_item(fields: Fields) -> str:
-    if fields.get(*keys.QUESTION) is None or len(options := listed_options(fields)) < 2:
+    if fields.get(*keys.QUESTION) is None:
+        return ""
+    options = listed_options(fields)
+    if len(options) < 2:
         return ""
     question = as_text(fields.take(*keys.QUESTION))
-    stated, letters = as_text(fields.take(*keys.ANSWER)), as_text(fields.take("answeridx"))
-    if (number := as_text(fields.take("cop"))) in ("1", "2", "3", "4"):  # MedMCQA counts from 1
-        letters = ascii_uppercase[int(number) - 1]
-    letters = letters or stated
-    if set(letters) <= options.keys():
-        stated = "; ".join(f"{letter}. {options[letter]}" for letter in letters)
-    lines = [as_text(fields.take("case", "context", "passage", "病例")), question]
-    lines += [*(f"{letter}. {option}" for letter, option in options.items())]
-    if stated:
-        lines.append(("答案：" if is_chinese(question) else "Answer: ") + stated)
+    answer = _exam_answer(fields, options)
+    case = as_text(fields.take("case", "context", "passage", "病例"))
+    lines = [case, question]
+    for letter, option in options.items():
+        lines.append(f"{letter}. {option}")
+    if answer:
+        label = "答案：" if is_chinese(question) else "Answer: "
+        lines.append(label + answer)
     lines.append(as_text(fields.take("explanation", "exp", "rationale", "解析")))
-    fields.rest.clear()  # the remaining fields file the item: subject, type, phrase lists
+    fields.rest.clear()  # The other fields only classify the item, as by its subject or type.
     return as_text(lines)
+
+
+def _exam_answer(fields: Fields, options: dict[str, str]) -> str:
+    """The right options in full if the record gives their letters, or else the answer as stated."""
+    stated = as_text(fields.take(*keys.ANSWER))
+    letters = as_text(fields.take("answeridx")) or stated
+    number = as_text(fields.take("cop"))
+    if number in ("1", "2", "3", "4"):  # MedMCQA numbers the right option from 1.
+        letters = ascii_uppercase[int(number) - 1]
+    if set(letters) <= options.keys():
+        return "; ".join(f"{letter}. {options[letter]}" for letter in letters)
+    return stated
 
 
 def _dialogue(fields: Fields) -> str:
     turns = fields.take(*keys.DIALOGUE)
-    return as_text(list(map(_turn, turns)) if isinstance(turns, list) else turns)
+    if isinstance(turns, list):
+        turns = [_turn(turn) for turn in turns]
+    return as_text(turns)
 
 
 def _turn(turn: Any) -> Any:
     if not isinstance(turn, dict):
         return turn
     fields = Fields(turn)
-    speaker, words = as_text(fields.get(*keys.SPEAKER)), as_text(fields.get(*keys.UTTERANCE))
+    speaker = as_text(fields.get(*keys.SPEAKER))
+    words = as_text(fields.get(*keys.UTTERANCE))
     return f"{speaker}: {words}" if speaker and words else turn
 
 

@@ -23,6 +23,7 @@ from data_prep.readers.formats.json_stream import (
 )
 
 _BOOKKEEPING = {"v", "version", "count", "total", "page", "status", "meta", "metadata", "schema"}
+_MAX_SHARED = 300  # A wrapper's field of up to this many characters is copied into each record.
 # Numbers stay as written: a dose of 0.50 is not turned into 0.5.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 
@@ -71,9 +72,10 @@ def _whole_or_line_records(path: Path) -> Iterator[Record]:
         yield from _line_records(path)
         return
     text = read_text(path).strip()
-    values, position = [], 0
+    values = []
+    position = 0
     try:
-        while position < len(text):  # jq and some loggers write one indented value after another
+        while position < len(text):  # jq and some loggers write one indented value after another.
             value, position = _DECODER.raw_decode(text, position)
             values.append(value)
             while text[position : position + 1].isspace():
@@ -100,37 +102,68 @@ def nested_records(path: Path, value: Any, items_of: ItemsOf = iter) -> Iterator
                 yield from nested_records(path, item, items_of)
             else:
                 yield Record(f"record {key}", _named(key, item))
-    elif lists := [key for key, item in value.items() if _holds_records(item, len(value) == 1)]:
-        rest = {key: item for key, item in value.items() if key not in lists}
-        if len(as_text(rest)) > 300 and sum(len(value[key]) for key in lists) <= FEW_RECORDS:
-            # Not a wrapper, but one record with a list in it.
-            yield _record("", value)
-            return
-        # What the wrapper says holds for each record: a drug's name over its sections.
-        shared = [(k, v) for k, v in rest.items() if key_of(k) not in _BOOKKEEPING]
-        shared = [(k, v) for k, v in shared if len(as_text(v)) <= 300]
-        if long := {k: v for k, v in rest.items() if len(as_text(v)) > 300}:
-            yield Record("", long)
-        for key in lists:
-            for record in nested_records(path, value[key], items_of):
-                place = f"{key}, {record.place}" if len(lists) > 1 else record.place
-                yield Record(
-                    place, record.fields | {k: v for k, v in shared if k not in record.fields}
-                )
-    elif len(value) == 1 and isinstance(inner := next(iter(value.values())), dict):
-        if any(isinstance(item, dict | list) for item in inner.values()):
-            yield from nested_records(path, inner, items_of)
-        else:
-            yield Record("", _named(next(iter(value)), inner))
     else:
-        yield _record("", value)
+        yield from _object_records(path, value, items_of)
+
+
+def _object_records(path: Path, value: dict[str, Any], items_of: ItemsOf) -> Iterator[Record]:
+    """An object may wrap lists of records, or wrap one other object, or be a record itself."""
+    has_one_key = len(value) == 1
+    lists = [key for key, item in value.items() if _holds_records(item, alone=has_one_key)]
+    if lists:
+        yield from _wrapped_records(path, value, lists, items_of)
+        return
+    key = next(iter(value), "")
+    if not has_one_key or not isinstance(value[key], dict):
+        yield Record("", value)
+    elif any(isinstance(item, dict | list) for item in value[key].values()):
+        yield from nested_records(path, value[key], items_of)
+    else:
+        yield Record("", _named(key, value[key]))
+
+
+def _wrapped_records(
+    path: Path, wrapper: dict[str, Any], lists: list[str], items_of: ItemsOf
+) -> Iterator[Record]:
+    """The records under the keys in `lists`."""
+    # 1. Much text beside a few items is no wrapper, but one record with a list in it.
+    rest = {key: item for key, item in wrapper.items() if key not in lists}
+    item_count = sum(len(wrapper[key]) for key in lists)
+    if len(as_text(rest)) > _MAX_SHARED and item_count <= FEW_RECORDS:
+        yield Record("", wrapper)
+        return
+
+    # 2. The wrapper's short fields hold for each record, as a drug's name does for its sections.
+    # Its long fields make a record of their own.
+    shared = {}
+    long_fields = {}
+    for key, item in rest.items():
+        if len(as_text(item)) > _MAX_SHARED:
+            long_fields[key] = item
+        elif key_of(key) not in _BOOKKEEPING:
+            shared[key] = item
+    if long_fields:
+        yield Record("", long_fields)
+
+    # 3. Give each record the shared fields that it lacks.
+    for key in lists:
+        for record in nested_records(path, wrapper[key], items_of):
+            place = f"{key}, {record.place}" if len(lists) > 1 else record.place
+            lacking = {name: item for name, item in shared.items() if name not in record.fields}
+            yield Record(place, record.fields | lacking)
 
 
 def _holds_records(value: Any, alone: bool = False) -> bool:
-    """A list of objects. Beside other keys, it must look like content: not a patient's doses."""
+    """Whether this is a list of objects, or wraps one.
+
+    Unless it is `alone` in its object, the list must look like content, which a patient's list of
+    doses does not.
+    """
     if isinstance(value, dict):
         return not has_content_key(value) and any(map(_holds_records, value.values()))
-    if not isinstance(value, list) or not value or not all(isinstance(v, dict) for v in value):
+    if not isinstance(value, list) or not value:
+        return False
+    if not all(isinstance(item, dict) for item in value):
         return False
     return alone or has_content_key(value[0]) or len(value) > FEW_RECORDS
 
@@ -138,7 +171,10 @@ def _holds_records(value: Any, alone: bool = False) -> bool:
 def _named(key: str, fields: dict[str, Any]) -> dict[str, Any]:
     """In {"warfarin": {"dose": ...}} the key is content. One with three digits is an id."""
     is_id = key.isdecimal() or sum(map(str.isdigit, key)) > 2
-    return fields if is_id else {"entry" if "name" in fields else "name": key} | fields
+    if is_id:
+        return fields
+    label = "entry" if "name" in fields else "name"
+    return {label: key} | fields
 
 
 def _record(place: str, value: Any) -> Record:
@@ -157,7 +193,8 @@ def _has_a_value_a_line(path: Path) -> bool:
 
 
 def _line_records(path: Path) -> Iterator[Record]:
-    broken, first = 0, ""
+    broken = 0
+    first = ""  # the first broken line, and its fault
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
@@ -166,7 +203,8 @@ def _line_records(path: Path) -> Iterator[Record]:
             _check_depth(path, value)
         except (json.JSONDecodeError, RecursionError, Unreadable) as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else "nested too deeply"
-            broken, first = broken + 1, first or f"line {number}: {cause}"
+            broken += 1
+            first = first or f"line {number}: {cause}"
         else:
             yield _record(f"line {number}", value)
     if broken:
@@ -176,7 +214,13 @@ def _line_records(path: Path) -> Iterator[Record]:
 def _check_depth(path: Path, value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
-        inner = (v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list))
-        if not (level := [item for items in inner for item in items]):
+        deeper: list[Any] = []
+        for item in level:
+            if type(item) is dict:
+                deeper += item.values()
+            elif type(item) is list:
+                deeper += item
+        if not deeper:
             return
+        level = deeper
     raise Unreadable(path, TOO_DEEP)

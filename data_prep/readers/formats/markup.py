@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
 from data_prep.readers.fields import is_quantity
-
-Cell = tuple[Element, str]
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _SKIPPED = {"script", "style", "nav", "template", "noscript", "svg", "cnx-pi"}
@@ -18,9 +17,19 @@ INLINE = {
 }
 _SUPERSCRIPT = str.maketrans("0123456789+-−–()®™", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾®™")
 _MAX_SPAN = 100
-_MAX_REPEATED = 200  # characters of a header or merged cell, which many rows repeat
-_HEADING_MARK = "\0"  # cannot occur in parsed markup
+_MAX_REPEATED = 200  # Many rows repeat a header or a merged cell, so it is cut to this length.
+_HEADING_MARK = "\0"  # This cannot occur in parsed markup.
 _SPACES = re.compile(r"[ \t\r\n\xa0]+")
+
+
+class _Cell(NamedTuple):
+    element: Element
+    text: str
+
+
+class _Span(NamedTuple):
+    cell: _Cell
+    rows_left: int
 
 
 def tag(element: Element) -> str:
@@ -60,11 +69,14 @@ def _tidy(text: str) -> str:
 
 
 def _inner(element: Element) -> str:
-    def text(raw: str | None) -> str:
-        return raw or "" if verbatim else _SPACES.sub(" ", raw or "")
+    parent = element.getparent()
+    verbatim = tag(element) == "pre" or (parent is not None and tag(parent) == "pre")
 
-    verbatim = any(tag(e) == "pre" for e in (element, element.getparent()) if e is not None)
-    return text(element.text) + "".join(_render(child) + text(child.tail) for child in element)
+    def spaced(raw: str | None) -> str:
+        text = raw or ""
+        return text if verbatim else _SPACES.sub(" ", text)
+
+    return spaced(element.text) + "".join(_render(child) + spaced(child.tail) for child in element)
 
 
 def _render(element: Element) -> str:
@@ -98,7 +110,8 @@ def _list(element: Element) -> str:
     lines = [element.text or ""]
     for child in element:
         if tag(child) in ("li", "item"):
-            lines.append(f"{f'{number}.' if ordered else '-'} {plain_text(child)}")
+            marker = f"{number}." if ordered else "-"
+            lines.append(f"{marker} {plain_text(child)}")
             number += 1
         else:
             lines.append(_render(child))
@@ -113,64 +126,101 @@ def _integer(element: Element, attribute: str) -> int:
 
 def _table(table: Element) -> str:
     """A line a row, with each value beside its header, so that a chunk of it still makes sense."""
-    groups = [table, *children(table, "thead", "tbody", "tfoot")]
-    groups.sort(key=lambda group: {"thead": 0, "tfoot": 2}.get(tag(group), 1))
-    rows = [(group, row) for group in groups for row in children(group, "tr")]
+    rows = _table_rows(table)
     lines = [one_line(caption) for caption in children(table, "caption")]
     headers: list[list[str]] = []
-    unshown: list[str] = []  # headers too long to repeat
+    long_headers: list[str] = []  # These are too long to repeat, so they stand once at the top.
     in_body = False
-    for (group, row), cells in zip(rows, _grid([row for _, row in rows]), strict=True):
-        texts, own = [text for _, text in cells], children(row, "td", "th")
-        # A <th> beside filled <td>s heads its row, and not the columns.
-        row_head = bool(children(row, "th")) and any(map(_has_text, children(row, "td")))
-        marked = tag(group) == "thead" or (bool(children(row, "th")) and not row_head)
-        guessed = not (headers or row_head) and len(rows) > 1 and not any(map(is_quantity, texts))
-        if len(own) == 1 == len(set(cells)) and (len(cells) > 1 or in_body or not marked):
-            lines.append(texts[0])  # a title or note across the table
-        elif not in_body and (marked or guessed):
+    for row, cells in zip(rows, _grid(rows), strict=True):
+        # 1. See what the markup says of the row. A <th> beside filled <td>s heads only its row.
+        texts = [cell.text for cell in cells]
+        has_th = bool(children(row, "th"))
+        heads_itself = has_th and any(map(_has_text, children(row, "td")))
+        marked_header = _is_in_head(row) or (has_th and not heads_itself)
+
+        # 2. An unmarked row may be the header too, if there is none yet and it has no quantities.
+        may_be_header = not headers and not heads_itself and len(rows) > 1
+        guessed_header = may_be_header and not any(map(is_quantity, texts))
+
+        # 3. One cell across the table is a title or a note, unless it heads the only column.
+        is_one_cell = len(children(row, "td", "th")) == 1 and len(set(cells)) == 1
+        heads_only_column = len(cells) == 1 and marked_header and not in_body
+
+        # 4. Write the row.
+        if is_one_cell and not heads_only_column:
+            lines.append(texts[0])
+        elif not in_body and (marked_header or guessed_header):
             headers.append([text[:_MAX_REPEATED] for text in texts])
-            unshown += (text for text in dict.fromkeys(texts) if len(text) > _MAX_REPEATED)
-        elif row_head and not headers:
+            long_headers += [text for text in dict.fromkeys(texts) if len(text) > _MAX_REPEATED]
+        elif heads_itself and not headers:
             in_body = True
             lines.append(f"{texts[0]}: {_row([], cells[1:])}")
         else:
             in_body = True
             lines.append(_row(headers, cells))
-    alone = [] if in_body else [" | ".join(dict.fromkeys(row)) for row in headers]
-    return "\n".join([*unshown, *lines, *alone])
+    if not in_body:  # No row has shown the headers.
+        lines += [" | ".join(dict.fromkeys(header)) for header in headers]
+    return "\n".join([*long_headers, *lines])
+
+
+def _table_rows(table: Element) -> list[Element]:
+    """The rows in the order that a browser shows them, with the head first and the foot last."""
+    rows = []
+    head = children(table, "thead")
+    foot = children(table, "tfoot")
+    for group in [*head, table, *children(table, "tbody"), *foot]:
+        rows += children(group, "tr")
+    return rows
+
+
+def _is_in_head(row: Element) -> bool:
+    group = row.getparent()
+    return group is not None and tag(group) == "thead"
 
 
 def _has_text(cell: Element) -> bool:
     return any(str(text).strip() for text in cell.itertext())
 
 
-def _row(headers: list[list[str]], cells: list[Cell]) -> str:
+def _row(headers: list[list[str]], cells: list[_Cell]) -> str:
     """A cell that spans columns is written once, under all their headers."""
     values = []
-    for (_, text), spanned in groupby(enumerate(cells), key=lambda item: item[1]):
-        columns = [column for column, _ in spanned]
-        above = dict.fromkeys(r[c] for c in columns for r in headers if c < len(r) and r[c])
-        if text:
-            values.append(f"{' '.join(above)}: {text}" if above else text)
+    for cell, columns in groupby(range(len(cells)), key=lambda column: cells[column]):
+        if not cell.text:
+            continue
+        above = []
+        for column in columns:
+            above += [header[column] for header in headers if column < len(header)]
+        label = " ".join(name for name in dict.fromkeys(above) if name)
+        values.append(f"{label}: {cell.text}" if label else cell.text)
     return "; ".join(values)
 
 
-def _grid(rows: list[Element]) -> Iterator[list[Cell]]:
+def _grid(rows: list[Element]) -> Iterator[list[_Cell]]:
     """The cells of each row, with merged cells repeated in every place that they cover."""
-    hanging: dict[int, tuple[Cell, int]] = {}  # column -> (cell, rows that it still covers)
+    spans: dict[int, _Span] = {}  # by column
     for row in rows:
+        # 1. Put the row's own cells into the columns that no cell from above covers.
         column = 0
         for element in children(row, "td", "th"):
-            cell = (element, one_line(element))
-            for _ in range(max(1, min(_integer(element, "colspan"), _MAX_SPAN))):
-                while column in hanging:
+            cell = _Cell(element, one_line(element))
+            column_count = max(1, min(_integer(element, "colspan"), _MAX_SPAN))
+            row_count = min(_integer(element, "rowspan"), _MAX_SPAN)
+            for _ in range(column_count):
+                while column in spans:
                     column += 1
-                hanging[column] = (cell, min(_integer(element, "rowspan"), _MAX_SPAN))
-        width = max(hanging, default=-1) + 1
-        yield [hanging[i][0] if i in hanging else (row, "") for i in range(width)]
-        hanging = {
-            i: ((element, text[:_MAX_REPEATED]), left - 1)
-            for i, ((element, text), left) in hanging.items()
-            if left > 1
-        }
+                spans[column] = _Span(cell, row_count)
+
+        # 2. Give the row, with blanks in its gaps.
+        cells = [_Cell(row, "")] * (max(spans, default=-1) + 1)
+        for column, span in spans.items():
+            cells[column] = span.cell
+        yield cells
+
+        # 3. Keep the cells that reach into the next row.
+        reaching = {}
+        for column, span in spans.items():
+            if span.rows_left > 1:
+                shortened = _Cell(span.cell.element, span.cell.text[:_MAX_REPEATED])
+                reaching[column] = _Span(shortened, span.rows_left - 1)
+        spans = reaching

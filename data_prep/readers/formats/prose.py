@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lxml import etree
+from lxml.etree import _Element as Element
 from markdown_it import MarkdownIt
 
 from data_prep.readers.document import Document, Unreadable, join_parts, make_document
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n([\w-]+:.*?)\n---[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _KRAMDOWN_ATTRIBUTES = re.compile(r"\{: [^{}\n]*\}")
-_TIMES_SIGN = re.compile(r"(?<=[0-9A-Za-z])\*(?=[0-9])")  # 2*3*4 cm is no emphasis
-_KEPT_STAR, _KEPT_LESS = "\ue02a", "\ue03c"
+_TIMES_SIGN = re.compile(r"(?<=[0-9A-Za-z])\*(?=[0-9])")  # The stars of 2*3*4 cm are no emphasis.
+# These private-use characters stand in for a * or a < that Markdown must leave alone.
+_KEPT_STAR = "\ue02a"
+_KEPT_LESS = "\ue03c"
 _TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
 _UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
 _OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
@@ -34,17 +37,35 @@ def text_document(path: Path) -> Document:
 
 
 def markdown_document(path: Path) -> Document:
-    text, title = read_text(path), ""
-    if front := _FRONT_MATTER.match(text):
-        text = text[front.end() :]
-        title = found[1] if (found := _TITLE.search(front[1])) else ""
-    text = _OPENS_MARKDOWN.sub("\\1\n\n", _KRAMDOWN_ATTRIBUTES.sub("", text))
-    # In `ALT <ULN and platelets >100` there is no tag, for nothing ever closes it.
-    tags = _UNPAIRED_TAGS | set(re.findall(r"<([a-z][\w-]*)[^<>]*/>", text))
-    tags |= {name.lower() for slash, name in _TAG_START.findall(text) if slash}
-    text = _TAG_START.sub(lambda m: m[0] if m[2].lower() in tags else _KEPT_LESS + m[2], text)
-    html = _MARKDOWN.render(_TIMES_SIGN.sub(_KEPT_STAR, text))
-    return _from_html(path, html.replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;"), title)
+    title, text = _split_front_matter(read_text(path))
+    text = _KRAMDOWN_ATTRIBUTES.sub("", text)
+    text = _OPENS_MARKDOWN.sub("\\1\n\n", text)
+    text = _hide_false_tags(text)
+    text = _TIMES_SIGN.sub(_KEPT_STAR, text)
+    html = _MARKDOWN.render(text).replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;")
+    return _from_html(path, html, title)
+
+
+def _split_front_matter(text: str) -> tuple[str, str]:
+    """The title that the front matter gives, if any, and the text that follows it."""
+    front = _FRONT_MATTER.match(text)
+    if not front:
+        return "", text
+    title = _TITLE.search(front[1])
+    return title[1] if title else "", text[front.end() :]
+
+
+def _hide_false_tags(text: str) -> str:
+    """In `ALT <ULN and platelets >100` there is no tag, for nothing ever closes it."""
+    self_closing = set(re.findall(r"<([a-z][\w-]*)[^<>]*/>", text))
+    closed = {name.lower() for slash, name in _TAG_START.findall(text) if slash}
+    tags = _UNPAIRED_TAGS | self_closing | closed
+
+    def hide(start: re.Match[str]) -> str:
+        name = start[2]
+        return start[0] if name.lower() in tags else _KEPT_LESS + name
+
+    return _TAG_START.sub(hide, text)
 
 
 def html_document(path: Path) -> Document:
@@ -68,7 +89,8 @@ def pdf_document(path: Path) -> Document:
         raise Unreadable(path, f"a scanned PDF: its {blank} page(s) have no text. Run OCR on it")
     if blank > len(pages) / 4:
         warn(f"{path}: {blank} of {len(pages)} pages have no text. If they are scans, run OCR.")
-    return join_parts(path, file_stem(path), ((f"page {n}", p) for n, p in enumerate(pages, 1)))
+    parts = [(f"page {number}", text) for number, text in enumerate(pages, 1)]
+    return join_parts(path, file_stem(path), parts)
 
 
 def _page_text(page: "pypdfium2.PdfPage") -> str:
@@ -80,12 +102,21 @@ def _page_text(page: "pypdfium2.PdfPage") -> str:
 
 def _from_html(path: Path, html: str, title: str = "") -> Document:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True)
-    html = re.sub(r"(?i)</(?:html|body)\s*>", "", html)  # browsers show what follows these
+    html = re.sub(r"(?i)</(?:html|body)\s*>", "", html)  # Browsers show what follows these tags.
     root = etree.fromstring(html.encode(), parser) if html.strip() else None
     # The HTML parser mends anything, and past one of its limits it just stops reading.
-    if fatal := [entry for entry in parser.error_log if entry.level_name == "FATAL"]:
+    fatal = [entry for entry in parser.error_log if entry.level_name == "FATAL"]
+    if fatal:
         raise Unreadable(path, f"its markup is too deep or too large ({fatal[0].message.strip()})")
     if root is None:
         return make_document(path, title, "")
-    named = (markup.one_line(e) for name in ("head/title", ".//h1") for e in root.iterfind(name))
-    return join_parts(path, title or next(named, "") or file_stem(path), markup.sections(root))
+    title = title or _html_title(root) or file_stem(path)
+    return join_parts(path, title, markup.sections(root))
+
+
+def _html_title(root: Element) -> str:
+    for place in ("head/title", ".//h1"):
+        element = root.find(place)
+        if element is not None:
+            return markup.one_line(element)
+    return ""

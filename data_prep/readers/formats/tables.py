@@ -6,12 +6,12 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from data_prep.readers.document import Record, Unreadable
-from data_prep.readers.fields import is_known_key, is_quantity
+from data_prep.readers.fields import is_known_key
 from data_prep.readers.files import (
     MAX_LINE_CHARACTERS,
     file_type,
@@ -20,24 +20,39 @@ from data_prep.readers.files import (
     read_office_file,
     unix_newlines,
 )
+from data_prep.readers.formats.table_header import distinct_names, find_header
 from tcrag_core.errors import first_line
-
-TableRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
 
 _SAMPLE_ROWS = 200
 _SEPARATORS = ",\t;|，"
-_NUMBER = re.compile(r"[-+]?[\d.,]+")
-_FENCE = re.compile(r"```\w*")
+_NO_SEPARATOR = "\0"
+_DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel reads this first line.
+_COMMA_OUTSIDE_NUMBER = re.compile(r"(?<!\d),|,(?!\d{3}\b)")
+_FENCE = re.compile(r"```\w*")  # A table that was pasted from a chat stands between such lines.
 csv.field_size_limit(MAX_LINE_CHARACTERS)
+
+
+TableRow = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
+
+
+class _Merit(NamedTuple):
+    """How well a separator fits a file. A later field breaks a tie in an earlier one."""
+
+    score: float
+    is_usual: bool
+    width: int
 
 
 def delimited_records(path: Path) -> Iterator[Record]:
     lines = read_lines(path)
     sample = list(islice(lines, 5 * _SAMPLE_ROWS))
-    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\s*', sample[0], re.IGNORECASE)):
-        separator, sample = declared[1], sample[1:]
+    declared = _DECLARED_SEPARATOR.fullmatch(sample[0]) if sample else None
+    if declared:
+        separator = declared[1]
+        sample = sample[1:]
     else:
-        separator = _separator(sample, "," if file_type(path) == ".csv" else "\t")
+        usual = "," if file_type(path) == ".csv" else "\t"
+        separator = _separator(sample, usual)
     return _records(_rows(path, chain(sample, lines), separator), "row")
 
 
@@ -47,10 +62,10 @@ def workbook_records(path: Path) -> Iterator[Record]:
     data = read_office_file(path)
     try:
         for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # some writers state a wrong size, which would hide rows
+            sheet.reset_dimensions()  # Some writers state a wrong size, which would hide rows.
             rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
             yield from _records(enumerate(rows, 1), f"sheet {sheet.title}, row")
-    except Exception as error:  # openpyxl passes on whatever its XML parser raises
+    except Exception as error:  # openpyxl passes on whatever its XML parser raises.
         raise Unreadable(path, f"not a readable workbook ({first_line(error)})") from error
 
 
@@ -61,7 +76,8 @@ def parquet_records(path: Path) -> Iterator[Record]:
     try:
         source = io.BytesIO(read_bytes(path)) if path.suffix.lower() == ".gz" else path
         batches = pyarrow.parquet.ParquetFile(source).iter_batches(batch_size=1024)
-        for number, fields in enumerate(chain.from_iterable(b.to_pylist() for b in batches), 1):
+        rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+        for number, fields in enumerate(rows, 1):
             yield Record(f"row {number}", fields)
     except (pyarrow.ArrowException, OverflowError, ValueError) as error:
         raise Unreadable(path, f"not a readable Parquet file ({first_line(error)})") from error
@@ -75,40 +91,60 @@ def _shown(cell: Any) -> str:
 def _formatted(value: object, number_format: str) -> str:
     """A workbook cell as the user sees it: 5%, 5 mg and 0389 are all stored as plain numbers."""
     if isinstance(value, float | int) and not isinstance(value, bool):
-        pattern = re.sub(r"\[.*?\]|[_*].", "", number_format).partition(";")[0]
-        literals = re.findall(r'"(.*?)"|\\(.)', pattern)
-        unit = "".join(quoted or escaped for quoted, escaped in literals).strip()
-        digits = re.sub(r'".*?"|\\.', "", pattern).strip()
-        text = f"{value * 100:.12g}%" if "%" in digits else f"{value:.15g}"
-        text = text.zfill(len(digits)) if set(digits) == {"0"} else text
-        return f"{text} {unit}".strip()
+        return _formatted_number(value, number_format)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return "" if value is None else str(value)
 
 
+def _formatted_number(value: float, number_format: str) -> str:
+    # 1. Take the format of positive numbers, without its colours, conditions and padding.
+    pattern = re.sub(r"\[.*?\]|[_*].", "", number_format).partition(";")[0]
+
+    # 2. Its quoted or escaped text is the unit, and the rest says how to write the digits.
+    literals = re.findall(r'"(.*?)"|\\(.)', pattern)
+    unit = "".join(quoted or escaped for quoted, escaped in literals).strip()
+    digits = re.sub(r'".*?"|\\.', "", pattern).strip()
+
+    # 3. Write the number without rounding it.
+    text = f"{value * 100:.12g}%" if "%" in digits else f"{value:.15g}"
+    if set(digits) == {"0"}:
+        text = text.zfill(len(digits))
+    return f"{text} {unit}".strip()
+
+
 def _separator(sample: list[str], usual: str) -> str:
     """The separator that gives most rows one width, and that a header row has too."""
+    merits = {separator: _merit(sample, separator, usual) for separator in _SEPARATORS}
+    first_row = next((line.strip().strip('"') for line in sample if line.strip()), "")
 
-    def merit(separator: str) -> tuple[float, bool, int]:
-        rows = [row for row in csv.reader(sample, delimiter=separator) if any(row)]
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        first = next((row for row in rows if len(row) == width), [])
-        named = any(map(is_known_key, first))
-        share = count / len(rows) if width > 1 else 0
-        return share + (named and width > 1), separator == usual, width
+    # A file may be one column of prose or of numbers such as 1,000, whose commas separate nothing.
+    only_in_numbers = "," not in first_row and not _COMMA_OUTSIDE_NUMBER.search("".join(sample))
+    plausible = _SEPARATORS.replace(",", "") if only_in_numbers else _SEPARATORS
+    best_score = max(merits[separator].score for separator in plausible)
+    is_one_named_column = is_known_key(first_row) and best_score <= 1
+    is_one_column_of_numbers = only_in_numbers and best_score == 0
+    if is_one_named_column or is_one_column_of_numbers:
+        return _NO_SEPARATOR
+    return max(_SEPARATORS, key=lambda separator: merits[separator])
 
-    first = next((line.strip().strip('"') for line in sample if line.strip()), "")
-    thousands = "," not in first and not re.search(r"(?<!\d),|,(?!\d{3}\b)", "".join(sample))
-    others = max(map(merit, _SEPARATORS.replace(",", "") if thousands else _SEPARATORS))[0]
-    if (is_known_key(first) and others <= 1) or (thousands and not others):
-        return "\0"  # one column of prose, whose commas separate nothing
-    return max(_SEPARATORS, key=merit)
+
+def _merit(sample: list[str], separator: str, usual: str) -> _Merit:
+    """The score is the share of rows that have the commonest width, plus 1 for a known header."""
+    rows = [row for row in csv.reader(sample, delimiter=separator) if any(row)]
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    score = 0.0
+    if width > 1:
+        score = count / len(rows)
+        header = next(row for row in rows if len(row) == width)
+        if any(map(is_known_key, header)):
+            score += 1
+    return _Merit(score=score, is_usual=separator == usual, width=width)
 
 
 def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[TableRow]:
     """Parse row by row, so that a quote which never closes cannot swallow the rest of the file."""
-    taken: list[str] = []
+    taken: list[str] = []  # the lines of the row that is being parsed
     ended = False
 
     def feed() -> Iterator[str]:
@@ -145,75 +181,24 @@ def _loosely_quoted(line: str, separator: str, cells: list[str]) -> list[str]:
 
 
 def _records(rows: Iterable[TableRow], place: str) -> Iterator[Record]:
-    stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
-    # A table pasted from a chat stands between ``` lines.
-    filled = (row for row in stripped if any(row[1]) and not _FENCE.fullmatch(row[1][0]))
+    filled = _filled_rows(rows)
     sample = list(islice(filled, _SAMPLE_ROWS))
     if not sample:
         return
-    header, first_data_row = _header([cells for _, cells in sample])
-    names = _distinct(header)
+    header, first_data_row = find_header([cells for _, cells in sample])
+    names = distinct_names(header)
     for number, cells in chain(sample[first_data_row:], filled):
-        if cells == header:  # files joined end to end repeat their header
+        if cells == header:  # Files that were joined end to end repeat their header.
             continue
-        names += (f"column {n + 1}" for n in range(len(names), len(cells)))
+        while len(names) < len(cells):
+            names.append(f"column {len(names) + 1}")
         values = [unix_newlines(cell) if "\r" in cell else cell for cell in cells]
         values += [""] * (len(header) - len(values))
         yield Record(f"{place} {number}", dict(zip(names, values, strict=False)))
 
 
-def _header(rows: list[list[str]]) -> tuple[list[str], int]:
-    """The column names, and the index of the first row of data. Titles above them are passed."""
-    if all(len(row) == 6 and row[5] in ("A", "B", "C", "D") for row in rows):  # as MMLU ships
-        return ["question", "A", "B", "C", "D", "answer"], 0
-    counts = [sum(map(bool, row)) for row in rows]
-    typical = max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
-    # A header may leave one name out (pandas's index), but a title fills half a row at most.
-    wide = [i for i, n in enumerate(counts) if n >= typical - 1 and n > typical / 2]
-    named = (i for i in wide[:10] if sum(map(is_known_key, rows[i])) >= min(2, typical))
-    index = next(named, wide[0])
-    if any(map(is_known_key, rows[index])):
-        return rows[index], index + 1
-    if _is_data(rows[index]):  # so the header is narrower than most rows, or there is none
-        index = next((i for i in range(index) if counts[i] > 1), index)
-        return ([], index) if _is_data(rows[index]) else (rows[index], index + 1)
-    below = rows[index + 1] if index + 1 < len(rows) else []
-    if index > 0 and counts[index - 1] > 1 and _repeats(rows[index]):
-        return _stacked(rows[index - 1], rows[index]), index + 1
-    if "" in rows[index][1:] and _repeats(below) and not _is_data(below):
-        return _stacked(rows[index], below), index + 2
-    return rows[index], index + 1
-
-
-def _repeats(row: list[str]) -> bool:
-    return len(set(filter(None, row))) < sum(map(bool, row))
-
-
-def _stacked(groups: list[str], names: list[str]) -> list[str]:
-    """`Adult` and `Child`, each over `min` and `max`."""
-    stacked, group = [], ""
-    for above, name in zip_longest(groups, names, fillvalue=""):
-        group = above or group
-        stacked.append(f"{group} {name}".strip())
-    return stacked
-
-
-def _is_data(row: list[str]) -> bool:
-    """A header may have `12 weeks` among its names, but not as half of them, nor first."""
-    cells = list(filter(None, row))
-    sentences = (
-        len(cell) > 100 or cell.endswith(("。", "？")) or (cell[-1] == "." and cell.count(" ") > 3)
-        for cell in cells
-    )
-    quantities = sum(map(is_quantity, cells))
-    return bool(_NUMBER.fullmatch(cells[0])) or 2 * quantities >= len(cells) or any(sentences)
-
-
-def _distinct(header: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    names = []
-    for number, cell in enumerate(header, 1):
-        name = " ".join(cell.split()) or f"column {number}"
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
+def _filled_rows(rows: Iterable[TableRow]) -> Iterator[TableRow]:
+    for number, cells in rows:
+        stripped = [cell.strip() for cell in cells]
+        if any(stripped) and not _FENCE.fullmatch(stripped[0]):
+            yield number, stripped
