@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from configs import Recipe, save_recipe
 from data_prep.corpus.changes import corpus_changes
@@ -24,7 +25,7 @@ from tcrag_core.storage.atomic import new_folder
 from tcrag_core.storage.manifest import Format, Manifest, digest, set_aside, sole_writer
 
 CORPUS = Format("packed corpus", 1)
-_RULES = 1  # raise this when a step's rules change, so that a corpus is built again
+_RULES = 1  # Raise this when a step's rules change, so that a corpus is built again.
 
 
 def prepare(
@@ -36,7 +37,8 @@ def prepare(
     """
     require_extra("train", "Packing a corpus", "datasets", "datatrove")
     place = out.resolve()
-    scratch, hub = (place.with_name(f".{place.name}.{kind}") for kind in ("work", "hub"))
+    scratch = place.with_name(f".{place.name}.work")
+    hub = place.with_name(f".{place.name}.hub")
     with sole_writer(out):
         # 1. Find the exclusions and the sources.
         earlier = CORPUS.claim(out)
@@ -44,7 +46,7 @@ def prepare(
         exclusions, benchmarks = add_exclusions(carried, recipe.data.exclude)
         must_record = clear_exclusions or bool(exclusions.paths)
         data = recipe.data.model_copy(update={"exclude": exclusions.paths})
-        sources = find_sources(paths, data, [place, *_set_aside_folders(out)], hub)
+        sources = find_sources(paths, data, skipped=[place, *_set_aside_folders(out)], hub=hub)
         tokenizer = models.model_folder(recipe.model, weights=False)
         before = read_stored_inputs(out)
         hashes = {source.name: content_digests(source.files) for source in sources}
@@ -86,9 +88,7 @@ def prepare(
             exclusions.write(out)
 
         # 4. Pack.
-        work = scratch / digest([inputs, [list(map(str, source.files)) for source in sources]])
-        for stale in set(scratch.glob("*")) - {work}:
-            shutil.rmtree(stale)
+        work = _work_folder(scratch, inputs, sources)
         build = Build(work, sources, data)
         report = build.run(tokenizer, questions, paths)
         with new_folder(out) as folder:
@@ -96,7 +96,8 @@ def prepare(
             files.write(folder)
             save_recipe(recipe.model_copy(update={"data": data}), folder)
             totals = {key: value for key, value in report.items() if key != "sources"}
-            manifest = CORPUS.manifest(inputs, totals | {"unreadable": len(report["unreadable"])})
+            totals["unreadable"] = len(report["unreadable"])
+            manifest = CORPUS.manifest(inputs, totals)
             manifest.write(folder)
             if earlier:
                 set_aside(out, "The files or settings changed")
@@ -109,8 +110,23 @@ def tokenizer_digest(folder: Path) -> str:
     return digest(models.plain_tokenizer(models.tokenizer_json(folder)).get_vocab())
 
 
+def _work_folder(scratch: Path, inputs: dict[str, Any], sources: Sequence[Source]) -> Path:
+    """The folder is named after the inputs, so that only a run of the same inputs resumes in it."""
+    files = [list(map(str, source.files)) for source in sources]
+    work = scratch / digest([inputs, files])
+    stale = set(scratch.glob("*")) - {work}
+    if stale:
+        say("starting the work files again: those of an interrupted run are for other inputs")
+    for folder in stale:
+        shutil.rmtree(folder)
+    return work
+
+
 def _carried(out: Path, earlier: Manifest | None) -> Exclusions:
-    """If a kill came just after the last corpus was set aside, that one still counts."""
+    """The exclusions that `out` was given before.
+
+    If a run was killed just after it set the last corpus aside, that corpus still counts.
+    """
     kept = [folder for folder in _set_aside_folders(out) if (folder / "inputs.json").exists()]
     if earlier or not kept:
         return earlier_exclusions(out, out, earlier)
@@ -124,7 +140,11 @@ def _set_aside_folders(out: Path) -> list[Path]:
 
 
 def _keep_stamps(hashes: dict[str, Digests], before: StoredInputs, out: Path) -> None:
-    """A corpus may know a large .json file by its stamp. If it read the file, that still holds."""
+    """Put a file's stamp into `hashes` where the stored corpus knows the file by its stamp.
+
+    A corpus may hold the size and time of a large .json file in place of its hash. If it could
+    read that file, and the stamp is the same, it need not be packed again.
+    """
     for source, digests in hashes.items():
         stored = set(before.files.sources.get(source, {}).values())
         for file, content in digests.items():
@@ -156,7 +176,7 @@ def _say_skipped(out: Path, manifest: Manifest) -> None:
 
 
 def _identity(source: Source, hashes: Digests) -> dict[str, object]:
-    """The same wherever its files are moved."""
+    """What a source's part of the corpus depends on. Moving its files does not change this."""
     files = digest(sorted((Path(file).name, content) for file, content in hashes.items()))
     return {
         "files": files,

@@ -1,4 +1,8 @@
-"""The files that the steps hand to each other. Each is written whole or not at all."""
+"""The files that the steps hand to each other. Each is written whole or not at all.
+
+A rerun resumes from the JSON files, arrays and tables, even those of an earlier version of tcrag.
+Their names and layouts are therefore a stored format.
+"""
 
 import json
 import pickle
@@ -19,7 +23,7 @@ class Shard:
     """A few megabytes of one source. How they are cut depends on the input alone."""
 
     name: str
-    source: int
+    source: int  # the source's place in the list of sources
     documents: int
 
 
@@ -41,6 +45,11 @@ class Workspace:
         return json.loads((self.folder / name).read_bytes())
 
     def write_object(self, name: str, value: object) -> None:
+        """Hand an object to this run's workers.
+
+        A pickle names modules and classes, which another version may not have. So every run writes
+        each object again before a worker reads it, and no result of a step is kept this way.
+        """
         with self.writing(f"{name}.pickle") as path:
             path.write_bytes(pickle.dumps(value))
 
