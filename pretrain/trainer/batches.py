@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pretrain.trainer.network.attention import Pieces
+from pretrain.trainer.network.attention import NO_PARENT, Pieces
 
 TokenRow = Mapping[str, Any]
 # ZeRO runs in lockstep, so a rank with no row left still has to make a pass.
@@ -37,9 +37,10 @@ class Batch:
 
     def to(self, device: torch.device) -> "Batch":
         """The host does not wait for the copies."""
-        fields = vars(self).items()
-        tensors = {name: value for name, value in fields if isinstance(value, Tensor)}
-        moved = {name: value.to(device, non_blocking=True) for name, value in tensors.items()}
+        moved = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Tensor):
+                moved[name] = value.to(device, non_blocking=True)
         bounds = self.pieces.bounds.to(device, non_blocking=True)
         return replace(self, pieces=replace(self.pieces, bounds=bounds), **moved)
 
@@ -53,44 +54,85 @@ def step_rows(count: int, batch_size: int, epochs: int, seed: int) -> list[NDArr
 
 def longest_row(length: int, vocabulary: int) -> TokenRow:
     """One document that fills a sequence, which takes the most memory and time."""
-    return {"input_ids": [n % vocabulary for n in range(length)], "lengths": [length]}
+    return {"input_ids": [place % vocabulary for place in range(length)], "lengths": [length]}
 
 
 def collate(rows: Sequence[TokenRow], device: torch.device | str = "cpu") -> Batch:
-    """The last token of a piece predicts nothing, so no loss crosses a boundary."""
+    """Join rows into one micro-batch."""
     rows = rows or [_FILLER]
 
-    def joined(column: str, default: int = 0) -> list[Any]:
-        return [value for r in rows for value in r.get(column, [default] * len(r["lengths"]))]
+    # 1. Lay the pieces of all rows end to end.
+    ids = np.array(_joined(rows, "input_ids"))
+    lengths = _joined(rows, "lengths")
+    bounds = list(accumulate(lengths, initial=0))
+    parents = _parents(rows)
+
+    # 2. Find the tokens that predict. A piece's last does not, so no loss crosses a boundary.
+    trained_pieces = np.array(_of_each_piece(rows, "trained", default=True), dtype=bool)
+    predicts = np.repeat(trained_pieces, lengths)
+    last_tokens = np.array(bounds[1:]) - 1
+    predicts[last_tokens] = False
+    [predicting] = predicts.nonzero()
+
+    # 3. Look up what belongs to each prediction.
+    labels = ids[predicting + 1]
+    sources = np.repeat(_of_each_piece(rows, "sources", default=0), lengths)[predicting]
+    top_ids = _top_k(rows, "top_ids", len(predicting))
+    top_logprobs = _top_k(rows, "top_logprobs", len(predicting))
 
     def tensor(values: Any, dtype: torch.dtype = torch.long) -> Tensor:
         return torch.as_tensor(np.asarray(values), dtype=dtype).to(device)
 
-    ids, lengths = np.array(joined("input_ids")), joined("lengths")
-    parents: list[int] = []
-    for row in rows:
-        own = row.get("parents", [-1] * len(row["lengths"]))
-        parents += [parent + len(parents) if parent >= 0 else -1 for parent in own]
-    firsts: list[int] = []  # the position of each piece's first token
-    for parent in parents:
-        firsts.append(firsts[parent] + lengths[parent] if parent >= 0 else 0)
-    positions = [np.arange(first, first + n) for first, n in zip(firsts, lengths, strict=True)]
-    bounds = list(accumulate(lengths, initial=0))
-    trained = np.repeat(np.array(joined("trained", 1), dtype=bool), lengths)
-    trained[np.array(bounds[1:]) - 1] = False
-    [predicting] = trained.nonzero()
-
-    def top(column: str) -> NDArray[Any]:
-        values = np.array([value for row in rows for value in row.get(column, ())])
-        return values.reshape(len(predicting), len(values) // max(len(predicting), 1))
-
     return Batch(
         input_ids=tensor(ids)[None],
-        position_ids=tensor(np.concatenate(positions))[None],
+        position_ids=tensor(_positions(lengths, parents))[None],
         pieces=Pieces(lengths, parents, tensor(bounds, torch.int32)),
         predicting=tensor(predicting),
-        labels=tensor(ids[predicting + 1]),
-        sources=tensor(np.repeat(joined("sources"), lengths)[predicting]),
-        top_ids=tensor(top("top_ids")),
-        top_logprobs=tensor(top("top_logprobs"), torch.float32),
+        labels=tensor(labels),
+        sources=tensor(sources),
+        top_ids=tensor(top_ids),
+        top_logprobs=tensor(top_logprobs, torch.float32),
     )
+
+
+def _joined(rows: Sequence[TokenRow], column: str) -> list[Any]:
+    values: list[Any] = []
+    for row in rows:
+        values.extend(row.get(column, ()))
+    return values
+
+
+def _of_each_piece(rows: Sequence[TokenRow], column: str, default: int) -> list[int]:
+    """A row that lacks the column has `default` for each of its pieces."""
+    values: list[int] = []
+    for row in rows:
+        values.extend(row.get(column, [default] * len(row["lengths"])))
+    return values
+
+
+def _parents(rows: Sequence[TokenRow]) -> list[int]:
+    """A row numbers its own pieces from 0. Here they are numbered through the whole batch."""
+    parents: list[int] = []
+    for row in rows:
+        earlier_pieces = len(parents)
+        for parent in row.get("parents", [NO_PARENT] * len(row["lengths"])):
+            parents.append(NO_PARENT if parent == NO_PARENT else earlier_pieces + parent)
+    return parents
+
+
+def _positions(lengths: list[int], parents: list[int]) -> NDArray[Any]:
+    """A piece's positions go on from the end of its parent, or start at 0 if it has none."""
+    ends: list[int] = []
+    positions = []
+    for length, parent in zip(lengths, parents, strict=True):
+        start = 0 if parent == NO_PARENT else ends[parent]
+        ends.append(start + length)
+        positions.append(np.arange(start, start + length))
+    return np.concatenate(positions)
+
+
+def _top_k(rows: Sequence[TokenRow], column: str, predictions: int) -> NDArray[Any]:
+    """The column in the shape [predictions, k]. If the rows lack it, k is 0."""
+    values = np.array(_joined(rows, column))
+    k = len(values) // max(predictions, 1)
+    return values.reshape(predictions, k)

@@ -27,16 +27,20 @@ _OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|_ALLOC_FAILED"
 
 @contextmanager
 def worker() -> Iterator[tuple[Path, Recipe, list[Path]]]:
-    """The run folder, its recipe and the launcher's arguments. Errors go back to the launcher."""
+    """Yield the run folder, its recipe and the launcher's arguments, and report errors to it."""
     folder, *arguments = map(Path, sys.argv[1:])
     # DeepSpeed calls deprecated collectives, and torch would say so at every step.
     warnings.filterwarnings("ignore", "`torch.distributed.* is deprecated", FutureWarning)
     try:
         # The workers of a launcher that was killed may still be writing their checkpoint.
-        with sole_writer(folder / CHECKPOINTS) if os.environ["RANK"] == "0" else nullcontext():
+        is_first_rank = os.environ["RANK"] == "0"
+        lock = sole_writer(folder / CHECKPOINTS) if is_first_rank else nullcontext()
+        with lock:
             yield folder, load_recipe(folder / "recipe.yaml"), arguments
-    except Exception as error:  # torchrun's own report would end the log, and hide this
-        leave_outcome(folder, *_outcome_of(error, folder))
+    except Exception as error:
+        # The log is no place to find this error, since torchrun ends it with a report of its own.
+        kind, cause = _outcome_of(error, folder)
+        leave_outcome(folder, kind, cause)
         raise
     torch.distributed.barrier()
     torch.distributed.destroy_process_group()
@@ -51,7 +55,9 @@ def _outcome_of(error: Exception, folder: Path) -> tuple[Kind, str]:
         return "refused", str(error)
     cause = f"{type(error).__name__}: {first_line(error)} The traceback is in {folder}/*.log."
     # CUDA, NCCL and gloo raise RuntimeErrors. Any other kind is a fault in the code or the data.
-    return "crashed" if isinstance(error, RuntimeError) else "refused", cause
+    if isinstance(error, RuntimeError):
+        return "crashed", cause
+    return "refused", cause
 
 
 def whole_model_device(accelerator: Accelerator, settings: TrainSettings) -> str | None:
@@ -62,7 +68,7 @@ def whole_model_device(accelerator: Accelerator, settings: TrainSettings) -> str
 
 def start_accelerator(recipe: Recipe, settings: TrainSettings) -> Accelerator:
     """Call this before loading the model: under ZeRO-3 it is then sharded as it loads."""
-    patience = timedelta(seconds=settings.save_timeout_seconds)  # ranks wait for a slow writer
+    patience = timedelta(seconds=settings.save_timeout_seconds)  # Ranks wait for a slow writer.
     if not recipe.hardware.gpus:
         # Gloo can do without DeepSpeed's shared-memory op, which would need a C++ compiler.
         deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False

@@ -31,8 +31,12 @@ def learning_rate(settings: TrainSettings, step: int, steps: int) -> float:
 
 def by_source(name: str, tally: Tally, sources: Sequence[str]) -> Record:
     """The mean loss under `name`, and each source's under `name/source` if there are several."""
-    seen = [index for index, count in enumerate(tally.predictions) if count and len(sources) > 1]
-    return {name: tally.mean()} | {f"{name}/{sources[i]}": tally.mean([i]) for i in seen}
+    figures = {name: tally.mean()}
+    if len(sources) > 1:
+        for index, source in enumerate(sources):
+            if tally.predictions[index]:
+                figures[f"{name}/{source}"] = tally.mean([index])
+    return figures
 
 
 def train(
@@ -45,26 +49,28 @@ def train(
 ) -> None:
     """Train from the last checkpoint in `folder`, to the end or until a signal asks to stop.
 
-    `check` gives the held-out figures, and `best` picks by them one step whose weights stay.
+    `largest` is the row that takes the most memory, and `check` measures the held-out figures.
+    From the records and the stored steps, `best` picks one step whose weights are not deleted.
     """
-    settings, main = learner.settings, learner.accelerator.is_main_process
+    settings = learner.settings
     schedule = step_rows(len(rows), settings.batch_size, settings.epochs, settings.seed)
-    steps, resumed = len(schedule), checkpoints.latest(folder)
+    steps = len(schedule)
+    resumed = checkpoints.latest(folder)
     step = resumed.step if resumed else 0
-    log = MetricsLog(folder, settings, step, steps) if main else None
+    log = None
+    if learner.accelerator.is_main_process:
+        log = MetricsLog(folder, settings, resumed=step, steps=steps)
 
     def report(figures: Record) -> None:
-        if broken := [
-            k for k, v in figures.items() if isinstance(v, float) and not math.isfinite(v)
-        ]:
-            kept = checkpoints.latest(folder)
-            raise TcragError(
-                f"At step {step}, {broken[0]} is not finite. Lower the learning rate. "
-                + (f"The last good checkpoint is {kept.folder}." if kept else "")
-            )
+        _require_finite(figures, step, folder)
         if log:
             log.write(step, figures)
 
+    def load(index: int) -> list[Batch]:
+        own_rows = learner.share(schedule[index].tolist())
+        return learner.micro_batches([rows[row] for row in own_rows])
+
+    # 1. Restore the checkpoint around a mock step, which allocates Adam's moments.
     if resumed:
         state.load_weights(learner, resumed)
     learner.mock_step(largest)
@@ -73,35 +79,52 @@ def train(
     stop = _stop_signal()
     mark_under_way(folder)
     speedometer = Speedometer(learner)
+
+    # 2. Measure the untrained model, with which the later checks are compared.
     if not resumed:
         report(check())
 
-    def load(index: int) -> list[Batch]:
-        own = learner.share(schedule[index].tolist())
-        return learner.micro_batches([rows[row] for row in own])
-
     for batches, data_wait in read_ahead(load, range(step, steps)):
+        # 3. Take one optimizer step.
         step += 1
         rate = learning_rate(settings, step, steps)
         speedometer.start(data_wait)
         tally, norm = learner.learn(batches, rate)
-        figures = {"learning_rate": rate, "gradient_norm": norm, "trained": sum(tally.predictions)}
-        speed = speedometer.read(tally, steps - step)
-        report(by_source("loss", tally, learner.sources) | figures | speed)
+        speed = speedometer.read(tally, steps_left=steps - step)
+        loss = by_source("loss", tally, learner.sources)
+        update = {"learning_rate": rate, "gradient_norm": norm, "trained": sum(tally.predictions)}
+        report(loss | update | speed)
+
+        # 4. Check and save when that is due, and save before stopping.
         due = step == steps or step % settings.checkpoint_steps == 0
         if due:
             report(check())
-        # A signal may reach one node only, and any rank a step later than another.
-        stopping = bool(learner.total(torch.tensor(int(stop.is_set()))))
+        stopping = _set_on_any_rank(stop, learner)
         if due or stopping:
             stored_steps = {*checkpoints.stored_steps(folder), step}
-            kept_step = best(log.records, stored_steps) if log else None
-            state.save(learner, folder, step, kept_step, moments=step < steps)
+            best_step = best(log.records, stored_steps) if log else None
+            state.save(learner, folder, step, best=best_step, moments=step < steps)
         if stopping:
             leave_outcome(folder, "stopped", "A signal stopped the training.")
             break
     if log:
         log.close()
+
+
+def _require_finite(figures: Record, step: int, folder: Path) -> None:
+    for name, value in figures.items():
+        if isinstance(value, float) and not math.isfinite(value):
+            message = f"At step {step}, {name} is not finite. Lower the learning rate. "
+            kept = checkpoints.latest(folder)
+            if kept:
+                message += f"The last good checkpoint is {kept.folder}."
+            raise TcragError(message)
+
+
+def _set_on_any_rank(stop: Event, learner: Learner) -> bool:
+    """A signal may reach one node only, or reach one rank a step later than another."""
+    ranks_signalled = learner.total(torch.tensor(int(stop.is_set())))
+    return bool(ranks_signalled)
 
 
 def _stop_signal() -> Event:

@@ -26,8 +26,10 @@ class MetricsLog:
         self._folder = folder
         self._path = folder / METRICS
         self._steps = steps
-        kept = [record for record in read_metrics(folder) if resumed and record["step"] <= resumed]
-        self.records = kept
+        earlier = read_metrics(folder)
+        self.records: list[Record] = []
+        if resumed:
+            self.records = [record for record in earlier if record["step"] <= resumed]
         self._behind = False  # whether the file lacks some of the records
         self._rewrite()
         self._wandb = _Wandb(folder, settings)
@@ -50,7 +52,7 @@ class MetricsLog:
             self._behind = True
 
     def close(self) -> None:
-        """The gate reads the file, so now that the checkpoint is safe it has to be whole."""
+        """The export gate needs the whole file. With the checkpoint safe, a failed write raises."""
         if self._behind:
             self._rewrite()
         self._wandb.close()
@@ -98,13 +100,15 @@ class _Wandb:
         run = wandb.init(
             project=os.environ.get("WANDB_PROJECT", "tcrag"),
             name=name,
-            group=name,  # with the runs that it resumes
+            group=name,  # This groups a run with those that it resumes.
             dir=self._folder,
             config=settings.model_dump(exclude={"traces", "kb"}),
             mode=None if configured else "offline",
             settings=wandb.Settings(console="off", save_code=False, disable_git=True),
         )
-        for record in iter(self._waiting.get, None):
-            numbers = {key: n for key, n in record.items() if isinstance(n, int | float)}
+        while (record := self._waiting.get()) is not None:
+            numbers = {
+                name: value for name, value in record.items() if isinstance(value, int | float)
+            }
             run.log(numbers, step=record["step"])
         run.finish()

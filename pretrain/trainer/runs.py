@@ -20,39 +20,62 @@ METRICS = "metrics.jsonl"
 NOTICES = "notices.txt"  # warnings from the workers, which the launcher shows
 # These may change between one start of a run and the next.
 _FREE = {
-    *("nodes", "micro_batch_size", "zero_stage", "offload", "resident_size"),
-    *("activation_checkpointing", "checkpoint_steps", "save_timeout_seconds", "restarts"),
-    *("gate", "export", "model", "traces", "questions", "kb", "concurrency"),
+    # How the run is laid out and looked after.
+    "nodes",
+    "micro_batch_size",
+    "zero_stage",
+    "offload",
+    "resident_size",
+    "activation_checkpointing",
+    "checkpoint_steps",
+    "save_timeout_seconds",
+    "restarts",
+    "concurrency",
+    # What is exported.
+    "gate",
+    "export",
+    # Where the model and the prompts come from. Those count by their content.
+    "model",
+    "traces",
+    "questions",
+    "kb",
 }
 
 
 def training_inputs(settings: TrainSettings) -> dict[str, Any]:
-    """The settings that change the result. A model or a prompt counts by its content instead."""
+    """The settings that change the result of a run."""
     return settings.model_dump(mode="json", exclude=_FREE)
 
 
 def open_run(kind: Format, folder: Path, inputs: dict[str, Any], recipe: Recipe) -> Manifest | None:
-    """The finished run of these inputs; or None, with `folder` ready to train in."""
-    if earlier := kind.claim(folder):
+    """Return the finished run of these inputs. If there is none, make `folder` ready to train."""
+    earlier = kind.claim(folder)
+    if earlier:
         changed = ", ".join(described_changes(earlier.inputs, inputs))
-        if earlier.complete and not changed:
+        if changed:
+            _make_way(folder, earlier, changed)
+        elif earlier.complete:
             return earlier
-        if earlier.complete:
-            set_aside(folder, f"Changed since the last run: {changed}")
-        elif changed and checkpoints(folder):
-            raise TcragError(
-                f"{folder} holds an interrupted run with another {changed}. Restore that to "
-                "resume (see its recipe.yaml), or delete the folder or set another run_dir to "
-                "start anew."
-            )
-        elif changed and any((folder / name).exists() for name in ("adapter", "model")):
-            set_aside(folder, f"Changed since the interrupted run: {changed}")
-        elif changed:
-            say(f"{folder} never reached a checkpoint, and starts anew. Changed: {changed}")
-            shutil.rmtree(folder)
     kind.manifest(inputs, {}, complete=False).write(folder)
     save_recipe(recipe, folder)
     return None
+
+
+def _make_way(folder: Path, earlier: Manifest, changed: str) -> None:
+    """Clear `folder` of a run that had other inputs, and lose nothing that it has trained."""
+    if earlier.complete:
+        set_aside(folder, f"Changed since the last run: {changed}")
+    elif checkpoints(folder):
+        raise TcragError(
+            f"{folder} holds an interrupted run with another {changed}. Restore that to "
+            "resume (see its recipe.yaml), or delete the folder or set another run_dir to "
+            "start anew."
+        )
+    elif (folder / "adapter").exists() or (folder / "model").exists():
+        set_aside(folder, f"Changed since the interrupted run: {changed}")
+    else:
+        say(f"{folder} never reached a checkpoint, and starts anew. Changed: {changed}")
+        shutil.rmtree(folder)
 
 
 def say_skipped(folder: Path) -> None:
@@ -60,19 +83,25 @@ def say_skipped(folder: Path) -> None:
 
 
 def last_checkpoint(folder: Path) -> Checkpoint | None:
-    """That of the last step, once training has got there and its figures are written."""
+    """The checkpoint of the last step, once training has got there and has checked it."""
     records = read_metrics(folder)
-    if not records or records[-1]["step"] < records[-1]["steps"] or not held_out(records[-1:]):
+    if not records:
         return None
-    last = checkpoint_at(folder, records[-1]["steps"])
+    newest = records[-1]
+    finished = newest["step"] >= newest["steps"] and is_check(newest)
+    if not finished:
+        return None
+    last = checkpoint_at(folder, newest["steps"])
     return last if last.files("weights") else None
 
 
 def read_metrics(folder: Path) -> list[Record]:
     path = folder / METRICS
-    lines = path.read_text(encoding="utf-8").split("\n") if path.exists() else [""]
+    if not path.exists():
+        return []
+    *lines, _unfinished = path.read_text(encoding="utf-8").split("\n")
     try:
-        return [json.loads(line) for line in lines[:-1]]  # after the last newline it is unfinished
+        return [json.loads(line) for line in lines]
     except ValueError as error:
         raise TcragError(f"{path} is damaged ({error}). Delete the damaged line.") from None
 
@@ -88,6 +117,11 @@ def read_notices(folder: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
 
 
+def is_check(record: Record) -> bool:
+    """Whether the record holds held-out figures, and not those of a training step."""
+    return "validation_loss" in record
+
+
 def held_out(records: Sequence[Record]) -> list[Record]:
     """The checks. The first is of the model as it was before training."""
-    return [record for record in records if "validation_loss" in record]
+    return [record for record in records if is_check(record)]

@@ -11,7 +11,7 @@ from pretrain.trainer.runs import Record
 from pretrain.trainer.waiting import IdleMeter
 from tcrag_core.system.hardware import peak_flops
 
-_UNMEASURED = -1.0
+_UNMEASURED = -1.0  # The ranks exchange their waits in a tensor, which cannot hold None.
 
 
 class Speedometer:
@@ -19,7 +19,7 @@ class Speedometer:
         self._learner = learner
         device = learner.accelerator.device
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else ""
-        self._peak = peak_flops(name)
+        self._peak_flops = peak_flops(name)
         self._idle = IdleMeter(device)
         self._steps = 0
         self._first_started = 0.0
@@ -49,20 +49,21 @@ class Speedometer:
         data_wait, host_wait = learner.most([self._data_wait, own_host_wait])
         flops = learner.shape.flops(tally.tokens, tally.pairs, learner.settings.rank)
         flops_a_second = flops / seconds / learner.accelerator.num_processes
+        seconds_a_step = (now - self._first_started) / self._steps
         return {
             "seconds": seconds,
             "data_wait_seconds": data_wait,
             "host_wait_seconds": None if host_wait == _UNMEASURED else host_wait,
             "tokens_per_second": tally.tokens / seconds,
             "tflops": flops_a_second / 1e12,
-            "mfu": self._peak and flops_a_second / self._peak,
+            "mfu": flops_a_second / self._peak_flops if self._peak_flops else None,
             "memory_gib": peak_memory_gib(learner),
-            "seconds_left": (now - self._first_started) / self._steps * steps_left,
+            "seconds_left": seconds_a_step * steps_left,
         }
 
 
 def peak_memory_gib(learner: Learner) -> float:
-    """Of this rank: its tensors on a GPU, or the whole process on a CPU."""
+    """This rank's peak: that of its tensors on a GPU, or of the whole process on a CPU."""
     if learner.accelerator.device.type == "cuda":
         return torch.cuda.max_memory_allocated() / GIB
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / GIB

@@ -13,7 +13,7 @@ from tcrag_core.errors import first_line
 from tcrag_core.output.progress import warn
 
 T = TypeVar("T")
-_SAMPLE_SECONDS = 0.25  # the driver averages over a sixth of a second or more
+_SAMPLE_SECONDS = 0.25  # The driver averages over a sixth of a second or more.
 
 
 def read_ahead(load: Callable[[int], T], steps: Iterable[int]) -> Iterator[tuple[T, float]]:
@@ -25,7 +25,7 @@ def read_ahead(load: Callable[[int], T], steps: Iterable[int]) -> Iterator[tuple
             started = time.monotonic()
             data = request.result()
             waited = time.monotonic() - started
-            request = next(requests, None)
+            request = next(requests, None)  # This starts to load the next step.
             yield data, waited
 
 
@@ -42,7 +42,7 @@ class IdleMeter:
         self._busy_percentages = []
 
     def idle_share(self) -> float | None:
-        """Since `start`. None on a CPU, and where the driver has said nothing."""
+        """The share since `start`. It is None on a CPU, or if the driver has said nothing."""
         if not self._busy_percentages:
             return None
         return 1 - statistics.mean(self._busy_percentages) / 100
@@ -53,5 +53,5 @@ class IdleMeter:
                 busy = torch.cuda.utilization(self._device)
                 self._busy_percentages.append(busy)
                 time.sleep(_SAMPLE_SECONDS)
-        except Exception as error:  # NVML has errors of its own, and a figure may not stop a run
+        except Exception as error:  # NVML has errors of its own, and none may stop a run.
             warn(f"the wait for the host is not measured: {first_line(error)}")

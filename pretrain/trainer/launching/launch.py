@@ -44,10 +44,11 @@ def require_trainable(recipe: Recipe, settings: TrainSettings, purpose: str) -> 
 
 def require_even_batches(recipe: Recipe, settings: TrainSettings, purpose: str) -> None:
     ranks = recipe.ranks(settings)
-    if settings.batch_size % (at_once := ranks * settings.micro_batch_size):
+    rows_at_once = ranks * settings.micro_batch_size
+    if settings.batch_size % rows_at_once != 0:
         raise TcragError(
             f"{purpose}: batch_size ({settings.batch_size}) must be a multiple of "
-            f"{ranks} processes times micro_batch_size, that is of {at_once}."
+            f"{ranks} processes times micro_batch_size, that is of {rows_at_once}."
         )
 
 
@@ -63,28 +64,35 @@ def launch(
     if last_checkpoint(folder):
         return
     require_idle_gpus(recipe.hardware.gpus)
-    nodes = recipe.ranks(settings) // recipe.hardware.processes
+    ranks = recipe.ranks(settings)
+    nodes = ranks // recipe.hardware.processes
     node = node_rank(nodes)
-    log = folder / (f"train-{node}.log" if node else "train.log")
-    relay = None if node else Relay(folder, judge, recipe.hardware.gpus > 0)
+    if node == 0:
+        log = folder / "train.log"
+        relay = Relay(folder, judge, gpu=recipe.hardware.gpus > 0)
+    else:
+        log = folder / f"train-{node}.log"
+        relay = None
     environment = worker_environment(recipe, nodes)
     # torchrun's own 30 s would cut a save short.
     environment["TORCH_ELASTIC_SHUTDOWN_TIMEOUT"] = str(settings.save_timeout_seconds)
+    grace_seconds = settings.save_timeout_seconds + 30
     free_gib = gpu_memory_gib("free")
     crashes: list[_Crash] = []
     while True:
         clear_outcome(folder)
-        _say_start(folder, recipe.ranks(settings), log)
+        _say_start(folder, ranks, log)
         command = [*torchrun(recipe, settings, nodes), "-m", module, str(folder)]
         command += map(str, arguments)
-        with process_group(command, environment, log, settings.save_timeout_seconds + 30) as ranks:
-            _follow_to_the_end(ranks, relay, folder)
+        with process_group(command, environment, log, grace_seconds) as process:
+            _follow_to_the_end(process, relay, folder)
         if last_checkpoint(folder):
             break
         outcome = read_outcome(folder, log)
-        crashes.append(_Crash(outcome.cause, _finished_step(folder), _saved_step(folder)))
+        crash = _Crash(outcome.cause, step=_finished_step(folder), saved_step=_saved_step(folder))
+        crashes.append(crash)
         _require_worth_restarting(outcome, crashes, settings, folder)
-        _announce_restart(crashes[-1], folder, relay)
+        _announce_restart(crash, folder, relay)
         wait_for_free_memory(free_gib)
     clear_outcome(folder)
     if crashes:
@@ -94,7 +102,7 @@ def launch(
 def _require_worth_restarting(
     outcome: Outcome, crashes: list[_Crash], settings: TrainSettings, folder: Path
 ) -> None:
-    """`crashes` ends with that of `outcome`."""
+    """Raise unless another start may end better. The last of `crashes` is that of `outcome`."""
     if outcome.kind == "stopped":
         raise TcragError(f"A signal stopped the training. {_resumption(folder)}")
     *earlier, last = crashes
@@ -139,8 +147,9 @@ def _saved_step(folder: Path) -> int:
 
 def _say_start(folder: Path, ranks: int, log: Path) -> None:
     resumed = latest(folder)
+    resumed_step = resumed.step if resumed else 0
     for checkpoint in checkpoints(folder):
-        if checkpoint.step > (resumed.step if resumed else 0):
+        if checkpoint.step > resumed_step:
             warn(f"{checkpoint.folder} is incomplete, and is passed over")
     if resumed:
         say(f"resuming from {resumed.folder}")

@@ -33,7 +33,7 @@ class Outcome:
 
 
 def leave_outcome(folder: Path, kind: Kind, cause: str) -> None:
-    """The first of each kind stays. On a full disk the launcher quotes the log instead."""
+    """Only the first cause of each kind is kept. On a full disk the launcher quotes the log."""
     with suppress(OSError), (folder / _FILES[kind]).open("x", encoding="utf-8") as file:
         file.write(cause)
 
@@ -48,14 +48,30 @@ def clear_outcome(folder: Path) -> None:
 
 
 def read_outcome(folder: Path, log: Path) -> Outcome:
-    """Of workers that did not get to their end."""
+    """Find out why the workers did not get to their end."""
     got_under_way = (folder / _UNDER_WAY).exists()
-    left = {kind: folder / name for kind, name in _FILES.items() if (folder / name).exists()}
-    kind: Kind = next(iter(left), "crashed")
-    said = left[kind].read_text(encoding="utf-8") if left else ""
-    killed = _KILLED.search(log_tail(log, 15)) if kind == "crashed" else None
-    if killed:  # what the other ranks said is only that they have lost it
-        said = f"Rank {killed['rank']} was killed by {killed['signal']}. The log is {log}."
-        if killed["signal"] == "SIGKILL":
-            said += " The system does that when the host's memory runs out: see dmesg."
-    return Outcome(kind, said or f"A rank left no error.\n{log_tail(log, 30)}", got_under_way)
+    kind, cause = _left_by_the_workers(folder)
+    if kind == "crashed":
+        # If a rank was killed, the other ranks have only said that they lost it.
+        cause = _killed_rank(log) or cause
+    if not cause:
+        cause = f"A rank left no error.\n{log_tail(log, 30)}"
+    return Outcome(kind, cause, got_under_way)
+
+
+def _left_by_the_workers(folder: Path) -> tuple[Kind, str]:
+    for kind, name in _FILES.items():
+        if (folder / name).exists():
+            return kind, (folder / name).read_text(encoding="utf-8")
+    return "crashed", ""
+
+
+def _killed_rank(log: Path) -> str | None:
+    """Say which rank a signal has killed, if the log names one."""
+    killed = _KILLED.search(log_tail(log, 15))
+    if not killed:
+        return None
+    cause = f"Rank {killed['rank']} was killed by {killed['signal']}. The log is {log}."
+    if killed["signal"] == "SIGKILL":
+        cause += " The system does that when the host's memory runs out: see dmesg."
+    return cause

@@ -2,21 +2,44 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from pretrain.trainer.runs import Record, held_out, read_metrics, read_notices
+from pretrain.trainer.runs import Record, held_out, is_check, read_metrics, read_notices
 from tcrag_core.output.progress import duration, say, warn
 
 Judge = Callable[[Record, Record], list[str]]  # (the first check, a later one) -> what got worse
+
+
+class _Wait(NamedTuple):
+    key: str  # in a step's record
+    cause: str
+    remedy: str
+
+
 _LONG_WAIT = 0.2  # of a step
-_WAITS = {
-    "data_wait_seconds": ("their rows", "Put run_dir on a faster disk."),
-    "host_wait_seconds": ("the host", "Free its cores, raise micro_batch_size, or run make tune."),
+_WAITS = (
+    _Wait("data_wait_seconds", "their rows", "Put run_dir on a faster disk."),
+    _Wait(
+        "host_wait_seconds", "the host", "Free its cores, raise micro_batch_size, or run make tune."
+    ),
+)
+# How each figure is shown after the loss, in a check and in a training step.
+_CHECK_FORMS = {"general_loss": "general loss {:.3f}", "replies_ended": "{:.0%} of replies end"}
+_STEP_FORMS = {
+    "gradient_norm": "gradient norm {:.2f}",
+    "tokens_per_second": "{:,.0f} tokens/s",
+    "mfu": "MFU {:.0%}",
+    "memory_gib": "{:.1f} GiB",
+    "data_wait_seconds": "waited {:.1f} s for data",
+    "host_wait_seconds": "{:.1f} s for the host",
 }
 
 
 class Relay:
     def __init__(self, folder: Path, judge: Judge, gpu: bool) -> None:
-        self._folder, self._judge, self._gpu = folder, judge, gpu
+        self._folder = folder
+        self._judge = judge
+        self._gpu = gpu
         self._seen = read_metrics(folder)
         self._notices_seen = len(read_notices(folder))
         self._warned_of: set[str] = set()
@@ -28,57 +51,75 @@ class Relay:
             warn(notice)
 
     def _show_records(self) -> None:
-        records = read_metrics(self._folder)  # the workers first cut it back to the checkpoint
-        pairs = enumerate(zip(self._seen, records, strict=False))
-        same = next((n for n, (old, new) in pairs if old != new), len(self._seen))
+        records = read_metrics(self._folder)
+        first_new = self._first_new(records)
         self._seen = records
-        for record in records[same:]:
+        for record in records[first_new:]:
             say(_describe(record))
-            missing = [name for name, active in record.get("tuning", {}).items() if not active]
-            if missing and self._gpu:
-                warn(
-                    f"TRAINING WILL BE SLOWER, AND TAKE MORE MEMORY THAN PLANNED, WITHOUT: "
-                    f"{', '.join(missing)}. They need bf16, an A100 or later, and the `gpu` extra."
-                )
-            for regression in (
-                self._judge(held_out(records)[0], record) if held_out([record]) else ()
-            ):
-                warn(f"at step {record['step']} the gate fails: {regression}")
-            self._warn_of_waits(record)
+            if is_check(record):
+                base = held_out(records)[0]
+                for regression in self._judge(base, record):
+                    warn(f"at step {record['step']} the gate fails: {regression}")
+            if self._gpu:
+                _warn_of_missing_tuning(record)
+                self._warn_of_waits(record)
+
+    def _first_new(self, records: list[Record]) -> int:
+        """Workers that resume cut the file back to their checkpoint, so it does not only grow."""
+        for index, (seen, record) in enumerate(zip(self._seen, records, strict=False)):
+            if seen != record:
+                return index
+        return len(self._seen)
 
     def _warn_of_waits(self, record: Record) -> None:
-        """Once for each. The first step also waits for rows that no step before it could load."""
-        if not self._gpu or record["step"] < 3:
+        """Warn once of each kind of wait."""
+        if record["step"] < 3:  # The first step waits for rows that no step before it could load.
             return
-        for key, (cause, remedy) in _WAITS.items():
-            share = (record.get(key) or 0) / record.get("seconds", 1)
-            if share > _LONG_WAIT and key not in self._warned_of:
-                self._warned_of.add(key)
-                warn(f"the GPUs waited for {cause} during {share:.0%} of that step. {remedy}")
+        for wait in _WAITS:
+            waited = record.get(wait.key) or 0
+            share = waited / record.get("seconds", 1)
+            if share > _LONG_WAIT and wait.key not in self._warned_of:
+                self._warned_of.add(wait.key)
+                warn(
+                    f"the GPUs waited for {wait.cause} during {share:.0%} of that step. "
+                    f"{wait.remedy}"
+                )
+
+
+def _warn_of_missing_tuning(record: Record) -> None:
+    missing = [name for name, active in record.get("tuning", {}).items() if not active]
+    if missing:
+        warn(
+            f"TRAINING WILL BE SLOWER, AND TAKE MORE MEMORY THAN PLANNED, WITHOUT: "
+            f"{', '.join(missing)}. They need bf16, an A100 or later, and the `gpu` extra."
+        )
 
 
 def _describe(record: Record) -> str:
-    def listed(prefix: str) -> str:
-        parts = [f"{k[len(prefix) :]} {v:.3f}" for k, v in record.items() if k.startswith(prefix)]
-        return f" ({', '.join(parts)})" if parts else ""
-
-    if tuning := record.get("tuning"):
+    tuning = record.get("tuning")
+    if tuning:
         active = ", ".join(name for name in tuning if tuning[name])
         return f"a mock batch passed in {record['memory_gib']:.1f} GiB, with {active}"
-    if "validation_loss" in record:
-        parts = [f"held-out loss {record['validation_loss']:.3f}{listed('validation_loss/')}"]
-        forms = {"general_loss": "general loss {:.3f}", "replies_ended": "{:.0%} of replies end"}
+    if is_check(record):
+        parts = [f"held-out loss {_loss_by_source(record, 'validation_loss')}"]
+        forms = _CHECK_FORMS
     else:
-        parts = [f"loss {record['loss']:.3f}{listed('loss/')}"]
-        forms = {
-            "gradient_norm": "gradient norm {:.2f}",
-            "tokens_per_second": "{:,.0f} tokens/s",
-            "mfu": "MFU {:.0%}",
-            "memory_gib": "{:.1f} GiB",
-            "data_wait_seconds": "waited {:.1f} s for data",
-            "host_wait_seconds": "{:.1f} s for the host",
-        }
-    parts += (form.format(record[k]) for k, form in forms.items() if record.get(k) is not None)
+        parts = [f"loss {_loss_by_source(record, 'loss')}"]
+        forms = _STEP_FORMS
+    for key, form in forms.items():
+        if record.get(key) is not None:
+            parts.append(form.format(record[key]))
     if "seconds_left" in record:
         parts.append(f"{duration(record['seconds_left'])} left")
     return f"step {record['step']}/{record['steps']}: {', '.join(parts)}"
+
+
+def _loss_by_source(record: Record, name: str) -> str:
+    """For example "2.310 (clinic 2.104, general 2.750)", or "2.310" if there is one source."""
+    prefix = f"{name}/"
+    sources = []
+    for key, loss in record.items():
+        if key.startswith(prefix):
+            sources.append(f"{key.removeprefix(prefix)} {loss:.3f}")
+    mean = f"{record[name]:.3f}"
+    return f"{mean} ({', '.join(sources)})" if sources else mean

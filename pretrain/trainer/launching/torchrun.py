@@ -13,7 +13,8 @@ def node_rank(nodes: int) -> int:
     if nodes == 1:
         return 0
     rank = os.environ.get("NODE_RANK") or os.environ.get("SLURM_NODEID", "")
-    if not (rank.isdecimal() and int(rank) < nodes and os.environ.get("MASTER_ADDR")):
+    rank_is_valid = rank.isdecimal() and int(rank) < nodes
+    if not rank_is_valid or not os.environ.get("MASTER_ADDR"):
         raise TcragError(
             f"With pretrain.nodes={nodes}, each node needs MASTER_ADDR, and a NODE_RANK (or "
             f"SLURM_NODEID) from 0 to {nodes - 1}. See examples/pretrain.sbatch."
@@ -41,17 +42,19 @@ def torchrun(recipe: Recipe, settings: TrainSettings, nodes: int = 1) -> list[st
 
 
 def worker_environment(recipe: Recipe, nodes: int = 1) -> dict[str, str]:
+    """The user's environment overrides `defaults`, and `fixed` overrides the user's."""
     threads = max(1, cpu_cores() // recipe.hardware.processes)
     defaults = {"OMP_NUM_THREADS": str(threads), "WANDB_ERROR_REPORTING": "false"}
     fixed = {
         "ACCELERATE_USE_DEEPSPEED": "true",
-        "PYTHONSAFEPATH": "1",  # a configs/ folder in the working directory must not shadow ours
+        "PYTHONSAFEPATH": "1",  # A configs/ folder in the working directory must not shadow ours.
     }
     if recipe.hardware.gpus:
-        defaults["PYTORCH_CUDA_ALLOC_CONF"] = "expandable_segments:True"  # rows differ in length
+        defaults["PYTORCH_CUDA_ALLOC_CONF"] = "expandable_segments:True"  # Rows differ in length.
     else:
         fixed |= {"DS_ACCELERATOR": "cpu", "CUDA_VISIBLE_DEVICES": ""}
-        fixed |= {"GLOO_SOCKET_IFNAME": loopback_interface()} if nodes == 1 else {}
+        if nodes == 1:
+            fixed["GLOO_SOCKET_IFNAME"] = loopback_interface()
         # ZeRO-3 frees and gathers every weight at every pass. Let glibc keep those pages.
         defaults |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
     return {**defaults, **os.environ, **fixed}

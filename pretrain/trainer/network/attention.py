@@ -1,6 +1,9 @@
 """Attention over a row of packed pieces, in which a piece sees only itself and what it continues.
 
 Nothing here builds a mask over the whole row, so the work is that of the pieces one by one.
+
+Take a prompt P with two samples A and B, packed as the row P A B. The queries are P, A and B. Their
+contexts, which give the keys and values, are P, P A and P B.
 """
 
 import inspect
@@ -18,6 +21,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from tcrag_core.errors import TcragError
 
+NO_PARENT = -1  # the parent of a piece that continues no other
 _CAUSAL = (-1, 0)  # the window of all earlier keys and no later one
 
 
@@ -32,16 +36,16 @@ class Contexts:
 
 @dataclass(frozen=True)
 class Pieces:
-    """What follows from the fields is worked out once for a batch, and every layer reads it."""
+    """How a batch divides into pieces. Its properties are worked out once, for all the layers."""
 
     lengths: list[int]
-    parents: list[int]  # the earlier piece that each continues, or -1
+    parents: list[int]  # the earlier piece that each continues, or NO_PARENT
     bounds: Tensor  # int32 [pieces + 1]: where each starts, and where the last ends
 
     def lineage(self, piece: int) -> list[int]:
         """The pieces that `piece` continues, from the first, and then itself."""
         line = [piece]
-        while self.parents[line[-1]] >= 0:
+        while self.parents[line[-1]] != NO_PARENT:
             line.append(self.parents[line[-1]])
         return line[::-1]
 
@@ -51,12 +55,17 @@ class Pieces:
 
     @cached_property
     def contexts(self) -> Contexts:
-        if max(self.parents) < 0:
+        # 1. If no piece continues another, each is its own context.
+        if max(self.parents) == NO_PARENT:
             return Contexts(tokens=None, bounds=self.bounds, longest=self.longest)
+
+        # 2. Otherwise a piece's context is the tokens of its whole lineage.
         places = torch.arange(sum(self.lengths)).split(self.lengths)
         contexts = []
         for piece in range(len(self.lengths)):
             contexts.append(torch.cat([places[each] for each in self.lineage(piece)]))
+
+        # 3. The contexts are laid end to end, as the kernel takes them.
         lengths = [len(context) for context in contexts]
         bounds = torch.tensor(list(accumulate(lengths, initial=0)), dtype=torch.int32)
         return Contexts(
@@ -69,8 +78,8 @@ class Pieces:
 @cache
 def has_flash_attention(device: torch.device, dtype: torch.dtype) -> bool:
     """torch ships the kernel, for half precision on Ampere and later."""
-    on_gpu = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
-    return on_gpu and dtype == torch.bfloat16
+    ampere_or_later = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+    return ampere_or_later and dtype == torch.bfloat16
 
 
 def packed_attention(
@@ -99,12 +108,19 @@ def packed_attention(
 def _all_at_once(
     query: Tensor, key: Tensor, value: Tensor, pieces: Pieces, scaling: float
 ) -> Tensor:
-    """One call of flash attention, which lines a piece's last query up with its last key."""
+    """Attend with one call of flash attention."""
+    # 1. The queries stay as they are. Keys and values are copied into each context that has them.
     contexts = pieces.contexts
+    queries = _by_token(query, None)
+    keys = _by_token(key, contexts.tokens)
+    values = _by_token(value, contexts.tokens)
+
+    # 2. The kernel pairs the nth piece with the nth context. It lines the last query up with the
+    #    last key, so a token sees the pieces that it continues and its own piece up to itself.
     output = varlen_attn(
-        _by_token(query, None),
-        _by_token(key, contexts.tokens),
-        _by_token(value, contexts.tokens),
+        queries,
+        keys,
+        values,
         pieces.bounds,
         contexts.bounds,
         pieces.longest,
@@ -137,17 +153,24 @@ def _shared_heads_option(attend: Callable[..., object]) -> dict[str, Any]:
 def _piece_by_piece(
     query: Tensor, key: Tensor, value: Tensor, pieces: Pieces, scaling: float
 ) -> Tensor:
-    dtype = query.dtype if query.is_cuda else torch.float32  # the CPU's kernel emulates bf16
+    """Attend with one call for each piece, where there is no flash attention."""
+    # 1. Cut the row into its pieces. On a CPU they take fp32, since its kernel emulates bf16.
+    dtype = query.dtype if query.is_cuda else torch.float32
     queries = query.to(dtype).split(pieces.lengths, dim=2)
     keys = key.to(dtype).split(pieces.lengths, dim=2)
     values = value.to(dtype).split(pieces.lengths, dim=2)
+
+    # 2. Each piece attends to its lineage. The mask lines the last query up with the last key.
     outputs = []
-    for piece, q in enumerate(queries):
+    for piece, own_queries in enumerate(queries):
         line = pieces.lineage(piece)
-        k = torch.cat([keys[each] for each in line], dim=2)
-        v = torch.cat([values[each] for each in line], dim=2)
-        causal = causal_lower_right(q.shape[2], k.shape[2])
-        outputs.append(
-            scaled_dot_product_attention(q, k, v, causal, scale=scaling, enable_gqa=True)
+        context_keys = torch.cat([keys[each] for each in line], dim=2)
+        context_values = torch.cat([values[each] for each in line], dim=2)
+        causal = causal_lower_right(own_queries.shape[2], context_keys.shape[2])
+        output = scaled_dot_product_attention(
+            own_queries, context_keys, context_values, causal, scale=scaling, enable_gqa=True
         )
+        outputs.append(output)
+
+    # 3. Join the outputs into one row again.
     return torch.cat(outputs, dim=2).transpose(1, 2).to(query.dtype)

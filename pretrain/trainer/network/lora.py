@@ -46,12 +46,12 @@ class LayerWeights(nn.Module):
             factors[f"{name}.lora_B.default.weight"] = linear.lora_B["default"].weight.detach()
         self.shapes = {name: factor.shape for name, factor in factors.items()}
         joined = torch.cat([factor.flatten() for factor in factors.values()])
-        self.adapters = nn.Parameter(joined[None])  # a matrix, so that weight decay applies
+        self.adapters = nn.Parameter(joined[None])  # It is a matrix, so that weight decay applies.
         self._sizes = [math.prod(shape) for shape in self.shapes.values()]
         self.factors: list[Tensor] = []  # each A and B as a row, while the layer runs
 
     def run(self, forward: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        """The layer's `forward`. The adapters are split once, so their gradients join once."""
+        """Call the layer's `forward`. The adapters are split once, so their gradients join once."""
         self.factors.extend(self.adapters.split_with_sizes(self._sizes, dim=1))
         try:
             return forward(*arguments, **keywords)
@@ -68,7 +68,8 @@ class LoraLinear(nn.Module):
         super().__init__()
         self.bias = bias
         self._place = place
-        self._shared = (weights.frozen, weights.factors)  # in a tuple, torch does not register them
+        # Inside a tuple, torch does not register these as this module's own parameters.
+        self._shared = (weights.frozen, weights.factors)
 
     def forward(self, x: Tensor) -> Tensor:
         frozen, factors = self._shared
@@ -111,6 +112,7 @@ class _LoraProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor | None, ...]:
+        """Each `of_` name is the gradient of what it names."""
         rows, narrow, frozen, a, b = ctx.saved_tensors
         of_y_rows = of_y.reshape(-1, ctx.place.outputs)
         of_narrow = of_y_rows.mm(b).mul_(SCALE)
@@ -138,7 +140,7 @@ def flatten_layer(layer: Any) -> None:
     offset = 0
     for number, (name, linear) in enumerate(linears.items()):
         outputs, inputs = linear.base_layer.weight.shape
-        place = _Place(inputs, outputs, offset, first_factor=2 * number)
+        place = _Place(inputs=inputs, outputs=outputs, offset=offset, first_factor=2 * number)
         layer.set_submodule(name, LoraLinear(weights, place, linear.base_layer.bias))
         offset += inputs * outputs
 

@@ -20,7 +20,7 @@ def next_token_loss(logits: Tensor, batch: Batch, rows: slice) -> Tensor:
 
 def fused_next_token_loss(logits: Tensor, batch: Batch, rows: slice) -> Tensor:
     """The same in Liger's kernel, which writes the gradient over the logits."""
-    from pretrain.trainer.network.fused_loss import FusedCrossEntropy  # it imports Triton
+    from pretrain.trainer.network.fused_loss import FusedCrossEntropy  # This imports Triton.
 
     labels = batch.labels[rows]
     losses: Tensor = FusedCrossEntropy.apply(logits, labels)  # type: ignore[no-untyped-call]
@@ -39,7 +39,10 @@ def token_losses(
 
 
 class _Chunked(torch.autograd.Function):
-    """Takes the gradient of each chunk at once, so that its logits can be dropped."""
+    """Takes each chunk's gradient in the forward pass, so that its logits can be dropped.
+
+    Each `of_` name is the gradient of what it names.
+    """
 
     @staticmethod
     def forward(
@@ -49,11 +52,14 @@ class _Chunked(torch.autograd.Function):
         ctx.of_hidden = torch.zeros_like(hidden)
         ctx.of_weight = torch.zeros_like(weight) if learns and weight.requires_grad else None
         for start in range(0, len(hidden), LOGIT_ROWS):
+            # 1. Work out the logits and the losses of one chunk.
             rows = slice(start, start + LOGIT_ROWS)
             logits = (hidden[rows] @ weight.T).requires_grad_(learns)
             with torch.set_grad_enabled(learns):
                 losses = objective(logits, batch, rows)
             each[rows] = losses
+
+            # 2. Carry their gradient back through the output layer.
             if learns:
                 [of_logits] = torch.autograd.grad(losses, logits, torch.ones_like(losses))
                 ctx.of_hidden[rows] = of_logits @ weight
@@ -64,6 +70,9 @@ class _Chunked(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        of_weight, ctx.of_weight = ctx.of_weight, None
-        of_weight = None if of_weight is None else of_weight.mul_(scale)
+        """The gradients are known already, and only need the scale."""
+        of_weight = ctx.of_weight
+        ctx.of_weight = None  # It is as large as the output layer, so the graph must not keep it.
+        if of_weight is not None:
+            of_weight.mul_(scale)
         return ctx.of_hidden * scale, of_weight, None, None, None

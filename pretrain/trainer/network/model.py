@@ -33,7 +33,7 @@ class Network(nn.Module):
         self.fused = fused  # whether it runs on Liger's kernels
         AttentionInterface.register(_PACKED, packed_attention)
         model.set_attn_implementation(_PACKED)
-        self.model = model.base_model  # under this name, its weights keep theirs
+        self.model = model.base_model  # As `model`, its weights keep the names that they have.
         self.lm_head = _Head(model.get_output_embeddings().weight)
 
     def forward(self, read: Reader, **inputs: object) -> Any:
@@ -49,8 +49,7 @@ class Network(nn.Module):
         if isinstance(owner, LayerWeights):
             layer_name = owner_name.rpartition(".")[0]
             return {f"{layer_name}.{inner}": shape for inner, shape in owner.shapes.items()}
-        parameter = self.get_parameter(name)
-        return {name: getattr(parameter, "ds_shape", parameter.shape)}  # ZeRO-3 has emptied it
+        return {name: whole_shape(self.get_parameter(name))}
 
     def fastest(self, objective: Objective) -> Objective:
         """The same objective in a fused kernel, if there is one for it."""
@@ -94,12 +93,17 @@ def build_network(model: PreTrainedModel, settings: TrainSettings, *, fused: boo
     return Network(model, fused=fused)
 
 
+def whole_shape(parameter: nn.Parameter) -> torch.Size:
+    """ZeRO-3 empties a parameter that it has sharded, and notes its shape elsewhere."""
+    return getattr(parameter, "ds_shape", parameter.shape)
+
+
 def has_fused_kernels(device: torch.device) -> bool:
     return device.type == "cuda" and find_spec("liger_kernel") is not None
 
 
 def losses(network: nn.Module, batch: Batch, objective: Objective) -> tuple[Tensor, Tensor]:
-    """The sum and each prediction's own, from a Network or the DeepSpeed engine around one."""
+    """The summed loss and each prediction's own, from a Network or the engine around one."""
     total, each = network(
         partial(token_losses, batch=batch, objective=objective),
         input_ids=batch.input_ids,
@@ -111,20 +115,23 @@ def losses(network: nn.Module, batch: Batch, objective: Objective) -> tuple[Tens
 
 
 def add_lora(model: PreTrainedModel, rank: int, seed: int) -> None:
-    """On every linear layer but the output. All else is frozen."""
+    """Adapt every linear layer but the output, and freeze all else."""
     from peft import LoraConfig, inject_adapter_in_model
 
     torch.manual_seed(seed)
-    inject_adapter_in_model(
-        LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules="all-linear"), model
-    )
+    config = LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules="all-linear")
+    inject_adapter_in_model(config, model)
 
 
 def checkpoint_activations(model: PreTrainedModel, share: float) -> None:
-    """The first layers are recomputed. By then the last have given their memory back."""
+    """Recompute a `share` of the layers in the backward pass.
+
+    They are the first ones. When that pass reaches them, the others have given their memory back.
+    """
     layers = model.base_model.layers
-    if count := checkpointed_layers(share, len(layers)):
-        # The other kind compares shapes, which ZeRO-3 changes when it releases a weight.
+    count = checkpointed_layers(share, len(layers))
+    if count:
+        # The non-reentrant kind compares shapes, which ZeRO-3 changes when it releases a weight.
         model.gradient_checkpointing_enable({"use_reentrant": True})
         for layer in layers[count:]:
             layer.gradient_checkpointing = False

@@ -15,6 +15,7 @@ from tcrag_core.storage.atomic import flush, write_json
 
 CHECKPOINTS = "checkpoints"
 _INDEX = "checkpoint.json"
+_PREFIX = "step-"
 _VERSION = 1
 
 
@@ -24,7 +25,7 @@ class Checkpoint:
 
     @property
     def step(self) -> int:
-        return int(self.folder.name.removeprefix("step-"))
+        return int(self.folder.name.removeprefix(_PREFIX))
 
     def files(self, kind: str) -> list[Path]:
         """The `weights` or `moments` files; none unless all are there, at their full size."""
@@ -32,10 +33,13 @@ class Checkpoint:
             index = json.loads((self.folder / _INDEX).read_bytes())
             if index["version"] > _VERSION:
                 raise TcragError(f"{self.folder} is of version {index['version']}. Upgrade tcrag.")
-            sizes = {self.folder / n: s for n, s in index["files"].items() if n.startswith(kind)}
+            sizes = {}
+            for name, size in index["files"].items():
+                if name.startswith(kind):
+                    sizes[self.folder / name] = size
             whole = all(path.stat().st_size == size for path, size in sizes.items())
         except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
-            return []
+            return []  # A file is missing, or the index is damaged.
         return sorted(sizes) if whole else []
 
     @property
@@ -44,23 +48,29 @@ class Checkpoint:
 
 
 def checkpoints(run: Path) -> list[Checkpoint]:
-    """Whole or not, oldest first."""
-    named = (path for path in (run / CHECKPOINTS).glob("step-*") if path.name[5:].isdecimal())
-    return sorted(map(Checkpoint, named), key=lambda checkpoint: checkpoint.step)
+    """All of a run's checkpoints, whole or not, with the oldest first."""
+    found = []
+    for folder in (run / CHECKPOINTS).glob(f"{_PREFIX}*"):
+        if folder.name.removeprefix(_PREFIX).isdecimal():
+            found.append(Checkpoint(folder))
+    return sorted(found, key=lambda checkpoint: checkpoint.step)
 
 
 def checkpoint_at(run: Path, step: int) -> Checkpoint:
-    return Checkpoint(run / CHECKPOINTS / f"step-{step}")
+    return Checkpoint(run / CHECKPOINTS / f"{_PREFIX}{step}")
 
 
 def stored_steps(run: Path) -> set[int]:
-    """Those whose weights are there."""
+    """The steps whose weights are stored."""
     return {checkpoint.step for checkpoint in checkpoints(run) if checkpoint.files("weights")}
 
 
 def latest(run: Path) -> Checkpoint | None:
-    """The newest that training can go on from."""
-    return next((each for each in reversed(checkpoints(run)) if each.resumable), None)
+    """The newest checkpoint that training can go on from."""
+    for checkpoint in reversed(checkpoints(run)):
+        if checkpoint.resumable:
+            return checkpoint
+    return None
 
 
 def partial_folder(run: Path) -> Path:
@@ -69,20 +79,22 @@ def partial_folder(run: Path) -> Path:
 
 def publish(run: Path, step: int, best: int | None) -> None:
     """Give the partial folder its name, and only then delete what it makes needless."""
-    partial, new = partial_folder(run), checkpoint_at(run, step)
+    partial = partial_folder(run)
+    new = checkpoint_at(run, step)
     sizes = {path.name: path.stat().st_size for path in sorted(partial.glob("*.safetensors"))}
     write_json(partial / _INDEX, {"version": _VERSION, "files": sizes})
-    shutil.rmtree(new.folder, ignore_errors=True)  # one that was passed over
+    shutil.rmtree(new.folder, ignore_errors=True)  # A torn checkpoint of this step may lie there.
     partial.rename(new.folder)
     flush(new.folder.parent)
-    kept = [each for each in checkpoints(run) if each.resumable and each.step <= step]
-    prune(run, [new, *kept[-KEPT_CHECKPOINTS:]], best)
+    resumable = [each for each in checkpoints(run) if each.resumable and each.step <= step]
+    prune(run, kept=[new, *resumable[-KEPT_CHECKPOINTS:]], best=best)
 
 
 def prune(run: Path, kept: list[Checkpoint], best: int | None) -> None:
-    """Of the best one the weights are enough."""
+    """Delete every checkpoint that is not in `kept`, except for the weights of the `best` step."""
     for checkpoint in set(checkpoints(run)) - set(kept):
-        if checkpoint.step != best:
+        if checkpoint.step == best:
+            for moments in checkpoint.folder.glob("moments-*"):
+                moments.unlink()
+        else:
             shutil.rmtree(checkpoint.folder)
-        for moments in checkpoint.folder.glob("moments-*"):
-            moments.unlink()

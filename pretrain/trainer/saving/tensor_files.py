@@ -12,7 +12,7 @@ from tcrag_core.storage.atomic import flush, writing_to
 
 
 class StoredTensors(Mapping[str, Tensor]):
-    """Each is read when it is asked for."""
+    """The tensors of several files by their names. Each is read when it is asked for."""
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._homes: dict[str, Path] = {}
