@@ -1,21 +1,22 @@
 """`tcrag plan`: what a run will take, and whether it fits, before anything is loaded."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from configs import Recipe
 from data_prep.corpus.stage import CORPUS
-from pretrain.planning.memory import GIB, Memory, checkpoint_bytes, memory_of
+from pretrain.planning.memory import GIB, checkpoint_bytes, memory_of
 from pretrain.planning.shapes import Shape
-from pretrain.planning.sizing import KEPT_CHECKPOINTS
+from pretrain.planning.sizing import KEPT_CHECKPOINTS, USABLE_GPU_SHARE
 from pretrain.planning.timing import micro_batch_time
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import duration
+from tcrag_core.storage.manifest import Manifest
 from tcrag_core.system.hardware import free_disk_gib, host_memory_gib
 
-_USABLE = 0.975  # an "80 GB" card leaves a process about 78 GiB
 _PAPER_TOKENS = 1_400_000_000  # 5.6 GB at four bytes a token
+_Ladder = list[tuple[str, object]]  # settings that save memory, to be added one after another
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,12 @@ class Plan:
     host_seconds: float | None = None
 
     def lines(self) -> list[str]:
-        assumed = " (the paper's corpus, since none is packed yet)" * self.tokens_assumed
+        steps = f"Steps: {self.steps:,}, over {self.tokens:,} tokens"
+        if self.tokens_assumed:
+            steps += " (the paper's corpus, since none is packed yet)"
         lines = [
             f"Parameters: {self.parameters:,}, and {self.trained_parameters:,} are trained",
-            f"Steps: {self.steps:,}, over {self.tokens:,} tokens{assumed}",
+            steps,
         ]
         if self.gpus:
             lines.append(
@@ -68,9 +71,10 @@ class Plan:
 
     def require_fit(self) -> None:
         if not self.fits:
+            usable_gib = USABLE_GPU_SHARE * self.gpu_memory_gib
             raise TcragError(
                 f"This run needs an estimated {self.gib_per_gpu:.1f} GiB on each of {self.gpus} "
-                f"GPUs, and {_USABLE * self.gpu_memory_gib:.1f} are usable. {self.remedy}"
+                f"GPUs, and {usable_gib:.1f} are usable. {self.remedy}"
             )
 
 
@@ -79,40 +83,46 @@ def plan_for(recipe: Recipe, shape: Shape) -> Plan:
     return plan if plan.fits else replace(plan, remedy=_remedy(recipe, shape))
 
 
+def with_pretrain_settings(recipe: Recipe, changes: Mapping[str, object]) -> Recipe:
+    settings = recipe.pretrain.model_copy(update=changes)
+    return recipe.model_copy(update={"pretrain": settings})
+
+
 def require_this_machine(plan: Plan, recipe: Recipe) -> None:
-    """The run's own files count as free, since a resumed run replaces them."""
+    """Refuse a run that needs more GPU memory, host memory or disk than there is."""
     plan.require_fit()
-    if plan.host_gib > (memory := host_memory_gib()):
+    memory_gib = host_memory_gib()
+    if plan.host_gib > memory_gib:
         change = "pretrain.offload=none" if recipe.hardware.gpus else "hardware.cpu_processes=1"
         raise TcragError(
             f"This run needs an estimated {plan.host_gib:,.1f} GiB of host memory, and this "
-            f"machine has {memory:,.1f}. Try {change}, pretrain.lora_rank=8 or a smaller model."
+            f"machine has {memory_gib:,.1f}. Try {change}, pretrain.lora_rank=8 or a smaller model."
         )
-    own = sum(file.stat().st_size for file in recipe.pretrain_dir.rglob("*.safetensors")) / GIB
-    if plan.disk_gib > (free := free_disk_gib(recipe.pretrain_dir) + own):
+    # The run's own files count as free, since a resumed run replaces them.
+    own_bytes = sum(file.stat().st_size for file in recipe.pretrain_dir.rglob("*.safetensors"))
+    free_gib = free_disk_gib(recipe.pretrain_dir) + own_bytes / GIB
+    if plan.disk_gib > free_gib:
         raise TcragError(
             f"This run needs up to {plan.disk_gib:,.1f} GiB of disk, and {recipe.run_dir} has "
-            f"{free:,.1f} free. Set run_dir=FOLDER to a larger disk."
+            f"{free_gib:,.1f} free. Set run_dir=FOLDER to a larger disk."
         )
-
-
-def _memory(recipe: Recipe, shape: Shape) -> Memory:
-    settings = recipe.pretrain
-    return memory_of(shape, settings, recipe.ranks(settings), recipe.data.sequence_length)
 
 
 def _plan(recipe: Recipe, shape: Shape) -> Plan:
-    settings, hardware, length = recipe.pretrain, recipe.hardware, recipe.data.sequence_length
-    memory, gpus = _memory(recipe, shape), hardware.gpus * settings.nodes
+    settings = recipe.pretrain
+    hardware = recipe.hardware
+    length = recipe.data.sequence_length
+    gpus = hardware.gpus * settings.nodes
+    memory = memory_of(shape, settings, recipe.ranks(settings), length)
+    usable_bytes = USABLE_GPU_SHARE * hardware.gpu_memory_gib * GIB
     corpus = CORPUS.read(recipe.corpus_dir)
-    held = corpus.results["tokens"] * (1 - recipe.data.validation_fraction) if corpus else None
-    tokens = int(min(held or _PAPER_TOKENS, settings.max_tokens or math.inf)) * settings.epochs
-    time = micro_batch_time(shape, settings, length)
+    tokens = _tokens_per_epoch(recipe, corpus) * settings.epochs
+
+    # There is no estimate of the time for a CPU, or for a run that offloads.
     timed = gpus > 0 and settings.offload == "none"
+    time = micro_batch_time(shape, settings, length)
     speed = settings.micro_batch_size * length / time.seconds if timed else None
-    # The kept ones, the one being written, and the best one's weights.
-    checkpoints = (KEPT_CHECKPOINTS + 1 + 1 / 3) * checkpoint_bytes(shape, settings.lora_rank)
-    export = (2 if settings.precision == "bf16" else 4) * shape.parameters
+    hours = tokens / (speed * gpus) / 3600 if speed else None
     return Plan(
         parameters=shape.parameters,
         trained_parameters=sum(shape.adapters(settings.lora_rank)) or shape.parameters,
@@ -122,47 +132,73 @@ def _plan(recipe: Recipe, shape: Shape) -> Plan:
         state_gib=memory.state / GIB,
         activations_gib=memory.activations / GIB,
         host_gib=hardware.processes * memory.host(gpu=gpus > 0) / GIB,
-        disk_gib=(checkpoints + export) / GIB,
+        disk_gib=_disk_bytes(recipe, shape) / GIB,
         tokens=tokens,
         tokens_assumed=corpus is None and not settings.max_tokens,
         steps=math.ceil(tokens / length / settings.batch_size),
         tokens_per_second_per_gpu=speed,
-        hours=speed and tokens / (speed * gpus) / 3600,
-        fits=not gpus or memory.device <= _USABLE * hardware.gpu_memory_gib * GIB,
+        hours=hours,
+        fits=not gpus or memory.device <= usable_bytes,
         gpu_seconds=time.gpu_seconds if timed else None,
         host_seconds=time.host_seconds if timed else None,
     )
 
 
+def _tokens_per_epoch(recipe: Recipe, corpus: Manifest | None) -> int:
+    packed = 0.0
+    if corpus:
+        packed = corpus.results["tokens"] * (1 - recipe.data.validation_fraction)
+    available = packed or _PAPER_TOKENS
+    limit = recipe.pretrain.max_tokens or math.inf
+    return int(min(available, limit))
+
+
+def _disk_bytes(recipe: Recipe, shape: Shape) -> float:
+    settings = recipe.pretrain
+    # Beside the kept checkpoints lie one that is being written, and the best one's weights.
+    checkpoints = (KEPT_CHECKPOINTS + 1 + 1 / 3) * checkpoint_bytes(shape, settings.lora_rank)
+    bytes_per_weight = 2 if settings.precision == "bf16" else 4
+    export = bytes_per_weight * shape.parameters
+    return checkpoints + export
+
+
 def _remedy(recipe: Recipe, shape: Shape) -> str:
     remedies = []
     for ladder in _ladders(recipe):
-        changes: dict[str, object] = {}
-        for key, value in ladder:  # each rung adds to those before
-            if getattr(recipe.pretrain, key) != value:
-                changes[key] = value
-            changed = recipe.model_copy(
-                update={"pretrain": recipe.pretrain.model_copy(update=changes)}
-            )
-            if (plan := _plan(changed, shape)).fits:
-                words = (f"pretrain.{k}={v}" for k, v in changes.items())
-                host = f" (with {plan.host_gib:,.0f} GiB of host memory)" * ("offload" in changes)
-                remedies.append(" ".join(words) + host)
-                break
+        remedy = _climb_until_it_fits(ladder, recipe, shape)
+        if remedy is not None and remedy not in remedies:
+            remedies.append(remedy)
     if not remedies:
         return "No setting makes it fit: it takes larger GPUs, or a shorter data.sequence_length."
-    return f"It fits with {'; or with '.join(dict.fromkeys(remedies))}."
+    return f"It fits with {'; or with '.join(remedies)}."
 
 
-def _ladders(recipe: Recipe) -> Iterator[list[tuple[str, object]]]:
-    """Ways to save memory. They all begin with those that cost only a little speed."""
-    cheap: list[tuple[str, object]] = [
+def _climb_until_it_fits(ladder: _Ladder, recipe: Recipe, shape: Shape) -> str | None:
+    """The settings that the run needs in order to fit, as the user would type them."""
+    changes: dict[str, object] = {}
+    for key, value in ladder:
+        if getattr(recipe.pretrain, key) != value:
+            changes[key] = value
+        plan = _plan(with_pretrain_settings(recipe, changes), shape)
+        if plan.fits:
+            remedy = " ".join(f"pretrain.{name}={setting}" for name, setting in changes.items())
+            if "offload" in changes:
+                remedy += f" (with {plan.host_gib:,.0f} GiB of host memory)"
+            return remedy
+    return None
+
+
+def _ladders(recipe: Recipe) -> list[_Ladder]:
+    """Ways to save memory. They all begin with the settings that cost only a little speed."""
+    cheap: _Ladder = [
         ("precision", "bf16"),
         ("micro_batch_size", 1),
         ("zero_stage", 3),
         ("activation_checkpointing", 1),
     ]
-    yield [*cheap, ("offload", "optimizer"), ("offload", "all")]
+    ladders = [[*cheap, ("offload", "optimizer"), ("offload", "all")]]
     if not recipe.pretrain.lora_rank:
-        yield [*cheap, ("lora_rank", 64)]
-    yield [*cheap, *(("nodes", recipe.pretrain.nodes << n) for n in range(1, 6))]
+        ladders.append([*cheap, ("lora_rank", 64)])
+    more_nodes = [("nodes", recipe.pretrain.nodes * factor) for factor in (2, 4, 8, 16, 32)]
+    ladders.append([*cheap, *more_nodes])
+    return ladders

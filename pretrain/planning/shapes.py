@@ -29,19 +29,28 @@ class Shape:
 
     def adapters(self, rank: int) -> list[int]:
         """The sizes of LoRA's A and B for each matrix."""
-        return [rank * side for matrix in self.matrices for side in matrix] if rank else []
+        if not rank:
+            return []
+        sizes = []
+        for inputs, outputs in self.matrices:
+            sizes += [rank * inputs, rank * outputs]
+        return sizes
 
     def flops(self, tokens: float, pairs: float, rank: int, recomputed: float = 0) -> float:
-        """Of a forward and a backward pass, with `pairs` (query, key) pairs in attention.
+        """The operations of a forward and a backward pass, with `pairs` of a query and a key.
 
-        A weight costs 2 a token forward, 2 for its input's gradient, and 2 for its own unless it
-        is frozen. A pair costs 4 for each unit of the query's width, and twice that backward.
+        For each token, a weight costs 2 forward, 2 for its input's gradient, and 2 for its own
+        gradient unless it is frozen. A pair costs 4 for each unit of the query's width, and twice
+        that backward. The `recomputed` share of the layers makes its forward pass twice.
         """
-        blocks, adapters = sum(a * b for a, b in self.matrices), sum(self.adapters(rank))
-        weights = (4 if rank else 6) * (blocks + self.hidden * self.vocabulary) + 6 * adapters
-        attention = 4 * pairs * self.query_width * self.layers
-        again = 2 * (blocks + adapters) * tokens + attention
-        return weights * tokens + 3 * attention + recomputed * again
+        block_weights = sum(inputs * outputs for inputs, outputs in self.matrices)
+        head_weights = self.hidden * self.vocabulary
+        adapter_weights = sum(self.adapters(rank))
+        per_base_weight = 4 if rank else 6
+        per_token = per_base_weight * (block_weights + head_weights) + 6 * adapter_weights
+        attention_forward = 4 * pairs * self.query_width * self.layers
+        blocks_forward = 2 * (block_weights + adapter_weights) * tokens + attention_forward
+        return per_token * tokens + 3 * attention_forward + recomputed * blocks_forward
 
 
 def config_of(model: str, **changes: int) -> "PretrainedConfig":
@@ -54,8 +63,8 @@ def config_of(model: str, **changes: int) -> "PretrainedConfig":
             f"of the type {', '.join(FAMILIES)}, and its type is {stored.get('model_type')}."
         )
     try:
-        return AutoConfig.for_model(**stored | changes)
-    except Exception as error:  # its validators raise errors of several libraries
+        return AutoConfig.for_model(**(stored | changes))
+    except Exception as error:  # Its validators raise the errors of several libraries.
         raise TcragError(f"The config.json of {model} is invalid: {first_line(error)}") from error
 
 
@@ -68,12 +77,12 @@ def shape_of(config: "PretrainedConfig") -> Shape:
 
 
 def measure(model: "PreTrainedModel") -> Shape:
-    """Before any adapter is added. ZeRO-3 may have emptied its weights."""
+    """Call this before any adapter is added. ZeRO-3 may already have sharded the weights."""
     import torch
 
     config = model.config
     blocks = model.base_model.layers
-    linear = (module for module in blocks.modules() if isinstance(module, torch.nn.Linear))
+    linears = [module for module in blocks.modules() if isinstance(module, torch.nn.Linear)]
     return Shape(
         layers=len(blocks),
         hidden=config.hidden_size,
@@ -81,6 +90,6 @@ def measure(model: "PreTrainedModel") -> Shape:
         query_width=blocks[0].self_attn.q_proj.out_features,
         key_width=blocks[0].self_attn.k_proj.out_features,
         vocabulary=config.vocab_size,
-        tensors=tuple(getattr(p, "ds_numel", p.numel()) for p in model.parameters()),
-        matrices=tuple((layer.in_features, layer.out_features) for layer in linear),
+        tensors=tuple(getattr(weight, "ds_numel", weight.numel()) for weight in model.parameters()),
+        matrices=tuple((linear.in_features, linear.out_features) for linear in linears),
     )

@@ -1,4 +1,4 @@
-"""The sizes that training uses and that the plan counts on. Neither may assume another."""
+"""The sizes that training uses. The plan reads them here too, so that the two cannot disagree."""
 
 import math
 from typing import Any
@@ -12,6 +12,7 @@ REDUCE_BUCKET = 200_000_000  # gradients sent together
 PREFETCH = 500_000_000  # weights gathered ahead: a layer of the 32B model
 SUB_GROUP = 250_000_000  # parameters that the optimizer steps together
 KEPT_CHECKPOINTS = 2
+USABLE_GPU_SHARE = 0.975  # An "80 GB" card leaves a process about 78 GiB.
 DECODER_LAYERS = [f"{family.capitalize()}DecoderLayer" for family in FAMILIES]
 
 
@@ -21,7 +22,8 @@ def checkpointed_layers(share: float, layers: int) -> int:
 
 def gradient_bytes(settings: TrainSettings) -> int:
     """Summing in fp32 costs LoRA next to nothing, and would cost full training 7.6 GiB a GPU."""
-    return 4 if settings.precision == "fp32" or (settings.rank and settings.zero_stage == 3) else 2
+    sharded_lora = settings.rank > 0 and settings.zero_stage == 3
+    return 4 if settings.precision == "fp32" or sharded_lora else 2
 
 
 def deepspeed_config(recipe: Recipe, settings: TrainSettings) -> dict[str, Any]:
@@ -46,10 +48,10 @@ def deepspeed_config(recipe: Recipe, settings: TrainSettings) -> dict[str, Any]:
         zero["offload_optimizer"] = {"device": "cpu", "pin_memory": gpu}
     if settings.offload == "all":
         zero["offload_param"] = {"device": "cpu", "pin_memory": gpu}
-    at_once = recipe.ranks(settings) * settings.micro_batch_size
+    rows_at_once = recipe.ranks(settings) * settings.micro_batch_size
     return {
         "train_micro_batch_size_per_gpu": settings.micro_batch_size,
-        "gradient_accumulation_steps": settings.batch_size // at_once,
+        "gradient_accumulation_steps": settings.batch_size // rows_at_once,
         "gradient_clipping": 1.0,
         "bf16": {"enabled": settings.precision == "bf16"},
         "data_types": {"grad_accum_dtype": "fp32" if gradient_bytes(settings) == 4 else "bf16"},

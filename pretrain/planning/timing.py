@@ -32,5 +32,6 @@ def micro_batch_time(shape: Shape, settings: TrainSettings, length: int) -> Micr
     flops = shape.flops(tokens, pairs, settings.rank, settings.activation_checkpointing)
     layer_seconds = _LORA_LAYER_SECONDS if settings.rank else _FULL_LAYER_SECONDS
     recomputed = checkpointed_layers(settings.activation_checkpointing, shape.layers)
-    host = shape.layers * layer_seconds[settings.zero_stage] + recomputed * _RECOMPUTING_SECONDS
-    return MicroBatchTime(gpu_seconds=flops / FLOPS_A_SECOND, host_seconds=host)
+    host_seconds = shape.layers * layer_seconds[settings.zero_stage]
+    host_seconds += recomputed * _RECOMPUTING_SECONDS
+    return MicroBatchTime(gpu_seconds=flops / FLOPS_A_SECOND, host_seconds=host_seconds)

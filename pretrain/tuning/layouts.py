@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 
 from configs import Recipe
-from pretrain.planning.plan import plan_for
+from pretrain.planning.plan import plan_for, with_pretrain_settings
 from pretrain.planning.shapes import Shape
 from pretrain.planning.sizing import checkpointed_layers
 from tcrag_core.system.hardware import host_memory_gib
 
-_MICRO_BATCH_SIZES = (1, 2, 4)  # past these a GPU is no busier, and recomputes more
+_MICRO_BATCH_SIZES = (1, 2, 4)  # A larger one keeps a GPU no busier, and has it recompute more.
 _SHARES = [sixteenths / 16 for sixteenths in range(17)]
-_SAFER_BY = 0.25  # of the layers, which are recomputed too after running out of memory
+_SAFER_BY = 0.25  # After running out of memory, this share of the layers is recomputed as well.
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class Layout:
         return cls(**{field.name: getattr(recipe.pretrain, field.name) for field in fields(cls)})
 
     def applied_to(self, recipe: Recipe) -> Recipe:
-        settings = recipe.pretrain.model_copy(update=asdict(self))
-        return recipe.model_copy(update={"pretrain": settings})
+        return with_pretrain_settings(recipe, asdict(self))
 
     def keeps(self, fixed: Mapping[str, float]) -> bool:
         return all(getattr(self, name) == value for name, value in fixed.items())
@@ -47,13 +46,14 @@ def fixed_by_the_user(recipe: Recipe, given: set[str]) -> dict[str, float]:
 def can_run(layout: Layout, recipe: Recipe) -> bool:
     """Whether the recipe's other settings allow it."""
     settings = recipe.pretrain
-    at_once = recipe.ranks(settings) * layout.micro_batch_size
-    needs_stage_3 = settings.offload == "all"
-    return settings.batch_size % at_once == 0 and (layout.zero_stage == 3 or not needs_stage_3)
+    if settings.offload == "all" and layout.zero_stage != 3:
+        return False
+    rows_at_once = recipe.ranks(settings) * layout.micro_batch_size
+    return settings.batch_size % rows_at_once == 0
 
 
 def candidates(recipe: Recipe, shape: Shape, fixed: Mapping[str, float]) -> list[Layout]:
-    """The recipe's own layout first, if it fits.
+    """The layouts to time. The recipe's own comes first, if it fits.
 
     Recomputing never makes a pass faster. So each ZeRO stage and micro-batch size is tried once,
     with the least recomputation that the plan says will fit.
@@ -65,15 +65,15 @@ def candidates(recipe: Recipe, shape: Shape, fixed: Mapping[str, float]) -> list
     found = [own] if _fits(own, recipe, shape) else []
     for stage in stages:
         for size in sizes:
-            layouts = (Layout(stage, size, share) for share in shares)
-            least = next((layout for layout in layouts if _fits(layout, recipe, shape)), None)
-            if least and least not in found:
-                found.append(least)
+            layouts = [Layout(stage, size, share) for share in shares]
+            first_to_fit = next((each for each in layouts if _fits(each, recipe, shape)), None)
+            if first_to_fit and first_to_fit not in found:
+                found.append(first_to_fit)
     return found
 
 
 def safer(layout: Layout, shape: Shape, fixed: Mapping[str, float]) -> Layout | None:
-    """What to try in the place of one that ran out of memory."""
+    """The layout to try in the place of one that ran out of memory, if there is any."""
     share = layout.activation_checkpointing
     recomputes_all = checkpointed_layers(share, shape.layers) == shape.layers
     if recomputes_all or "activation_checkpointing" in fixed:
@@ -82,7 +82,10 @@ def safer(layout: Layout, shape: Shape, fixed: Mapping[str, float]) -> Layout | 
 
 
 def rows_to_time(recipe: Recipe) -> int:
-    """One rank's rows in a timed step: as many for every layout, and no more than a real step's."""
+    """How many rows a rank takes in a timed step.
+
+    Every layout gets the same number, and that is never more than in a real step.
+    """
     own_rows = recipe.pretrain.batch_size // recipe.ranks(recipe.pretrain)
     enough = math.lcm(2 * max(_MICRO_BATCH_SIZES), recipe.pretrain.micro_batch_size)
     return min(own_rows, enough)

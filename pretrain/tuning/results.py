@@ -15,7 +15,7 @@ from tcrag_core.storage.manifest import Format, described_changes, digest
 from tcrag_core.system.hardware import gpu_memory_gib
 
 TUNING = Format("tuning", 1)
-_NOISE = 1.02  # another layout must be this much faster than the recipe's own
+_NOISE = 1.02  # Another layout must be this much faster than the recipe's own.
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,20 @@ class Trial:
 
 def conditions(recipe: Recipe, shape: Shape) -> dict[str, Any]:
     """All that a trial's speed and memory depend on, apart from its layout."""
-    weighty = {"lora_rank", "precision", "offload", "resident_size", "nodes"}
+    relevant = {"lora_rank", "precision", "offload", "resident_size", "nodes"}
+    gib_of_used_gpus = gpu_memory_gib()[: recipe.hardware.gpus]
     hardware = recipe.hardware.model_dump()
-    hardware["gib_of_the_gpus_here"] = [round(gib) for gib in gpu_memory_gib()[: hardware["gpus"]]]
+    hardware["gib_of_the_gpus_here"] = [round(gib) for gib in gib_of_used_gpus]
     return {
         "model_shape": digest(asdict(shape)),
         "data": {"sequence_length": recipe.data.sequence_length},
-        "pretrain": recipe.pretrain.model_dump(mode="json", include=weighty),
+        "pretrain": recipe.pretrain.model_dump(mode="json", include=relevant),
         "hardware": hardware,
     }
 
 
 def fastest(trials: Sequence[Trial], recipe: Recipe, given: set[str]) -> Trial | None:
-    """Of those that ran, and that keep every setting that the user gave."""
+    """The fastest of the trials that ran and that keep every setting that the user gave."""
     fixed = fixed_by_the_user(recipe, given)
     own = Layout.of(recipe)
 
@@ -49,13 +50,13 @@ def fastest(trials: Sequence[Trial], recipe: Recipe, given: set[str]) -> Trial |
         speed = trial.tokens_per_second or 0
         return speed * _NOISE if trial.layout == own else speed
 
-    ran = (trial for trial in trials if trial.tokens_per_second)
-    allowed = (t for t in ran if t.layout.keeps(fixed) and can_run(t.layout, recipe))
+    ran = [trial for trial in trials if trial.tokens_per_second]
+    allowed = [each for each in ran if each.layout.keeps(fixed) and can_run(each.layout, recipe)]
     return max(allowed, key=merit, default=None)
 
 
 def with_tuned_layout(recipe: Recipe, given: set[str]) -> Recipe:
-    """The recipe as `tcrag tune` found it fastest, if it has run. Either way this is said."""
+    """Apply the fastest layout that `tcrag tune` has stored, or tell the user why it is unused."""
     folder = recipe.tuning_dir
     stored = TUNING.read(folder)
     if stored is None:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from configs import Recipe, save_recipe
-from pretrain.planning.plan import plan_for, require_this_machine
+from pretrain.planning.plan import plan_for, require_this_machine, with_pretrain_settings
 from pretrain.planning.shapes import Shape, config_of, shape_of
 from pretrain.trainer.launching.launch import require_trainable
 from pretrain.trainer.launching.outcome import Outcome, clear_outcome, read_outcome
@@ -20,7 +20,7 @@ from tcrag_core.system import hardware
 from tcrag_core.system.processes import process_group
 
 TIMING = "timing.json"  # what a trial's workers measured
-_TRIAL_SECONDS = 900  # ranks can wait for each other for ever
+_TRIAL_SECONDS = 900  # Without a limit, the ranks could wait for each other for ever.
 
 
 def tune(recipe: Recipe, given: set[str]) -> list[Trial]:
@@ -36,7 +36,8 @@ def tune(recipe: Recipe, given: set[str]) -> list[Trial]:
     fixed = fixed_by_the_user(recipe, given)
     waiting = candidates(recipe, shape, fixed)
     if not waiting:
-        require_this_machine(plan_for(recipe, shape), recipe)  # this says why, and what would fit
+        # No layout fits. This raises an error that says why, and what would fit.
+        require_this_machine(plan_for(recipe, shape), recipe)
     folder = recipe.tuning_dir
     inputs = conditions(recipe, shape)
     trials: list[Trial] = []
@@ -54,7 +55,8 @@ def tune(recipe: Recipe, given: set[str]) -> list[Trial]:
                 waiting.append(substitute)
         if all(trial.failure for trial in trials):
             raise TcragError(f"No layout ran, so nothing is stored. The last: {trials[-1].failure}")
-        TUNING.manifest(inputs, {"trials": list(map(asdict, trials))}).write(folder)
+        results = {"trials": [asdict(trial) for trial in trials]}
+        TUNING.manifest(inputs, results).write(folder)
     return trials
 
 
@@ -63,9 +65,9 @@ def _time(layout: Layout, recipe: Recipe, shape: Shape) -> tuple[Trial, bool]:
     laid_out = layout.applied_to(recipe)
     plan = plan_for(laid_out, shape)
     planned_gib = plan.gib_per_gpu or plan.host_gib / recipe.hardware.processes
-    name = "zero{}-micro{}-recomputed{:g}".format(*asdict(layout).values())
-    folder = recipe.tuning_dir / name
-    failure = _run_workers(_with_short_steps(laid_out, rows_to_time(recipe)), folder)
+    folder = recipe.tuning_dir / _folder_name(layout)
+    short_step = rows_to_time(recipe) * recipe.hardware.processes
+    failure = _run_workers(with_pretrain_settings(laid_out, {"batch_size": short_step}), folder)
     if failure:
         warn(f"that layout failed: {failure.cause}")
         trial = Trial(layout, planned_gib, failure=failure.cause.splitlines()[0])
@@ -75,14 +77,13 @@ def _time(layout: Layout, recipe: Recipe, shape: Shape) -> tuple[Trial, bool]:
     return Trial(layout, planned_gib, **measured), False
 
 
-def _with_short_steps(recipe: Recipe, own_rows: int) -> Recipe:
-    batch_size = own_rows * recipe.hardware.processes
-    settings = recipe.pretrain.model_copy(update={"batch_size": batch_size})
-    return recipe.model_copy(update={"pretrain": settings})
+def _folder_name(layout: Layout) -> str:
+    recomputed = layout.activation_checkpointing
+    return f"zero{layout.zero_stage}-micro{layout.micro_batch_size}-recomputed{recomputed:g}"
 
 
 def _run_workers(recipe: Recipe, folder: Path) -> Outcome | None:
-    """None if they ran to their end."""
+    """Returns how the workers failed, or None if they ran to their end."""
     save_recipe(recipe, folder)
     clear_outcome(folder)
     log = folder / "train.log"

@@ -1,6 +1,6 @@
 """One process of one trial, started by torchrun.
 
-The weights are random and the rows made up. They take the time and memory of real ones, and
+The weights are random and the rows made up. They take the time and memory of real ones, and need
 neither a download nor a corpus.
 """
 
@@ -30,17 +30,19 @@ def main(folder: Path, recipe: Recipe) -> None:
     config = config_of(recipe.model)
     dtype = torch.bfloat16 if settings.precision == "bf16" else torch.float32
     device = whole_model_device(accelerator, settings)
-    with torch.device(device) if device else nullcontext():
+    placement = torch.device(device) if device else nullcontext()
+    with placement:
         model = AutoModelForCausalLM.from_config(config, dtype=dtype, trust_remote_code=False)
     learner = Learner(accelerator, model, next_token_loss, settings)
     row = longest_row(recipe.data.sequence_length, config.vocab_size)
     learner.mock_step(row)
 
-    batches = learner.micro_batches([row] * (settings.batch_size // accelerator.num_processes))
+    own_rows = settings.batch_size // accelerator.num_processes
+    batches = learner.micro_batches([row] * own_rows)
     speeds = []
     for _ in range(_TIMED_STEPS):
         started = time.monotonic()
-        tally, _ = learner.learn(batches, 0.0)
+        tally, _ = learner.learn(batches, rate=0.0)
         speeds.append(tally.tokens / (time.monotonic() - started))
     [memory_gib] = learner.most([peak_memory_gib(learner)])
     if accelerator.is_main_process:
