@@ -14,7 +14,7 @@ from tcrag_core.text.given import user_path
 
 
 def with_base_of_interrupted_round(recipe: Recipe) -> Recipe:
-    """The export that `model` names moved aside when its round began. Follow it there."""
+    """Point `model` at the base of an interrupted round, which was moved aside as that began."""
     if not _base_is_in_own_run(recipe):
         return recipe
     run = PRETRAINING.read(recipe.pretrain_dir)
@@ -25,17 +25,18 @@ def with_base_of_interrupted_round(recipe: Recipe) -> Recipe:
 
 
 def with_base_out_of_the_way(recipe: Recipe, inputs: dict[str, Any]) -> Recipe:
-    """Where the base model lies in the folder that this run will write, move that folder aside.
+    """If the base model lies in the folder that this run will write, move that folder aside.
 
-    The same command a second time finds its own export at that path. It is not a third round, so
-    it gets the base of the finished run, and is skipped.
+    Someone who repeats the command finds the second round's export at the same path. They want no
+    third round, so the recipe gets the base of the finished run, and the stage is then skipped.
     """
     if not _base_is_in_own_run(recipe):
         return recipe
     folder = recipe.pretrain_dir
     run = PRETRAINING.require(folder, "Finish it, or set another run_dir for this round.")
     base = _earlier_export(recipe, run)
-    same_but_for_the_model = run.inputs | {"model": inputs["model"]} == inputs
+    earlier_inputs_with_this_model = run.inputs | {"model": inputs["model"]}
+    same_but_for_the_model = earlier_inputs_with_this_model == inputs
     if base and same_but_for_the_model:
         say(
             f"{folder} is already a further round on this corpus and these settings, from {base}. "
@@ -44,10 +45,9 @@ def with_base_out_of_the_way(recipe: Recipe, inputs: dict[str, Any]) -> Recipe:
         return _with_model(recipe, base)
     if recipe.pretrain.nodes > 1:
         raise TcragError(f"On several nodes, a round from {recipe.model} needs another run_dir.")
-    within = user_path(recipe.model).resolve().relative_to(folder.resolve())
-    kept = set_aside(folder, "A further round starts from this run's export")
-    beside_the_run = Path(os.path.relpath(kept, recipe.run_dir.resolve()))
-    return _with_model(recipe, recipe.run_dir / beside_the_run / within)
+    place_in_run = user_path(recipe.model).resolve().relative_to(folder.resolve())
+    moved_run = set_aside(folder, "A further round starts from this run's export")
+    return _with_model(recipe, _through_run_dir(recipe, moved_run) / place_in_run)
 
 
 def _base_is_in_own_run(recipe: Recipe) -> bool:
@@ -59,8 +59,13 @@ def _earlier_export(recipe: Recipe, run: Manifest) -> Path | None:
     folder = recipe.pretrain_dir.resolve()
     for export in sorted(folder.parent.glob(f"{folder.name}.[0-9]*/model*")):
         if models.weights_fingerprint(export) == run.inputs.get("model"):
-            return recipe.run_dir / os.path.relpath(export, recipe.run_dir.resolve())
+            return _through_run_dir(recipe, export)
     return None
+
+
+def _through_run_dir(recipe: Recipe, resolved: Path) -> Path:
+    """The same place, by a path that starts with run_dir as the user wrote it."""
+    return recipe.run_dir / os.path.relpath(resolved, recipe.run_dir.resolve())
 
 
 def _with_model(recipe: Recipe, model: Path) -> Recipe:

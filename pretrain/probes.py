@@ -1,4 +1,4 @@
-"""What the gate measures: medical and general held-out loss, and whether chat replies end."""
+"""What the export gate measures: medical and general loss, and whether chat replies end."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,15 +26,19 @@ class Probes:
         medical: list[int],
     ) -> None:
         """`medical` are the sources that count towards the medical loss."""
-        self._learner, self._validation, self._medical = learner, validation, medical
+        self._learner = learner
+        self._validation = validation
+        self._medical = medical
         self._reply_tokens = recipe.pretrain.gate.reply_tokens
         files = TokenizerFiles.read(base)
-        self._tokenizer = tokenizer = ChatTokenizer(files)
-        stored = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-        texts = [tokenizer.encode(t)[: recipe.data.sequence_length] for t in stored["general"]]
-        self._general = [{"input_ids": ids, "lengths": [len(ids)]} for ids in texts]
-        chats = stored["chat"] if files.chat_template else []
-        self._prompts = [tokenizer.chat([("user", text)]) for text in chats]
+        self._tokenizer = ChatTokenizer(files)
+        texts = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+        self._general: list[TokenRow] = []
+        for text in texts["general"]:
+            ids = self._tokenizer.encode(text)[: recipe.data.sequence_length]
+            self._general.append({"input_ids": ids, "lengths": [len(ids)]})
+        chats = texts["chat"] if files.chat_template else []
+        self._prompts = [self._tokenizer.chat([("user", text)]) for text in chats]
 
     def __call__(self) -> Record:
         learner = self._learner
@@ -45,31 +49,53 @@ class Probes:
             figures["medical_loss"] = tally.mean(self._medical)
         figures["general_loss"] = learner.evaluate(self._general).mean()
         if self._prompts:
-            figures["replies_ended"] = self._ended() / len(self._prompts)
+            figures["replies_ended"] = self._count_ended_replies() / len(self._prompts)
         return figures
 
     @torch.no_grad()
-    def _ended(self) -> int:
-        """Greedily. All ranks decode until the last is done, since ZeRO runs in lockstep."""
-        learner, device = self._learner, self._learner.accelerator.device
-        own = [self._prompts[index] for index in learner.share(range(len(self._prompts)))]
-        prompts = own or self._prompts[:1]
-        width = max(map(len, prompts))
-        ids = torch.tensor([[0] * (width - len(p)) + p for p in prompts], device=device)
-        mask = torch.tensor([[0] * (width - len(p)) + [1] * len(p) for p in prompts], device=device)
-        ends = torch.tensor(sorted(self._tokenizer.end_ids), device=device)
-        ended, cache = torch.zeros(len(prompts), dtype=torch.bool, device=device), DynamicCache()
+    def _count_ended_replies(self) -> int:
+        """Decode greedily. All ranks go on until the last is done, since ZeRO runs in lockstep."""
+        learner = self._learner
+        device = learner.accelerator.device
+        own_prompts = [self._prompts[index] for index in learner.share(range(len(self._prompts)))]
+        # A rank that has no prompt of its own decodes the first, and does not count it.
+        prompts = own_prompts or self._prompts[:1]
+        ids, mask = _padded_on_the_left(prompts, device)
+        end_ids = torch.tensor(sorted(self._tokenizer.end_ids), device=device)
+        ended = torch.zeros(len(prompts), dtype=torch.bool, device=device)
+        cache = DynamicCache()
         with learner.network.unpacked():
             for _ in range(self._reply_tokens):
-                positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-                inputs = {"input_ids": ids, "attention_mask": mask, "position_ids": positions}
-                ids = learner.engine(_likeliest, **inputs, past_key_values=cache, use_cache=True)
-                ended |= torch.isin(ids[:, 0], ends)
-                if (count := int(learner.total(ended[: len(own)].sum()))) == len(self._prompts):
+                positions = (mask.cumsum(1) - 1).clamp(min=0)
+                new_tokens = ids.shape[1]
+                ids = learner.engine(
+                    _likeliest,
+                    input_ids=ids,
+                    attention_mask=mask,
+                    position_ids=positions[:, -new_tokens:],
+                    past_key_values=cache,
+                    use_cache=True,
+                )
+                ended |= torch.isin(ids[:, 0], end_ids)
+                count = int(learner.total(ended[: len(own_prompts)].sum()))
+                if count == len(self._prompts):
                     break
                 mask = torch.nn.functional.pad(mask, (0, 1), value=1)
         return count
 
 
+def _padded_on_the_left(prompts: list[list[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """The ids and the attention mask, each of the shape [prompts, longest prompt]."""
+    width = max(map(len, prompts))
+    ids = []
+    mask = []
+    for prompt in prompts:
+        padding = [0] * (width - len(prompt))
+        ids.append(padding + prompt)
+        mask.append(padding + [1] * len(prompt))
+    return torch.tensor(ids, device=device), torch.tensor(mask, device=device)
+
+
 def _likeliest(hidden: Tensor, weight: Tensor) -> Tensor:
+    """The likeliest next token of each row."""
     return (hidden[:, -1:] @ weight.T).argmax(-1)

@@ -1,4 +1,4 @@
-# Model-written. The gate's general set, on anything but medicine, and its chat prompts.
+# Model-written. The export gate's general set, on anything but medicine, and its chat prompts.
 general:
   - >-
     The ferry left twenty minutes late because a delivery van had stalled on the ramp. Most of the

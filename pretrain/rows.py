@@ -12,15 +12,20 @@ _COLUMNS = ["input_ids", "lengths", "sources"]
 
 
 def corpus_rows(corpus: Path, split: str, limit: int | None) -> Dataset:
-    """At most `limit` tokens, and at least one sequence. Held out, each source gets a turn."""
+    """The first rows, up to `limit` tokens but at least one row.
+
+    Held-out rows are taken from each source in turn, so that a small limit still covers them all.
+    """
     dataset = load_from_disk(str(corpus))[split].select_columns(_COLUMNS)
     if limit is None:
         return dataset
     order = np.arange(len(dataset))
     if split == "validation":
-        order = np.argsort(_turns([sources[0] for sources in dataset["sources"]]), kind="stable")
+        first_sources = [sources[0] for sources in dataset["sources"]]
+        order = np.argsort(_turns(first_sources), kind="stable")
     lengths = pyarrow.compute.list_value_length(dataset.data.column("input_ids")).to_numpy()
-    return dataset.select(order[: max(1, np.searchsorted(lengths[order].cumsum(), limit, "right"))])
+    rows_that_fit = int(np.searchsorted(lengths[order].cumsum(), limit, side="right"))
+    return dataset.select(order[: max(1, rows_that_fit)])
 
 
 def source_kinds(corpus: Path) -> dict[str, str]:
@@ -30,7 +35,7 @@ def source_kinds(corpus: Path) -> dict[str, str]:
 
 
 def _turns(sources: list[int]) -> list[int]:
-    """For each row, how many of its source came before it."""
+    """For each row, how many rows of the same source came before it."""
     seen: Counter[int] = Counter()
     turns = []
     for source in sources:

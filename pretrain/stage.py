@@ -1,4 +1,4 @@
-"""`tcrag pretrain`: plan, train in worker processes, pass the gate, export."""
+"""`tcrag pretrain`: plan, train in worker processes, pass the export gate, and export."""
 
 import time
 from functools import partial
@@ -42,29 +42,35 @@ def require_corpus(recipe: Recipe) -> Manifest:
 
 
 def pretrain(recipe: Recipe) -> Manifest | None:
-    """None on every node but the first, which alone writes the manifest and the export."""
-    settings, folder = recipe.pretrain, recipe.pretrain_dir
+    """Returns None on every node but the first, which alone writes the manifest and the export."""
+    settings = recipe.pretrain
+    folder = recipe.pretrain_dir
     require_trainable(recipe, settings, f"Pretraining {recipe.model}")
     recipe = with_base_of_interrupted_round(recipe)
-    corpus = _corpus(recipe)
-    planned = not folder.exists()
-    if planned:  # before 65 GB are downloaded
-        _check_plan(recipe)
-    if node_rank(settings.nodes):
-        if not _first_nodes_run(folder, _inputs(recipe, corpus)).complete:
+    corpus = _corpus_digest(recipe)
+    is_new_run = not folder.exists()
+    if is_new_run:
+        _check_plan(recipe)  # This comes first, since `_inputs` may download 65 GB of weights.
+
+    if node_rank(settings.nodes) > 0:
+        run = _wait_for_first_node(folder, _inputs(recipe, corpus))
+        if not run.complete:
             _train(recipe)
         return None
+
     with sole_writer(folder):
         recipe = with_base_out_of_the_way(recipe, _inputs(recipe, corpus))
         inputs = _inputs(recipe, corpus)
-        done = open_run(PRETRAINING, folder, inputs, recipe)
-        if done is None:
-            if not planned:
-                _check_plan(recipe)
-            _train(recipe)
-        elif settings.export != "best" or not checkpoints(folder):
+        finished = open_run(PRETRAINING, folder, inputs, recipe)
+        if finished:
+            # A finished run may still be asked to export its best checkpoint instead.
+            if settings.export == "best" and checkpoints(folder):
+                return _export(recipe, inputs)
             say_skipped(folder)
-            return done
+            return finished
+        if not is_new_run:
+            _check_plan(recipe)
+        _train(recipe)
         return _export(recipe, inputs)
 
 
@@ -78,26 +84,33 @@ def _inputs(recipe: Recipe, corpus: str) -> dict[str, Any]:
 
 def _train(recipe: Recipe) -> None:
     settings = recipe.pretrain
-    judge = partial(regressions, tolerance=settings.gate)
-    base = models.model_folder(recipe.model)
-    launch("pretrain.worker", recipe.pretrain_dir, recipe, settings, [base], judge)
+    launch(
+        module="pretrain.worker",
+        folder=recipe.pretrain_dir,
+        recipe=recipe,
+        settings=settings,
+        arguments=[models.model_folder(recipe.model)],
+        judge=partial(regressions, tolerance=settings.gate),
+    )
 
 
-def _first_nodes_run(folder: Path, inputs: dict[str, Any]) -> Manifest:
+def _wait_for_first_node(folder: Path, inputs: dict[str, Any]) -> Manifest:
     """The other nodes may not touch the folder before the first has claimed it."""
     deadline = time.monotonic() + _NODE_SECONDS
-    while not ((run := PRETRAINING.read(folder)) and run.inputs == inputs):
+    while True:
+        run = PRETRAINING.read(folder)
+        if run and run.inputs == inputs:
+            return run
         if time.monotonic() > deadline:
             raise TcragError(
                 f"Node 0 did not start this run in {folder}. See its messages, and check that all "
                 "nodes share that folder and have the same settings."
             )
         time.sleep(1)
-    return run
 
 
-def _corpus(recipe: Recipe) -> str:
-    """The digest of the run's corpus, once it is known to be in the model's tokens."""
+def _corpus_digest(recipe: Recipe) -> str:
+    """Refuses a corpus that was packed with another tokenizer or sequence length."""
     corpus = require_corpus(recipe)
     tokenizer = tokenizer_digest(models.model_folder(recipe.model, weights=False))
     if corpus.inputs["tokenizer"] != tokenizer:
@@ -105,10 +118,11 @@ def _corpus(recipe: Recipe) -> str:
             f"{recipe.corpus_dir} was packed with another tokenizer than that of {recipe.model}. "
             "Pack it again with this recipe: make pretrain DATA=PATH."
         )
-    if corpus.inputs["data"]["sequence_length"] != recipe.data.sequence_length:
+    packed_length = corpus.inputs["data"]["sequence_length"]
+    if packed_length != recipe.data.sequence_length:
         raise TcragError(
-            f"{recipe.corpus_dir} was packed with data.sequence_length="
-            f"{corpus.inputs['data']['sequence_length']}. Set that, or give DATA=PATH again."
+            f"{recipe.corpus_dir} was packed with data.sequence_length={packed_length}. "
+            "Set that, or give DATA=PATH again."
         )
     return digest(corpus.inputs)
 
@@ -120,43 +134,65 @@ def _check_plan(recipe: Recipe) -> None:
 
 
 def _export(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
-    from pretrain.trainer.saving.export import export_adapter, export_model  # these import torch
+    settings = recipe.pretrain
+    folder = recipe.pretrain_dir
 
-    settings, folder = recipe.pretrain, recipe.pretrain_dir
-    first, *later = checks = held_out(read_metrics(folder))
+    # 1. Choose a checkpoint by the held-out checks.
+    checks = held_out(read_metrics(folder))
+    before, *later = checks
+    last = later[-1]
     best = best_step(checks, settings.gate, stored_steps(folder))
-    chosen = _choose(recipe, checks[-1]["step"], best, regressions(first, later[-1], settings.gate))
+    chosen = _choose(recipe, last["step"], best, regressions(before, last, settings.gate))
     if not chosen.files("weights"):
         raise TcragError(f"No kept checkpoint in {folder} is whole and passes the gate.")
-    figures = next(check for check in later if check["step"] == chosen.step)
-    failed = regressions(first, figures, settings.gate)
-    card = model_card(recipe, first, figures, failed)
-    base = models.model_folder(recipe.model)
-    export_model(base, chosen, folder / ".next", settings.precision, card)
-    if settings.lora_rank:
-        export_adapter(recipe.model, chosen, folder / "adapter", settings.lora_rank)
-    if (folder / "model").exists():
-        set_aside(folder / "model", f"Step {chosen.step} is exported in its place")
-    (folder / ".next").rename(folder / "model")
+
+    # 2. Write the model, with its card.
+    after = next(check for check in later if check["step"] == chosen.step)
+    failed = regressions(before, after, settings.gate)
+    _write_model(recipe, chosen, model_card(recipe, before, after, failed))
+
+    # 3. Mark the run as finished.
     results = {
         "fingerprint": models.weights_fingerprint(folder / "model"),
         "step": chosen.step,
-        "tokens": figures["tokens"],
-        "validation_tokens": figures["validation_tokens"],
-        "loss_before": first["validation_loss"],
-        "loss_after": figures["validation_loss"],
+        "tokens": after["tokens"],
+        "validation_tokens": after["validation_tokens"],
+        "loss_before": before["validation_loss"],
+        "loss_after": after["validation_loss"],
         "regressions": failed,
     }
     manifest = PRETRAINING.manifest(inputs, results)
     manifest.write(folder)
-    prune(folder, [], None if best == chosen.step else best)
-    if best not in (None, chosen.step):
+
+    # 4. Delete the checkpoints, except for the best one's weights if another was exported.
+    unexported_best = None if best == chosen.step else best
+    prune(folder, kept=[], best=unexported_best)
+    if unexported_best is not None:
         say(f"step {best} was the best, and is kept. To export it instead: pretrain.export=best")
     return manifest
 
 
+def _write_model(recipe: Recipe, chosen: Checkpoint, card: str) -> None:
+    """An earlier export is set aside, and only once the new one is whole."""
+    from pretrain.trainer.saving.export import export_adapter, export_model  # These import torch.
+
+    settings = recipe.pretrain
+    folder = recipe.pretrain_dir
+    export = folder / "model"
+    staged = folder / ".next"
+    base = models.model_folder(recipe.model)
+    export_model(base, chosen, out=staged, precision=settings.precision, card=card)
+    if settings.lora_rank:
+        export_adapter(recipe.model, chosen, out=folder / "adapter", rank=settings.lora_rank)
+    if export.exists():
+        set_aside(export, f"Step {chosen.step} is exported in its place")
+    staged.rename(export)
+
+
 def _choose(recipe: Recipe, last: int, best: int | None, failed: list[str]) -> Checkpoint:
-    wanted, folder = recipe.pretrain.export, recipe.pretrain_dir
+    """`last` and `best` are steps, and `failed` is what the export gate holds against the last."""
+    wanted = recipe.pretrain.export
+    folder = recipe.pretrain_dir
     if wanted == "best" and best:
         return checkpoint_at(folder, best)
     if failed and wanted != "last":

@@ -15,21 +15,22 @@ from pretrain.trainer.network.losses import next_token_loss
 
 
 def main(folder: Path, recipe: Recipe, base: Path) -> None:
-    settings, corpus = recipe.pretrain, recipe.corpus_dir
+    settings = recipe.pretrain
+    corpus = recipe.corpus_dir
     accelerator = start_accelerator(recipe, settings)
     device = whole_model_device(accelerator, settings)
     model = load_model(base, half=settings.precision == "bf16", device_map=device)
     kinds = source_kinds(corpus)
-    learner = Learner(accelerator, model, next_token_loss, settings, list(kinds))
+    learner = Learner(accelerator, model, next_token_loss, settings, sources=list(kinds))
     medical = [index for index, kind in enumerate(kinds.values()) if kind != "general"]
     validation = corpus_rows(corpus, "validation", settings.max_validation_tokens)
     train(
         learner,
-        corpus_rows(corpus, "train", settings.max_tokens),
-        longest_row(recipe.data.sequence_length, model.config.vocab_size),
-        folder,
-        Probes(learner, validation, base, recipe, medical),
-        lambda records, among: best_step(records, settings.gate, among),
+        rows=corpus_rows(corpus, "train", settings.max_tokens),
+        largest=longest_row(recipe.data.sequence_length, model.config.vocab_size),
+        folder=folder,
+        check=Probes(learner, validation, base=base, recipe=recipe, medical=medical),
+        best=lambda records, among: best_step(records, settings.gate, among),
     )
 
 
