@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 from configs import Recipe
 from inference.concurrency import choose_concurrency
-from inference.engine import Engine, Token, conversation
+from inference.engine import Engine, Sampling, Token, conversation
 from inference.hosting import Host
 from inference.speculation.requests import Request
 from tcrag_core.output.progress import Progress
@@ -26,8 +26,8 @@ from tcrag_core.system.tasks import for_each
 T = TypeVar("T")
 Continuation = dict[str, Any]  # a row of _SCHEMA
 Question = Sequence[Request]
-# Eight times that on GPUs. A shard is named after its questions, so another size would orphan
-# those that are stored.
+# A shard holds this many questions, and eight times as many on GPUs. It is named after its
+# questions, so with another size the stored shards would not be found.
 _SHARD_QUESTIONS = 64
 _SCHEMA = pa.schema(
     [
@@ -51,12 +51,13 @@ def written_by(host: Host, questions: Sequence[Question], recipe: Recipe) -> lis
     """Shards of `host`'s own samples, at the temperature that it will be served at."""
     draft = recipe.draft
     settings = [host.fingerprint, recipe.agent.temperature, draft.samples, draft.top_k, draft.seed]
-    size = _SHARD_QUESTIONS * (8 if recipe.hardware.gpus else 1)
+    size = 8 * _SHARD_QUESTIONS if recipe.hardware.gpus else _SHARD_QUESTIONS
     shards = []
     missing: dict[Path, Sequence[Question]] = {}
     for start in range(0, len(questions), size):
         part = questions[start : start + size]
-        shard = _shard(recipe, [settings, [list(map(vars, each)) for each in part]])
+        requests = [_as_dicts(question) for question in part]
+        shard = _shard_path(recipe, [settings, requests])
         shards.append(shard)
         if not shard.exists():
             missing[shard] = part
@@ -64,22 +65,24 @@ def written_by(host: Host, questions: Sequence[Question], recipe: Recipe) -> lis
         engine = host.engine()
         concurrency = choose_concurrency(recipe, engine, draft.samples)
         progress = Progress("questions continued", sum(map(len, missing.values())))
+        work = partial(_write, engine, recipe)
         opened = (_OpenShard(shard, part) for shard, part in missing.items())
-        asyncio.run(_store(engine, partial(_write, engine, recipe), opened, concurrency, progress))
+        asyncio.run(_store(engine, work, opened, concurrency=concurrency, progress=progress))
     return shards
 
 
 def scored_by(host: Host, written: Sequence[Path], recipe: Recipe) -> list[Path]:
     """Shards of the same text, with `host`'s distributions in place of its author's."""
-    shards = [_shard(recipe, [host.fingerprint, path.name]) for path in written]
+    shards = [_shard_path(recipe, [host.fingerprint, path.name]) for path in written]
     sources = dict(zip(shards, written, strict=True))
     missing = [shard for shard in sources if not shard.exists()]
     if missing:
         engine = host.engine()
         concurrency = choose_concurrency(recipe, engine)
+        progress = Progress("continuations scored")
         work = partial(_score, engine, recipe.draft.top_k)
         opened = (_OpenShard(shard, read_shard(sources[shard])) for shard in missing)
-        asyncio.run(_store(engine, work, opened, concurrency, Progress("continuations scored")))
+        asyncio.run(_store(engine, work, opened, concurrency=concurrency, progress=progress))
     return shards
 
 
@@ -87,8 +90,12 @@ def read_shard(path: Path) -> list[Continuation]:
     return list(pyarrow.parquet.read_table(path).to_pylist())
 
 
-def _shard(recipe: Recipe, inputs: object) -> Path:
-    """Beside the run and not in it: another loss or learning rate needs no new shards."""
+def _as_dicts(question: Question) -> list[dict[str, Any]]:
+    return [vars(request) for request in question]
+
+
+def _shard_path(recipe: Recipe, inputs: object) -> Path:
+    """Shards lie beside the run and not in it, so another loss or learning rate can reuse them."""
     return recipe.run_dir / "teacher" / f"{digest(inputs)}.parquet"
 
 
@@ -96,17 +103,21 @@ async def _store(
     engine: Engine,
     work: Callable[[T], Awaitable[list[Continuation]]],
     shards: Iterable[_OpenShard[T]],
+    *,
     concurrency: int,
     progress: Progress,
 ) -> None:
-    """The next shard begins while the last items of one finish, so the server never drains."""
+    """Do the `work` on each item of each shard, and save a shard as soon as it is complete.
+
+    The next shard begins while the last items of one finish, so the server is never idle.
+    """
 
     def places() -> Iterator[tuple[_OpenShard[T], int]]:
         for shard in shards:
             for index in range(len(shard.items)):
                 yield shard, index
 
-    async def one(place: tuple[_OpenShard[T], int]) -> None:
+    async def fill(place: tuple[_OpenShard[T], int]) -> None:
         shard, index = place
         with conversation():
             shard.done[index] = await work(shard.items[index])
@@ -115,35 +126,52 @@ async def _store(
             await asyncio.to_thread(_save, shard)
 
     try:
-        await for_each(one, places(), concurrency)
+        await for_each(fill, places(), concurrency)
     finally:
         await engine.aclose()
 
 
 def _save(shard: _OpenShard[T]) -> None:
-    rows = [row for index in sorted(shard.done) for row in shard.done[index]]
+    rows: list[Continuation] = []
+    for index in sorted(shard.done):
+        rows += shard.done[index]
     with new_file(shard.path) as partial_shard:
         pyarrow.parquet.write_table(pa.Table.from_pylist(rows, _SCHEMA), partial_shard)
 
 
 async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Continuation]:
-    draft, rows = recipe.draft, []
+    """The requests go one after another, and the samples of a request all at once."""
+    rows = []
     for request in question:
-        seeds = (int(digest([draft.seed, request.prompt, n])[:7], 16) for n in range(draft.samples))
-        samplings = (request.sampling(recipe.agent.temperature, s, draft.top_k) for s in seeds)
-        for reply in await asyncio.gather(*(engine.generate(request.prompt, s) for s in samplings)):
-            head = {"question": request.question, "prompt": request.prompt}
-            rows.append(head | _columns([*reply.tokens, *reply.ending]))
+        samplings = _samplings(request, recipe)
+        calls = [engine.generate(request.prompt, sampling) for sampling in samplings]
+        asked = {"question": request.question, "prompt": request.prompt}
+        for reply in await asyncio.gather(*calls):
+            rows.append(asked | _columns([*reply.tokens, *reply.ending]))
     return rows
 
 
+def _samplings(request: Request, recipe: Recipe) -> list[Sampling]:
+    """Each sample has a seed of its own, which does not depend on the order of the requests."""
+    draft = recipe.draft
+    samplings = []
+    for sample in range(draft.samples):
+        hex_digits = digest([draft.seed, request.prompt, sample])
+        seed = int(hex_digits[:7], 16)
+        samplings.append(request.sampling(recipe.agent.temperature, seed, draft.top_k))
+    return samplings
+
+
 async def _score(engine: Engine, top_k: int, row: Continuation) -> list[Continuation]:
-    return [row | _columns(await engine.score(row["prompt"], row["ids"], top_k))]
+    tokens = await engine.score(row["prompt"], row["ids"], top_k)
+    return [row | _columns(tokens)]
 
 
 def _columns(tokens: Sequence[Token]) -> Continuation:
-    return {
-        "ids": [token.id for token in tokens],
-        "top_ids": [id_ for token in tokens for id_, _ in token.top],
-        "top_logprobs": [logprob for token in tokens for _, logprob in token.top],
-    }
+    top_ids = []
+    top_logprobs = []
+    for token in tokens:
+        for top_id, logprob in token.top:
+            top_ids.append(top_id)
+            top_logprobs.append(logprob)
+    return {"ids": [token.id for token in tokens], "top_ids": top_ids, "top_logprobs": top_logprobs}

@@ -10,7 +10,7 @@ from pretrain.trainer.batches import Batch
 from pretrain.trainer.network.losses import Objective
 
 _TINY = 1e-7
-_COLDEST = 0.3  # a greedy distribution has no gradient
+_COLDEST = 0.3  # A greedy distribution has no gradient, so training takes at least this.
 
 
 def objective_of(loss: str, temperature: float) -> Objective:
@@ -21,14 +21,23 @@ def objective_of(loss: str, temperature: float) -> Objective:
 
 def forward_kl(logits: Tensor, batch: Batch, rows: slice) -> Tensor:
     """KL(p || q) for each token, over the top k and one bucket for all the rest."""
-    log_p, logits = batch.top_logprobs[rows], logits.float()
+    logits = logits.float()
+    log_p = batch.top_logprobs[rows]
     log_q = logits.gather(-1, batch.top_ids[rows]) - logits.logsumexp(-1, keepdim=True)
-    rest_p, rest_q = ((1 - known.exp().sum(-1)).clamp(min=_TINY) for known in (log_p, log_q))
-    return (log_p.exp() * (log_p - log_q)).sum(-1) + rest_p * (rest_p / rest_q).log()
+    rest_p = _rest(log_p)
+    rest_q = _rest(log_q)
+    over_the_top = (log_p.exp() * (log_p - log_q)).sum(-1)
+    over_the_rest = rest_p * (rest_p / rest_q).log()
+    return over_the_top + over_the_rest
+
+
+def _rest(top_logprobs: Tensor) -> Tensor:
+    """The probability of all the tokens beyond the top k."""
+    return (1 - top_logprobs.exp().sum(-1)).clamp(min=_TINY)
 
 
 def total_variation(logits: Tensor, batch: Batch, rows: slice, temperature: float) -> Tensor:
-    """The chance that a drafted token falls: 1 - the sum of min(p, q), with p cut to its top k."""
+    """The chance that a drafted token is rejected: 1 - Σ min(p, q), with p cut to its top k."""
     p = distribution(batch.top_logprobs[rows], temperature)
     q = distribution(logits.float(), temperature).gather(-1, batch.top_ids[rows])
     return 1 - torch.minimum(p, q).sum(-1)
@@ -40,8 +49,11 @@ def was_drafted(logits: Tensor, batch: Batch, rows: slice, temperature: float) -
     It comes out with probability p, and as an accepted proposal with min(p, q): so min(1, q / p).
     """
     labels = batch.labels[rows, None]
-    p = distribution(batch.top_logprobs[rows], temperature) * (batch.top_ids[rows] == labels)
-    q = distribution(logits.float(), temperature).gather(-1, labels)[:, 0]
+    top_p = distribution(batch.top_logprobs[rows], temperature)
+    is_label = batch.top_ids[rows] == labels
+    known_p = (top_p * is_label).sum(-1)
     # A token beyond the top k is less likely than the last of those. Take it to be as likely.
-    floor = distribution(batch.top_logprobs[rows], temperature)[:, -1].clamp(min=_TINY)
-    return (q / torch.maximum(p.sum(-1), floor)).clamp(max=1)
+    least_p = top_p[:, -1].clamp(min=_TINY)
+    p = torch.maximum(known_p, least_p)
+    q = distribution(logits.float(), temperature).gather(-1, labels)[:, 0]
+    return (q / p).clamp(max=1)

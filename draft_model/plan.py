@@ -8,7 +8,7 @@ from inference.concurrency import questions_within, stated_concurrency
 from inference.hosting import teacher_deployment
 from pretrain.planning.memory import GIB, checkpoint_bytes, memory_of
 from pretrain.planning.shapes import Shape, config_of, shape_of
-from pretrain.planning.sizing import KEPT_CHECKPOINTS
+from pretrain.planning.sizing import KEPT_CHECKPOINTS, USABLE_GPU_SHARE
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import duration
 
@@ -26,7 +26,6 @@ _TRAINING_FLOPS = 250e12
 # The default reranker reads 25 passages of 200 tokens with 300M parameters: 3 TFLOP, at about
 # 30 TFLOP/s in fp32. In the agent's process it takes one search at a time.
 _SEARCH_SECONDS = 0.1
-_USABLE = 0.975  # of a GPU's nominal memory
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,22 @@ class DraftPlan:
         if not self.fits:
             raise TcragError(
                 f"Training {self.model} needs an estimated {self.gib_per_gpu:.1f} GiB on each GPU, "
-                f"and {_USABLE * self.gpu_memory_gib:.1f} are usable. Try "
+                f"and {USABLE_GPU_SHARE * self.gpu_memory_gib:.1f} are usable. Try "
                 "draft.activation_checkpointing=1 draft.zero_stage=3 draft.micro_batch_size=1, "
                 "or a smaller draft.model."
             )
 
 
 def draft_plan_for(recipe: Recipe, target: Shape) -> DraftPlan:
-    settings, hardware = recipe.draft, recipe.hardware
+    settings = recipe.draft
+    hardware = recipe.hardware
     draft = shape_of(config_of(settings.model, vocab_size=target.vocabulary))
     rounds = 2 if settings.on_policy else 1
     written = settings.questions * settings.samples * _reply_tokens(recipe)
     # A question's prompts and samples form one tree, in which each token stands once.
     tree_tokens = settings.questions * _PROMPT_TOKENS + written
-    trained = rounds * settings.epochs * min(tree_tokens, settings.max_tokens or tree_tokens)
+    epoch_tokens = min(tree_tokens, settings.max_tokens or tree_tokens)
+    trained = rounds * settings.epochs * epoch_tokens
     # A prompt stays in one row with its samples, even where that is longer than row_tokens.
     samples_tokens = settings.samples * recipe.agent.max_action_tokens
     row_tokens = max(settings.row_tokens, _PROMPT_TOKENS + samples_tokens)
@@ -106,7 +107,9 @@ def draft_plan_for(recipe: Recipe, target: Shape) -> DraftPlan:
     )
     if not hardware.gpus:
         return plan
-    token_flops = draft.flops(1, row_tokens / 2, 0, settings.activation_checkpointing)
+    token_flops = draft.flops(
+        tokens=1, pairs=row_tokens / 2, rank=0, recomputed=settings.activation_checkpointing
+    )
     return replace(
         plan,
         concurrency=_concurrency(recipe),
@@ -114,12 +117,12 @@ def draft_plan_for(recipe: Recipe, target: Shape) -> DraftPlan:
         training_hours=trained * token_flops / (hardware.gpus * _TRAINING_FLOPS) / 3600,
         gpu_memory_gib=hardware.gpu_memory_gib,
         gib_per_gpu=gib,
-        fits=gib <= _USABLE * hardware.gpu_memory_gib,
+        fits=gib <= USABLE_GPU_SHARE * hardware.gpu_memory_gib,
     )
 
 
 def _reply_tokens(recipe: Recipe) -> int:
-    """Of one sample of each of a question's replies."""
+    """The tokens of all of a question's replies, with one sample of each."""
     return _REPLIES * min(_REPLY_TOKENS, recipe.agent.max_action_tokens)
 
 
@@ -133,8 +136,9 @@ def _concurrency(recipe: Recipe) -> int:
 
 
 def _generation_seconds(recipe: Recipe, target: Shape, draft: Shape) -> float:
-    """With a server that is kept full. Its start is left out."""
-    settings, knowledge = recipe.draft, recipe.knowledge
+    """This assumes a server that is kept full, and leaves out the time that it takes to start."""
+    settings = recipe.draft
+    knowledge = recipe.knowledge
 
     def seconds(model: Shape, read: int, written: int) -> float:
         """A token costs two operations for each parameter."""
@@ -146,25 +150,29 @@ def _generation_seconds(recipe: Recipe, target: Shape, draft: Shape) -> float:
     # 1. The agent answers the question. The server or the reranker sets the pace.
     answering = 0.0
     if not settings.traces:
-        answering = seconds(target, _PROMPT_TOKENS, replies)
+        answering = seconds(target, read=_PROMPT_TOKENS, written=replies)
         if knowledge.reranker and not knowledge.reranker_url:
             answering = max(answering, _REPLIES * _SEARCH_SECONDS)
     # 2. The target continues its prompts.
-    continuing = seconds(target, _PROMPT_TOKENS, samples)
+    continuing = seconds(target, read=_PROMPT_TOKENS, written=samples)
     # 3. On policy the draft does so too, and the target scores each sample with no prefix cache.
     if settings.on_policy:
         scored = settings.samples * _REPLIES * _PROMPT_TOKENS + samples
-        continuing += seconds(draft, _PROMPT_TOKENS, samples) + seconds(target, scored, 0)
+        drafting = seconds(draft, read=_PROMPT_TOKENS, written=samples)
+        scoring = seconds(target, read=scored, written=0)
+        continuing += drafting + scoring
     return settings.questions * (answering + continuing)
 
 
 def _disk_bytes(recipe: Recipe, draft: Shape, written: int) -> float:
-    """Of one round, with nothing compressed."""
+    """What one round stores, if nothing is compressed."""
     settings = recipe.draft
     # A written token has top_k ids and log-probabilities of four bytes, in a shard and in a row.
     distributions = 2 * written * settings.top_k * 8
     # A prompt is stored with each of its samples, and once more as text.
     prompts = settings.questions * _REPLIES * _PROMPT_TOKENS * (4 * settings.samples + 7)
-    checkpoints = (KEPT_CHECKPOINTS + 1) * checkpoint_bytes(draft, 0)  # one is being written
-    models = (4 + 2 + 2) * draft.parameters  # the stock draft in fp32, its download and the export
+    # Beside the kept checkpoints lies one that is being written.
+    checkpoints = (KEPT_CHECKPOINTS + 1) * checkpoint_bytes(draft, 0)
+    # The stock draft is stored in fp32, and its download and the export in half precision.
+    models = (4 + 2 + 2) * draft.parameters
     return distributions + prompts + checkpoints + models

@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,8 @@ fingerprint `{target}`. It changes that model's speed, never its output. It is n
 
 def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
     """`requests` is a file of the agent's prompts, in the target's tokens."""
-    settings, folder = recipe.draft, recipe.draft_dir
+    settings = recipe.draft
+    folder = recipe.draft_dir
     questions = by_question(read_requests(requests))
     if len(questions) < 2:
         raise TcragError(
@@ -53,16 +55,17 @@ def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
         "temperature": recipe.agent.temperature,
     }
     with sole_writer(folder):
-        if done := open_run(DRAFT, folder, inputs, recipe):
+        finished = open_run(DRAFT, folder, inputs, recipe)
+        if finished:
             say_skipped(folder)
-            return done
-        held = math.ceil(settings.validation_fraction * len(questions))
-        write_requests(folder / HELD_OUT, (r for question in questions[:held] for r in question))
-        tokens = _train(recipe, target, student, questions[held:], questions[:held])
+            return finished
+        held_count = math.ceil(settings.validation_fraction * len(questions))
+        held = questions[:held_count]
+        trained = questions[held_count:]
+        write_requests(folder / HELD_OUT, chain.from_iterable(held))
+        tokens = _train(recipe, target, student, trained=trained, held=held)
         results = {"tokens": tokens, **_measure(recipe)}
-        note = {"target": target.fingerprint, "speculative_tokens": results["speculative_tokens"]}
-        config = models.read_config(folder / "model") | {NOTE: note}
-        write_json(folder / "model" / "config.json", config)
+        _note_in_config(folder / "model", target, results["speculative_tokens"])
         manifest = DRAFT.manifest(inputs, results)
         manifest.write(folder)
         for name in ("rows", "first", CHECKPOINTS, f"on-policy/{CHECKPOINTS}"):
@@ -74,47 +77,76 @@ def _train(
     recipe: Recipe,
     target: Host,
     student: Path,
+    *,
     trained: Sequence[Question],
     held: Sequence[Question],
 ) -> int:
     """Returns the count of tokens trained on."""
-    settings, folder = recipe.draft, recipe.draft_dir
-    say(f"the target continues the prompts of {len(trained) + len(held):,} questions")
-    shards, held_shards = (written_by(target, part, recipe) for part in (trained, held))
-    target.close()  # the training processes need its memory
-    write_rows(held_shards, _held_rows(recipe), settings.row_tokens, settings.max_validation_tokens)
-    if not (folder / STOCK).exists():
-        if not recipe.hardware.gpus:  # saving a model imports DeepSpeed, which would warn on stdout
-            os.environ.setdefault("DS_ACCELERATOR", "cpu")
-        from draft_model.vocabulary import match_vocabulary
+    settings = recipe.draft
+    folder = recipe.draft_dir
 
-        texts = [question[-1].prompt[-1024:] for question in trained[:16]]
-        match_vocabulary(student, target.model, folder / STOCK, texts)
+    # 1. The target writes the text to learn from.
+    say(f"the target continues the prompts of {len(trained) + len(held):,} questions")
+    shards = written_by(target, trained, recipe)
+    held_shards = written_by(target, held, recipe)
+    target.close()  # The training processes need its memory.
+    write_rows(held_shards, _held_rows(recipe), settings.row_tokens, settings.max_validation_tokens)
+
+    # 2. The stock draft gets the target's vocabulary, and is trained on that text.
+    stock = folder / STOCK
+    if not stock.exists():
+        _write_stock_draft(recipe, target, student, trained)
     first = folder / ("first" if settings.on_policy else "model")
-    tokens = _round(recipe, target, folder, folder / STOCK, shards, first)
-    if settings.on_policy:
-        say("on policy: the draft continues the prompts, and the target scores its text")
-        with Host(first, recipe) as draft:
-            written = written_by(draft, trained, recipe)
-        shards = scored_by(target, written, recipe)
-        target.close()
-        save_recipe(recipe, folder / "on-policy")
-        tokens += _round(recipe, target, folder / "on-policy", first, shards, folder / "model")
+    tokens = _train_round(recipe, target, run=folder, student=stock, shards=shards, out=first)
+    if not settings.on_policy:
+        return tokens
+
+    # 3. On policy, a second round trains the draft on text that it has written itself.
+    say("on policy: the draft continues the prompts, and the target scores its text")
+    with Host(first, recipe) as draft:
+        written = written_by(draft, trained, recipe)
+    scored = scored_by(target, written, recipe)
+    target.close()
+    second_run = folder / "on-policy"
+    save_recipe(recipe, second_run)
+    tokens += _train_round(
+        recipe, target, run=second_run, student=first, shards=scored, out=folder / "model"
+    )
     return tokens
 
 
-def _round(
-    recipe: Recipe, target: Host, run: Path, student: Path, shards: Sequence[Path], out: Path
+def _write_stock_draft(
+    recipe: Recipe, target: Host, student: Path, questions: Sequence[Question]
+) -> None:
+    if not recipe.hardware.gpus:
+        # Saving a model imports DeepSpeed, which would otherwise warn on standard output.
+        os.environ.setdefault("DS_ACCELERATOR", "cpu")
+    from draft_model.vocabulary import match_vocabulary
+
+    typical_prompts = [question[-1].prompt[-1024:] for question in questions[:16]]
+    match_vocabulary(student, target.model, recipe.draft_dir / STOCK, typical_prompts)
+
+
+def _train_round(
+    recipe: Recipe, target: Host, *, run: Path, student: Path, shards: Sequence[Path], out: Path
 ) -> int:
+    """Train `student` in the folder `run`, and export it to `out`. Returns the tokens trained."""
     from pretrain.trainer.saving.export import export_model
 
-    settings, rows = recipe.draft, recipe.draft_dir / "rows" / f"{out.name}.arrow"
+    settings = recipe.draft
+    rows = recipe.draft_dir / "rows" / f"{out.name}.arrow"
     write_rows(shards, rows, settings.row_tokens, settings.max_tokens)
-    launch("draft_model.worker", run, recipe, settings, [student, rows, _held_rows(recipe)])
+    launch(
+        module="draft_model.worker",
+        folder=run,
+        recipe=recipe,
+        settings=settings,
+        arguments=[student, rows, _held_rows(recipe)],
+    )
     last = last_checkpoint(run)
     assert last
     card = _CARD.format(student=Path(settings.model).name, target=target.fingerprint)
-    export_model(student, last, out, settings.precision, card)
+    export_model(student, last, out=out, precision=settings.precision, card=card)
     return int(read_metrics(run)[-1]["tokens"])
 
 
@@ -123,13 +155,20 @@ def _held_rows(recipe: Recipe) -> Path:
 
 
 def _measure(recipe: Recipe) -> dict[str, Any]:
+    """Compare the stock and the distilled draft on the held-out questions."""
     from datasets import Dataset
 
     from draft_model.acceptance import acceptance_report, chances_of
 
-    rows, gpu = Dataset.from_file(str(_held_rows(recipe))), recipe.hardware.gpus > 0
-    before, after = (
-        chances_of(recipe.draft_dir / name, rows, recipe.agent.temperature, gpu=gpu)
-        for name in (STOCK, "model")
-    )
+    rows = Dataset.from_file(str(_held_rows(recipe)))
+    temperature = recipe.agent.temperature
+    gpu = recipe.hardware.gpus > 0
+    before = chances_of(recipe.draft_dir / STOCK, rows, temperature, gpu=gpu)
+    after = chances_of(recipe.draft_dir / "model", rows, temperature, gpu=gpu)
     return acceptance_report(before, after, recipe.draft.step_cost)
+
+
+def _note_in_config(export: Path, target: Host, speculative_tokens: int) -> None:
+    """Tell whoever serves this draft which weights it predicts, and how many tokens to draft."""
+    note = {"target": target.fingerprint, "speculative_tokens": speculative_tokens}
+    write_json(export / "config.json", models.read_config(export) | {NOTE: note})

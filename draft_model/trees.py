@@ -2,24 +2,33 @@
 
 All prompts start with the same instructions, a later step repeats the one before, and a prompt
 has several samples. As a tree they take several times fewer tokens, and give the same gradient.
+
+The prompt `a b c` with the samples `x` and `y`, and the prompt `a d e` with the sample `z`, become
+these pieces. Only those with a sample are trained on.
+
+    a ─┬─ b ─┬─ c x
+       │     └─ c y
+       └─ d ─── e z
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from draft_model.continuations import Continuation, read_shard
 from tcrag_core.storage.atomic import new_file
 
-TreeRow = dict[
-    str, list[Any]
-]  # see pretrain.trainer.batches; `questions` names each trained piece's
+# pretrain.trainer.batches describes the columns. `questions` has that of each trained piece.
+TreeRow = dict[str, list[Any]]
 _SCHEMA = pa.schema(
     [
-        *((name, pa.list_(pa.int32())) for name in ("input_ids", "lengths", "parents", "top_ids")),
+        ("input_ids", pa.list_(pa.int32())),
+        ("lengths", pa.list_(pa.int32())),
+        ("parents", pa.list_(pa.int32())),
+        ("top_ids", pa.list_(pa.int32())),
         ("trained", pa.list_(pa.bool_())),
         ("top_logprobs", pa.list_(pa.float32())),
         ("questions", pa.list_(pa.string())),
@@ -27,70 +36,117 @@ _SCHEMA = pa.schema(
 )
 
 
+class _Branch(NamedTuple):
+    """Continuations whose stems begin alike, and which still have to be put into the row."""
+
+    continuations: list[Continuation]  # sorted by their stems
+    placed: int  # how many tokens of their stems are in the row already
+    parent: int  # the piece that ends with those tokens, or -1 if there are none
+
+
 def write_rows(shards: Sequence[Path], path: Path, row_tokens: int, limit: int | None) -> None:
-    """An Arrow file of rows that hold at most `limit` tokens together, and at least one row."""
+    """Write an Arrow file of rows, up to `limit` tokens in all but at least one row."""
     tokens = 0
     with new_file(path) as partial, pa.ipc.new_stream(str(partial), _SCHEMA) as writer:
-        for row in (row for shard in shards for row in tree_rows(read_shard(shard), row_tokens)):
-            if limit and tokens and tokens + len(row["input_ids"]) > limit:
+        for row in _rows_of(shards, row_tokens):
+            is_first = tokens == 0
+            tokens += len(row["input_ids"])
+            if limit and tokens > limit and not is_first:
                 break
             writer.write_table(pa.Table.from_pylist([row], _SCHEMA))
-            tokens += len(row["input_ids"])
 
 
 def tree_rows(continuations: Iterable[Continuation], row_tokens: int) -> Iterator[TreeRow]:
     """A prompt stays with its samples, even where they are more than `row_tokens` together."""
+    # 1. Sort by stem. Of all earlier stems, the one just before a stem then shares most with it.
+    written = [continuation for continuation in continuations if continuation["ids"]]
+    ordered = sorted(written, key=_stem)
+
     group: list[Continuation] = []
-    size = 0
-    ordered = sorted((each for each in continuations if each["ids"]), key=_stem)
-    for stem, same in groupby(ordered, _stem):
-        samples = list(same)
-        own = len(stem) + sum(len(sample["ids"]) + 1 for sample in samples)
-        added = own - (_shared(stem, _stem(group[-1])) if group else 0)
-        if group and size + added > row_tokens:
+    group_tokens = 0
+    for stem, with_this_stem in groupby(ordered, _stem):
+        # 2. Count the tokens that this prompt and its samples would add to the open row.
+        samples = list(with_this_stem)
+        own_tokens = len(stem) + sum(1 + len(sample["ids"]) for sample in samples)
+        shared_tokens = _shared_length(stem, _stem(group[-1])) if group else 0
+        added_tokens = own_tokens - shared_tokens
+
+        # 3. If they do not fit, close that row. In the next one they have nothing to share.
+        if group and group_tokens + added_tokens > row_tokens:
             yield _tree(group)
-            group, size, added = [], 0, own
-        group, size = group + samples, size + added
+            group = samples
+            group_tokens = own_tokens
+        else:
+            group += samples
+            group_tokens += added_tokens
     if group:
         yield _tree(group)
 
 
-def _stem(continuation: Continuation) -> list[int]:
-    """The prompt's last token opens each sample's own piece, to predict its first token."""
-    return list(continuation["prompt"][:-1])
-
-
-def _shared(first: list[int], second: list[int]) -> int:
-    differing = (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
+def _rows_of(shards: Sequence[Path], row_tokens: int) -> Iterator[TreeRow]:
+    for shard in shards:
+        yield from tree_rows(read_shard(shard), row_tokens)
 
 
 def _tree(ordered: list[Continuation]) -> TreeRow:
+    """Make one row of continuations that are sorted by their stems."""
     row: TreeRow = {name: [] for name in _SCHEMA.names}
-
-    def piece(ids: list[int], parent: int, trained: bool) -> int:
-        row["input_ids"] += ids
-        for column, value in (("lengths", len(ids)), ("parents", parent), ("trained", trained)):
-            row[column].append(value)
-        return len(row["lengths"]) - 1
-
-    waiting = [(ordered, 0, -1)]  # (continuations, the tokens that they share so far, the parent)
+    waiting = [_Branch(ordered, placed=0, parent=-1)]
     while waiting:
-        group, depth, parent = waiting.pop()
-        stem = _stem(group[0])
-        shared = _shared(stem, _stem(group[-1]))  # sorted, so all between share it too
-        if shared > depth:
-            parent = piece(stem[depth:shared], parent, trained=False)
-        branches: dict[tuple[int, ...], list[Continuation]] = {}
-        for each in group:
-            branches.setdefault(tuple(_stem(each)[shared : shared + 1]), []).append(each)
-        for following, branch in branches.items():
-            if following:
-                waiting.append((branch, shared, parent))
-                continue
-            for sample in branch:
-                piece([sample["prompt"][-1], *sample["ids"]], parent, trained=True)
-                row["top_ids"] += sample["top_ids"]
-                row["top_logprobs"] += sample["top_logprobs"]
-                row["questions"].append(sample["question"])
+        branch = waiting.pop()
+
+        # 1. Find what all its stems share. They are sorted, so the first and the last tell.
+        first_stem = _stem(branch.continuations[0])
+        last_stem = _stem(branch.continuations[-1])
+        shared = _shared_length(first_stem, last_stem)
+
+        # 2. Add the part of that which is not in the row yet, as one piece.
+        parent = branch.parent
+        if shared > branch.placed:
+            parent = _add_piece(row, first_stem[branch.placed : shared], parent, trained=False)
+
+        # 3. Where a stem ends here, its sample follows. The others divide by their next token.
+        by_next_token: dict[int, list[Continuation]] = {}
+        for continuation in branch.continuations:
+            stem = _stem(continuation)
+            if len(stem) == shared:
+                _add_sample(row, continuation, parent)
+            else:
+                by_next_token.setdefault(stem[shared], []).append(continuation)
+
+        # 4. Each of those groups is a branch that continues the shared piece.
+        for continuations in by_next_token.values():
+            waiting.append(_Branch(continuations, placed=shared, parent=parent))
     return row
+
+
+def _add_piece(row: TreeRow, ids: list[int], parent: int, *, trained: bool) -> int:
+    """Returns the new piece's number."""
+    row["input_ids"] += ids
+    row["lengths"].append(len(ids))
+    row["parents"].append(parent)
+    row["trained"].append(trained)
+    return len(row["lengths"]) - 1
+
+
+def _add_sample(row: TreeRow, sample: Continuation, parent: int) -> None:
+    _add_piece(row, [sample["prompt"][-1], *sample["ids"]], parent, trained=True)
+    row["top_ids"] += sample["top_ids"]
+    row["top_logprobs"] += sample["top_logprobs"]
+    row["questions"].append(sample["question"])
+
+
+def _stem(continuation: Continuation) -> list[int]:
+    """The prompt without its last token, which is the part that can be shared.
+
+    The last token predicts the first of a sample, so each sample's piece opens with a copy of it.
+    """
+    return list(continuation["prompt"][:-1])
+
+
+def _shared_length(first: list[int], second: list[int]) -> int:
+    """The length of the prefix that both begin with."""
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return index
+    return min(len(first), len(second))

@@ -14,20 +14,22 @@ from pretrain.trainer.loop import train
 from pretrain.trainer.runs import Record
 
 
-def main(folder: Path, recipe: Recipe, student: Path, *files: Path) -> None:
+def main(folder: Path, recipe: Recipe, student: Path, rows_file: Path, held_out_file: Path) -> None:
     settings = recipe.draft
     accelerator = start_accelerator(recipe, settings)
     model = load_model(student, half=settings.precision == "bf16")
     objective = objective_of(settings.loss, recipe.agent.temperature)
     learner = Learner(accelerator, model, objective, settings)
-    rows, held_out = (Dataset.from_file(str(file)) for file in files)
+    rows = Dataset.from_file(str(rows_file))
+    held_out = Dataset.from_file(str(held_out_file))
 
     def check() -> Record:
         tally = learner.evaluate(held_out)
         return {"validation_loss": tally.mean(), "validation_tokens": sum(tally.predictions)}
 
     lengths = pyarrow.compute.list_value_length(rows.data.column("input_ids")).to_numpy()
-    train(learner, rows, rows[int(lengths.argmax())], folder, check)
+    largest = rows[int(lengths.argmax())]
+    train(learner, rows=rows, largest=largest, folder=folder, check=check)
 
 
 if __name__ == "__main__":
