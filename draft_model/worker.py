@@ -8,7 +8,7 @@ from datasets import Dataset
 from configs import Recipe
 from draft_model.objective import objective_of
 from inference.weights import load_model
-from pretrain.trainer.distributed import start_accelerator, worker
+from pretrain.trainer.distributed import start_accelerator, whole_model_device, worker
 from pretrain.trainer.learner import Learner
 from pretrain.trainer.loop import train
 from pretrain.trainer.runs import Record
@@ -17,7 +17,8 @@ from pretrain.trainer.runs import Record
 def main(folder: Path, recipe: Recipe, student: Path, rows_file: Path, held_out_file: Path) -> None:
     settings = recipe.draft
     accelerator = start_accelerator(recipe, settings)
-    model = load_model(student, half=settings.precision == "bf16")
+    device = whole_model_device(accelerator, settings)
+    model = load_model(student, half=settings.precision == "bf16", device_map=device)
     objective = objective_of(settings.loss, recipe.agent.temperature)
     learner = Learner(accelerator, model, objective, settings)
     rows = Dataset.from_file(str(rows_file))

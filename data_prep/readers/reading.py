@@ -7,41 +7,25 @@ from pathlib import Path
 
 from configs.schema import Columns
 from data_prep.readers.document import Document, Record, Unreadable
-from data_prep.readers.files import MAX_WHOLE_FILE_BYTES, file_type, read_blocks, reading
-from data_prep.readers.formats import prose, tables
-from data_prep.readers.formats.json_records import json_records
-from data_prep.readers.formats.xml_records import xml_content
+from data_prep.readers.files import MAX_WHOLE_FILE_BYTES, file_type, read_blocks
+from data_prep.readers.formats import BY_SUFFIX
 from data_prep.readers.shapes import record_documents
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import track, warn
 from tcrag_core.storage.manifest import file_digest
 from tcrag_core.text.given import well_formed
 
-_PROSE: dict[str, Callable[[Path], Document]] = {
-    **dict.fromkeys((".txt", ".text"), prose.text_document),
-    **dict.fromkeys((".md", ".markdown"), prose.markdown_document),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), prose.html_document),
-    ".docx": prose.docx_document,
-    ".pdf": prose.pdf_document,
-}
-_RECORDS: dict[str, Callable[[Path], Iterator[Document | Record]]] = {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_records),
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".sif"), tables.delimited_records),
-    ".xlsx": tables.workbook_records,
-    ".parquet": tables.parquet_records,
-    ".xml": xml_content,
-}
-_STREAMED = (".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".sif", ".parquet")
 _MAX_WARNINGS = 50
 
 
 def holds_records(path: Path) -> bool:
-    return file_type(path) in _RECORDS
+    file_format = BY_SUFFIX.get(file_type(path))
+    return file_format is not None and file_format.holds_records
 
 
 def require_readable(path: Path) -> None:
-    if file_type(path) not in _PROSE and not holds_records(path):
-        raise Unreadable(path, f"not a supported type ({' '.join([*_PROSE, *_RECORDS])})")
+    if file_type(path) not in BY_SUFFIX:
+        raise Unreadable(path, f"not a supported type ({' '.join(BY_SUFFIX)})")
     if not path.is_file() or not os.access(path, os.R_OK):
         raise Unreadable(path, "not a regular file that this user may read")
     if any("\ud800" <= character <= "\udfff" for character in str(path)):
@@ -69,7 +53,7 @@ def stamp_digest(path: Path) -> str:
 
 def _may_be_streamed(path: Path) -> bool:
     if file_type(path) != ".json":
-        return file_type(path) in _STREAMED
+        return BY_SUFFIX[file_type(path)].streamed
     try:
         next(read_blocks(path, 4096), "")
     except Unreadable:
@@ -114,12 +98,7 @@ def read_documents(
 
 def _content(path: Path) -> Iterator[Document | Record]:
     require_readable(path)
-    kind = file_type(path)
-    with reading(path):
-        if kind in _PROSE:
-            yield _PROSE[kind](path)
-        else:
-            yield from _RECORDS[kind](path)
+    yield from BY_SUFFIX[file_type(path)].content(path)
 
 
 class Reader:

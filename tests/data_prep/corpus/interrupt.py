@@ -1,6 +1,7 @@
 """Store the work files that release ffafd12 leaves when `prepare` is stopped in each of its steps.
 
 With that release checked out in RELEASE: PYTHONPATH=RELEASE python interrupt.py
+In the stored archive, the temporary folder's name is replaced by one of the same length.
 Never make the archive again with later code to get a test to pass.
 """
 
