@@ -1,7 +1,7 @@
 """Score one answer by the metrics that fit the form of its question."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from agent.prompt.citations import unmarked
 from evaluation.datasets.questions import Question
@@ -16,29 +16,22 @@ from evaluation.scoring.metrics import (
 )
 
 METRICS = ("em", "f1", "contains", "bleu1", "bleu4", "rouge_recall", "unreadable")
+_ITEM_SEPARATOR = re.compile(r"[;；，、\n]|,(?!\d)| and ")
 
 
 def score(question: Question, answer: str) -> dict[str, float]:
-    """Each from 0 to 1. An answer that is empty or commits to nothing is `unreadable`."""
-    answer, golds = unmarked(answer), question.answers
+    """Each is from 0 to 1. An answer that is empty or commits to nothing is `unreadable`."""
+    answer = unmarked(answer)
     if question.options:
-        return _chosen(read_options(answer, dict(question.options)), frozenset(golds))
+        letters = read_options(answer, dict(question.options))
+        return _choice_scores(letters, frozenset(question.answers))
     if question.form in ("yes_no", "yes_no_maybe"):
-        return _chosen(frozenset({read_label(answer)} - {""}), frozenset(map(str.casefold, golds)))
+        label = read_label(answer)
+        said = frozenset([label] if label else [])
+        return _choice_scores(said, frozenset(gold.casefold() for gold in question.answers))
     if question.form == "list":
-        return _listed(answer, question.items)
-    verdict = golds[0].casefold() if golds[0].casefold() in ("yes", "no") else ""
-    scores = {
-        "em": float(exact_match(answer, golds)),
-        "f1": token_f1(answer, golds),
-        "contains": float(read_label(answer) == verdict if verdict else contains(answer, golds)),
-        "unreadable": float(not answer_tokens(answer)),
-    }
-    return scores | {
-        "bleu1": bleu(answer, golds, 1),
-        "bleu4": bleu(answer, golds, 4),
-        "rouge_recall": rouge_recall(answer, golds),
-    }
+        return _list_scores(answer, question.items)
+    return _text_scores(answer, question.answers)
 
 
 def is_right(form: str, scores: Mapping[str, float]) -> bool:
@@ -46,23 +39,50 @@ def is_right(form: str, scores: Mapping[str, float]) -> bool:
     return bool(scores["em" if form == "list" else "contains"])
 
 
-def _chosen(said: frozenset[str], gold: frozenset[str]) -> dict[str, float]:
+def _choice_scores(said: frozenset[str], gold: frozenset[str]) -> dict[str, float]:
     """`contains` is exact too, or naming every option would earn it."""
-    right, f1 = float(said == gold), 2 * len(said & gold) / (len(said) + len(gold))
-    return {"em": right, "f1": f1, "contains": right, "unreadable": float(not said)}
-
-
-def _listed(answer: str, items: tuple[tuple[str, ...], ...]) -> dict[str, float]:
-    found = [synonyms for synonyms in items if contains(answer, synonyms)]
-    parts = {" ".join(answer_tokens(p)) for p in re.split(r"[;；，、\n]|,(?!\d)| and ", answer)} - {
-        ""
+    return {
+        "em": float(said == gold),
+        "f1": 2 * len(said & gold) / (len(said) + len(gold)),
+        "contains": float(said == gold),
+        "unreadable": float(not said),
     }
-    # An item may itself hold a comma, so a part may be a piece of one.
-    wrong = [
-        part
-        for part in parts
-        if not any(contains(part, item) or contains(" ".join(item), [part]) for item in found)
-    ]
+
+
+def _list_scores(answer: str, items: Sequence[tuple[str, ...]]) -> dict[str, float]:
+    found = [synonyms for synonyms in items if contains(answer, synonyms)]
+    parts = {" ".join(answer_tokens(part)) for part in _ITEM_SEPARATOR.split(answer)}
+    parts.discard("")
+    wrong = [part for part in parts if not _is_among(part, found)]
     f1 = 2 * len(found) / (len(found) + len(wrong) + len(items))
-    complete = float(len(found) == len(items))
-    return {"em": float(f1 == 1), "f1": f1, "contains": complete, "unreadable": float(not parts)}
+    return {
+        "em": float(f1 == 1),
+        "f1": f1,
+        "contains": float(len(found) == len(items)),
+        "unreadable": float(not parts),
+    }
+
+
+def _is_among(part: str, items: Sequence[tuple[str, ...]]) -> bool:
+    """An item may itself hold a comma, so a part of the answer may be just a piece of one."""
+    for synonyms in items:
+        if contains(part, synonyms) or contains(" ".join(synonyms), [part]):
+            return True
+    return False
+
+
+def _text_scores(answer: str, golds: Sequence[str]) -> dict[str, float]:
+    first_gold = golds[0].casefold()
+    if first_gold in ("yes", "no"):  # The word must be the verdict, and not just stand somewhere.
+        has_gold = read_label(answer) == first_gold
+    else:
+        has_gold = contains(answer, golds)
+    return {
+        "em": float(exact_match(answer, golds)),
+        "f1": token_f1(answer, golds),
+        "contains": float(has_gold),
+        "unreadable": float(not answer_tokens(answer)),
+        "bleu1": bleu(answer, golds, order=1),
+        "bleu4": bleu(answer, golds, order=4),
+        "rouge_recall": rouge_recall(answer, golds),
+    }
