@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
+from agent.result import Form
 from data_prep.readers import fields as keys
 from data_prep.readers.document import Record, Unreadable, stable_id
 from data_prep.readers.fields import Fields, as_text
 from data_prep.readers.reading import holds_records, read_records
-from evaluation.datasets.formats import parse
+from evaluation.datasets.formats import OWN, PUBMEDQA, parse
 from evaluation.datasets.questions import Broken, Question
 from evaluation.scoring.answers import label_of
 from evaluation.scoring.metrics import answer_tokens
 
-_LONGEST_PHRASE = 15  # tokens, as the median of a file's answers
+_LONGEST_PHRASE = 15  # If a file's median answer has more tokens, its answers are texts.
 PUBMEDQA_KEY = "test_ground_truth.json"
 
 
@@ -25,41 +26,46 @@ class Benchmark:
     path: Path
     name: str
     questions: list[Question]
-    broken: dict[str, str]  # where in the file -> why it is left out
+    broken: dict[str, str]  # why each record is left out, by its place in the file
 
 
 def read_benchmark(path: Path) -> Benchmark:
     if path.is_file() and not holds_records(path):
         raise Unreadable(path, "questions must be in a table, JSON or JSON Lines file")
+
+    # 1. Read each record as a question, or note why it cannot be one.
+    questions = []
+    broken = {}
     names: Counter[str] = Counter()
-    questions, broken, ids = [], {}, Counter[str]()
+    ids: Counter[str] = Counter()
     for record in _records(path):
         fields = Fields(record.fields)
-        identity = as_text(fields.get(*keys.ID))
-        place = ", ".join(filter(None, (record.place, identity and f"id {identity}")))
+        place = _place(record, fields)
         try:
-            name, question = parse(fields, f"{path.name}, {record.place}")
+            name, question = parse(fields, source=f"{path.name}, {record.place}")
         except Broken as cause:
             broken[place] = str(cause)
-        except ValueError as cause:
-            if fields.get("cop") is not None:  # then every other record's label is off by one too
+            continue
+        except (ValueError, LookupError, TypeError, AttributeError) as cause:
+            # If one record of MedMCQA counts its options from 0, every label is off by one.
+            if isinstance(cause, ValueError) and fields.get("cop") is not None:
                 raise Unreadable(path, f"{place}: {cause}") from None
             broken[place] = f"it is incomplete ({cause!r})"
-        except (LookupError, TypeError, AttributeError) as cause:
-            broken[place] = f"it is incomplete ({cause!r})"
-        else:
-            names[name] += 1
-            keyed = record.place.removeprefix("record ") if name == "PubMedQA" else ""
-            ids[identity := question.id or keyed or stable_id(question.text)] += 1
-            repeat = f"~{ids[identity]}" if ids[identity] > 1 else ""
-            questions.append(replace(question, id=identity + repeat))
+            continue
+        names[name] += 1
+        question_id = _id_of(question, name, record)
+        ids[question_id] += 1
+        if ids[question_id] > 1:
+            question_id += f"~{ids[question_id]}"
+        questions.append(replace(question, id=question_id))
     if not questions:
-        first = next((f" ({place or 'its record'}: {why})" for place, why in broken.items()), "")
-        raise Unreadable(path, f"no record has both a `question` and an `answer` to score{first}")
+        raise _nothing_to_score(path, broken)
+
+    # 2. Add what only the whole file can tell.
     [(name, _)] = names.most_common(1)
-    if name == "own":
+    if name == OWN:
         questions = _with_one_form(questions)
-    elif name == "PubMedQA":
+    elif name == PUBMEDQA:
         questions = _with_split(questions, path.with_name(PUBMEDQA_KEY))
     return Benchmark(path, name, questions, broken)
 
@@ -69,43 +75,82 @@ def read_questions(path: Path) -> list[Question]:
 
 
 def _records(path: Path) -> Iterator[Record]:
-    """CMB-Clin as its makers publish it has several questions under one case."""
+    """One record for each question. CMB-Clin, as published, has several under one case."""
     for record in read_records(path):
         fields = Fields(record.fields)
-        if not isinstance(pairs := fields.get("qapairs"), list):
+        pairs = fields.get("qapairs")
+        if not isinstance(pairs, list):
             yield record
             continue
         for number, pair in enumerate(pairs, 1):
-            asked = {"case": fields.get("description"), **(pair if isinstance(pair, dict) else {})}
-            answer = {"answer": asked.get("answer") or asked.get("solution")}
-            yield Record(f"{record.place}, question {number}", asked | answer)
+            flat = {"case": fields.get("description")}
+            if isinstance(pair, dict):
+                flat.update(pair)
+            flat["answer"] = flat.get("answer") or flat.get("solution")
+            yield Record(f"{record.place}, question {number}", flat)
+
+
+def _place(record: Record, fields: Fields) -> str:
+    """Where a user finds the record, such as `line 7, id q12`."""
+    parts = [record.place] if record.place else []
+    stated_id = as_text(fields.get(*keys.ID))
+    if stated_id:
+        parts.append(f"id {stated_id}")
+    return ", ".join(parts)
+
+
+def _id_of(question: Question, benchmark_name: str, record: Record) -> str:
+    if question.id:
+        return question.id
+    record_key = record.place.removeprefix("record ")
+    if benchmark_name == PUBMEDQA and record_key:  # Its records are keyed by their PubMed ids.
+        return record_key
+    return stable_id(question.text)
+
+
+def _nothing_to_score(path: Path, broken: dict[str, str]) -> Unreadable:
+    message = "no record has both a `question` and an `answer` to score"
+    if broken:
+        place, cause = next(iter(broken.items()))
+        message += f" ({place or 'its record'}: {cause})"
+    return Unreadable(path, message)
 
 
 def _with_one_form(questions: list[Question]) -> list[Question]:
-    """The form comes from the whole file. From a question's own answer, it would be a hint."""
-    several = any(len(question.answers) > 1 for question in questions if question.options)
-    golds = [question.answers[0] for question in questions if not question.options]
-    labels = {label_of(gold) for gold in golds}
-    long = bool(golds) and median(len(answer_tokens(gold)) for gold in golds) > _LONGEST_PHRASE
-
-    def formed(question: Question) -> Question:
+    """Take the form from the whole file. A form from a question's own answer would be a hint."""
+    several_are_right = any(len(question.answers) > 1 for question in questions if question.options)
+    option_form: Form = "options" if several_are_right else "option"
+    open_form = _open_form([question.answers[0] for question in questions if not question.options])
+    formed = []
+    for question in questions:
         if question.options:
-            return replace(question, form="options" if several else "option")
-        if "" in labels:
-            return replace(question, form="text" if long else "phrase")
-        label = (label_of(question.answers[0]),)
-        return replace(
-            question, answers=label, form="yes_no_maybe" if "maybe" in labels else "yes_no"
-        )
+            formed.append(replace(question, form=option_form))
+        elif open_form in ("yes_no", "yes_no_maybe"):
+            label = label_of(question.answers[0])
+            formed.append(replace(question, form=open_form, answers=(label,)))
+        else:
+            formed.append(replace(question, form=open_form))
+    return formed
 
-    return list(map(formed, questions))
+
+def _open_form(golds: list[str]) -> Form:
+    """The form for the questions without options, from their gold answers."""
+    labels = {label_of(gold) for gold in golds}
+    if all(labels):
+        return "yes_no_maybe" if "maybe" in labels else "yes_no"
+    typical_length = median(len(answer_tokens(gold)) for gold in golds)
+    return "text" if typical_length > _LONGEST_PHRASE else "phrase"
 
 
 def _with_split(questions: list[Question], key: Path) -> list[Question]:
+    """Give PubMedQA's questions the type `test` or `dev`, if its test key lies beside them."""
     if not key.is_file():
         return questions
     try:
-        test = set(json.loads(key.read_bytes()))
+        test_ids = set(json.loads(key.read_bytes()))
     except (ValueError, TypeError) as error:
         raise Unreadable(key, f"not PubMedQA's test key ({error})") from None
-    return [replace(q, type="test" if q.id in test else "dev") for q in questions]
+    return [
+        replace(question, type="test" if question.id in test_ids else "dev")
+        for question in questions
+    ]
