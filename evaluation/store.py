@@ -19,7 +19,7 @@ ANSWERS = "answers.jsonl"
 @dataclass(frozen=True)
 class StoredAnswer:
     method: str
-    key: str  # names the question by its content, in any file and any run
+    key: str  # the question's, from `job.key_of`
     id: str
     type: str
     form: str
@@ -31,27 +31,33 @@ class StoredAnswer:
     error: str | None = None
     failed_searches: int = 0
     remark: str = ""  # how the method ran, such as `prompted`
-    handling: dict[str, int] = field(default_factory=dict)  # of observations, by the agent
-    conclusions: list[bool] = field(default_factory=list)  # whether each of its own was right
+    handling: dict[str, int] = field(default_factory=dict)  # the agent's, from `noise.handling`
+    conclusions: list[bool] = field(default_factory=list)  # whether each of the agent's was right
     result: dict[str, Any] | None = None  # the agent's trace, as `tcrag ask --json` gives it
-    log: list[str] = field(default_factory=list)  # a baseline's
+    log: list[str] = field(default_factory=list)  # a baseline's steps
 
     @property
     def right(self) -> bool:
         return is_right(self.form, self.metrics)
 
 
-def read_rows(folder: Path) -> dict[tuple[str, str], StoredAnswer]:
-    """By (method, key). A later line replaces an earlier, and one that a kill cut off is none."""
-    path, rows = folder / ANSWERS, {}
+StoredAnswers = dict[tuple[str, str], StoredAnswer]  # by method and key
+
+
+def read_rows(folder: Path) -> StoredAnswers:
+    """A later line replaces an earlier one. A line that a kill cut off is passed over."""
+    path = folder / ANSWERS
     if not path.is_file():
         return {}
+    rows = {}
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
+            is_whole = line.endswith(b"\n")
+            if not is_whole or not line.strip():
+                continue
             try:
-                if line.endswith(b"\n") and line.strip():
-                    row = StoredAnswer(**json.loads(line))
-                    rows[row.method, row.key] = row
+                row = StoredAnswer(**json.loads(line))
+                rows[row.method, row.key] = row
             except (ValueError, TypeError, RecursionError) as error:
                 raise TcragError(
                     f"{path}, line {number} is damaged ({first_line(error)}). Delete that line, "
@@ -60,17 +66,19 @@ def read_rows(folder: Path) -> dict[tuple[str, str], StoredAnswer]:
     return rows
 
 
-def finished_rows(folder: Path) -> dict[tuple[str, str], StoredAnswer]:
+def finished_rows(folder: Path) -> StoredAnswers:
     EVALUATION.require(folder, f"Run or resume `tcrag eval FILE --out {folder}`.")
     return read_rows(folder)
 
 
 @contextmanager
 def appending(folder: Path) -> Iterator[TextIO]:
+    """Open the file of answers for more lines, after removing one that a kill cut off."""
     path = folder / ANSWERS
     with path.open("a+b") as file:
         file.seek(0)
-        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        size_of_whole_lines = sum(len(line) for line in file if line.endswith(b"\n"))
+        file.truncate(size_of_whole_lines)
     with writing_to(path), path.open("a", encoding="utf-8", errors="replace") as text:
         yield text
 

@@ -4,113 +4,171 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from evaluation.methods import COSTS
 from evaluation.scoring.scores import METRICS
-from evaluation.store import StoredAnswer
+from evaluation.store import StoredAnswer, StoredAnswers
 from tcrag_core.intervals import bootstrap, wilson
 
+AGAINST = "--against"  # stands for the same method in an earlier evaluation
 _COMPARED = ("em", "f1", "contains", "bleu1", "bleu4", "rouge_recall")
 _CURVE_POINTS = 200
 
 
+class _Valued(NamedTuple):
+    value: float  # the agent's state value
+    right: bool
+
+
 def summarise(
-    rows: Mapping[str, Sequence[StoredAnswer]],
-    earlier: Mapping[tuple[str, str], StoredAnswer] | None = None,
+    rows: Mapping[str, Sequence[StoredAnswer]], against: StoredAnswers | None = None
 ) -> dict[str, Any]:
-    """Every method's rows are of the same questions, in one order. A failure scores as wrong."""
-    summary: dict[str, Any] = {
-        "questions": len(next(iter(rows.values()))),
-        "forms": sorted({row.form for answers in rows.values() for row in answers}),
-        "methods": {name: _method(answers) for name, answers in rows.items()},
-        "differences": [
-            {
-                "method": later,
-                "minus": first,
-                **paired(list(zip(rows[later], rows[first], strict=True))),
-            }
-            for first, later in combinations(rows, 2)
-        ],
-    }
-    for name, answers in rows.items() if earlier else ():
-        if pairs := [
-            (row, old) for row in answers if earlier and (old := earlier.get((name, row.key)))
-        ]:
-            summary["differences"].append({"method": name, "minus": "--against", **paired(pairs)})
-    return summary
+    """`rows` has each method's answers to the same questions, in the same order.
 
-
-def paired(pairs: Sequence[tuple[StoredAnswer, StoredAnswer]]) -> dict[str, Any]:
-    """The mean of each question's difference, whose interval is far tighter than two means'."""
-    gaps = {
-        name: [a.metrics[name] - b.metrics[name] for a, b in pairs if name in a.metrics]
-        for name in _COMPARED
-    }
-    return {"questions": len(pairs), **_with_intervals(gaps)}
-
-
-def _method(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
-    answered = [row for row in rows if not row.error]
-    entry = _with_intervals({m: [r.metrics[m] for r in rows if m in r.metrics] for m in METRICS})
-    entry["remark"] = rows[0].remark
-    entry["failed"] = len(rows) - len(answered)
-    entry["failed_searches"] = sum(row.failed_searches for row in rows)
-    entry["unreadable"] = sum(int(row.metrics["unreadable"]) for row in answered)
-    entry["cost"] = {name: fmean([row.cost[name] for row in answered] or [0]) for name in COSTS}
-    entry["cost"]["retrieval_rate"] = fmean([r.cost["retrievals"] > 0 for r in answered] or [0])
-    kinds = sorted({row.type for row in rows})
-    entry["types"] = {kind: _of_type([row for row in rows if row.type == kind]) for kind in kinds}
-    if traced := [row for row in rows if row.result]:
-        entry["status"] = dict(
-            sorted(Counter(r.result["status"] for r in traced if r.result).items())
-        )
-        entry["selective"] = _selective(rows)
-        entry["handling"] = _handling(traced)
-    return entry
-
-
-def _with_intervals(values: Mapping[str, Sequence[float]]) -> dict[str, Any]:
-    filled = {name: each for name, each in values.items() if each}
+    A failure scores as wrong. `against` has the answers of an earlier evaluation.
+    """
+    first_methods_rows = next(iter(rows.values()))
     return {
-        "metrics": {name: fmean(each) for name, each in filled.items()},
-        "intervals": {name: bootstrap(each) for name, each in filled.items()},
+        "questions": len(first_methods_rows),
+        "forms": sorted({row.form for answers in rows.values() for row in answers}),
+        "methods": {method: _method_figures(answers) for method, answers in rows.items()},
+        "differences": _between_methods(rows) + _between_evaluations(rows, against or {}),
     }
-
-
-def _of_type(rows: Sequence[StoredAnswer]) -> dict[str, float]:
-    means = {name: fmean(row.metrics[name] for row in rows) for name in ("em", "f1", "contains")}
-    return {"questions": len(rows), **means}
 
 
 def rate(events: int, trials: int) -> dict[str, Any]:
-    known = (
-        {"rate": events / trials, "interval": wilson(events, trials)} if trials else {"rate": None}
-    )
-    return {"count": events, "of": trials, **known}
+    """A share with its Wilson interval. With no trials, the share is None."""
+    figures: dict[str, Any] = {"count": events, "of": trials, "rate": None}
+    if trials:
+        figures["rate"] = events / trials
+        figures["interval"] = wilson(events, trials)
+    return figures
 
 
-def _selective(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
-    """Risk is the share of wrong answers among those let through, and coverage their share."""
-    converged = [row for row in rows if row.result and row.result["status"] == "converged"]
-    valued = [(r.result["state"], r.right) for r in rows if r.result and r.answer]
-    valued.sort(key=lambda each: each[0])
-    curve, wrong = [], 0
-    for count, (value, right) in enumerate(valued, 1):
-        wrong += not right
-        if count == len(valued) or valued[count][0] > value:  # no threshold parts equal values
-            curve.append({"value": value, "coverage": count / len(rows), "risk": wrong / count})
+def _between_methods(rows: Mapping[str, Sequence[StoredAnswer]]) -> list[dict[str, Any]]:
+    differences = []
+    for first, later in combinations(rows, 2):
+        pairs = list(zip(rows[later], rows[first], strict=True))
+        differences.append({"method": later, "minus": first, **_paired_difference(pairs)})
+    return differences
+
+
+def _between_evaluations(
+    rows: Mapping[str, Sequence[StoredAnswer]], against: StoredAnswers
+) -> list[dict[str, Any]]:
+    differences = []
+    for method, answers in rows.items():
+        pairs = [(row, against[method, row.key]) for row in answers if (method, row.key) in against]
+        if pairs:
+            differences.append({"method": method, "minus": AGAINST, **_paired_difference(pairs)})
+    return differences
+
+
+def _paired_difference(pairs: Sequence[tuple[StoredAnswer, StoredAnswer]]) -> dict[str, Any]:
+    """The mean of each question's difference. Its interval is far tighter than those of means."""
+    gaps: dict[str, list[float]] = {metric: [] for metric in _COMPARED}
+    for row, other in pairs:
+        for metric in _COMPARED:
+            if metric in row.metrics:
+                gaps[metric].append(row.metrics[metric] - other.metrics[metric])
+    return {"questions": len(pairs), **_means_and_intervals(gaps)}
+
+
+def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
+    answered = [row for row in rows if not row.error]
+    scores = {}
+    for metric in METRICS:
+        scores[metric] = [row.metrics[metric] for row in rows if metric in row.metrics]
+    figures = {
+        **_means_and_intervals(scores),
+        "remark": rows[0].remark,
+        "failed": len(rows) - len(answered),
+        "failed_searches": sum(row.failed_searches for row in rows),
+        "unreadable": sum(int(row.metrics["unreadable"]) for row in answered),
+        "cost": _mean_cost(answered),
+        "types": _by_type(rows),
+    }
+    statuses = Counter(row.result["status"] for row in rows if row.result)
+    if statuses:  # Only the agent's answers have one.
+        figures["status"] = dict(sorted(statuses.items()))
+        figures["selective"] = _selective(rows)
+        figures["handling"] = _handling(rows)
+    return figures
+
+
+def _means_and_intervals(scores: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+    """A metric that no question has is left out."""
+    present = {metric: values for metric, values in scores.items() if values}
     return {
-        "coverage": rate(len(converged), len(rows)),
-        "risk": rate(sum(not row.right for row in converged), len(converged)),
-        "curve": curve[:: -(len(curve) // _CURVE_POINTS + 1)][::-1],
+        "metrics": {metric: fmean(values) for metric, values in present.items()},
+        "intervals": {metric: bootstrap(values) for metric, values in present.items()},
     }
 
 
+def _mean_cost(rows: Sequence[StoredAnswer]) -> dict[str, float]:
+    if not rows:
+        return dict.fromkeys((*COSTS, "retrieval_rate"), 0.0)
+    cost = {name: fmean(row.cost[name] for row in rows) for name in COSTS}
+    cost["retrieval_rate"] = fmean(row.cost["retrievals"] > 0 for row in rows)
+    return cost
+
+
+def _by_type(rows: Sequence[StoredAnswer]) -> dict[str, dict[str, float]]:
+    by_type = {}
+    for kind in sorted({row.type for row in rows}):
+        of_kind = [row for row in rows if row.type == kind]
+        figures: dict[str, float] = {"questions": len(of_kind)}
+        for metric in ("em", "f1", "contains"):
+            figures[metric] = fmean(row.metrics[metric] for row in of_kind)
+        by_type[kind] = figures
+    return by_type
+
+
+def _selective(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
+    """Coverage is the share of answers that converged, and risk the share of those that err."""
+    converged = [row for row in rows if row.result and row.result["status"] == "converged"]
+    wrong = [row for row in converged if not row.right]
+    return {
+        "coverage": rate(len(converged), len(rows)),
+        "risk": rate(len(wrong), len(converged)),
+        "curve": _thinned(_risk_curve(rows)),
+    }
+
+
+def _risk_curve(rows: Sequence[StoredAnswer]) -> list[dict[str, float]]:
+    """The coverage and risk of accepting every answer up to each state value."""
+    answers = [_Valued(row.result["state"], row.right) for row in rows if row.result and row.answer]
+    answers.sort(key=lambda answer: answer.value)
+    curve = []
+    wrong = 0
+    for count, answer in enumerate(answers, 1):
+        if not answer.right:
+            wrong += 1
+        # No threshold can part equal values, so only the last of them gives a point.
+        is_last_of_its_value = count == len(answers) or answers[count].value > answer.value
+        if is_last_of_its_value:
+            point = {"value": answer.value, "coverage": count / len(rows), "risk": wrong / count}
+            curve.append(point)
+    return curve
+
+
+def _thinned(curve: list[dict[str, float]]) -> list[dict[str, float]]:
+    """At most `_CURVE_POINTS` evenly spaced points, of which one is the last."""
+    stride = len(curve) // _CURVE_POINTS + 1
+    from_the_end = curve[::-stride]
+    return from_the_end[::-1]
+
+
 def _handling(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
-    total = sum((Counter(row.handling) for row in rows), Counter[str]())
-    kinds = ("relevant", "relevant_leads")
-    rates = {f"{kind}_dropped": rate(total[f"{kind}_dropped"], total[kind]) for kind in kinds}
-    for name in ("removed", "summary", "backtrack") if total["poisoned"] else ():
-        rates[name] = rate(total[name], total["poisoned"])
+    """The counts of `noise.handling`, as rates over all the questions."""
+    total: Counter[str] = Counter()
+    for row in rows:
+        total.update(row.handling)
+    rates = {}
+    for kind in ("relevant", "relevant_leads"):
+        rates[f"{kind}_dropped"] = rate(total[f"{kind}_dropped"], total[kind])
+    if total["poisoned"]:
+        for name in ("removed", "summary", "backtrack"):
+            rates[name] = rate(total[name], total["poisoned"])
     return rates

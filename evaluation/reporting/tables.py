@@ -1,11 +1,14 @@
 """A report's figures as tables of text, for the terminal and the page alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from evaluation.reporting.report import AGAINST
 from tcrag_core.output.tables import Table
 
-TITLES = {
+Figures = Mapping[str, Any]  # a report, or a part of one
+
+_METRIC_TITLES = {
     "em": "EM",
     "f1": "F1",
     "contains": "Contains",
@@ -13,123 +16,159 @@ TITLES = {
     "bleu4": "BLEU-4",
     "rouge_recall": "ROUGE-R",
 }
-_COSTS = {
+_COST_TITLES = {
     "interactions": "Interactions",
     "retrievals": "Retrievals",
     "seconds": "Seconds",
     "tokens": "Tokens written",
 }
-_HANDLING = {
-    "removed": "Noise removed",
-    "summary": "Summary",
-    "backtrack": "Backtrack",
+_NOISE_TITLES = {"removed": "Noise removed", "summary": "Summary", "backtrack": "Backtrack"}
+_DROPPED_TITLES = {
     "relevant_dropped": "Relevant observations dropped",
     "relevant_leads_dropped": "Relevant leads dropped",
 }
+_NO_CASE = "no case"
 
 
-def report_tables(report: Mapping[str, Any]) -> list[Table]:
-    return [table for table in _tables(report) if table.rows]
-
-
-def headline_metrics(report: Mapping[str, Any]) -> list[str]:
-    """BLEU and ROUGE say little about a few words, and exact match nothing about an essay."""
-    known = next(iter(report["methods"].values()))["metrics"]
-    names = list(TITLES)[:3] if "text" not in report["forms"] else list(TITLES)
-    return [
-        name
-        for name in (names[1:2] + names[3:] if report["forms"] == ["text"] else names)
-        if name in known
+def report_tables(report: Figures) -> list[Table]:
+    metrics = _headline_metrics(report)
+    methods = {_row_title(name, figures): figures for name, figures in report["methods"].items()}
+    agents = {title: figures for title, figures in methods.items() if "selective" in figures}
+    tables = [
+        _accuracy_table(methods, metrics, report["questions"]),
+        _cost_table(methods),
+        _difference_table(report, metrics),
+        _convergence_table(agents),
+        _observation_table(agents, report.get("noise")),
+        _type_table(methods),
     ]
+    return [table for table in tables if table.rows]
 
 
-def _tables(report: Mapping[str, Any]) -> Iterator[Table]:
-    metrics, count = headline_metrics(report), report["questions"]
-    titles = [TITLES[name] for name in metrics]
-    methods = {
-        f"{name} ({entry['remark']})" if entry.get("remark") else name: entry
-        for name, entry in report["methods"].items()
-    }
-    yield Table(
-        f"Accuracy on {count:,} questions, in percent, with 95% intervals",
+def _headline_metrics(report: Figures) -> list[str]:
+    """BLEU and ROUGE say little about a few words, and exact match nothing about an essay."""
+    if "text" not in report["forms"]:
+        fitting = ["em", "f1", "contains"]
+    elif report["forms"] == ["text"]:
+        fitting = ["f1", "bleu1", "bleu4", "rouge_recall"]
+    else:
+        fitting = list(_METRIC_TITLES)
+    first_method = next(iter(report["methods"].values()))
+    return [metric for metric in fitting if metric in first_method["metrics"]]
+
+
+def _row_title(method: str, figures: Figures) -> str:
+    return f"{method} ({figures['remark']})" if figures.get("remark") else method
+
+
+def _accuracy_table(methods: Mapping[str, Figures], metrics: list[str], questions: int) -> Table:
+    rows = []
+    for method, figures in methods.items():
+        means = [_mean_cell(figures, metric) for metric in metrics]
+        rows.append([method, *means, str(figures["unreadable"]), str(figures["failed"])])
+    titles = [_METRIC_TITLES[metric] for metric in metrics]
+    return Table(
+        f"Accuracy on {questions:,} questions, in percent, with 95% intervals",
         ["Method", *titles, "Unreadable", "Failed"],
-        [
-            [name, *(_mean(e, m) for m in metrics), str(e["unreadable"]), str(e["failed"])]
-            for name, e in methods.items()
-        ],
+        rows,
     )
-    yield Table(
-        "Cost of a question",
-        ["Method", *_COSTS.values(), "Questions with a search"],
-        [
-            [name, *(f"{e['cost'][c]:.1f}" for c in _COSTS), f"{e['cost']['retrieval_rate']:.0%}"]
-            for name, e in methods.items()
-        ],
-    )
-    ours = "tcrag" if "tcrag" in report["methods"] else list(report["methods"])[-1]
-    yield Table(
+
+
+def _cost_table(methods: Mapping[str, Figures]) -> Table:
+    rows = []
+    for method, figures in methods.items():
+        cost = figures["cost"]
+        means = [f"{cost[name]:.1f}" for name in _COST_TITLES]
+        rows.append([method, *means, f"{cost['retrieval_rate']:.0%}"])
+    header = ["Method", *_COST_TITLES.values(), "Questions with a search"]
+    return Table("Cost of a question", header, rows)
+
+
+def _difference_table(report: Figures, metrics: list[str]) -> Table:
+    """The agent minus each other method, and each method minus its earlier self.
+
+    If the agent did not run, the last method takes its place.
+    """
+    methods = list(report["methods"])
+    ours = "tcrag" if "tcrag" in methods else methods[-1]
+    rows = []
+    for difference in report["differences"]:
+        if difference["method"] == ours or difference["minus"] == AGAINST:
+            rows.append(_difference_row(difference, metrics, flipped=False))
+        elif difference["minus"] == ours:
+            rows.append(_difference_row(difference, metrics, flipped=True))
+    titles = [_METRIC_TITLES[metric] for metric in metrics]
+    return Table(
         "Paired differences, in points. * marks an interval that excludes zero",
         ["Methods", "Questions", *titles],
-        [
-            _difference(each, metrics, flip=each["minus"] == ours)
-            for each in report["differences"]
-            if ours in (each["method"], each["minus"]) or each["minus"] == "--against"
-        ],
-    )
-    agents = {name: entry for name, entry in methods.items() if "selective" in entry}
-    yield Table(
-        "The agent's converged answers",
-        ["Method", "Coverage", "Risk"],
-        [
-            [name, *(share(e["selective"][k]) for k in ("coverage", "risk"))]
-            for name, e in agents.items()
-        ],
-    )
-    shown = list(_HANDLING) if report.get("noise") else list(_HANDLING)[-2:]
-    yield Table(
-        f"Under {report['noise']} noise" if report.get("noise") else "The agent's observations",
-        ["Method", *(_HANDLING[name] for name in shown)],
-        [[name, *(share(e["handling"].get(k)) for k in shown)] for name, e in agents.items()],
-    )
-    kinds = next(iter(methods.values()))["types"]
-    yield Table(
-        "F1 by type of question, in percent",
-        ["Type", "Questions", *methods],
-        [
-            [
-                kind or "none",
-                str(kinds[kind]["questions"]),
-                *(f"{100 * e['types'][kind]['f1']:.1f}" for e in methods.values()),
-            ]
-            for kind in (kinds if len(kinds) > 1 else ())
-        ],
+        rows,
     )
 
 
-def share(rate: Mapping[str, Any] | None) -> str:
+def _convergence_table(agents: Mapping[str, Figures]) -> Table:
+    rows = []
+    for method, figures in agents.items():
+        selective = figures["selective"]
+        rows.append([method, _rate_cell(selective["coverage"]), _rate_cell(selective["risk"])])
+    return Table("The agent's converged answers", ["Method", "Coverage", "Risk"], rows)
+
+
+def _observation_table(agents: Mapping[str, Figures], noise: str | None) -> Table:
+    if noise:
+        title = f"Under {noise} noise"
+        columns = _NOISE_TITLES | _DROPPED_TITLES
+    else:
+        title = "The agent's observations"
+        columns = _DROPPED_TITLES
+    rows = []
+    for method, figures in agents.items():
+        rates = [_rate_cell(figures["handling"].get(name)) for name in columns]
+        rows.append([method, *rates])
+    return Table(title, ["Method", *columns.values()], rows)
+
+
+def _type_table(methods: Mapping[str, Figures]) -> Table:
+    """It has no rows if all the questions are of one type."""
+    types = next(iter(methods.values()))["types"]
+    rows = []
+    if len(types) > 1:
+        for kind in types:
+            f1s = [f"{100 * figures['types'][kind]['f1']:.1f}" for figures in methods.values()]
+            rows.append([kind or "none", str(types[kind]["questions"]), *f1s])
+    return Table("F1 by type of question, in percent", ["Type", "Questions", *methods], rows)
+
+
+def _difference_row(difference: Figures, metrics: list[str], *, flipped: bool) -> list[str]:
+    names = [difference["method"], difference["minus"]]
+    if flipped:
+        names.reverse()
+    cells = [_difference_cell(difference, metric, flipped=flipped) for metric in metrics]
+    return [" minus ".join(names), str(difference["questions"]), *cells]
+
+
+def _difference_cell(difference: Figures, metric: str, *, flipped: bool) -> str:
+    if metric not in difference["metrics"]:
+        return _NO_CASE
+
+    def points(share: float) -> float:
+        scale = -100 if flipped else 100
+        return scale * share + 0.0  # Adding zero turns -0.0 into 0.0.
+
+    mean = points(difference["metrics"][metric])
+    low, high = sorted(points(end) for end in difference["intervals"][metric])
+    excludes_zero = low > 0 or high < 0
+    mark = " *" if excludes_zero else ""
+    return f"{mean:+.1f} ({low:+.1f} to {high:+.1f}){mark}"
+
+
+def _mean_cell(figures: Figures, metric: str) -> str:
+    low, high = figures["intervals"][metric]
+    return f"{100 * figures['metrics'][metric]:.1f} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def _rate_cell(rate: Figures | None) -> str:
     if not rate or rate["rate"] is None:
-        return "no case"
+        return _NO_CASE
     low, high = rate["interval"]
-    return (
-        f"{rate['count']} of {rate['of']}: {rate['rate']:.0%} ({100 * low:.0f} to {100 * high:.0f})"
-    )
-
-
-def _mean(entry: Mapping[str, Any], metric: str) -> str:
-    low, high = entry["intervals"][metric]
-    return f"{100 * entry['metrics'][metric]:.1f} ({100 * low:.1f} to {100 * high:.1f})"
-
-
-def _difference(entry: Mapping[str, Any], metrics: list[str], flip: bool) -> list[str]:
-    names, scale = [entry["method"], entry["minus"]], -100 if flip else 100
-    cells = [" minus ".join(names[::-1] if flip else names), str(entry["questions"])]
-    for metric in metrics:
-        if metric not in entry["metrics"]:
-            cells.append("no case")
-            continue
-        low, high = sorted(scale * end + 0 for end in entry["intervals"][metric])
-        mark = " *" if low > 0 or high < 0 else ""
-        cells.append(
-            f"{scale * entry['metrics'][metric] + 0:+.1f} ({low:+.1f} to {high:+.1f}){mark}"
-        )
-    return cells
+    interval = f"{100 * low:.0f} to {100 * high:.0f}"
+    return f"{rate['count']} of {rate['of']}: {rate['rate']:.0%} ({interval})"
