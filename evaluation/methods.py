@@ -9,82 +9,140 @@ from typing import Any
 from agent import Agent, Result
 from configs.schema import AgentSettings
 from evaluation.baselines import BASELINES
-from evaluation.baselines.attempt import Attempt
-from evaluation.baselines.self_rag import has_reflection_tokens
+from evaluation.baselines.toolkit import Attempt
 from evaluation.datasets.questions import Question
 from inference.engine import Attending, Engine
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
 
-_ADDITIONS = {"gate": None, "search_first": None, "follow_leads": None, "threshold": None}
-AGENTS: dict[str, dict[str, Any]] = {  # what each changes in the recipe's settings
+# The variants of the agent, and what each changes in the recipe's settings.
+AGENTS: dict[str, dict[str, Any]] = {
     "tcrag": {},
-    "tcrag-paper": {"paper": True, **_ADDITIONS},
+    "tcrag-paper": {
+        "paper": True,
+        "gate": None,
+        "search_first": None,
+        "follow_leads": None,
+        "threshold": None,
+    },
     # The ablations of section 6.3.
     "tcrag-no-backtrack": {"backtrack": False, "threshold": None},
     "tcrag-no-summary": {"summary": False, "threshold": None},
     "tcrag-no-monitor": {"monitor": "none", "sigma": None, "threshold": None},
 }
 METHODS = (*BASELINES, *AGENTS)
-NEED_NO_TOOL = ("base", "cot")
+ALL = "all"  # stands for every method that can run
+NEED_NO_TOOL = tuple(name for name, baseline in BASELINES.items() if not baseline.needs_tools)
 COSTS = ("interactions", "retrievals", "seconds", "tokens")
+_PAPERS_MONITORS = ("cppl", "uct")
 
 
 @dataclass(frozen=True)
 class Outcome:
     answer: str
-    cost: dict[str, float]
-    result: Result | None = None  # the agent's
-    log: list[str] = field(default_factory=list)  # a baseline's
+    cost: dict[str, float]  # under the names in `COSTS`
+    result: Result | None = None  # only the agent has one
+    log: list[str] = field(default_factory=list)  # only a baseline has one
     failed_searches: int = 0
 
 
+def method_names(given: Sequence[str]) -> list[str]:
+    """Check the names that a user gave. They may be in any case, and joined by commas."""
+    names = []
+    for word in given:
+        names += word.casefold().split(",")
+    known = (*METHODS, ALL)
+    for name in names:
+        if name not in known:
+            raise TcragError(f"There is no method {name!r}. Choose among {', '.join(known)}.")
+    return names
+
+
 def obstacle(method: str, engine: Engine, tools: Sequence[Tool]) -> str:
-    """Why the method cannot run with these; empty if it can."""
-    if method == "dragin" and not isinstance(engine, Attending):
-        return "dragin needs attention weights, so it runs only in process (--model)"
-    if not tools and method in BASELINES and method not in NEED_NO_TOOL:
+    """Why the method cannot run with this engine and these tools. It is empty if it can."""
+    if method in AGENTS:
+        return ""
+    baseline = BASELINES[method]
+    if baseline.needs_attention and not isinstance(engine, Attending):
+        return f"{method} needs attention weights, so it runs only in process (--model)"
+    if baseline.needs_tools and not tools:
         return f"{method} needs something to search: the questions carry no passages, so give --kb"
     return ""
 
 
 def remark(method: str, engine: Engine, tools: Sequence[Tool]) -> str:
-    if method == "self-rag":
-        return "reflection tokens" if has_reflection_tokens(engine.tokenizer) else "prompted"
-    if method == "hykge" and not any(tool.name == "graph" for tool in tools):
-        return "no graph"
-    return "no tools" if method in AGENTS and not tools else ""
+    """A few words on how the method ran, which the report shows after its name."""
+    if method in AGENTS:
+        return "" if tools else "no tools"
+    baseline = BASELINES[method]
+    return baseline.remark(engine, tools) if baseline.remark else ""
 
 
 def agent_settings(method: str, settings: AgentSettings) -> AgentSettings:
+    """The settings with which one of `AGENTS` runs."""
     changes = AGENTS[method]
-    if changes.get("paper") and settings.monitor_name not in ("cppl", "uct"):
+    if changes.get("paper") and settings.monitor_name not in _PAPERS_MONITORS:
         changes = changes | {"monitor": None, "sigma": None}
-    return AgentSettings(**settings.model_dump() | changes)
+    return AgentSettings(**(settings.model_dump() | changes))
 
 
 async def answer(
     method: str, engine: Engine, tools: Sequence[Tool], settings: AgentSettings, question: Question
 ) -> Outcome:
-    """All get the same engine, tools, reranker, examples and limits."""
-    too_slow = f"no answer in {settings.max_seconds:g} s (agent.max_seconds)"
+    """Every method gets the same engine, tools, reranker, examples and limits."""
     if method in AGENTS:
-        agent = Agent(engine, tools, agent_settings(method, settings))
-        result = await agent.ask_async(question.text, form=question.form)
-        if result.error or result.limit == "seconds":
-            raise TcragError(result.error or too_slow)
-        used = result.usage
-        spent = (used.generations, used.retrievals, used.seconds, used.generated_tokens)
-        failed = sum(bool(e.kind == "push" and e.tool and e.note) for e in result.trace)
-        return Outcome(result.answer, dict(zip(COSTS, spent, strict=True)), result, [], failed)
-    reranker, started = reranker_of(tools) or Reranker(), time.monotonic()
-    attempt = Attempt(engine, tools, reranker, settings, question.text, question.form)
+        return await _agent_answer(method, engine, tools, settings, question)
+    return await _baseline_answer(method, engine, tools, settings, question)
+
+
+async def _agent_answer(
+    method: str, engine: Engine, tools: Sequence[Tool], settings: AgentSettings, question: Question
+) -> Outcome:
+    agent = Agent(engine, tools, agent_settings(method, settings))
+    result = await agent.ask_async(question.text, form=question.form)
+    if result.error:
+        raise TcragError(result.error)
+    if result.limit == "seconds":
+        raise _too_slow(settings)
+    cost = {
+        "interactions": result.usage.generations,
+        "retrievals": result.usage.retrievals,
+        "seconds": result.usage.seconds,
+        "tokens": result.usage.generated_tokens,
+    }
+    searches = [event for event in result.trace if event.kind == "push" and event.tool]
+    failed_searches = [event for event in searches if event.note]
+    return Outcome(result.answer, cost, result=result, failed_searches=len(failed_searches))
+
+
+async def _baseline_answer(
+    method: str, engine: Engine, tools: Sequence[Tool], settings: AgentSettings, question: Question
+) -> Outcome:
+    reranker = reranker_of(tools) or Reranker()
+    started = time.monotonic()
+    attempt = Attempt(
+        engine=engine,
+        tools=tools,
+        reranker=reranker,
+        settings=settings,
+        question=question.text,
+        form=question.form,
+    )
     try:
         async with asyncio.timeout(settings.max_seconds):
-            text = await BASELINES[method](attempt)
+            text = await BASELINES[method].solve(attempt)
     except TimeoutError:
-        raise TcragError(too_slow) from None
-    cost = {name: float(attempt.spent[name]) for name in COSTS}
-    cost["seconds"] = time.monotonic() - started
-    return Outcome(text, cost, None, attempt.log, attempt.spent["failed_searches"])
+        raise _too_slow(settings) from None
+    spent = attempt.spent
+    cost = {
+        "interactions": float(spent.interactions),
+        "retrievals": float(spent.retrievals),
+        "seconds": time.monotonic() - started,
+        "tokens": float(spent.tokens),
+    }
+    return Outcome(text, cost, log=attempt.log, failed_searches=spent.failed_searches)
+
+
+def _too_slow(settings: AgentSettings) -> TcragError:
+    return TcragError(f"no answer in {settings.max_seconds:g} s (agent.max_seconds)")

@@ -1,7 +1,11 @@
 """Chain of thought (Wei et al. 2022): examples that reason before they answer, and no retrieval."""
 
-from evaluation.baselines.attempt import Attempt
+from evaluation.baselines.toolkit import Attempt, Baseline
 
 
 async def solve(attempt: Attempt) -> str:
-    return await attempt.answer(reasoning=(await attempt.think([], "")).text)
+    thought = await attempt.think(passages=[], so_far="")
+    return await attempt.answer(reasoning=thought.text)
+
+
+BASELINE = Baseline(solve, needs_tools=False)

@@ -6,22 +6,32 @@ Their stride is 4 tokens. Ours spreads one action's length over the steps allowe
 
 from dataclasses import replace
 
-from evaluation.baselines.attempt import Attempt
+from evaluation.baselines.toolkit import Attempt, Baseline
 from knowledge.tool import Passage
 
 _SHORTEST_STRIDE = 16
 
 
 async def solve(attempt: Attempt) -> str:
-    longest, query, reasoning = attempt.settings.max_action_tokens, attempt.question, ""
-    stride = min(max(_SHORTEST_STRIDE, longest // max(len(attempt.rounds), 1)), longest)
+    sampling = replace(attempt.line_sampling(), max_tokens=_stride(attempt))
+    query = attempt.question
+    reasoning = ""
     passages: list[Passage] = []
     for _ in attempt.rounds:
         passages = await attempt.search(query)
-        window = await attempt.think(
-            passages, reasoning, replace(attempt.line(), max_tokens=stride)
-        )
-        reasoning, query = reasoning + window.text, window.text
+        window = await attempt.think(passages, reasoning, sampling)
+        reasoning += window.text
+        query = window.text
         if not window.truncated:
             break
     return await attempt.answer(passages, reasoning)
+
+
+def _stride(attempt: Attempt) -> int:
+    """How many tokens are written between two searches."""
+    action_tokens = attempt.settings.max_action_tokens
+    even_share = action_tokens // max(len(attempt.rounds), 1)
+    return min(max(_SHORTEST_STRIDE, even_share), action_tokens)
+
+
+BASELINE = Baseline(solve)

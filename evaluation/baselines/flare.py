@@ -6,34 +6,49 @@ written again. The answer sees the last passages.
 """
 
 import math
+from collections.abc import Sequence
 
-from evaluation.baselines.attempt import Attempt
-from evaluation.baselines.spans import first_sentence, token_words
+from evaluation.baselines.toolkit import Attempt, Baseline, first_sentence, token_words
 from inference.engine import Generation
 from inference.tokenizer import ChatTokenizer
+from knowledge.tool import Passage
 
-_RETRIEVE_BELOW, _MASK_BELOW = math.log(0.8), math.log(0.4)  # their θ and β
+_RETRIEVE_BELOW = math.log(0.8)  # their θ
+_MASK_BELOW = math.log(0.4)  # their β
 
 
 async def solve(attempt: Attempt) -> str:
-    tokenizer, reasoning = attempt.tokenizer, ""
     passages = await attempt.search(attempt.question)
+    reasoning = ""
     for step in attempt.rounds:
-        sentence = first_sentence(
-            tokenizer, await attempt.think([] if step else passages, reasoning)
-        )
-        if step and any(token.logprob < _RETRIEVE_BELOW for token in sentence.tokens):
-            passages = await attempt.search(_masked(tokenizer, sentence))
-            sentence = first_sentence(tokenizer, await attempt.think(passages, reasoning))
+        if step == 0:
+            sentence = await _next_sentence(attempt, passages, reasoning)
+        else:
+            sentence = await _next_sentence(attempt, [], reasoning)
+            if any(token.logprob < _RETRIEVE_BELOW for token in sentence.tokens):
+                passages = await attempt.search(_masked(attempt.tokenizer, sentence))
+                sentence = await _next_sentence(attempt, passages, reasoning)
         reasoning += sentence.text
         if not sentence.truncated:
             break
     return await attempt.answer(passages, reasoning)
 
 
+async def _next_sentence(
+    attempt: Attempt, passages: Sequence[Passage], reasoning: str
+) -> Generation:
+    reply = await attempt.think(passages, reasoning)
+    return first_sentence(attempt.tokenizer, reply)
+
+
 def _masked(tokenizer: ChatTokenizer, sentence: Generation) -> str:
-    return "".join(
-        word
-        for word, span in token_words(tokenizer, [token.id for token in sentence.tokens])
-        if min(token.logprob for token in sentence.tokens[span]) >= _MASK_BELOW
-    )
+    """The sentence without the words that have an unlikely token."""
+    kept = []
+    for word in token_words(tokenizer, [token.id for token in sentence.tokens]):
+        lowest = min(token.logprob for token in sentence.tokens[word.span])
+        if lowest >= _MASK_BELOW:
+            kept.append(word.text)
+    return "".join(kept)
+
+
+BASELINE = Baseline(solve)

@@ -3,12 +3,12 @@
 As there, the passages add up. The answer follows the reasoning, not a separate reader's prompt.
 """
 
-from evaluation.baselines.attempt import Attempt
-from evaluation.baselines.spans import first_sentence
+from evaluation.baselines.toolkit import Attempt, Baseline, first_sentence
 
 
 async def solve(attempt: Attempt) -> str:
-    passages = {passage.id: passage for passage in await attempt.search(attempt.question)}
+    found = await attempt.search(attempt.question)
+    passages = {passage.id: passage for passage in found}
     reasoning = ""
     for _ in attempt.rounds:
         reply = await attempt.think(list(passages.values()), reasoning)
@@ -16,7 +16,11 @@ async def solve(attempt: Attempt) -> str:
         if not sentence.text.strip():
             break
         reasoning += sentence.text
-        passages |= {passage.id: passage for passage in await attempt.search(sentence.text)}
+        for passage in await attempt.search(sentence.text):
+            passages[passage.id] = passage
         if not sentence.truncated:
             break
     return await attempt.answer(list(passages.values()), reasoning)
+
+
+BASELINE = Baseline(solve)

@@ -50,10 +50,16 @@ def lines(out):
     return [json.loads(line) for line in (out / "answers.jsonl").read_text().splitlines()]
 
 
+def test_the_papers_twelve_baselines_and_five_agents_are_on_offer():
+    baselines = "base cot sr-rag fl-rag fs-rag cok sure hykge react self-rag flare dragin"
+    agents = "tcrag tcrag-paper tcrag-no-backtrack tcrag-no-summary tcrag-no-monitor"
+    assert set(METHODS) >= {*baselines.split(), *agents.split()}
+
+
 def test_every_method_runs_on_a_real_model_and_pooled_passages(arguments, tmp_path, capsys):
     out = tmp_path / "out"
     report = evaluate(arguments, out, "--method", "all", "--limit", 2)
-    assert list(report["methods"]) == list(METHODS) and len(lines(out)) == 2 * 17
+    assert list(report["methods"]) == list(METHODS) and len(lines(out)) == 2 * len(METHODS)
     assert not any(entry["failed"] for entry in report["methods"].values())
     assert report["methods"]["base"]["cost"]["retrievals"] == 0
     assert report["methods"]["sr-rag"]["cost"]["retrievals"] == 1
@@ -63,7 +69,9 @@ def test_every_method_runs_on_a_real_model_and_pooled_passages(arguments, tmp_pa
     assert "Dose 5 is high" in pool and "secret" not in pool
     page = lxml.html.parse(out / "report.html").getroot()
     assert not page.xpath("//script | //*[@src or @href]") and MARKUP in page.text_content()
-    assert len(page.xpath("//svg")) == 2 and len(page.xpath("//details/details")) == 2 * 17
+    assert len(page.xpath("//svg")) == 2 and len(page.xpath("//details/details")) == 2 * len(
+        METHODS
+    )
 
 
 def test_a_killed_run_resumes_to_the_same_report(arguments, tmp_path):
@@ -124,6 +132,7 @@ def test_a_folder_keeps_to_one_model_and_two_can_be_compared(arguments, tmp_path
     ("more", "message"),
     [
         (["--method", "rag"], "no method 'rag'"),
+        (["--method", "?"], "Choose among base, cot, sr-rag,"),
         (["--type", "factoid"], "No question is of type 'factoid'"),
         (["--skip", "6"], "leave none of the 6 questions"),
         (["--against", "nowhere"], "no finished evaluation in nowhere"),

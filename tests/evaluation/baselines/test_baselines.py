@@ -1,12 +1,13 @@
 import asyncio
 import json
 import math
+import textwrap
 
 import numpy as np
 import pytest
 
-from evaluation import methods
-from evaluation.baselines.spans import token_words
+from evaluation import baselines, methods
+from evaluation.baselines.toolkit import token_words
 from evaluation.datasets.questions import Question
 from inference.engine import Selection, Token, finish
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
@@ -194,6 +195,16 @@ def test_dragin_searches_at_an_uncertain_content_word_and_writes_on_from_before_
     assert searches == ["drug treats gout Give"]
     assert prompts[1].endswith("Thought: Give") and "passage 1a" in prompts[1]
     assert run("dragin", "Give ?the dose", "x")[2] == []
+
+
+def test_the_example_of_a_new_baseline_runs_with_its_own_prompt(monkeypatch):
+    example = baselines.__doc__.partition("`rewrite_rag.py`:")[2].partition("2. Add")[0]
+    module = {}
+    exec(textwrap.dedent(example), module)
+    monkeypatch.setitem(baselines.BASELINES, "rewrite-rag", module["BASELINE"])
+    outcome, prompts, searches = run("rewrite-rag", "gout drug", "colchicine")
+    assert f"Write a search query for this: {QUESTION}" in prompts[0]
+    assert (outcome.answer, searches) == ("colchicine", ["gout drug"])
 
 
 def test_a_tool_that_fails_has_found_nothing():
