@@ -8,7 +8,7 @@ from evaluation.datasets.questions import Question
 from evaluation.job import Job, key_of
 from evaluation.noise import Attack, Poisoned, handling
 from evaluation.scoring.scores import is_right, score
-from evaluation.store import StoredAnswer, append, appending
+from evaluation.store import StoredAnswer, StoredAnswers, append, appending
 from inference.engine import Engine
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError, first_line
@@ -16,48 +16,68 @@ from tcrag_core.output.progress import Progress, say, warn
 from tcrag_core.storage.manifest import digest
 from tcrag_core.system.tasks import for_each
 
-_FAILURES_IN_A_ROW = 50  # then the model is gone, and the rest can wait for a rerun
+_MAX_FAILURES_IN_A_ROW = 50  # By then the model is gone, and the rest can wait for a rerun.
 _MAX_WARNINGS = 10
 
 
 async def answer_missing(
-    job: Job, engine: Engine, tools: Sequence[Tool], done: dict[tuple[str, str], StoredAnswer]
+    job: Job, engine: Engine, tools: Sequence[Tool], done: StoredAnswers
 ) -> None:
-    """Method by method, so that one's seconds are not those of waiting for another."""
-    failures: list[str] = []
-    in_a_row = 0
-    strangers = job.every_question
+    """Add each new answer to the job's folder and to `done`.
 
-    async def work(method: str, progress: Progress, question: Question) -> None:
-        nonlocal in_a_row
-        row = await _answer(job, method, engine, tools, question, strangers)
+    One method runs at a time, so that its seconds do not include waiting for another.
+    """
+    failures = _Failures()
+    every_question = job.every_question
+    asked = {key_of(question): question for question in job.questions}
+
+    async def answer_and_store(method: str, progress: Progress, question: Question) -> None:
+        row = await _answer(job, method, engine, tools, question, every_question)
         append(file, row)
         done[method, row.key] = row
         progress.advance()
-        in_a_row = in_a_row + 1 if row.error else 0
-        if row.error:
-            failures.append(row.error)
-            if len(failures) <= _MAX_WARNINGS:
-                warn(f"{method} failed on question {question.id}: {row.error}")
-        if in_a_row >= _FAILURES_IN_A_ROW:
-            raise TcragError(
-                f"{in_a_row} questions in a row failed ({row.error}). Rerun to resume."
-            )
+        failures.note(row)
 
     with appending(job.out) as file:
         try:
             for method in job.methods:
-                asked = {key_of(question): question for question in job.questions}
-                missing = [
-                    q
-                    for key, q in asked.items()
-                    if (method, key) not in done or done[method, key].error
-                ]
+                missing = _missing(method, asked, done)
                 say(f"{method}: {len(missing):,} of {len(asked):,} questions to answer")
-                one = partial(work, method, Progress(method, len(missing)))
-                await for_each(one, missing, job.recipe.eval.concurrency)
+                work = partial(answer_and_store, method, Progress(method, len(missing)))
+                await for_each(work, missing, job.recipe.eval.concurrency)
         finally:
             await engine.aclose()
+
+
+class _Failures:
+    """Warns of the first few failures, and ends the run after too many in a row."""
+
+    def __init__(self) -> None:
+        self._in_all = 0
+        self._in_a_row = 0
+
+    def note(self, row: StoredAnswer) -> None:
+        if not row.error:
+            self._in_a_row = 0
+            return
+        self._in_all += 1
+        self._in_a_row += 1
+        if self._in_all <= _MAX_WARNINGS:
+            warn(f"{row.method} failed on question {row.id}: {row.error}")
+        if self._in_a_row >= _MAX_FAILURES_IN_A_ROW:
+            raise TcragError(
+                f"{self._in_a_row} questions in a row failed ({row.error}). Rerun to resume."
+            )
+
+
+def _missing(method: str, asked: dict[str, Question], done: StoredAnswers) -> list[Question]:
+    """The questions that the method has not tried, or has failed on."""
+    missing = []
+    for key, question in asked.items():
+        row = done.get((method, key))
+        if row is None or row.error:
+            missing.append(question)
+    return missing
 
 
 async def _answer(
@@ -66,22 +86,25 @@ async def _answer(
     engine: Engine,
     tools: Sequence[Tool],
     question: Question,
-    strangers: Sequence[Question],
+    every_question: Sequence[Question],
 ) -> StoredAnswer:
-    key, settings = key_of(question), job.recipe.agent
+    key = key_of(question)
+    settings = job.recipe.agent
     # Each question has its own seed, so no answer depends on the order or on a resume.
-    changes = {"seed": int(digest([settings.seed or 0, key]), 16) % 2**31}
+    seed = int(digest([settings.seed or 0, key]), 16) % 2**31
+    settings = settings.model_copy(update={"seed": seed})
     if job.noise:
-        attack = Attack(job.noise, question, strangers, settings.passages)
-        tools, changes["passages"] = [Poisoned(tool, attack) for tool in tools], attack.places
-    outcome, error = methods.Outcome("", {}), None
+        attack = Attack(job.noise, question, others=every_question, count=settings.passages)
+        tools = [Poisoned(tool, attack) for tool in tools]
+        settings = settings.model_copy(update={"passages": attack.places})
+    error = None
     try:
-        outcome = await methods.answer(
-            method, engine, tools, settings.model_copy(update=changes), question
-        )
-    except Exception as failure:  # one question must not end a run of hours
+        outcome = await methods.answer(method, engine, tools, settings, question)
+    except Exception as failure:  # One question must not end a run of hours.
+        outcome = methods.Outcome(answer="", cost={})
         error = first_line(failure)
-    reached = outcome.result.conclusions if outcome.result else []
+    result = outcome.result
+    conclusions = result.conclusions if result else []
     return StoredAnswer(
         method=method,
         key=key,
@@ -96,8 +119,8 @@ async def _answer(
         error=error,
         failed_searches=outcome.failed_searches,
         remark=methods.remark(method, engine, tools),
-        handling=handling(outcome.result, question) if outcome.result else {},
-        conclusions=[is_right(question.form, score(question, event.text)) for event in reached],
-        result=outcome.result.to_dict() if outcome.result else None,
+        handling=handling(result, question) if result else {},
+        conclusions=[is_right(question.form, score(question, event.text)) for event in conclusions],
+        result=result.to_dict() if result else None,
         log=outcome.log,
     )

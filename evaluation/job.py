@@ -24,9 +24,16 @@ class Job:
 
     @property
     def every_question(self) -> list[Question]:
-        """Asked or not. Their passages are the pool, and the noise."""
+        """Those that are not asked count too, as a source of pooled passages and of noise."""
         return [question for benchmark in self.benchmarks for question in benchmark.questions]
 
 
+def default_folder(recipe: Recipe, benchmark: Benchmark) -> Path:
+    """It is named after the benchmark's file, without any of its extensions."""
+    name, _, _ = benchmark.path.name.partition(".")
+    return recipe.run_dir / "eval" / name
+
+
 def key_of(question: Question) -> str:
+    """A name for the question by its content, which is the same in any file and any run."""
     return digest([question.id, question.text, question.answers, question.form])

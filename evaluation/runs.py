@@ -9,11 +9,11 @@ from agent.calibration.threshold import read_threshold
 from configs import save_recipe
 from evaluation import methods
 from evaluation.answering import answer_missing
-from evaluation.datasets.pool import pool_passages
+from evaluation.datasets.pool import carried_passages, pool_passages
 from evaluation.job import Job, key_of
 from evaluation.reporting.page import render_page
 from evaluation.reporting.report import summarise
-from evaluation.store import EVALUATION, finished_rows, read_rows
+from evaluation.store import EVALUATION, StoredAnswer, StoredAnswers, finished_rows, read_rows
 from inference.engine import Engine
 from knowledge.base import open_tools
 from knowledge.store.catalog import KNOWLEDGE_BASE
@@ -27,32 +27,33 @@ from tcrag_core.text.given import user_path
 
 def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:
     """Write the report of `job`, after answering whatever its folder does not yet hold."""
-    earlier_rows = finished_rows(job.against) if job.against else {}
+    against = finished_rows(job.against) if job.against else {}
     with sole_writer(job.out):
-        earlier = EVALUATION.claim(job.out)
+        # 1. Claim the folder. The answers that it holds must come from the same inputs.
+        earlier_manifest = EVALUATION.claim(job.out)
         done = read_rows(job.out)
         tools = open_tools(job.kb, job.recipe.knowledge) if job.kb else []
         engine = open_engine()
-        manifest = EVALUATION.manifest(
-            _inputs(job, engine), {"model": job.model_name}, complete=False
-        )
-        if earlier and done and (changed := changed_keys(earlier.inputs, manifest.inputs)):
-            raise TcragError(
-                f"{job.out} holds answers from another {', '.join(changed)}. "
-                f"Choose a new --out; --against {job.out} compares the two."
-            )
+        inputs = _inputs(job, engine)
+        if earlier_manifest and done:
+            _require_same_inputs(job, earlier_manifest.inputs, inputs)
+        manifest = EVALUATION.manifest(inputs, {"model": job.model_name}, complete=False)
         manifest.write(job.out)
         save_recipe(job.recipe, job.out)
-        if not job.kb and set(job.methods) - set(methods.NEED_NO_TOOL):
-            pooled = pool_passages(job.every_question, job.out, job.recipe.knowledge)
-            tools = open_tools(pooled, job.recipe.knowledge)
+
+        # 2. Without a knowledge base, make one from the passages that the questions carry.
+        searches = any(name not in methods.NEED_NO_TOOL for name in job.methods)
+        if searches and not job.kb:
+            pool = pool_passages(job.every_question, job.out, job.recipe.knowledge)
+            tools = open_tools(pool, job.recipe.knowledge)
+
+        # 3. Answer.
         job = replace(job, methods=_runnable(job.methods, engine, tools))
         asyncio.run(answer_missing(job, engine, tools, done))
-        keys = list(dict.fromkeys(map(key_of, job.questions)))
-        # A method of an earlier command stays in the report, if it has answered these questions.
-        names = [name for name in methods.METHODS if all((name, key) in done for key in keys)]
-        rows = {name: [done[name, key] for key in keys] for name in names}
-        report = _heading(job, engine) | summarise(rows, earlier_rows)
+
+        # 4. Report.
+        rows = _rows_to_report(job, done)
+        report = _heading(job, engine) | summarise(rows, against)
         write_json(job.out / "report.json", report)
         write_text(job.out / "report.html", render_page(report, rows))
         replace(manifest, complete=True).write(job.out)
@@ -64,39 +65,69 @@ def _inputs(job: Job, engine: Engine) -> dict[str, Any]:
     settings = job.recipe.agent
     agent = settings.model_dump(mode="json", exclude={"max_seconds", "tool_seconds"})
     if settings.threshold:
-        read_threshold(path := user_path(settings.threshold))
+        path = user_path(settings.threshold)
+        read_threshold(path)  # This refuses a file that is not a threshold.
         agent["threshold"] = file_digest(path)
-    pooled = sorted({p.id for q in job.every_question for p in (*q.evidence, *q.distractors)})
     addresses = {"embedder_url", "reranker_url", "contact_email"}
     return {
         "model": engine.fingerprint,
-        "knowledge base": digest(KNOWLEDGE_BASE.require(job.kb, "").results if job.kb else pooled),
+        "knowledge base": _knowledge_digest(job),
         "knowledge": job.recipe.knowledge.model_dump(mode="json", exclude=addresses),
         "agent": agent,
         "noise": job.noise,
     }
 
 
-def _heading(job: Job, engine: Engine) -> dict[str, Any]:
-    return {
-        "version": EVALUATION.version,
-        "model": job.model_name,
-        "fingerprint": engine.fingerprint,
-        "files": [
-            {"file": b.path.name, "dataset": b.name, "broken": b.broken} for b in job.benchmarks
-        ],
-        "noise": job.noise,
-        "settings": job.recipe.agent.model_dump(mode="json"),
-    }
+def _knowledge_digest(job: Job) -> str:
+    if job.kb:
+        return digest(KNOWLEDGE_BASE.require(job.kb, "").results)
+    return digest(sorted(carried_passages(job.every_question)))
+
+
+def _require_same_inputs(job: Job, earlier: dict[str, Any], inputs: dict[str, Any]) -> None:
+    changed = changed_keys(earlier, inputs)
+    if changed:
+        raise TcragError(
+            f"{job.out} holds answers from another {', '.join(changed)}. "
+            f"Choose a new --out; --against {job.out} compares the two."
+        )
 
 
 def _runnable(names: Sequence[str], engine: Engine, tools: Sequence[Tool]) -> list[str]:
+    """A method that cannot run is an error if it was named, and a warning if `all` brought it."""
+    wanted = methods.METHODS if methods.ALL in names else dict.fromkeys(names)
     runnable = []
-    for name in methods.METHODS if "all" in names else dict.fromkeys(names):
-        if not (obstacle := methods.obstacle(name, engine, tools)):
+    for name in wanted:
+        obstacle = methods.obstacle(name, engine, tools)
+        if not obstacle:
             runnable.append(name)
         elif name in names:
             raise TcragError(f"{obstacle}.")
         else:
             warn(f"left out: {obstacle}")
     return runnable
+
+
+def _rows_to_report(job: Job, done: StoredAnswers) -> dict[str, list[StoredAnswer]]:
+    """The answers of each method that has answered every question, in this run or earlier."""
+    keys = dict.fromkeys(key_of(question) for question in job.questions)
+    rows = {}
+    for method in methods.METHODS:
+        if all((method, key) in done for key in keys):
+            rows[method] = [done[method, key] for key in keys]
+    return rows
+
+
+def _heading(job: Job, engine: Engine) -> dict[str, Any]:
+    files = [
+        {"file": benchmark.path.name, "dataset": benchmark.name, "broken": benchmark.broken}
+        for benchmark in job.benchmarks
+    ]
+    return {
+        "version": EVALUATION.version,
+        "model": job.model_name,
+        "fingerprint": engine.fingerprint,
+        "files": files,
+        "noise": job.noise,
+        "settings": job.recipe.agent.model_dump(mode="json"),
+    }
