@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from agent import Event
 from agent.calibration.threshold import Threshold, behaviour
 from agent.monitors.grounded import WEIGHTS, risk
 from agent.result import result_of
 from configs.schema import AgentSettings
+from evaluation.calibration.regression import Labelled, fit
 from evaluation.calibration.risk_control import Conclusions, choose_threshold, lowest_risk, select
 from evaluation.methods import agent_settings
 from evaluation.reporting.report import rate
@@ -20,84 +19,90 @@ from tcrag_core.errors import TcragError
 from tcrag_core.storage.manifest import changed_keys, digest
 
 CONFIDENCE = 0.9
-_FEWEST_TO_FIT = 150  # questions; below this, all are needed to test the threshold
-_PRIOR_STRENGTH = 4.0  # pulls each standardised weight towards the shipped one
-
-Labelled = list[tuple[Event, bool]]  # one question's conclusions, and whether each is right
+_FEWEST_TO_FIT = 150  # With fewer questions, all of them are needed to test the threshold.
 
 
 @dataclass(frozen=True)
 class Traces:
-    inputs: dict[str, Any]
+    inputs: dict[str, Any]  # from the manifest of the first evaluation
     model_name: str
     settings: AgentSettings
-    rows: list[StoredAnswer]
-
-    @property
-    def monitor(self) -> tuple[str, float]:
-        result = self.rows[0].result or {}
-        return result["monitor"], result["sigma"]
+    rows: list[StoredAnswer]  # each with a result, in an order that is as good as random
 
 
 def read_traces(folders: Sequence[Path], method: str) -> Traces:
+    """The method's answers that are simply right or wrong. One agent must have given them all."""
     rows: dict[str, StoredAnswer] = {}
     manifests = []
     for folder in folders:
-        found = [row for row in finished_rows(folder).values() if row.method == method]
-        if not found:
-            raise TcragError(
-                f"{folder} has no answers of {method}. Evaluate with --method {method}."
-            )
-        # A question whose gold answer was corrected has two rows, and the later one holds.
-        rows |= {_name(row): row for row in found if row.result and row.form != "text"}
-        manifests.append(manifest := EVALUATION.require(folder, ""))
+        for row in _answers_of(method, folder):
+            if row.result and row.form != "text":
+                # A question whose gold answer was corrected has two rows. Keep the later one.
+                rows[_question_name(row)] = row
+        manifest = EVALUATION.require(folder, "")
+        manifests.append(manifest)
         if manifest.inputs["noise"] or manifest.inputs["agent"]["threshold"]:
             raise TcragError(
                 f"{folder} ran with --noise or agent.threshold. Evaluate without them."
             )
-        changed = changed_keys(manifests[0].inputs, manifest.inputs)
-        if changed := [key for key in changed if key != "knowledge base"]:
+        changed = _changes_to_agent(manifests[0].inputs, manifest.inputs)
+        if changed:
             raise TcragError(f"{folders[0]} and {folder} differ in {', '.join(changed)}.")
     if not rows:
         raise TcragError(
             "No answer there is simply right or wrong: they failed, or are long texts. "
             "Calibrate on questions with options or short answers."
         )
-    inputs = manifests[0].inputs
-    settings = agent_settings(method, AgentSettings(**inputs["agent"]))
+    first = manifests[0]
+    settings = agent_settings(method, AgentSettings(**first.inputs["agent"]))
     if settings.monitor == "none":
         raise TcragError(f"{method} ran with no monitor, so there is nothing to calibrate.")
     return Traces(
-        inputs, manifests[0].results["model"], settings, [rows[key] for key in sorted(rows)]
+        inputs=first.inputs,
+        model_name=first.results["model"],
+        settings=settings,
+        rows=[rows[name] for name in sorted(rows)],
     )
 
 
 def calibrate(traces: Traces, target: float) -> tuple[Threshold | None, dict[str, Any]]:
     """The threshold, if any keeps to the `target` risk, and the figures to report."""
-    (monitor, observed), labelled = traces.monitor, list(map(_labelled, traces.rows))
+    first_result = traces.rows[0].result
+    assert first_result
+    monitor = first_result["monitor"]
+
+    # 1. Only the grounded monitor has weights. Fit them on a third of the questions, if enough.
     weights = dict(WEIGHTS) if monitor == "grounded" else {}
-    # The questions that fit the weights would flatter them, so they take no part in the test.
-    fitted = len(labelled) // 3 if weights and len(labelled) >= _FEWEST_TO_FIT else 0
-    if fitted:
-        weights = fit([pair for each in labelled[:fitted] for pair in each])
-    tested = _valued(labelled[fitted:], weights)
+    fitted_on = 0
+    if weights and len(traces.rows) >= _FEWEST_TO_FIT:
+        fitted_on = len(traces.rows) // 3
+        examples = []
+        for row in traces.rows[:fitted_on]:
+            examples += _labelled(row)
+        weights = fit(examples)
+
+    # 2. Choose σ on the other questions. Those that fitted the weights would flatter them.
+    tested = [_valued(row, weights) for row in traces.rows[fitted_on:]]
+    chosen = choose_threshold(tested, target, CONFIDENCE)
     figures: dict[str, Any] = {
         "monitor": monitor,
         "risk": target,
         "confidence": CONFIDENCE,
-        "fitted_on": fitted,
+        "fitted_on": fitted_on,
         "tested_on": len(tested),
     }
-    if (chosen := choose_threshold(tested, target, CONFIDENCE)) is None:
-        lowest = lowest_risk(tested, CONFIDENCE)
-        return None, figures | {"sigma": None, "coverage": 0.0, "lowest_risk": lowest}
+    if chosen is None:
+        figures.update(sigma=None, coverage=0.0, lowest_risk=lowest_risk(tested, CONFIDENCE))
+        return None, figures
+
+    # 3. Record what the threshold is for, so that the agent can tell when it does not apply.
     threshold = Threshold(
         model=traces.inputs["model"],
         model_name=traces.model_name,
         monitor=monitor,
         sigma=chosen.sigma,
         weights=weights,
-        observed_sigma=observed,
+        observed_sigma=first_result["sigma"],
         forms=sorted({row.form for row in traces.rows}),
         settings=behaviour(traces.settings),
         risk=target,
@@ -105,64 +110,65 @@ def calibrate(traces: Traces, target: float) -> tuple[Threshold | None, dict[str
         questions=len(tested),
         coverage=chosen.converged / len(tested),
     )
-    seen = {
-        "sigma": chosen.sigma,
-        "coverage": threshold.coverage,
-        "wrong": rate(chosen.wrong, chosen.converged),
-    }
-    return threshold, figures | seen
+    wrong = rate(chosen.wrong, chosen.converged)
+    figures.update(sigma=chosen.sigma, coverage=threshold.coverage, wrong=wrong)
+    return threshold, figures
 
 
 def require_fresh(others: Traces, traces: Traces) -> None:
     """To try a threshold on `others`, they must come from the same agent, and be new to it."""
-    if changed := [k for k in changed_keys(traces.inputs, others.inputs) if k != "knowledge base"]:
+    changed = _changes_to_agent(traces.inputs, others.inputs)
+    if changed:
         raise TcragError(f"The evaluations to check on differ in {', '.join(changed)}.")
-    if shared := set(map(_name, others.rows)) & set(map(_name, traces.rows)):
+    calibrated_on = {_question_name(row) for row in traces.rows}
+    shared = [row for row in others.rows if _question_name(row) in calibrated_on]
+    if shared:
         raise TcragError(f"{len(shared)} questions to check on are among those to calibrate on.")
 
 
 def replay(traces: Traces, threshold: Threshold) -> dict[str, Any]:
     """The coverage and risk that the agent would have had on these questions with `threshold`."""
-    chosen = select(_valued(list(map(_labelled, traces.rows)), threshold.weights), threshold.sigma)
+    questions = [_valued(row, threshold.weights) for row in traces.rows]
+    selected = select(questions, threshold.sigma)
     return {
-        "coverage": rate(chosen.converged, len(traces.rows)),
-        "risk": rate(chosen.wrong, chosen.converged),
+        "coverage": rate(selected.converged, len(questions)),
+        "risk": rate(selected.wrong, selected.converged),
     }
 
 
-def fit(conclusions: Labelled) -> dict[str, float]:
-    """Logistic regression by Newton's method, with the shipped weights as its prior."""
-    if not conclusions:
-        return dict(WEIGHTS)
-    x = np.array([[event.figures.get(name, 1.0) for name in WEIGHTS] for event, _ in conclusions])
-    y = np.array([right for _, right in conclusions], dtype=float)
-    prior = np.array(list(WEIGHTS.values()))
-    penalty = _PRIOR_STRENGTH * x.var(0) + 0.1  # the bias has no variance, and is nearly free
-
-    def loss(w: np.ndarray) -> float:
-        return float(np.logaddexp(0, x @ w).sum() - y @ x @ w + penalty @ (w - prior) ** 2 / 2)
-
-    weights = prior
-    for _ in range(50):
-        p = np.exp(-np.logaddexp(0, -x @ weights))
-        gradient = x.T @ (p - y) + penalty * (weights - prior)
-        step = np.linalg.solve((x.T * p * (1 - p)) @ x + np.diag(penalty), gradient)
-        weights = min((weights - step / 2**n for n in range(20)), key=loss)
-    return dict(zip(WEIGHTS, weights.tolist(), strict=True))
+def _answers_of(method: str, folder: Path) -> list[StoredAnswer]:
+    rows = [row for row in finished_rows(folder).values() if row.method == method]
+    if not rows:
+        raise TcragError(f"{folder} has no answers of {method}. Evaluate with --method {method}.")
+    return rows
 
 
-def _name(row: StoredAnswer) -> str:
+def _changes_to_agent(inputs: Mapping[str, Any], others: Mapping[str, Any]) -> list[str]:
+    """The inputs that differ. The knowledge base may, since each benchmark brings its own."""
+    return [key for key in changed_keys(inputs, others) if key != "knowledge base"]
+
+
+def _question_name(row: StoredAnswer) -> str:
+    """Unlike `row.key`, it does not depend on the gold answer."""
     return digest([row.id, row.question])
 
 
-def _labelled(row: StoredAnswer) -> Labelled:
+def _labelled(row: StoredAnswer) -> list[Labelled]:
+    """Each conclusion that the agent reached on one question."""
     assert row.result
-    scored = result_of(row.result).conclusions
-    return list(zip(scored, row.conclusions, strict=True))
-
-
-def _valued(labelled: Sequence[Labelled], weights: Mapping[str, float]) -> list[Conclusions]:
+    conclusions = result_of(row.result).conclusions
     return [
-        [(risk(e.figures, weights) if weights else e.value or 0.0, right) for e, right in each]
-        for each in labelled
+        Labelled(conclusion, right)
+        for conclusion, right in zip(conclusions, row.conclusions, strict=True)
     ]
+
+
+def _valued(row: StoredAnswer, weights: Mapping[str, float]) -> Conclusions:
+    return [(_value(conclusion, weights), right) for conclusion, right in _labelled(row)]
+
+
+def _value(conclusion: Event, weights: Mapping[str, float]) -> float:
+    """The state value under these weights. A monitor without weights keeps the value it gave."""
+    if weights:
+        return risk(conclusion.figures, weights)
+    return conclusion.value or 0.0

@@ -9,7 +9,7 @@ from agent import Event
 from agent.calibration import threshold
 from agent.monitors.grounded import WEIGHTS
 from configs import load_recipe
-from evaluation.calibration.fitting import fit
+from evaluation.calibration.regression import fit
 from evaluation.datasets.benchmark import read_benchmark
 from evaluation.job import Job
 from evaluation.runs import evaluate
