@@ -9,27 +9,52 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tcrag import __version__
+from tcrag.options import parse_with_overrides
 
+# Each is a module of `commands/`. The help lists them in this order.
 _COMMANDS = (
-    *("demo", "doctor", "read", "prepare", "plan", "tune", "pretrain", "distill", "serve"),
-    *("bench", "index", "search", "ner", "ask", "trace", "api", "mcp", "eval", "calibrate"),
+    "demo",
+    "doctor",
+    "read",
+    "prepare",
+    "plan",
+    "tune",
+    "pretrain",
+    "distill",
+    "serve",
+    "bench",
+    "index",
+    "search",
+    "ner",
+    "ask",
+    "trace",
+    "api",
+    "mcp",
+    "eval",
+    "calibrate",
 )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parse(list(sys.argv[1:] if argv is None else argv))
+    if argv is None:
+        argv = sys.argv[1:]
+    args = _parse(list(argv))
+    # `--help` has exited by this point, and so does not wait for these imports.
     from tcrag_core.errors import TcragError
     from tcrag_core.output.progress import say
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale says
+    if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8, whatever the locale says.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # Unwind on SIGTERM as on Ctrl-C, so that workers are stopped and partial files removed.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         args.run(args)
         sys.stdout.flush()
-    except BrokenPipeError:  # `tcrag read ... | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        # The reader has left, as in `tcrag read ... | head`. Python flushes standard output once
+        # more as it exits, so point that at nothing.
+        devnull = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(devnull, sys.stdout.fileno())
     except (TcragError, OSError) as error:
         say(f"tcrag: {error}", "red")
         return 2
@@ -37,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("tcrag: interrupted")
         return 130
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        signal.signal(signal.SIGTERM, previous_handler)
     return 0
 
 
@@ -53,12 +78,12 @@ def _parse(argv: list[str]) -> argparse.Namespace:
             name,
             help=command.__doc__,
             description=command.__doc__,
-            allow_abbrev=False,  # an abbreviation would break when a flag is added
+            allow_abbrev=False,  # An abbreviation would break when a flag is added.
         )
         command.configure(subparser)
         subparser.set_defaults(run=command.run)
-    if not argv or argv[0] not in subparsers.choices:
-        return parser.parse_args(argv or ["--help"])
-    from tcrag.options import parse_with_overrides
-
+    if not argv:
+        argv = ["--help"]
+    if argv[0] not in subparsers.choices:  # This prints the help, the version or an error.
+        return parser.parse_args(argv)
     return parse_with_overrides(subparsers.choices[argv[0]], argv[1:])

@@ -26,20 +26,25 @@ def print_json(value: object) -> None:
 
 def print_tuning(trials: Sequence["Trial"]) -> None:
     header = ["ZeRO stage", "Micro-batch", "Recomputed", "Tokens/s", "Peak GiB", "Planned GiB"]
-    rows = []
-    for trial in trials:
-        layout = trial.layout
-        cells = [str(layout.zero_stage), str(layout.micro_batch_size)]
-        cells.append(f"{layout.activation_checkpointing:.0%}")
-        if trial.failure:
-            cells += ["failed", ""]
-        else:
-            cells += [f"{trial.tokens_per_second:,.0f}", f"{trial.memory_gib:.1f}"]
-        rows.append([*cells, f"{trial.planned_gib:.1f}"])
+    rows = [_trial_row(trial) for trial in trials]
     print(Table("Speed over all processes, and the memory of one", header, rows).markdown())
     for trial in trials:
         if trial.failure:
             print(printable(f"\n{trial.layout} failed: {trial.failure}"))
+
+
+def _trial_row(trial: "Trial") -> list[str]:
+    if trial.failure:
+        measured = ["failed", ""]
+    else:
+        measured = [f"{trial.tokens_per_second:,.0f}", f"{trial.memory_gib:.1f}"]
+    return [
+        str(trial.layout.zero_stage),
+        str(trial.layout.micro_batch_size),
+        f"{trial.layout.activation_checkpointing:.0%}",
+        *measured,
+        f"{trial.planned_gib:.1f}",
+    ]
 
 
 def print_pretraining(results: dict[str, Any]) -> None:
@@ -59,15 +64,15 @@ def print_distillation(results: dict[str, Any]) -> None:
     for name in ("before", "after"):
         figures = results[name]
         low, high = figures["interval"]
-        print(
-            f"  {name:<6}  accepted length {figures['accepted_length']:.2f} ({low:.2f} to "
-            f"{high:.2f}); by position {' '.join(f'{p:.0%}' for p in figures['by_position'])}"
-        )
+        length = f"{figures['accepted_length']:.2f} ({low:.2f} to {high:.2f})"
+        by_position = " ".join(f"{share:.0%}" for share in figures["by_position"])
+        print(f"  {name:<6}  accepted length {length}; by position {by_position}")
     print(f"  Best number of speculative tokens: {results['speculative_tokens']}", flush=True)
 
 
 def show_event(event: Event) -> None:
-    say("\n".join(event_lines(event)), "dim" if event.kind == "pop" else "")
+    style = "dim" if event.kind == "pop" else ""
+    say("\n".join(event_lines(event)), style)
 
 
 def print_answer(result: Result) -> None:
@@ -80,8 +85,7 @@ def print_answer(result: Result) -> None:
         lines.append(f"The question was too long: {result.trace[0].note}.")
     lines.append("Sources:" if result.citations else "Sources: none")
     for citation in result.citations:
-        lines += [
-            f"  [{citation.number}] {citation.source}",
-            f"      {shorten(citation.text, 300)}",
-        ]
-    print(printable("\n".join([*lines, "This is not medical advice."])), flush=True)
+        lines.append(f"  [{citation.number}] {citation.source}")
+        lines.append(f"      {shorten(citation.text, 300)}")
+    lines.append("This is not medical advice.")
+    print(printable("\n".join(lines)), flush=True)

@@ -9,47 +9,60 @@ from tcrag import options
 if TYPE_CHECKING:
     from configs import Recipe
     from inference.engine import Engine
+    from knowledge.tool import Tool
     from service.backend import Backend
 
 
 def add_model(parser: argparse.ArgumentParser, *, served: bool = False) -> None:
     """With `served`, the default is the recipe's server, and otherwise its model in process."""
+    url_help = "a served model, such as http://127.0.0.1:8000"
+    model_help = "a model to run in process"
+    if served:
+        url_help += " (default: where `tcrag serve` listens)"
+    else:
+        model_help += " (default: the recipe's export, or its base model)"
     where = parser.add_mutually_exclusive_group()
-    defaults = ["", " (default: the recipe's export, or its base model)"]
-    defaults = [" (default: where `tcrag serve` listens)", ""] if served else defaults
-    where.add_argument("--url", help=f"a served model, such as http://127.0.0.1:8000{defaults[0]}")
-    where.add_argument(
-        "--model", metavar="NAME_OR_DIR", help=f"a model to run in process{defaults[1]}"
-    )
+    where.add_argument("--url", help=url_help)
+    where.add_argument("--model", metavar="NAME_OR_DIR", help=model_help)
     parser.add_argument("--draft", metavar="NAME_OR_DIR", help="a draft to speculate with")
     parser.set_defaults(served=served)
     options.add_recipe(parser, "qwen32b for a served model, otherwise laptop")
 
 
 def recipe_of(args: argparse.Namespace) -> "Recipe":
-    served = args.url or (args.served and not args.model)
-    return options.recipe_of(args, "qwen32b" if served else "laptop")
+    return options.recipe_of(args, "qwen32b" if _uses_server(args) else "laptop")
+
+
+def _uses_server(args: argparse.Namespace) -> bool:
+    if args.url:
+        return True
+    return bool(args.served) and not args.model
 
 
 def model_of(args: argparse.Namespace, recipe: "Recipe") -> str:
-    """Its name, folder or URL."""
+    """The name, folder or URL of the model that the command will use."""
     from pretrain.stage import PRETRAINING, exported_model
     from tcrag_core.system.hardware import require_gpus
 
     if args.url or args.model:
         return str(args.url or args.model)
-    require_gpus(min(recipe.hardware.gpus, 1), 0, f"Running {recipe.model} without --url")
+    gpus = min(recipe.hardware.gpus, 1)  # A recipe for GPUs needs one, of any size.
+    require_gpus(gpus, 0, f"Running {recipe.model} without --url")
     run = PRETRAINING.read(recipe.pretrain_dir)
-    return str(exported_model(recipe) if run and run.complete else recipe.model)
+    if run and run.complete:
+        return str(exported_model(recipe))
+    return str(recipe.model)
 
 
 def engine_of(args: argparse.Namespace, recipe: "Recipe") -> "Engine":
     from inference.opening import open_engine
     from tcrag_core.output.progress import say
 
-    model = None if args.url else model_of(args, recipe)
-    if model and not args.model:
-        say(f"running {model} in process")
+    model = None
+    if not args.url:
+        model = model_of(args, recipe)
+        if not args.model:
+            say(f"running {model} in process")
     return open_engine(
         url=args.url,
         model=model,
@@ -60,21 +73,27 @@ def engine_of(args: argparse.Namespace, recipe: "Recipe") -> "Engine":
 
 
 def backend_of(args: argparse.Namespace) -> "Backend":
-    """Its tools are opened from the settings that the knowledge base has at the time."""
+    """What `tcrag api` and `tcrag mcp` answer with."""
     from inference.opening import open_engine
     from knowledge.base import open_tools
     from service.backend import Backend
     from tcrag_core.system.network import local_url
 
     recipe = recipe_of(args)
-    engine = partial(
+    url = args.url or None
+    if not url and not args.model:
+        url = local_url(recipe.serve.host, recipe.serve.port)
+    connect = partial(
         open_engine,
-        url=args.url or (None if args.model else local_url(recipe.serve.host, recipe.serve.port)),
+        url=url,
         model=args.model,
         draft=args.draft,
         speculative_tokens=recipe.serve.speculative_tokens,
         retry_seconds=recipe.service.retry_seconds,
     )
-    return Backend(
-        engine, lambda: open_tools(args.kb, recipe_of(args).knowledge), recipe.agent, args.kb
-    )
+
+    def current_tools() -> list["Tool"]:
+        # Load the settings again, because the knowledge base may have been rebuilt.
+        return open_tools(args.kb, recipe_of(args).knowledge)
+
+    return Backend(connect, current_tools, recipe.agent, args.kb)

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from configs import Recipe
 
+# `section.key=value`, `model=value` or `run_dir=value`.
 _OVERRIDE = re.compile(r"(?:[A-Za-z_]+(?:\.[^\W\d][\w-]*)+|model|run_dir)=.*", re.DOTALL)
+_LARGEST_COUNT = 1000
 
 
 def add_recipe(parser: argparse.ArgumentParser, default: str) -> None:
@@ -34,51 +36,61 @@ def add_traces(parser: argparse.ArgumentParser, default: str) -> None:
 def parse_with_overrides(
     parser: argparse.ArgumentParser, argv: Sequence[str]
 ) -> argparse.Namespace:
-    """Overrides may stand anywhere before `--`. `pH=7.2, is that low?` is no override."""
+    """Parse the arguments, and put the settings among them into `args.overrides`.
+
+    Settings may stand anywhere before `--`.
+    """
     end = argv.index("--") if "--" in argv else len(argv)
-    settings = filter(_OVERRIDE.fullmatch, argv[:end])
-    overrides = [word for word in settings if not os.path.lexists(word)]
-    args = parser.parse_intermixed_args(
-        [*(w for w in argv[:end] if w not in overrides), *argv[end:]]
-    )
+    overrides = []
+    arguments = []
+    for word in argv[:end]:
+        if _is_override(word):
+            overrides.append(word)
+        else:
+            arguments.append(word)
+    arguments += argv[end:]
+    args = parser.parse_intermixed_args(arguments)
     if overrides and "recipe" not in args:
         parser.error(f"this command takes no settings: {overrides[0]}")
     args.overrides = overrides
     return args
 
 
+def _is_override(word: str) -> bool:
+    """The name of a file is not one, and nor is a question such as `pH=7.2, is that low?`."""
+    return bool(_OVERRIDE.fullmatch(word)) and not os.path.lexists(word)
+
+
 def flags_as_settings(args: argparse.Namespace, flags: dict[str, object]) -> None:
-    """Those that were given become overrides, and are checked like any other."""
-    args.overrides += [
-        f"{k}={json.dumps(value, ensure_ascii=False)}"
-        for k, value in flags.items()
-        if value is not None
-    ]
+    """Turn the flags that were given into overrides, so that they are checked like any setting."""
+    for setting, value in flags.items():
+        if value is not None:
+            args.overrides.append(f"{setting}={json.dumps(value, ensure_ascii=False)}")
 
 
 def recipe_of(args: argparse.Namespace, default: str) -> "Recipe":
     """With no --recipe, a knowledge base keeps the settings that it was built with."""
     from configs import load_recipe
 
-    recorded = {}
+    recorded = []
     if args.recipe is None and getattr(args, "kb", None):
         from knowledge.store.catalog import recorded_settings
 
-        recorded = recorded_settings(args.kb)
-    kept = [f"knowledge.{key}={json.dumps(value)}" for key, value in recorded.items()]
-    return load_recipe(args.recipe or default, [*kept, *args.overrides])
+        for key, value in recorded_settings(args.kb).items():
+            recorded.append(f"knowledge.{key}={json.dumps(value)}")
+    return load_recipe(args.recipe or default, [*recorded, *args.overrides])
 
 
 def given_of(args: argparse.Namespace, default: str) -> set[str]:
-    """The names of the settings that the user gave, and no shipped recipe."""
+    """The names of the settings that come from the user, and not from a shipped recipe."""
     from configs.loader import given_settings
 
     return given_settings(args.recipe or default, args.overrides)
 
 
 def count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 1000:
-        raise argparse.ArgumentTypeError("give a whole number from 1 to 1000")
+    if not text.isdecimal() or not 1 <= int(text) <= _LARGEST_COUNT:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 to {_LARGEST_COUNT}")
     return int(text)
 
 

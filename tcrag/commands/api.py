@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
     settings = engines.recipe_of(args).service
     with listen(settings.host, settings.port, "service", KEY) as listening:
         app = create_app(engines.backend_of(args), settings, api_key(KEY))
-        print(url := local_url(settings.host, settings.port), flush=True)
+        url = local_url(settings.host, settings.port)
+        print(url, flush=True)
         say(f"open {url} in a browser, or give {url}/v1 to an OpenAI client")
         run_service(app, settings, listening)
     say("stopped")

@@ -30,9 +30,9 @@ def run(args: argparse.Namespace) -> None:
         raise TcragError("The question is empty.")
     recipe = engines.recipe_of(args)
     tools = open_tools(args.kb, recipe.knowledge)
-    result = Agent(engines.engine_of(args, recipe), tools, recipe.agent).ask(
-        args.question, on_event=show_event, form=args.form
-    )
+    engine = engines.engine_of(args, recipe)
+    agent = Agent(engine, tools, recipe.agent)
+    result = agent.ask(args.question, on_event=show_event, form=args.form)
     if args.json:
         print_json(result.to_dict())
     if result.error:

@@ -30,14 +30,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pretrain.stage import exported_model
     from tcrag.display import print_json
     from tcrag.workflows.bench import bench_text, run_bench
-    from tcrag_core.models import model_folder
 
-    recipe = options.recipe_of(args, "qwen32b")
-    remedy = "Run `make pretrain DATA=PATH`, or name any model with --model."
-    model = model_folder(args.model) if args.model else exported_model(recipe, remedy)
-    levels = args.concurrency or ([1, 8, 32] if recipe.hardware.gpus else [1, 4])
-    report = run_bench(recipe, model, args.traces or (), args.mode, levels, args.limit)
-    print_json(report) if args.json else print(bench_text(report))
+    report = run_bench(
+        options.recipe_of(args, "qwen32b"),
+        model_name=args.model,
+        traces=args.traces or (),
+        modes=args.mode,
+        concurrencies=args.concurrency or (),
+        limit=args.limit,
+    )
+    if args.json:
+        print_json(report)
+    else:
+        print(bench_text(report))

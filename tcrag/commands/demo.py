@@ -21,14 +21,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import re
-    from pathlib import Path
-
-    from tcrag.workflows.demo import run_demo
+    from tcrag.workflows.demo import default_folder, run_demo
 
     recipe = options.recipe_of(args, "laptop")
     data = args.data or recipe.data.paths
-    name = re.sub(r"\W+", "-", f"demo {Path(data[0]).stem if data else ''}").strip("-")
-    overridden = any(override.startswith("run_dir=") for override in args.overrides)
-    out = args.out or (recipe.run_dir if overridden else Path("runs", name))
+    overrides_run_dir = any(override.startswith("run_dir=") for override in args.overrides)
+    if args.out:
+        out = args.out
+    elif overrides_run_dir:
+        out = recipe.run_dir
+    else:
+        out = default_folder(data)
     run_demo(recipe.model_copy(update={"run_dir": out}), data, args.question)

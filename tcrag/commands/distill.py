@@ -22,5 +22,6 @@ def run(args: argparse.Namespace) -> None:
 
     options.flags_as_settings(args, {"draft.traces": args.traces})
     recipe = options.recipe_of(args, "qwen32b")
-    print_distillation(run_distillation(recipe, args.model, args.url).results)
+    manifest = run_distillation(recipe, args.model, args.url)
+    print_distillation(manifest.results)
     print(f"Draft: {recipe.draft_dir / 'model'}")

@@ -20,13 +20,13 @@ def run(args: argparse.Namespace) -> None:
     from tcrag_core.output.progress import printable
     from tcrag_core.system.hardware import gpu_memory_gib
 
-    findings = examine(
-        options.recipe_of(args, "qwen32b" if gpu_memory_gib() else "laptop"), args.url
-    )
+    recipe = options.recipe_of(args, "qwen32b" if gpu_memory_gib() else "laptop")
+    findings = examine(recipe, args.url)
     if args.json:
-        print_json(list(map(asdict, findings)))
+        print_json([asdict(finding) for finding in findings])
     else:
         for finding in findings:
             print(printable(f"{finding.level:<8}{finding.subject:<14}{finding.message}"))
-    if problems := [finding.subject for finding in findings if finding.level == "problem"]:
+    problems = [finding.subject for finding in findings if finding.level == "problem"]
+    if problems:
         raise TcragError(f"Mend what is marked above: {', '.join(problems)}.")

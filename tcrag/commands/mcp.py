@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> None:
     require_extra("service", "tcrag mcp", "mcp")
     from service.mcp_server import create_mcp
 
-    with redirect_stdout(sys.stderr):  # that is the protocol's alone
-        server = create_mcp(engines.backend_of(args), engines.recipe_of(args).service)
+    with redirect_stdout(sys.stderr):  # Standard output is for the protocol alone.
+        backend = engines.backend_of(args)
+        server = create_mcp(backend, engines.recipe_of(args).service)
     server.run()

@@ -33,5 +33,6 @@ def run(args: argparse.Namespace) -> None:
     require_extra("local", "Training W2NER", "torch", "transformers")
     from knowledge.entities.training import train_ner
 
-    print_json(train_ner(args.paths, args.out, args.encoder, args.epochs))
+    report = train_ner(args.paths, args.out, args.encoder, args.epochs)
+    print_json(report)
     say(f"To search with it, set knowledge.ner_model={args.out}")

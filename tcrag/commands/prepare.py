@@ -31,18 +31,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from data_prep.corpus.stage import prepare
     from tcrag.display import print_json
-    from tcrag_core.errors import TcragError
+    from tcrag.workflows.preparation import run_preparation
     from tcrag_core.output.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
-    if not (args.paths or recipe.data.names_files):
-        raise TcragError("Name your files: make data DATA=PATH (tcrag prepare PATH).")
-    data = recipe.data.model_copy(update={"exclude": (*recipe.data.exclude, *args.exclude)})
     out = args.out or recipe.corpus_dir
-    recipe = recipe.model_copy(update={"data": data})
-    paths = args.paths or data.paths
-    manifest = prepare(paths, out, recipe, clear_exclusions=args.clear_exclusions)
+    manifest = run_preparation(
+        recipe,
+        paths=args.paths,
+        out=out,
+        exclude=args.exclude,
+        clear_exclusions=args.clear_exclusions,
+    )
     print_json(manifest.results)
     say(f"the report is {out / 'report.html'}, and report.json beside it")

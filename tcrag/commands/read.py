@@ -16,12 +16,14 @@ def run(args: argparse.Namespace) -> None:
     from data_prep.readers.reading import Reader
     from tcrag_core.output.progress import say
 
-    reader = Reader(options.recipe_of(args, "qwen32b").data.columns)
-    files, documents = find_files(args.paths), 0
+    recipe = options.recipe_of(args, "qwen32b")
+    reader = Reader(recipe.data.columns)
+    files = find_files(args.paths)
+    count = 0
     for document in reader.documents(files):
-        documents += 1
+        count += 1
         fields = {key: getattr(document, key) for key in ("id", "title", "text", "source")}
         print(json.dumps(fields, ensure_ascii=False))
-    if not documents:
+    if count == 0:
         raise reader.nothing_read(args.paths)
-    say(f"{documents:,} documents from {len(files):,} files, {len(reader.unreadable):,} unreadable")
+    say(f"{count:,} documents from {len(files):,} files, {len(reader.unreadable):,} unreadable")

@@ -20,23 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import asyncio
     from dataclasses import asdict
 
-    from knowledge.base import open_tools
     from tcrag.display import print_json
-    from tcrag_core.errors import TcragError
+    from tcrag.workflows.search import run_search
     from tcrag_core.output.progress import printable, say
 
-    tools = open_tools(args.kb, options.recipe_of(args, "laptop").knowledge)
-    if (tool := next((t for t in tools if args.tool in (None, t.name)), None)) is None:
-        raise TcragError(
-            f"There is no tool {args.tool or 'to search'}; on offer: "
-            f"{', '.join(t.name for t in tools) or 'none'}. Give a --kb that `tcrag index --as` "
-            "filled, or turn on an online service: knowledge.pubmed_url, knowledge.searxng_url, "
-            "knowledge.mediawiki_urls."
-        )
-    passages = asyncio.run(tool.search(args.query, args.k))
+    recipe = options.recipe_of(args, "laptop")
+    passages = run_search(
+        args.query, kb=args.kb, settings=recipe.knowledge, tool_name=args.tool, count=args.k
+    )
     if args.json:
         print_json([asdict(passage) for passage in passages])
         return

@@ -3,8 +3,12 @@
 import argparse
 import shlex
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from tcrag import options
+
+if TYPE_CHECKING:
+    from inference.vllm.deployment import Deployment
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,23 +22,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from inference.vllm.deployment import require_vllm
     from inference.vllm.server import serve
-    from tcrag.workflows.deployments import any_model, trained
+    from tcrag.workflows.deployments import to_serve
     from tcrag_core.output.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
-    if not args.dry_run:
-        require_vllm(recipe.serve)
-    if args.model:
-        deployment = any_model(recipe, args.model, args.draft, dry_run=args.dry_run)
-    else:
-        deployment = trained(recipe, args.draft, dry_run=args.dry_run)
+    deployment = to_serve(recipe, model=args.model, draft=args.draft, dry_run=args.dry_run)
     if args.dry_run:
-        print(shlex.join(deployment.command()))
-        variables = [f"{name}={value}" for name, value in deployment.variables().items()]
-        say(f"with the variables {shlex.join(variables)}")
-        say("tcrag also adds the middleware that guards all routes", "dim")
+        _print_command(deployment)
         if deployment.gpus:
             deployment.budget.require_room_to_score()
         return
@@ -42,5 +37,14 @@ def run(args: argparse.Namespace) -> None:
     with serve(deployment, log) as process, suppress(KeyboardInterrupt):
         print(deployment.url, flush=True)
         say(f'ready. Try: tcrag ask "What is metformin for?" --url {deployment.url}')
-        process.wait()  # if this returns, leaving the block says why vLLM stopped
+        process.wait()  # If this returns, leaving the block says why vLLM stopped.
     say("stopped")
+
+
+def _print_command(deployment: "Deployment") -> None:
+    from tcrag_core.output.progress import say
+
+    print(shlex.join(deployment.command()))
+    variables = [f"{name}={value}" for name, value in deployment.variables().items()]
+    say(f"with the variables {shlex.join(variables)}")
+    say("tcrag also adds the middleware that guards all routes", "dim")

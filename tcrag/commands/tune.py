@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     best = fastest(trials, recipe, given)
     assert best, "tune fails unless a layout ran"
     if args.json:
-        print_json({"trials": list(map(asdict, trials)), "fastest": asdict(best.layout)})
+        print_json({"trials": [asdict(trial) for trial in trials], "fastest": asdict(best.layout)})
     else:
         print_tuning(trials)
         print(f"\n`make pretrain` will take: {best.layout}")

@@ -1,1 +1,1 @@
-"""The work of the commands that join several packages. Each file stands alone."""
+"""The work behind the commands, where it joins several packages."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,163 +15,225 @@ from inference.speculation.requests import Request, by_question, read_requests
 from inference.vllm.client import VllmEngine
 from inference.vllm.deployment import Deployment, require_vllm
 from inference.vllm.server import serve
+from pretrain.stage import exported_model
 from tcrag.workflows.distillation import traced_requests
 from tcrag_core.errors import TcragError
+from tcrag_core.models import model_folder
 from tcrag_core.output.progress import say, warn
 from tcrag_core.output.tables import Table
 from tcrag_core.storage.atomic import write_json
 
-_PROBES = 4
-Questions = Sequence[Sequence[Request]]
+_MOST_PROBES = 4
+_HEADER = [
+    "At a time",
+    "Mode",
+    "Requests",
+    "Tokens/s",
+    "Against plain",
+    "p50 s",
+    "p95 s",
+    "p99 s",
+    "Accepted length",
+    "Cache hits",
+]
+Questions = Sequence[Sequence[Request]]  # the requests of each question, in order
+
+
+@dataclass(frozen=True)
+class _Traffic:
+    probes: list[Request]  # Their greedy replies show whether a mode changes the model's output.
+    by_concurrency: dict[int, Questions]
 
 
 def run_bench(
     recipe: Recipe,
-    model: Path,
+    *,
+    model_name: str | None,
     traces: Sequence[str],
     modes: Sequence[str],
     concurrencies: Sequence[int],
     limit: int | None,
 ) -> dict[str, Any]:
+    """The report is written again after each mode, so a failure does not lose the earlier ones."""
+    if model_name:
+        model = model_folder(model_name)
+    else:
+        remedy = "Run `make pretrain DATA=PATH`, or name any model with --model."
+        model = exported_model(recipe, remedy)
+    if not concurrencies:
+        concurrencies = [1, 8, 32] if recipe.hardware.gpus else [1, 4]
     require_vllm(recipe.serve)
     deployments = _deployments(recipe, model, modes)
-    probes, shares = _traffic(recipe, model, traces, concurrencies, limit)
+    questions = _questions(recipe, model, traces)[:limit]
+    traffic = _divide(questions, concurrencies)
+
+    folder = recipe.run_dir / "bench"
+    tolerance = 0.25 if recipe.hardware.gpus else 0.001  # bf16 rounds a logit near 30 to 0.25.
     loads: list[Load] = []
     replies: dict[str, list[Generation]] = {}
-    tolerance = 0.25 if recipe.hardware.gpus else 0.001  # bf16 rounds a logit near 30 to 0.25
+    agreements = {}
+    trusted = []
     report: dict[str, Any] = {}
     for mode, deployment in deployments.items():
+        # 1. Serve the mode, and measure it.
         say(f"\n{mode}", "bold")
-        with serve(deployment, recipe.run_dir / "bench" / f"{mode}.log") as process:
+        with serve(deployment, folder / f"{mode}.log") as process:
             engine = VllmEngine(deployment.url, has_died=lambda: process.poll() is not None)
-            measuring = _measure(engine, mode, probes, shares, recipe)
-            replies[mode], measured = asyncio.run(measuring)
-        loads += measured
-        agreements = {name: agreement(replies["plain"], each) for name, each in replies.items()}
-        trusted = [name for name, each in agreements.items() if each.logprob_gap <= tolerance]
-        if mode not in trusted:
-            warn(f"{mode} changes log-probabilities by {agreements[mode].logprob_gap:.3g}")
+            measuring = _measure(engine, mode, traffic, recipe.agent.temperature)
+            replies[mode], new_loads = asyncio.run(measuring)
+        loads += new_loads
+
+        # 2. It may be recommended only if it leaves the model's output as it is.
+        agreements[mode] = agreement(replies["plain"], replies[mode])
+        gap = agreements[mode].logprob_gap
+        if gap <= tolerance:
+            trusted.append(mode)
+        else:
+            warn(f"{mode} changes log-probabilities by {gap:.3g}")
+
+        # 3. Report on the modes so far.
         report = {
             "temperature": recipe.agent.temperature,
             "speculative_tokens": deployment.settings.speculative_tokens,
-            "layouts": {name: [d.tensor_parallel, d.replicas] for name, d in deployments.items()},
-            "loads": list(map(asdict, loads)),
+            "layouts": {
+                name: [each.tensor_parallel, each.replicas] for name, each in deployments.items()
+            },
+            "loads": [asdict(load) for load in loads],
             "agreement": {name: asdict(each) for name, each in agreements.items()},
             "recommended": [
-                {"concurrency": n, "mode": best, "setting": _setting(deployments[best])}
-                for n, best in fastest(loads, trusted).items()
+                {"concurrency": concurrency, "mode": best, "setting": _setting(deployments[best])}
+                for concurrency, best in fastest(loads, trusted).items()
             ],
         }
-        write_json(recipe.run_dir / "bench" / "report.json", report)
+        write_json(folder / "report.json", report)
     return report
 
 
 def bench_text(report: dict[str, Any]) -> str:
-    plain = {
-        r["concurrency"]: r["tokens_per_second"] for r in report["loads"] if r["mode"] == "plain"
-    }
-    rows = []
-    for load in sorted(report["loads"], key=lambda load: load["concurrency"]):
-        accepted = f"{load['accepted_length']:.2f}" if load["accepted_length"] else ""
-        if interval := load["accepted_interval"]:
-            accepted += f" ({interval[0]:.2f} to {interval[1]:.2f})"
-        speed = load["tokens_per_second"]
-        rows.append(
-            [
-                *(str(load[key]) for key in ("concurrency", "mode", "requests")),
-                *(f"{speed:,.1f}", f"{speed / plain[load['concurrency']]:.2f}"),
-                *(f"{seconds:.2f}" for seconds in load["latency_seconds"].values()),
-                *(accepted, f"{load['prefix_cache_hits']:.0%}"),
-            ]
+    lines = [_load_table(report).markdown(), ""]
+    layouts = report["layouts"]
+    if any(layout != [1, 1] for layout in layouts.values()):
+        listed = [f"{mode} {gpus} x {replicas}" for mode, (gpus, replicas) in layouts.items()]
+        lines.append(f"GPUs x replicas, as `tcrag serve` would use them: {', '.join(listed)}.")
+    for mode, agreed in report["agreement"].items():
+        if mode != "plain":
+            lines.append(
+                f"{mode}: {agreed['identical']} of {agreed['replies']} greedy replies equal "
+                f"plain's, and log-probabilities differ by at most {agreed['logprob_gap']:.1g}."
+            )
+    for best in report["recommended"]:
+        lines.append(
+            f"At {best['concurrency']} at a time, use {best['mode']}: tcrag serve {best['setting']}"
         )
-    header = ["At a time", "Mode", "Requests", "Tokens/s", "Against plain", "p50 s", "p95 s"]
-    header += ["p99 s", "Accepted length", "Cache hits"]
-    title = f"{report['speculative_tokens']} tokens drafted, temperature {report['temperature']:g}"
-    lines = [Table(title, header, rows).markdown(), ""]
-    if any(layout != [1, 1] for layout in report["layouts"].values()):
-        layouts = (f"{mode} {gpus} x {n}" for mode, (gpus, n) in report["layouts"].items())
-        lines.append(f"GPUs x replicas, as `tcrag serve` would use them: {', '.join(layouts)}.")
-    lines += (
-        f"{mode}: {each['identical']} of {each['replies']} greedy replies equal plain's, and "
-        f"log-probabilities differ by at most {each['logprob_gap']:.1g}."
-        for mode, each in report["agreement"].items()
-        if mode != "plain"
-    )
-    lines += (
-        f"At {each['concurrency']} at a time, use {each['mode']}: tcrag serve {each['setting']}"
-        for each in report["recommended"]
-    )
     return "\n".join(lines)
 
 
+def _load_table(report: dict[str, Any]) -> Table:
+    plain_speeds = {}
+    for load in report["loads"]:
+        if load["mode"] == "plain":
+            plain_speeds[load["concurrency"]] = load["tokens_per_second"]
+    loads = sorted(report["loads"], key=lambda load: load["concurrency"])
+    rows = [_load_row(load, plain_speeds[load["concurrency"]]) for load in loads]
+    title = f"{report['speculative_tokens']} tokens drafted, temperature {report['temperature']:g}"
+    return Table(title, _HEADER, rows)
+
+
+def _load_row(load: dict[str, Any], plain_speed: float) -> list[str]:
+    speed = load["tokens_per_second"]
+    latencies = [f"{seconds:.2f}" for seconds in load["latency_seconds"].values()]
+    accepted = f"{load['accepted_length']:.2f}" if load["accepted_length"] else ""
+    if load["accepted_interval"]:
+        low, high = load["accepted_interval"]
+        accepted += f" ({low:.2f} to {high:.2f})"
+    return [
+        str(load["concurrency"]),
+        load["mode"],
+        str(load["requests"]),
+        f"{speed:,.1f}",
+        f"{speed / plain_speed:.2f}",
+        *latencies,
+        accepted,
+        f"{load['prefix_cache_hits']:.0%}",
+    ]
+
+
 def _deployments(recipe: Recipe, model: Path, modes: Sequence[str]) -> dict[str, Deployment]:
-    """All draft the same number of tokens. Plain comes first, since the rest are held to it."""
-    drafts: dict[str, Path] = {}
-    if {"stock", "distilled"} & set(modes) or (not modes and DRAFT.read(recipe.draft_dir)):
-        drafts = {
-            "stock": recipe.draft_dir / STOCK,
-            "distilled": draft_for(model, recipe.draft_dir),
-        }
-    elif not modes:
-        warn(f"there is no draft in {recipe.draft_dir}, so none is measured")
+    """All draft the same number of tokens. Plain comes first, since the rest are compared to it."""
+    drafts = _drafts(recipe, model, modes)
     tokens = lookahead(drafts.get("distilled"), recipe.serve.speculative_tokens or None)
-    methods = {"plain": "none", "ngram": "ngram"} | dict.fromkeys(drafts, "draft")
-    return {
-        mode: private_deployment(
-            recipe, model, drafts.get(mode), speculation=method, speculative_tokens=tokens
-        )
-        for mode, method in methods.items()
-        if mode in ("plain", *(modes or methods))
-    }
+    speculations = {"plain": "none", "ngram": "ngram"} | dict.fromkeys(drafts, "draft")
+    deployments = {}
+    for mode, speculation in speculations.items():
+        is_wanted = mode == "plain" or mode in modes or not modes
+        if is_wanted:
+            deployments[mode] = private_deployment(
+                recipe, model, drafts.get(mode), speculation=speculation, speculative_tokens=tokens
+            )
+    return deployments
 
 
-def _traffic(
-    recipe: Recipe, model: Path, traces: Sequence[str], levels: Sequence[int], limit: int | None
-) -> tuple[list[Request], dict[int, Questions]]:
-    """Each concurrency gets questions of its own, or it would find them in the prefix cache."""
-    if not traces and not (recipe.draft_dir / HELD_OUT).is_file():
-        raise TcragError("There are no requests to replay. Run `make distill`, or give --traces.")
+def _drafts(recipe: Recipe, model: Path, modes: Sequence[str]) -> dict[str, Path]:
+    """The folder of each mode's draft. With no `modes`, they are measured if they exist."""
+    if modes and "stock" not in modes and "distilled" not in modes:
+        return {}
+    if not modes and not DRAFT.read(recipe.draft_dir):
+        warn(f"there is no draft in {recipe.draft_dir}, so none is measured")
+        return {}
+    return {"stock": recipe.draft_dir / STOCK, "distilled": draft_for(model, recipe.draft_dir)}
+
+
+def _questions(recipe: Recipe, model: Path, traces: Sequence[str]) -> Questions:
+    if traces:
+        return by_question(traced_requests(traces, model, recipe))
     held_out = recipe.draft_dir / HELD_OUT
-    questions = by_question(
-        traced_requests(traces, model, recipe) if traces else read_requests(held_out)
-    )
-    questions, levels = questions[:limit], list(dict.fromkeys(levels))
-    probes = min(_PROBES, max(1, len(questions) // 8))
-    if len(questions) < probes + len(levels):
+    if not held_out.is_file():
+        raise TcragError("There are no requests to replay. Run `make distill`, or give --traces.")
+    return by_question(read_requests(held_out))
+
+
+def _divide(questions: Questions, concurrencies: Sequence[int]) -> _Traffic:
+    """Each concurrency gets questions of its own, or it would find them in the prefix cache."""
+    concurrencies = list(dict.fromkeys(concurrencies))
+    share_count = len(concurrencies)
+    probe_count = min(_MOST_PROBES, max(1, len(questions) // 8))
+    if len(questions) < probe_count + share_count:
         raise TcragError(
-            f"{len(levels)} concurrencies need at least {len(levels) + 1} questions, and there are "
+            f"{share_count} concurrencies need at least {share_count + 1} questions, and there are "
             f"{len(questions)}. Give more with --traces, or fewer with --concurrency."
         )
-    shares: dict[int, Questions] = {
-        level: questions[probes + n :: len(levels)] for n, level in enumerate(levels)
-    }
-    for level, share in shares.items():
-        if len(share) < level:
-            warn(f"{len(share)} questions are too few to keep {level} going at a time")
-    return [question[0] for question in questions[:probes]], shares
+    probes = [requests[0] for requests in questions[:probe_count]]
+    rest = questions[probe_count:]
+    by_concurrency = {}
+    for index, concurrency in enumerate(concurrencies):
+        share = rest[index::share_count]
+        if len(share) < concurrency:
+            warn(f"{len(share)} questions are too few to keep {concurrency} going at a time")
+        by_concurrency[concurrency] = share
+    return _Traffic(probes, by_concurrency)
 
 
 async def _measure(
-    engine: VllmEngine,
-    mode: str,
-    probes: list[Request],
-    shares: dict[int, Questions],
-    recipe: Recipe,
+    engine: VllmEngine, mode: str, traffic: _Traffic, temperature: float
 ) -> tuple[list[Generation], list[Load]]:
+    """The replies to the probes, and the figures at each concurrency."""
     try:
-        replies, temperature = await probe(engine, probes), recipe.agent.temperature
-        return replies, [await replay(engine, mode, q, n, temperature) for n, q in shares.items()]
+        replies = await probe(engine, traffic.probes)
+        loads = []
+        for concurrency, questions in traffic.by_concurrency.items():
+            loads.append(await replay(engine, mode, questions, concurrency, temperature))
+        return replies, loads
     finally:
         await engine.aclose()
 
 
 def _setting(deployment: Deployment) -> str:
-    """For `tcrag serve`."""
-    words = [
-        f"--draft {deployment.draft}"
-        if deployment.draft
-        else f"serve.speculation={deployment.settings.method}"
-    ]
-    if deployment.settings.method != "none":
-        words.append(f"serve.speculative_tokens={deployment.settings.speculative_tokens}")
+    """The arguments that make `tcrag serve` speculate as this deployment does."""
+    settings = deployment.settings
+    if deployment.draft:
+        words = [f"--draft {deployment.draft}"]
+    else:
+        words = [f"serve.speculation={settings.method}"]
+    if settings.method != "none":
+        words.append(f"serve.speculative_tokens={settings.speculative_tokens}")
     return " ".join(words)

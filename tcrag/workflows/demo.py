@@ -1,5 +1,6 @@
 """The demo: every stage in turn, through the same code as the full-size run."""
 
+import re
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -35,44 +36,45 @@ _SAMPLE_QUESTION = "What is the first treatment for anaphylaxis?"
 _STAGES = ("data", "pretrain", "distill", "index", "serve", "ask")
 
 
+def default_folder(data: Sequence[str]) -> Path:
+    """`runs/demo`, or `runs/demo-NAME` after the first of the user's own files."""
+    stem = Path(data[0]).stem if data else ""
+    name = re.sub(r"\W+", "-", f"demo {stem}").strip("-")
+    return Path("runs", name)
+
+
 def run_demo(recipe: Recipe, data: Sequence[str], question: str | None) -> None:
     require_extra("demo", "The demo", "deepspeed", "datasets", "sentence_transformers")
     require_trainable(recipe, recipe.pretrain, f"The demo of {recipe.model}")
     require_trainable(recipe, recipe.draft, f"The demo of {recipe.draft.model}")
-    served = find_vllm(recipe.serve) is not None
+    has_vllm = find_vllm(recipe.serve) is not None
     _say_caps(recipe)
     if not data:
         say("Using the sample notes. They are model-written, and no medical advice.")
-        data = [str(shutil.copytree(SAMPLE_NOTES, recipe.run_dir / "notes", dirs_exist_ok=True))]
+        notes = recipe.run_dir / "notes"
+        shutil.copytree(SAMPLE_NOTES, notes, dirs_exist_ok=True)
+        data = [str(notes)]
         question = question or _SAMPLE_QUESTION
     with _stage("data"):
         corpus = prepare(data, recipe.corpus_dir, recipe).results
         print(f"Corpus: {corpus['documents_out']:,} documents, {corpus['tokens']:,} tokens")
     with _stage("pretrain"):
-        if manifest := pretrain(recipe):
+        manifest = pretrain(recipe)
+        if manifest:
             display.print_pretraining(manifest.results)
     with _stage("distill"):
-        display.print_distillation(run_distillation(recipe).results)
+        manifest = run_distillation(recipe)
+        display.print_distillation(manifest.results)
+    kb = recipe.run_dir / "kb"
     with _stage("index"):
-        from knowledge.base import open_tools  # LanceDB takes seconds to import
-        from knowledge.documents.indexing import index_documents
-        from knowledge.store.catalog import writing
-
-        with writing(recipe.run_dir / "kb", recipe.knowledge) as catalog:
-            cap = recipe.demo.max_chunks
-            index = index_documents(catalog, data, recipe.data.columns, "unnamed", cap)
-        if not index["files_changed"]:
-            say(f"skipped: {catalog.folder} is up to date")
-        print(f"Index: {index['chunks']:,} chunks of {index['documents']:,} documents", flush=True)
+        indexed = _index(recipe, data, kb)
     with ExitStack() as running:
         with _stage("serve"):
-            engine = _start(recipe, served, running)
+            engine = _start_vllm(recipe, running) if has_vllm else _start_in_process(recipe)
         with _stage("ask"):
-            # A small model strays when it samples, so ask greedily unless the recipe says not to.
-            stated = recipe.agent.model_dump(exclude_unset=True)
-            settings = AgentSettings.model_validate({"temperature": 0} | stated)
-            agent = Agent(engine, open_tools(catalog.folder, recipe.knowledge), settings)
-            _ask(agent, question or _question_from(data, recipe, index["documents"]), recipe)
+            agent = _greedy_agent(recipe, engine, kb)
+            question = question or _question_from(data, recipe, indexed)
+            _ask(agent, question, recipe)
 
 
 def _say_caps(recipe: Recipe) -> None:
@@ -94,21 +96,49 @@ def _stage(name: str) -> Iterator[None]:
     say(f"{name} took {duration(time.monotonic() - started)}", "dim")
 
 
-def _start(recipe: Recipe, served: bool, running: ExitStack) -> Engine:
+def _index(recipe: Recipe, data: Sequence[str], kb: Path) -> int:
+    """It returns how many documents the knowledge base holds."""
+    from knowledge.documents.indexing import index_documents  # LanceDB takes seconds to import.
+    from knowledge.store.catalog import writing
+
+    with writing(kb, recipe.knowledge) as catalog:
+        max_chunks = recipe.demo.max_chunks
+        report = index_documents(catalog, data, recipe.data.columns, "unnamed", max_chunks)
+    if not report["files_changed"]:
+        say(f"skipped: {catalog.folder} is up to date")
+    print(f"Index: {report['chunks']:,} chunks of {report['documents']:,} documents", flush=True)
+    return int(report["documents"])
+
+
+def _start_in_process(recipe: Recipe) -> Engine:
     deployment = trained(recipe)
-    if not served:
-        print("Engine: in process, because vLLM is not installed.", flush=True)
-        lookahead = recipe.serve.speculative_tokens
-        return open_engine(
-            model=deployment.model, draft=deployment.draft, speculative_tokens=lookahead
-        )
-    if recipe.serve.port == ServeSettings().port:  # the demo's server is its own affair
-        deployment = replace(
-            deployment, settings=recipe.serve.model_copy(update={"port": free_port()})
-        )
+    print("Engine: in process, because vLLM is not installed.", flush=True)
+    return open_engine(
+        model=deployment.model,
+        draft=deployment.draft,
+        speculative_tokens=recipe.serve.speculative_tokens,
+    )
+
+
+def _start_vllm(recipe: Recipe, running: ExitStack) -> Engine:
+    """The server runs until `running` closes."""
+    deployment = trained(recipe)
+    has_default_port = recipe.serve.port == ServeSettings().port
+    if has_default_port:  # Nothing else calls this server, so leave that port to `tcrag serve`.
+        settings = recipe.serve.model_copy(update={"port": free_port()})
+        deployment = replace(deployment, settings=settings)
     running.enter_context(serve(deployment, recipe.run_dir / "serve.log"))
     print(f"Engine: vLLM at {deployment.url}", flush=True)
     return open_engine(url=deployment.url)
+
+
+def _greedy_agent(recipe: Recipe, engine: Engine, kb: Path) -> Agent:
+    """A small model strays when it samples, so the temperature is 0 unless the recipe sets it."""
+    from knowledge.base import open_tools
+
+    stated = recipe.agent.model_dump(exclude_unset=True)
+    settings = AgentSettings.model_validate({"temperature": 0} | stated)
+    return Agent(engine, open_tools(kb, recipe.knowledge), settings)
 
 
 def _ask(agent: Agent, question: str, recipe: Recipe) -> None:
@@ -130,7 +160,11 @@ def _ask(agent: Agent, question: str, recipe: Recipe) -> None:
 
 def _question_from(data: Sequence[str], recipe: Recipe, indexed: int) -> str:
     """A question that opens one of the indexed documents, or else one about a title."""
-    documents = islice(Reader(recipe.data.columns).documents(find_files(data)), indexed)
-    texts = [document.full_text[:1000] for document in documents]
-    asked = (text for text in texts if text.startswith(question_about(text)))
-    return question_about(next(asked, texts[len(texts) // 2]))  # the first is often a README
+    documents = Reader(recipe.data.columns).documents(find_files(data))
+    openings = [document.full_text[:1000] for document in islice(documents, indexed)]
+    middle = openings[len(openings) // 2]  # The first document is often a README.
+    for opening in openings:
+        question = question_about(opening)
+        if opening.startswith(question):
+            return question
+    return question_about(middle)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from configs import Recipe
 from inference.speculation.draft import DRAFT, draft_for
-from inference.vllm.deployment import Deployment
+from inference.vllm.deployment import Deployment, require_vllm
 from pretrain.stage import PRETRAINING, exported_model
 from tcrag_core.errors import TcragError
 from tcrag_core.models import model_folder
@@ -13,50 +13,66 @@ from tcrag_core.output.progress import say, warn
 from tcrag_core.system.hardware import gpu_memory_gib, smallest_gpu_gib
 
 
+def to_serve(recipe: Recipe, *, model: str | None, draft: str | None, dry_run: bool) -> Deployment:
+    """What `tcrag serve` runs: the named model, or else what the recipe has trained."""
+    if not dry_run:
+        require_vllm(recipe.serve)
+    if model:
+        return _any_model(recipe, model, draft, dry_run)
+    return trained(recipe, draft, dry_run=dry_run)
+
+
 def trained(recipe: Recipe, draft: str | None = None, *, dry_run: bool = False) -> Deployment:
     """A dry run may come before training, and then shows what will be served."""
-    drafted = recipe.serve.method == "draft"
+    needs_distilled_draft = recipe.serve.method == "draft" and not draft
     runs = [PRETRAINING.read(recipe.pretrain_dir)]
-    runs += [DRAFT.read(recipe.draft_dir)] if drafted and not draft else []
-    own = _named_draft(recipe, draft, dry_run)
-    if dry_run and not all(run and run.complete for run in runs):
+    if needs_distilled_draft:
+        runs.append(DRAFT.read(recipe.draft_dir))
+    is_trained = all(run and run.complete for run in runs)
+    draft_folder = _named_draft(recipe, draft, dry_run)
+    if dry_run and not is_trained:
         warn("`make pretrain` and `make distill` have yet to write the folders in this command")
         deployment = planned(recipe, draft)
-        return replace(deployment, draft=own or deployment.draft)
-    model = exported_model(
-        recipe, "Run `make pretrain DATA=PATH`, or serve any model: make serve MODEL=NAME."
-    )
-    own = own or (draft_for(model, recipe.draft_dir) if drafted else None)
-    return _deployment(recipe, model, own, recipe.hardware.gpus)
+        return replace(deployment, draft=draft_folder or deployment.draft)
+    remedy = "Run `make pretrain DATA=PATH`, or serve any model: make serve MODEL=NAME."
+    model = exported_model(recipe, remedy)
+    if needs_distilled_draft:
+        draft_folder = draft_for(model, recipe.draft_dir)
+    return _deployment(recipe, model, draft_folder, recipe.hardware.gpus)
 
 
 def planned(recipe: Recipe, draft: str | None = None) -> Deployment:
     """What will be served once the recipe is trained, with the sizes of its base models."""
-    names = [recipe.model]
-    folder = None
+    base_models = [recipe.model]
+    draft_folder = None
     if recipe.serve.method == "draft":
-        names.append(draft or recipe.draft.model)
-        folder = recipe.draft_dir / "model"
-    deployment = _deployment(recipe, recipe.pretrain_dir / "model", folder, recipe.hardware.gpus)
-    return replace(deployment, planned=tuple(names))
+        base_models.append(draft or recipe.draft.model)
+        draft_folder = recipe.draft_dir / "model"
+    model = recipe.pretrain_dir / "model"
+    deployment = _deployment(recipe, model, draft_folder, recipe.hardware.gpus)
+    return replace(deployment, planned=tuple(base_models))
 
 
-def any_model(recipe: Recipe, name: str, draft: str | None, *, dry_run: bool = False) -> Deployment:
-    """On as many of the recipe's GPUs as there are."""
+def _any_model(recipe: Recipe, name: str, draft: str | None, dry_run: bool) -> Deployment:
+    """It runs on as many of the recipe's GPUs as this machine has."""
     gpus = min(recipe.hardware.gpus, len(gpu_memory_gib()))
     if gpus != recipe.hardware.gpus:
-        say(f"serving on {f'the {gpus} GPU(s) here' if gpus else 'the CPU: there is no GPU here'}")
+        where = f"the {gpus} GPU(s) here" if gpus else "the CPU: there is no GPU here"
+        say(f"serving on {where}")
     model = model_folder(name, weights=not dry_run)
-    deployment = _deployment(recipe, model, _named_draft(recipe, draft, dry_run), gpus)
+    draft_folder = _named_draft(recipe, draft, dry_run)
+    deployment = _deployment(recipe, model, draft_folder, gpus)
     return replace(deployment, name=name)
 
 
 def _deployment(recipe: Recipe, model: Path, draft: Path | None, gpus: int) -> Deployment:
-    gib = smallest_gpu_gib(gpus, recipe.hardware.gpu_memory_gib)
-    return Deployment(model, draft, gpus, recipe.serve, gpu_gib=gib)
+    gpu_gib = smallest_gpu_gib(gpus, recipe.hardware.gpu_memory_gib)
+    return Deployment(model, draft, gpus, recipe.serve, gpu_gib=gpu_gib)
 
 
 def _named_draft(recipe: Recipe, draft: str | None, dry_run: bool) -> Path | None:
-    if draft and recipe.serve.method != "draft":
+    if not draft:
+        return None
+    if recipe.serve.method != "draft":
         raise TcragError("--draft needs serve.speculation=draft, and speculative tokens above 0.")
-    return model_folder(draft, weights=not dry_run) if draft else None
+    return model_folder(draft, weights=not dry_run)

@@ -1,7 +1,7 @@
 """Have the agent render its prompts, and hand them to distillation as a file."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agent import Result
@@ -27,47 +27,60 @@ from tcrag_core.text.given import user_path
 
 
 def run_distillation(recipe: Recipe, model: str | None = None, url: str | None = None) -> Manifest:
-    """For `model`, or else for the run's export."""
-    settings, requests = recipe.draft, recipe.run_dir / "requests.jsonl"
+    """Distil a draft for `model`, or else for the run's export."""
+    settings = recipe.draft
     require_trainable(recipe, settings, f"Distilling {settings.model}")
     remedy = "Run `make pretrain DATA=PATH`, or distil for any model: make distill MODEL=NAME."
     folder = model_folder(model) if model else exported_model(recipe, remedy)
-    config_of(settings.model)  # these refuse a draft before hours go into its data
+    # These two refuse an unfit draft before hours go into its data.
+    config_of(settings.model)
     require_same_tokens(model_folder(settings.model, weights=False), folder)
-    with sole_writer(requests), Host(folder, recipe, url) as target:
+    requests_file = recipe.run_dir / "requests.jsonl"
+    with sole_writer(requests_file), Host(folder, recipe, url) as target:
         traces = settings.traces or rehearse(recipe, target.fingerprint, target.engine)
-        write_requests(requests, traced_requests(traces, folder, recipe))
-        return distill(recipe, target, requests)
+        write_requests(requests_file, traced_requests(traces, folder, recipe))
+        return distill(recipe, target, requests_file)
 
 
 def traced_requests(paths: Sequence[str | Path], model: Path, recipe: Recipe) -> Iterator[Request]:
-    """Each once, however often its question was asked."""
+    """The requests behind the traces in `paths`, with each prompt only once.
+
+    Do not iterate over them inside a running event loop: `requests_of` may start its own.
+    """
     tokenizer = ChatTokenizer(TokenizerFiles.read(model))
-    length, seen = Deployment(model, None, 0, recipe.serve).context_length, set[int]()
+    context_length = Deployment(model, None, 0, recipe.serve).context_length
+    seen: set[int] = set()
     for result in _traces(paths):
-        for request in requests_of(result, tokenizer, length, recipe.agent):
-            if (key := hash(tuple(request.prompt))) not in seen:
-                seen.add(key)
+        for request in requests_of(result, tokenizer, context_length, recipe.agent):
+            prompt_hash = hash(tuple(request.prompt))
+            if prompt_hash not in seen:
+                seen.add(prompt_hash)
                 yield request
 
 
 def _traces(paths: Sequence[str | Path]) -> Iterator[Result]:
-    """From files of `tcrag ask --json`, JSON Lines of such, and the folders of evaluations."""
-    named = (user_path(path) for path in paths)
-    answers = [path / ANSWERS if (path / ANSWERS).is_file() else path for path in named]
-    for file in find_files(answers):
+    """Read files from `tcrag ask --json`, JSON Lines of such, and the folders of evaluations."""
+    named = []
+    for given in paths:
+        path = user_path(given)
+        is_evaluation = (path / ANSWERS).is_file()
+        named.append(path / ANSWERS if is_evaluation else path)
+    for file in find_files(named):
         if file_type(file) == ".jsonl":
-            yield from _line_traces(file, read_lines(file))
-        elif file_type(file) == ".json" or file in answers:
+            yield from _line_traces(file)
+        elif file_type(file) == ".json" or file in named:  # A named file may have any extension.
             yield read_trace(file)
 
 
-def _line_traces(file: Path, lines: Iterable[str]) -> Iterator[Result]:
-    for number, line in enumerate(lines, 1):
+def _line_traces(file: Path) -> Iterator[Result]:
+    """A line is a trace, or an evaluation's answer with its trace under `result`."""
+    for number, line in enumerate(read_lines(file), 1):
+        if not line.strip():
+            continue
         try:
-            stored = json.loads(line) if line.strip() else {"result": None}
-            stored = stored.get("result", stored)  # a baseline's answer has none
+            stored = json.loads(line)
+            trace = stored.get("result", stored)
         except (ValueError, AttributeError, RecursionError):
             raise TcragError(f"{file}, line {number} is not a trace in JSON.") from None
-        if stored is not None:
-            yield stored_trace(stored, f"{file}, line {number}")
+        if trace is not None:  # A baseline's answer has none.
+            yield stored_trace(trace, f"{file}, line {number}")

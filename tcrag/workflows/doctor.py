@@ -20,14 +20,15 @@ from tcrag_core.errors import TcragError, first_line
 from tcrag_core.system import hardware
 from tcrag_core.system.network import local_url
 
-_EXTRAS = {
-    "": "the base install",
+_BASE = ""  # The base install is treated as an extra with no name.
+_PURPOSE_OF_EXTRA = {
+    _BASE: "the base install",
     "local": "running models in process",
     "train": "make data, pretrain and distill",
     "gpu": "fast training on GPUs",
     "service": "tcrag api and tcrag mcp",
 }
-_CUDA = "import torch; print(torch.version.cuda, torch.cuda.device_count())"
+_CUDA_PROBE = "import torch; print(torch.version.cuda, torch.cuda.device_count())"
 
 
 @dataclass(frozen=True)
@@ -38,48 +39,58 @@ class Finding:
 
 
 def examine(recipe: Recipe, url: str | None) -> list[Finding]:
-    system = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
-    cores = f"{hardware.cpu_cores()} cores, {hardware.host_memory_gib():.0f} GiB"
-    return [
-        Finding("ok", "system", f"{system}, {cores}"),
-        *_gpus(recipe),
-        *(_extra(name) for name in _EXTRAS if name != "gpu" or recipe.hardware.gpus),
-        _compiler(recipe),
-        _disk(recipe),
-        _vllm(recipe),
-        _server(recipe, url),
-    ]
+    findings = [_system(), *_gpus(recipe)]
+    for extra in _PURPOSE_OF_EXTRA:
+        if extra != "gpu" or recipe.hardware.gpus:
+            findings.append(_packages(extra))
+    findings += [_compiler(recipe), _disk(recipe), _vllm(recipe), _server(recipe, url)]
+    return findings
+
+
+def _system() -> Finding:
+    python = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+    size = f"{hardware.cpu_cores()} cores, {hardware.host_memory_gib():.0f} GiB"
+    return Finding("ok", "system", f"{python}, {size}")
 
 
 def _gpus(recipe: Recipe) -> Iterator[Finding]:
-    needs, found = recipe.hardware, hardware.gpu_memory_gib()
+    needed = recipe.hardware
+    sizes_gib = hardware.gpu_memory_gib()
     try:
-        hardware.require_gpus(needs.gpus, needs.gpu_memory_gib, "This recipe")
+        hardware.require_gpus(needed.gpus, needed.gpu_memory_gib, "This recipe")
     except TcragError as error:
         yield Finding("problem", "GPUs", str(error))
         return
-    if not needs.gpus:
-        yield Finding("ok", "GPUs", f"{len(found)} here, and this recipe runs on the CPU")
+    if not needed.gpus:
+        yield Finding("ok", "GPUs", f"{len(sizes_gib)} here, and this recipe runs on the CPU")
         return
     try:
-        hardware.require_idle_gpus(needs.gpus, recipe.serve.gpu_memory_share or VLLM_SHARE)
-        yield Finding("ok", "GPUs", f"{len(found)} with {min(found):.0f} GiB, idle")
+        hardware.require_idle_gpus(needed.gpus, recipe.serve.gpu_memory_share or VLLM_SHARE)
+        yield Finding("ok", "GPUs", f"{len(sizes_gib)} with {min(sizes_gib):.0f} GiB, idle")
     except TcragError as error:
         yield Finding("note", "GPUs", str(error))
-    probe = subprocess.run([sys.executable, "-c", _CUDA], capture_output=True, text=True)
-    if probe.returncode == 0:  # without torch, the extras' findings say what to install
-        cuda, count = probe.stdout.split()[-2:]
-        if int(count) >= needs.gpus:
-            yield Finding("ok", "CUDA", f"torch is built for {cuda}, and sees {count} GPUs")
-        else:
-            remedy = "Install PyPI's torch." if cuda == "None" else f"Update the driver for {cuda}."
-            yield Finding("problem", "CUDA", f"torch sees {count} GPUs. {remedy}")
+    cuda = _cuda(needed.gpus)
+    if cuda:
+        yield cuda
 
 
-def _extra(name: str) -> Finding:
-    """By the installed metadata, so that nothing heavy is imported."""
-    missing, wrong = [], []
-    for requirement in _requirements(name):
+def _cuda(needed_gpus: int) -> Finding | None:
+    """Without torch there is no finding here, and those on the extras say what to install."""
+    probe = subprocess.run([sys.executable, "-c", _CUDA_PROBE], capture_output=True, text=True)
+    if probe.returncode != 0:
+        return None
+    version, count = probe.stdout.split()[-2:]
+    if int(count) >= needed_gpus:
+        return Finding("ok", "CUDA", f"torch is built for {version}, and sees {count} GPUs")
+    remedy = "Install PyPI's torch." if version == "None" else f"Update the driver for {version}."
+    return Finding("problem", "CUDA", f"torch sees {count} GPUs. {remedy}")
+
+
+def _packages(extra: str) -> Finding:
+    """Check an extra by the installed metadata, so that nothing heavy is imported."""
+    missing = []
+    wrong = []
+    for requirement in _requirements(extra):
         try:
             version = metadata.version(requirement.name)
         except metadata.PackageNotFoundError:
@@ -87,18 +98,27 @@ def _extra(name: str) -> Finding:
             continue
         if not requirement.specifier.contains(version, prereleases=True):
             wrong.append(f"{requirement.name} {version} is not {requirement.specifier}")
-    subject = f"extra {name}" if name else "packages"
-    remedy = f"In the checkout: pip install -c constraints.txt '.{f'[{name}]' * bool(name)}'"
-    if wrong or (missing and not name):
-        return Finding("problem", subject, f"{'; '.join(wrong or missing)}. {remedy}")
+    is_base = extra == _BASE
+    subject = "packages" if is_base else f"extra {extra}"
+    target = "." if is_base else f".[{extra}]"
+    remedy = f"In the checkout: pip install -c constraints.txt '{target}'"
+    purpose = _PURPOSE_OF_EXTRA[extra]
+    if wrong:
+        return Finding("problem", subject, f"{'; '.join(wrong)}. {remedy}")
+    if missing and is_base:
+        return Finding("problem", subject, f"{'; '.join(missing)}. {remedy}")
     if missing:
-        return Finding("note", subject, f"not installed; it is for {_EXTRAS[name]}. {remedy}")
-    return Finding("ok", subject, f"the versions fit, for {_EXTRAS[name]}")
+        return Finding("note", subject, f"not installed; it is for {purpose}. {remedy}")
+    return Finding("ok", subject, f"the versions fit, for {purpose}")
 
 
-def _requirements(extra: str) -> list[Requirement]:
-    every = map(Requirement, metadata.requires("tcrag") or [])
-    return [r for r in every if (r.marker.evaluate({"extra": extra}) if r.marker else not extra)]
+def _requirements(extra: str) -> Iterator[Requirement]:
+    for line in metadata.requires("tcrag") or []:
+        requirement = Requirement(line)
+        marker = requirement.marker
+        belongs = marker.evaluate({"extra": extra}) if marker else extra == _BASE
+        if belongs:
+            yield requirement
 
 
 def _compiler(recipe: Recipe) -> Finding:
@@ -111,11 +131,12 @@ def _compiler(recipe: Recipe) -> Finding:
 
 
 def _disk(recipe: Recipe) -> Finding:
-    free = hardware.free_disk_gib(recipe.run_dir)
-    said = f"{free:,.0f} GiB free for {recipe.run_dir}"
-    if free < (150 if recipe.hardware.gpus else 5):  # the model, and its export
-        return Finding("problem", "disk", f"only {said}. Free some, or set run_dir=FOLDER.")
-    return Finding("ok", "disk", f"{said}; `tcrag plan` says what training takes")
+    free_gib = hardware.free_disk_gib(recipe.run_dir)
+    needed_gib = 150 if recipe.hardware.gpus else 5  # for the model and its export
+    free = f"{free_gib:,.0f} GiB free for {recipe.run_dir}"
+    if free_gib < needed_gib:
+        return Finding("problem", "disk", f"only {free}. Free some, or set run_dir=FOLDER.")
+    return Finding("ok", "disk", f"{free}; `tcrag plan` says what training takes")
 
 
 def _vllm(recipe: Recipe) -> Finding:
@@ -131,13 +152,13 @@ def _vllm(recipe: Recipe) -> Finding:
 
 
 def _server(recipe: Recipe, url: str | None) -> Finding:
-    """One that was not asked for by its URL need not be up."""
+    """A server that is down is a problem only if the user gave its URL."""
     address = url or local_url(recipe.serve.host, recipe.serve.port)
     try:
         engine = VllmEngine(address)
         engine.require_healthy()
     except TcragError as error:
-        absent = isinstance(error, Unreachable) and not url
-        return Finding("note" if absent else "problem", "server", first_line(error))
+        is_just_not_started = isinstance(error, Unreachable) and not url
+        return Finding("note" if is_just_not_started else "problem", "server", first_line(error))
     context = f"a context of {engine.context_length:,} tokens"
     return Finding("ok", "server", f"{address} serves the weights {engine.fingerprint}, {context}")

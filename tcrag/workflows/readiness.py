@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from configs import Recipe
@@ -22,37 +21,40 @@ from tcrag_core.system import hardware
 from tcrag_core.system.network import MODEL_KEY, api_key, is_loopback
 from tcrag_core.text.given import user_path
 
+_DISTILL = "`make distill`"
+_SERVE = "`make serve`"
+
 
 def later_stage_problems(recipe: Recipe) -> list[str]:
     """Each names its stage, its cause and the remedy. No weights are fetched."""
-    distill = partial(_problems, recipe, "`make distill`")
-    serve = partial(_problems, recipe, "`make serve`")
-    problems = _problems(recipe, "`make distill` and `make serve`", _require_vllm)
-    draft_problems = distill(_require_draft)
-    problems += draft_problems
-    problems += distill(_require_even_batches)
-    problems += distill(_require_sources)
-    problems += distill(partial(_require_search_model, setting="embedder"))
-    problems += distill(partial(_require_search_model, setting="reranker"))
-    problems += distill(_require_room_for_teacher)
-    problems += serve(_require_key)
-    if not draft_problems:  # these would only repeat that problem
-        problems += distill(_require_room_for_draft)
-    if not draft_problems or recipe.serve.method != "draft":
-        problems += serve(_require_room_to_serve)
+    problems = []
+
+    def check(stage: str, requirement: Callable[[Recipe], None]) -> bool:
+        try:
+            requirement(recipe)
+        except (TcragError, OSError) as error:
+            problems.append(f"For {stage}: {error}")
+            return False
+        return True
+
+    check(f"{_DISTILL} and {_SERVE}", _require_vllm)
+    draft_is_sound = check(_DISTILL, _require_draft)
+    check(_DISTILL, _require_even_batches)
+    check(_DISTILL, _require_sources)
+    check(_DISTILL, _require_embedder)
+    check(_DISTILL, _require_reranker)
+    check(_DISTILL, _require_room_for_teacher)
+    check(_SERVE, _require_key)
+    # A check that needs the draft would only repeat the draft's problem.
+    if draft_is_sound:
+        check(_DISTILL, _require_room_for_draft)
+    if draft_is_sound or recipe.serve.method != "draft":
+        check(_SERVE, _require_room_to_serve)
     return problems
 
 
-def _problems(recipe: Recipe, stage: str, check: Callable[[Recipe], None]) -> list[str]:
-    try:
-        check(recipe)
-    except (TcragError, OSError) as error:
-        return [f"For {stage}: {error}"]
-    return []
-
-
 def _require_vllm(recipe: Recipe) -> None:
-    """A recipe for a CPU can do without, but not with a serve.vllm that names nothing."""
+    """A recipe for a CPU needs no vLLM. But if it sets serve.vllm, that must exist."""
     if recipe.hardware.gpus:
         require_known_version(require_vllm(recipe.serve))
     else:
@@ -61,7 +63,7 @@ def _require_vllm(recipe: Recipe) -> None:
 
 def _require_draft(recipe: Recipe) -> None:
     draft = _obtainable(recipe.draft.model, "draft.model")
-    config_of(recipe.draft.model)
+    config_of(recipe.draft.model)  # This refuses an architecture that cannot be trained.
     require_same_tokens(draft, model_folder(recipe.model, weights=False))
 
 
@@ -82,18 +84,28 @@ def _require_sources(recipe: Recipe) -> None:
     elif settings.kb:
         kb = user_path(settings.kb)
         manifest = KNOWLEDGE_BASE.require(kb, "Build it with `tcrag index`, or correct draft.kb.")
-        names_embedder = "embedder" in recipe.knowledge.model_fields_set
-        if names_embedder and recipe.knowledge.embedder and manifest.inputs["embedder"]:
-            require_same(kb, manifest, recipe.knowledge, {"embedder"})
+        knowledge = recipe.knowledge
+        names_embedder = "embedder" in knowledge.model_fields_set and bool(knowledge.embedder)
+        if names_embedder and manifest.inputs["embedder"]:
+            require_same(kb, manifest, knowledge, {"embedder"})
+
+
+def _require_embedder(recipe: Recipe) -> None:
+    _require_search_model(recipe, "embedder")
+
+
+def _require_reranker(recipe: Recipe) -> None:
+    _require_search_model(recipe, "reranker")
 
 
 def _require_search_model(recipe: Recipe, setting: str) -> None:
-    """One behind a URL need not be up yet. A knowledge base keeps the one it was built with."""
+    """With traces no search runs, and a model behind a URL need not be up yet."""
     knowledge = recipe.knowledge
     if recipe.draft.traces or getattr(knowledge, f"{setting}_url"):
         return
     name = getattr(knowledge, setting)
     if recipe.draft.kb and setting not in knowledge.model_fields_set:
+        # A knowledge base keeps the model that it was built with.
         name = recorded_settings(user_path(recipe.draft.kb)).get(setting, name)
     if name:
         _obtainable(name, f"knowledge.{setting}")
@@ -106,7 +118,8 @@ def _require_room_for_teacher(recipe: Recipe) -> None:
 
 def _require_room_for_draft(recipe: Recipe) -> None:
     if recipe.hardware.gpus:
-        draft_plan_for(recipe, shape_of(config_of(recipe.model))).require_fit()
+        target_shape = shape_of(config_of(recipe.model))
+        draft_plan_for(recipe, target_shape).require_fit()
 
 
 def _require_room_to_serve(recipe: Recipe) -> None:
@@ -115,7 +128,8 @@ def _require_room_to_serve(recipe: Recipe) -> None:
 
 def _require_room(deployment: Deployment) -> None:
     """This also refuses a layout that the attention heads rule out."""
-    deployment.require_memory(deployment.gpu_gib if deployment.gpus else hardware.host_memory_gib())
+    memory_gib = deployment.gpu_gib if deployment.gpus else hardware.host_memory_gib()
+    deployment.require_memory(memory_gib)
 
 
 def _require_key(recipe: Recipe) -> None:
@@ -129,7 +143,8 @@ def _require_key(recipe: Recipe) -> None:
 def _obtainable(name: str, setting: str) -> Path:
     """The folder of a model whose weights are here or on the hub."""
     try:
-        folder = model_folder(name, weights=user_path(name).is_dir())
+        is_local = user_path(name).is_dir()
+        folder = model_folder(name, weights=is_local)
         if not any(folder.glob("*.safetensors")):
             _require_weights_on_hub(name)
     except TcragError as error:

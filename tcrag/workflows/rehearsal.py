@@ -4,6 +4,7 @@ import asyncio
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow.parquet
 
@@ -26,10 +27,15 @@ from tcrag_core.text.given import user_path
 from tcrag_core.text.language import is_chinese
 
 _INDEXED_CHARACTERS = 4000  # of each document
-_USUAL_CONCURRENCY = 32  # the agent's default time limits are for this many questions at a time
+_USUAL_CONCURRENCY = 32  # The agent's default time limits suit this many questions at a time.
 _SETBACK_REMEDY = (
     "For timeouts, lower draft.concurrency, or raise agent.tool_seconds and agent.max_seconds."
 )
+
+
+class _Document(NamedTuple):
+    id: str
+    text: str
 
 
 def question_about(text: str) -> str:
@@ -43,17 +49,20 @@ def question_about(text: str) -> str:
 
 def rehearse(recipe: Recipe, fingerprint: str, engine: Callable[[], Engine]) -> list[Path]:
     """The traces, a file each. Those of an earlier run with the same inputs are kept."""
-    corpus = CORPUS.require(
-        recipe.corpus_dir, "Run `make data DATA=PATH`, or give traces: draft.traces=PATH."
-    )
+    # 1. Find the folder for these inputs.
     kb = user_path(recipe.draft.kb) if recipe.draft.kb else None
-    held = KNOWLEDGE_BASE.require(kb, "Check draft.kb.").results if kb else recipe.draft.questions
-    settings = recipe.model_dump(mode="json", include={"agent", "knowledge"})
-    folder = recipe.run_dir / "rehearsal" / digest([corpus.inputs, fingerprint, held, settings])
-    # A document's id is a hash, so the smallest are a sample of all sources.
-    texts = [text for _, text in heapq.nsmallest(recipe.draft.questions, _documents(recipe))]
-    traces = {q: folder / "traces" / f"{digest(q)}.json" for q in map(question_about, texts)}
-    if missing := {question: path for question, path in traces.items() if not path.exists()}:
+    folder = recipe.run_dir / "rehearsal" / _inputs_digest(recipe, fingerprint, kb)
+
+    # 2. Make a question from each document of a sample. A document's id is a hash, so those with
+    # the smallest ids come evenly from all sources.
+    sample = heapq.nsmallest(recipe.draft.questions, _documents(recipe))
+    texts = [document.text for document in sample]
+    questions = [question_about(text) for text in texts]
+    traces = {question: folder / "traces" / f"{digest(question)}.json" for question in questions}
+
+    # 3. Have the agent answer those that have no trace yet.
+    missing = {question: path for question, path in traces.items() if not path.exists()}
+    if missing:
         tools = open_tools(kb or _index(texts, folder, recipe), recipe.knowledge)
         _load_search_models(tools, next(iter(missing)))
         model = engine()
@@ -61,10 +70,23 @@ def rehearse(recipe: Recipe, fingerprint: str, engine: Callable[[], Engine]) -> 
         concurrency = choose_concurrency(recipe, model)
         agent = Agent(model, tools, patient_settings(recipe.agent, concurrency))
         asyncio.run(_answer(agent, missing, concurrency))
-        # Training the draft needs the GPU that these two lie on.
+        # Training the draft needs the GPU that these two are loaded on.
         forget_embedder()
         forget_cross_encoder()
     return list(traces.values())
+
+
+def _inputs_digest(recipe: Recipe, fingerprint: str, kb: Path | None) -> str:
+    corpus = CORPUS.require(
+        recipe.corpus_dir, "Run `make data DATA=PATH`, or give traces: draft.traces=PATH."
+    )
+    searched: object
+    if kb:
+        searched = KNOWLEDGE_BASE.require(kb, "Check draft.kb.").results
+    else:  # The agent searches the sampled documents, and their number says which those are.
+        searched = recipe.draft.questions
+    settings = recipe.model_dump(mode="json", include={"agent", "knowledge"})
+    return digest([corpus.inputs, fingerprint, searched, settings])
 
 
 def patient_settings(settings: AgentSettings, concurrency: int) -> AgentSettings:
@@ -76,7 +98,7 @@ def patient_settings(settings: AgentSettings, concurrency: int) -> AgentSettings
 
 
 def _load_search_models(tools: Sequence[Tool], question: str) -> None:
-    """They load at their first use, and a download must not count against a search's time limit."""
+    """Use each model once, so that its download does not count against a search's time limit."""
     from knowledge.documents.search import DocumentSearch  # LanceDB takes seconds to import
 
     reranker = reranker_of(tools)
@@ -87,10 +109,11 @@ def _load_search_models(tools: Sequence[Tool], question: str) -> None:
             tool.find(question, 1)
 
 
-def _documents(recipe: Recipe) -> Iterator[tuple[str, str]]:
+def _documents(recipe: Recipe) -> Iterator[_Document]:
     for path in sorted((recipe.corpus_dir / "kept").glob("*.parquet")):
         for batch in pyarrow.parquet.ParquetFile(path).iter_batches(1024, columns=["id", "text"]):
-            yield from ((row["id"], row["text"][:_INDEXED_CHARACTERS]) for row in batch.to_pylist())
+            for row in batch.to_pylist():
+                yield _Document(row["id"], row["text"][:_INDEXED_CHARACTERS])
 
 
 def _index(texts: list[str], folder: Path, recipe: Recipe) -> Path:
@@ -113,7 +136,7 @@ async def _answer(agent: Agent, missing: dict[str, Path], concurrency: int) -> N
         setback = _setback(result, agent.settings)
         if setback:
             setbacks.append(setback)
-            if len(setbacks) == 1:  # now, while stopping still saves hours
+            if len(setbacks) == 1:  # Warn at once, while stopping still saves hours.
                 warn(f"a question met with this: {setback}. {_SETBACK_REMEDY}")
 
     try:
@@ -128,8 +151,11 @@ async def _answer(agent: Agent, missing: dict[str, Path], concurrency: int) -> N
 
 
 def _setback(result: Result, settings: AgentSettings) -> str | None:
-    """A time limit, or the failure of a search."""
+    """What went wrong in a run, if anything: it ran out of time, or a search failed."""
     if result.limit == "seconds":
         return f"no answer in {settings.max_seconds:g} s"
-    searches = (event for event in result.trace if event.kind == "push" and event.tool)
-    return next((event.note for event in searches if event.note), None)
+    for event in result.trace:
+        is_search = event.kind == "push" and event.tool
+        if is_search and event.note:
+            return event.note
+    return None
