@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from agent.prompt import MAX_PASSAGE_TOKENS
 from agent.prompt.forms import guide
-from agent.prompt.prompt import MAX_PASSAGE_TOKENS, one_line
 from agent.prompt.templating import Templates
 from agent.result import Form
 from configs.schema import AgentSettings
 from evaluation.baselines.toolkit.prompt_text import PromptText
+from inference.chat import one_line
 from inference.engine import Engine, Generation, Sampling
 from inference.tokenizer import Message
 from knowledge.models.reranking import Reranker, best_first
