@@ -43,10 +43,7 @@ def run_distillation(recipe: Recipe, model: str | None = None, url: str | None =
 
 
 def traced_requests(paths: Sequence[str | Path], model: Path, recipe: Recipe) -> Iterator[Request]:
-    """The requests behind the traces in `paths`, with each prompt only once.
-
-    Do not iterate over them inside a running event loop: `requests_of` may start its own.
-    """
+    """The requests behind the traces in `paths`, with each prompt only once."""
     tokenizer = ChatTokenizer(TokenizerFiles.read(model))
     context_length = Deployment(model, None, 0, recipe.serve).context_length
     seen: set[int] = set()
