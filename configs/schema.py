@@ -212,9 +212,20 @@ class KnowledgeSettings(Section):
         return self
 
 
+# Each of these stands in the MONITORS of a file in agent/monitors.
+MonitorName = Literal[
+    "grounded",
+    "cppl",
+    "uct",
+    "entropy",
+    "stack_ppl",
+    "none",
+]
+
+
 class AgentSettings(Section):
     paper: bool = False  # Algorithm 1 with none of our additions
-    monitor: Literal["grounded", "cppl", "uct", "entropy", "stack_ppl", "none"] | None = None
+    monitor: MonitorName | None = None
     sigma: PositiveFloat | None = None  # None takes the monitor's own
     threshold: str | None = None  # a file of `tcrag calibrate`
     backtrack: bool = True

@@ -7,6 +7,7 @@ from agent import ModelPolicy
 from agent.assembly import assemble
 from agent.monitors import MONITORS
 from agent.searching import ToolRetriever
+from configs.schema import MonitorName
 from tcrag import AgentSettings
 
 SWITCHES = (
@@ -45,5 +46,4 @@ def test_only_the_assembly_reads_a_switch():
 
 
 def test_the_settings_name_just_the_monitors_that_there_are():
-    names, _ = get_args(AgentSettings.model_fields["monitor"].annotation)
-    assert set(get_args(names)) == set(MONITORS)
+    assert set(get_args(MonitorName)) == set(MONITORS)
