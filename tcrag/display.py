@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from agent import Event, Result
 from agent.trace.text import event_lines, shorten
-from tcrag_core.output.progress import printable, say
+from tcrag_core.output.progress import printable, say, warn
 from tcrag_core.output.tables import Table
 
 if TYPE_CHECKING:
     from pretrain.tuning.results import Trial
 
 _STATUS_NOTES = {
-    "converged": "the state value passed the threshold, which is no proof that it is right",
-    "uncertain": "no conclusion passed the threshold; this is the best one",
+    "converged": "the state value is below the threshold, which is no proof that it is right",
+    "uncertain": "no conclusion came below the threshold, and this one came closest",
     "no_answer": "the model reached no conclusion",
     "error": "the model failed",
 }
@@ -64,10 +64,17 @@ def print_distillation(results: dict[str, Any]) -> None:
     for name in ("before", "after"):
         figures = results[name]
         low, high = figures["interval"]
-        length = f"{figures['accepted_length']:.2f} ({low:.2f} to {high:.2f})"
+        length = f"{figures['accepted_length']:.2f}"
+        if results["questions"] > 1:  # The interval resamples questions.
+            length += f" ({low:.2f} to {high:.2f})"
         by_position = " ".join(f"{share:.0%}" for share in figures["by_position"])
         print(f"  {name:<6}  accepted length {length}; by position {by_position}")
     print(f"  Best number of speculative tokens: {results['speculative_tokens']}", flush=True)
+    if results["acceptance_after"] <= results["acceptance_before"]:
+        warn(
+            "the draft is no better than before on the held-out questions. Distil on more of "
+            "them (draft.questions), and compare both drafts with `make bench`."
+        )
 
 
 def show_event(event: Event) -> None:

@@ -36,9 +36,21 @@ def run(args: argparse.Namespace) -> None:
     log = recipe.run_dir / "serve.log"
     with serve(deployment, log) as process, suppress(KeyboardInterrupt):
         print(deployment.url, flush=True)
-        say(f'ready. Try: tcrag ask "What is metformin for?" --url {deployment.url}')
+        say(f"serving {deployment.model}, {_speculation(deployment)}")
+        ask = ["tcrag", "ask", "What is metformin for?", "--url", deployment.url]
+        if args.recipe:
+            ask += ["--recipe", args.recipe]
+        say(f"ready. Try: {shlex.join(ask)}")
         process.wait()  # If this returns, leaving the block says why vLLM stopped.
     say("stopped")
+
+
+def _speculation(deployment: "Deployment") -> str:
+    if deployment.draft:
+        return f"with the draft {deployment.draft}"
+    if deployment.settings.method == "ngram":
+        return "with n-gram speculation"
+    return "with no speculation"
 
 
 def _print_command(deployment: "Deployment") -> None:

@@ -37,7 +37,8 @@ def later_stage_problems(recipe: Recipe) -> list[str]:
             return False
         return True
 
-    check(f"{_DISTILL} and {_SERVE}", _require_vllm)
+    if check(f"{_DISTILL} and {_SERVE}", _require_vllm_to_distil):
+        check(_SERVE, _require_vllm_to_serve)
     draft_is_sound = check(_DISTILL, _require_draft)
     check(_DISTILL, _require_even_batches)
     check(_DISTILL, _require_sources)
@@ -53,8 +54,12 @@ def later_stage_problems(recipe: Recipe) -> list[str]:
     return problems
 
 
-def _require_vllm(recipe: Recipe) -> None:
-    """A recipe for a CPU needs no vLLM. But if it sets serve.vllm, that must exist."""
+def _require_vllm_to_serve(recipe: Recipe) -> None:
+    require_vllm(recipe.serve)
+
+
+def _require_vllm_to_distil(recipe: Recipe) -> None:
+    """On a CPU, distillation needs no vLLM. But if serve.vllm is set, that must exist."""
     if recipe.hardware.gpus:
         require_known_version(require_vllm(recipe.serve))
     else:

@@ -41,4 +41,6 @@ class StoredTensors(Mapping[str, Tensor]):
 def write_tensors(tensors: dict[str, Tensor], path: Path) -> None:
     with writing_to(path, SafetensorError):
         save_file(tensors, path, metadata={"format": "pt"})
+        # safetensors lets only the owner read its file, so no other user could serve the model.
+        path.chmod(path.parent.stat().st_mode & 0o666)
         flush(path)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import huggingface_hub
@@ -13,7 +14,10 @@ from tests.support import tiny
 
 
 @pytest.fixture
-def problems(tiny_recipe, tmp_path, monkeypatch):
+def problems(tiny_recipe, tmp_path, tmp_path_factory, monkeypatch):
+    programs = tmp_path_factory.mktemp("programs")
+    vllm_that(programs, "true")
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     return lambda *settings: later_stage_problems(load_recipe(tiny_recipe, settings))
@@ -29,6 +33,12 @@ def vllm_that(folder, does):
 def test_a_sound_recipe_has_none_and_writes_nothing(problems, tmp_path):
     assert problems("run_dir=run") == []
     assert not list(tmp_path.iterdir())
+
+
+def test_on_a_cpu_only_serving_needs_vllm(problems, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    [problem] = problems()
+    assert problem.startswith("For `make serve`: vLLM is not installed")
 
 
 @pytest.mark.parametrize(
