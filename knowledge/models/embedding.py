@@ -79,8 +79,8 @@ class ServedEmbedder:
 
 
 def sentence_transformers() -> ModuleType:
-    """The library, imported late and quietly: standard output is for our JSON alone."""
-    with redirect_stdout(sys.stderr):  # with WANDB_MODE set, importing it prints a line
+    """Import the library late and quietly, since standard output is for our JSON alone."""
+    with redirect_stdout(sys.stderr):  # With WANDB_MODE set, importing it prints a line.
         import_module("transformers").logging.disable_progress_bar()
         return import_module("sentence_transformers")
 
@@ -93,15 +93,20 @@ def can_run_locally() -> bool:
     return find_spec("sentence_transformers") is not None
 
 
-_shared = lru_cache(1)(LocalEmbedder)  # reopening a knowledge base does not load it again
+# The last model is kept, so that reopening a knowledge base does not load it again.
+_local_embedder = lru_cache(1)(LocalEmbedder)
 
 
 def forget_embedder() -> None:
-    _shared.cache_clear()
+    _local_embedder.cache_clear()
 
 
 def open_embedder(settings: KnowledgeSettings) -> Embedder | None:
     """None if the settings name none, or if there is neither torch nor a URL to run it with."""
-    if settings.embedder and settings.embedder_url:
+    if not settings.embedder:
+        return None
+    if settings.embedder_url:
         return ServedEmbedder(settings.embedder, settings.embedder_url)
-    return _shared(settings.embedder) if settings.embedder and can_run_locally() else None
+    if can_run_locally():
+        return _local_embedder(settings.embedder)
+    return None

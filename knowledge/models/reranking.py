@@ -61,14 +61,13 @@ class ServedCrossEncoder:
     def logits(self, query: str, texts: Sequence[str]) -> list[float]:
         body = {"query": query, "documents": list(texts), "use_activation": False}
         with self._server.reading():
-            results = sorted(
-                self._server.post("/rerank", body)["results"], key=lambda r: r["index"]
-            )
-            return [item["relevance_score"] for item in results]
+            reply = self._server.post("/rerank", body)
+            results = sorted(reply["results"], key=lambda result: result["index"])
+            return [result["relevance_score"] for result in results]
 
 
 class Reranker:
-    """A cross-encoder judges the text that it knows, and embedding similarity the rest."""
+    """A cross-encoder judges the texts in its languages, and embedding similarity the rest."""
 
     def __init__(
         self,
@@ -76,35 +75,40 @@ class Reranker:
         embedder: Embedder | None = None,
         english_only: bool = False,
     ) -> None:
-        self._cross_encoder, self._embedder = cross_encoder, embedder
+        self._cross_encoder = cross_encoder
+        self._embedder = embedder
         self._english_only = english_only
 
     def can_judge(self, query: str) -> bool:
-        knows_it = self._cross_encoder and not (self._english_only and is_chinese(query))
-        return bool(knows_it or self._embedder)
+        return self._cross_encoder_reads(query) or bool(self._embedder)
 
     def relevance(
         self, query: str, texts: Sequence[str], similarities: Sequence[float] | None = None
     ) -> list[float]:
-        """A logit for each text; 0 where no model can judge. `similarities` spares embedding."""
-        foreign = self._english_only and is_chinese(query)
-        known = [
-            i
-            for i, text in enumerate(texts)
-            if self._cross_encoder and not (foreign or (self._english_only and is_chinese(text)))
-        ]
-        logits: dict[int, float] = {}
-        if known and self._cross_encoder:
-            found = self._cross_encoder.logits(query, [texts[i] for i in known])
-            logits.update(zip(known, found, strict=True))
-        if (rest := [i for i in range(len(texts)) if i not in logits]) and self._embedder:
+        """A logit for each text, or 0 where no model can judge.
+
+        A caller that already has each text's similarity to the query passes `similarities`.
+        """
+        logits: dict[int, float] = {}  # by the index of the text
+
+        # 1. The cross-encoder judges the texts that it can read.
+        if self._cross_encoder and self._cross_encoder_reads(query):
+            readable = [i for i, text in enumerate(texts) if self._cross_encoder_reads(text)]
+            if readable:
+                judged = self._cross_encoder.logits(query, [texts[i] for i in readable])
+                logits.update(zip(readable, judged, strict=True))
+
+        # 2. The embedder judges the rest.
+        rest = [i for i in range(len(texts)) if i not in logits]
+        if rest and self._embedder:
             if similarities is None:
                 vectors = self._embedder.embed([texts[i] for i in rest])
-                cosines = (vectors @ self._embedder.embed([query], query=True)[0]).tolist()
+                query_vector = self._embedder.embed([query], query=True)[0]
+                cosines = (vectors @ query_vector).tolist()
             else:
                 cosines = [similarities[i] for i in rest]
-            # Put on the cross-encoder's scale: unrelated texts, at 0.1, come to about -10.
-            logits.update((i, 20 * (c - 0.6)) for i, c in zip(rest, cosines, strict=True))
+            for i, cosine in zip(rest, cosines, strict=True):
+                logits[i] = _as_logit(cosine)
         return [logits.get(i, 0.0) for i in range(len(texts))]
 
     def rerank(
@@ -112,8 +116,7 @@ class Reranker:
     ) -> list[Passage]:
         """Add the model's judgement to each passage's own score, and sort."""
         logits = self.relevance(query, [passage.text for passage in passages], similarities)
-        scores = (p.score + _MODEL_WEIGHT * x for p, x in zip(passages, logits, strict=True))
-        return best_first([replace(p, score=s) for p, s in zip(passages, scores, strict=True)])
+        return _add_to_scores(passages, [_MODEL_WEIGHT * logit for logit in logits])
 
     def select(
         self, query: str, passages: Sequence[Passage], k: int, focus: str | None = None
@@ -122,43 +125,82 @@ class Reranker:
 
         `focus` is the part of the query that tells them apart, if not all of it does.
         """
-        distinct = list({passage.id: passage for passage in reversed(passages)}.values())[::-1]
-        likeliest = _by_shared_terms(query if focus is None else focus, distinct)
-        return self.rerank(query, likeliest[: max(k, CANDIDATES)])[:k]
+        # Of passages with one id, the first is kept, and it takes the place of the last.
+        by_id = {passage.id: passage for passage in reversed(passages)}
+        distinct = list(reversed(by_id.values()))
+        gains = _term_gains(query if focus is None else focus, distinct)
+        likeliest = _add_to_scores(distinct, gains)[: max(k, CANDIDATES)]
+        return self.rerank(query, likeliest)[:k]
+
+    def _cross_encoder_reads(self, text: str) -> bool:
+        if not self._cross_encoder:
+            return False
+        return not (self._english_only and is_chinese(text))
 
 
 def reranker_of(tools: Iterable[object]) -> Reranker | None:
-    """That of the first tool with one."""
-    offered = (getattr(tool, "reranker", None) for tool in tools)
-    return next((each for each in offered if isinstance(each, Reranker)), None)
+    """The reranker of the first tool that has one."""
+    for tool in tools:
+        reranker = getattr(tool, "reranker", None)
+        if isinstance(reranker, Reranker):
+            return reranker
+    return None
 
 
 def best_first(passages: Sequence[Passage]) -> list[Passage]:
     return sorted(passages, key=lambda passage: -passage.score)
 
 
-def _by_shared_terms(query: str, passages: Sequence[Passage]) -> list[Passage]:
-    """Add up to 0.5 for the query's terms in a passage, the more the fewer others have them."""
-    wanted = terms(query)
-    shared = [  # a term of the first line, which is mostly a title or a question, counts again
-        (wanted & terms(p.text)) | {f"^{t}" for t in wanted & terms(p.text.partition("\n")[0])}
-        for p in passages
+def _add_to_scores(passages: Sequence[Passage], gains: Sequence[float]) -> list[Passage]:
+    """The passages with their new scores, best first."""
+    rescored = [
+        replace(passage, score=passage.score + gain)
+        for passage, gain in zip(passages, gains, strict=True)
     ]
-    counts = Counter(term for found in shared for term in found)
-    weights = {term: math.log(1 + len(passages) / count) for term, count in counts.items()}
+    return best_first(rescored)
+
+
+def _as_logit(cosine: float) -> float:
+    """Put a cosine on the cross-encoder's scale. Unrelated texts, at 0.1, come to about -10."""
+    return 20 * (cosine - 0.6)
+
+
+def _term_gains(query: str, passages: Sequence[Passage]) -> list[float]:
+    """Up to 0.5 for each passage, for the query's terms in it. Rarer terms count for more."""
+    wanted = terms(query)
+    matches = []
+    for passage in passages:
+        # The first line is mostly a title or a question, so a term there counts a second time.
+        first_line = passage.text.partition("\n")[0]
+        in_first_line = {f"^{term}" for term in wanted & terms(first_line)}
+        matches.append((wanted & terms(passage.text)) | in_first_line)
+
+    passages_with: Counter[str] = Counter()
+    for matched in matches:
+        passages_with.update(matched)
+    weights = {term: math.log(1 + len(passages) / count) for term, count in passages_with.items()}
     total = 2 * math.fsum(weights.values()) or 1
-    gains = (math.fsum(weights[term] for term in found) / total for found in shared)
-    return best_first([replace(p, score=p.score + g) for p, g in zip(passages, gains, strict=True)])
+
+    gains = []
+    for matched in matches:
+        gains.append(math.fsum(weights[term] for term in matched) / total)
+    return gains
 
 
-_shared = lru_cache(1)(LocalCrossEncoder)  # reopening a knowledge base does not load it again
+# The last model is kept, so that reopening a knowledge base does not load it again.
+_local_cross_encoder = lru_cache(1)(LocalCrossEncoder)
 
 
 def forget_cross_encoder() -> None:
-    _shared.cache_clear()
+    _local_cross_encoder.cache_clear()
 
 
 def open_cross_encoder(settings: KnowledgeSettings) -> CrossEncoder | None:
-    if settings.reranker and settings.reranker_url:
+    """None if the settings name none, or if there is neither torch nor a URL to run it with."""
+    if not settings.reranker:
+        return None
+    if settings.reranker_url:
         return ServedCrossEncoder(settings.reranker, settings.reranker_url)
-    return _shared(settings.reranker) if settings.reranker and can_run_locally() else None
+    if can_run_locally():
+        return _local_cross_encoder(settings.reranker)
+    return None

@@ -12,17 +12,20 @@ from tcrag_core.system.network import MODEL_KEY, api_key, bearer, checked_url, u
 
 class ServedModel:
     def __init__(self, name: str, url: str, setting: str) -> None:
-        self._name, self._setting = name, setting
+        self._name = name
+        self._setting = setting  # the setting that names this model, for messages
         self._url = checked_url(url).removesuffix("/v1")
         self._client = httpx.Client(
             timeout=300, headers=bearer(api_key(MODEL_KEY)), trust_env=uses_proxy(self._url)
         )
 
     def post(self, route: str, body: dict[str, Any]) -> Any:
-        whole = body | {"model": self._served_name, "truncate_prompt_tokens": -1}
-        return self._request("POST", route, whole)
+        # With -1, the server cuts a text that is too long for its model, and does not refuse it.
+        options = {"model": self._served_name, "truncate_prompt_tokens": -1}
+        return self._request("POST", route, body | options)
 
     def reading(self) -> AbstractContextManager[None]:
+        """Report a reply of the wrong shape as a wrong URL."""
         what = f"{self._url} does not answer as vLLM does"
         return explained(what, f"Check {self._setting}_url.", LookupError, TypeError, ValueError)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -14,57 +15,77 @@ _PAGE_SIZE = 200  # NCBI asks for POST above 200 ids
 _RETRACTED = "D016441"  # the publication type "Retracted Publication"
 
 
+class _Article(NamedTuple):
+    pmid: str
+    title: str
+    abstract: str  # or the title again, if there is no abstract
+
+
 class PubMed:
     def __init__(self, url: str, contact: str | None) -> None:
         key = os.environ.get("NCBI_API_KEY")
-        self._service = Service("PubMed", url, 10 if key else 3, contact)  # NCBI's two limits
+        per_second = 10 if key else 3  # These are NCBI's limits.
+        self._service = Service("PubMed", url, per_second=per_second, contact=contact)
         common = {"db": "pubmed", "tool": "tcrag", "email": contact, "api_key": key}
-        self._common = {name: value for name, value in common.items() if value}
+        self._common_params = {name: value for name, value in common.items() if value}
 
     def candidates(self, query: str, k: int) -> list[Passage]:
-        if not (words := plain_query(query)):
+        words = plain_query(query)
+        if not words:
             return []
+        articles = {}
         with self._service.parsing():
-            ids = self._search(words, max(k, 5))
-            articles = {
-                pmid: (title, abstract)
-                for start in range(0, len(ids), _PAGE_SIZE)
-                for pmid, title, abstract in self._fetch(ids[start : start + _PAGE_SIZE])
-            }
-        return [
-            passage
-            for rank, pmid in enumerate(ids)
-            if pmid in articles
-            for passage in ranked_chunks(
-                *articles[pmid], f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/", rank
-            )
-        ]
+            pmids = self._search(words, max(k, 5))
+            for start in range(0, len(pmids), _PAGE_SIZE):
+                for article in self._fetch(pmids[start : start + _PAGE_SIZE]):
+                    articles[article.pmid] = article
+        passages = []
+        for rank, pmid in enumerate(pmids):
+            if pmid in articles:
+                article = articles[pmid]
+                url = f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/"
+                passages += ranked_chunks(article.title, article.abstract, url, rank)
+        return passages
 
     def _search(self, words: str, wanted: int) -> list[str]:
-        ids: list[str] = []
+        pmids: list[str] = []
         for start in islice(range(0, wanted, _PAGE_SIZE), MAX_PAGES):
-            page = {"retstart": start, "retmax": min(_PAGE_SIZE, wanted - start)}
-            request = {"term": words, "sort": "relevance", "retmode": "json", **page}
-            reply = self._service.json("/esearch.fcgi", self._common | request)
-            if problem := reply.get("error") or reply["esearchresult"].get("ERROR"):
+            request = {
+                "term": words,
+                "sort": "relevance",
+                "retmode": "json",
+                "retstart": start,
+                "retmax": min(_PAGE_SIZE, wanted - start),
+            }
+            reply = self._service.json("/esearch.fcgi", self._common_params | request)
+            problem = reply.get("error") or reply["esearchresult"].get("ERROR")
+            if problem:
                 raise self._service.error(str(problem)[:200])
-            ids += (str(int(pmid)) for pmid in reply["esearchresult"]["idlist"])
-            if len(ids) >= int(reply["esearchresult"]["count"]):
+            result = reply["esearchresult"]
+            pmids += [str(int(pmid)) for pmid in result["idlist"]]  # An id must be a number.
+            if len(pmids) >= int(result["count"]):
                 break
-        return ids
+        return pmids
 
-    def _fetch(self, ids: list[str]) -> Iterator[tuple[str, str, str]]:
-        body = self._service.get(
-            "/efetch.fcgi", self._common | {"id": ",".join(ids), "retmode": "xml"}
-        )
+    def _fetch(self, pmids: list[str]) -> Iterator[_Article]:
+        request = {"id": ",".join(pmids), "retmode": "xml"}
+        body = self._service.get("/efetch.fcgi", self._common_params | request)
         root = etree.fromstring(body, etree.XMLParser(resolve_entities=False, no_network=True))
-        if problem := root.findtext(".//ERROR"):
+        problem = root.findtext(".//ERROR")
+        if problem:
             raise self._service.error(problem[:200])
-        for article in root.iter("PubmedArticle", "PubmedBookArticle"):
-            named = (e for tag in ("ArticleTitle", "BookTitle") for e in article.iter(tag))
-            title = next(map(one_line, named), "")
-            if article.find(f".//PublicationType[@UI='{_RETRACTED}']") is not None:
-                title = f"RETRACTED: {title}"
-            parts = article.findall(".//Abstract/AbstractText")
-            lines = (": ".join(filter(None, [p.get("Label"), one_line(p)])) for p in parts)
-            yield article.findtext(".//PMID", ""), title, "\n".join(lines) or title
+        for element in root.iter("PubmedArticle", "PubmedBookArticle"):
+            yield _article(element)
+
+
+def _article(element: etree._Element) -> _Article:
+    titles = [*element.iter("ArticleTitle"), *element.iter("BookTitle")]
+    title = one_line(titles[0]) if titles else ""
+    if element.find(f".//PublicationType[@UI='{_RETRACTED}']") is not None:
+        title = f"RETRACTED: {title}"
+    lines = []
+    for section in element.findall(".//Abstract/AbstractText"):
+        parts = [section.get("Label"), one_line(section)]
+        lines.append(": ".join(part for part in parts if part))
+    abstract = "\n".join(lines)
+    return _Article(pmid=element.findtext(".//PMID", ""), title=title, abstract=abstract or title)
