@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from data_prep.readers.document import Unreadable
 from data_prep.readers.files import read_text
 from data_prep.readers.reading import holds_records, read_records
 
-Label = tuple[int, int, str]  # start, exclusive end, type
+_PUBTATOR_TEXT = re.compile(r"[^|\t]+\|(?P<part>[ta])\|(?P<text>.*)")  # a title or an abstract
 
-_PUBTATOR_TEXT = re.compile(r"[^|\t]+\|([ta])\|(.*)")
+
+class Label(NamedTuple):
+    start: int
+    end: int  # exclusive
+    type: str
 
 
 @dataclass(frozen=True)
@@ -28,33 +33,45 @@ def read_labelled(path: Path) -> list[Labelled]:
     if not found:
         raise Unreadable(path, "not a PubTator file, nor JSON with `text` and `entities` (CMeEE)")
     for item in found:
-        if any(not 0 <= start < end <= len(item.text) for start, end, _ in item.labels):
-            raise Unreadable(path, f"a mention lies outside the text {item.text[:40]!r}")
+        for label in item.labels:
+            if not 0 <= label.start < label.end <= len(item.text):
+                raise Unreadable(path, f"a mention lies outside the text {item.text[:40]!r}")
     return found
 
 
 def _cmeee(path: Path) -> Iterator[Labelled]:
     for record in read_records(path):
-        text, labels = str(record.fields["text"]), set()
+        text = str(record.fields["text"])
+        labels = set()
         for entity in record.fields["entities"]:
-            start, end = int(entity["start_idx"]), int(entity["end_idx"])
-            # The first release counts the last character in; the second does not.
-            exclusive = text[start:end] == entity.get("entity")
-            labels.add((start, end if exclusive else end + 1, str(entity["type"])))
+            start = int(entity["start_idx"])
+            end = int(entity["end_idx"])
+            # In CMeEE's first release the end is the last character. In its second it is one more.
+            is_exclusive = text[start:end] == entity.get("entity")
+            if not is_exclusive:
+                end += 1
+            labels.add(Label(start, end, str(entity["type"])))
         yield Labelled(text, frozenset(labels))
 
 
 def _pubtator(path: Path) -> Iterator[Labelled]:
-    """Offsets run over the title, one space and the abstract. They outrank the quoted mention."""
+    """Offsets run over the title, one space and the abstract.
+
+    Where a line's offsets and its quoted mention disagree, the offsets are believed.
+    """
     parts: list[str] = []
     labels: set[Label] = set()
     for line in read_text(path).split("\n"):
-        if passage := _PUBTATOR_TEXT.fullmatch(line):
-            if passage[1] == "t" and parts:
+        cells = line.split("\t")
+        if match := _PUBTATOR_TEXT.fullmatch(line):
+            is_title = match["part"] == "t"
+            if is_title and parts:
                 yield Labelled(" ".join(parts), frozenset(labels))
-                parts, labels = [], set()
-            parts.append(passage[2])
-        elif len(cells := line.split("\t")) > 4:
-            labels.add((int(cells[1]), int(cells[2]), cells[4]))
+                parts = []
+                labels = set()
+            parts.append(match["text"])
+        elif len(cells) >= 5:
+            _pmid, start, end, _mention, entity_type = cells[:5]
+            labels.add(Label(int(start), int(end), entity_type))
     if parts:
         yield Labelled(" ".join(parts), frozenset(labels))

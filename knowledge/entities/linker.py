@@ -6,23 +6,38 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
+from typing import NamedTuple
 
 from knowledge.words import STOP_WORDS, Word, is_han, words
 
 Recogniser = Callable[[str], Sequence[tuple[int, int]]]  # text -> the spans of its mentions
 
+# A qualifier tells one kind of a disease from another: type 2, hepatitis B, chronic.
 _QUALIFIER = re.compile(r"[a-z]?\d*|[ivx]{2,4}|acute|chronic|benign|malignant|[甲乙丙丁戊急慢]")
 _MAX_NAME_WORDS = 24
 _MAX_ENTITIES_A_NAME = 4
-_MAX_PHRASE_WORDS, _MAX_PARTIAL_LOOKUPS = 6, 64
+_MAX_PHRASE_WORDS = 6
+_MAX_PARTIAL_LOOKUPS = 64
 
 
 @dataclass(frozen=True)
 class Mention:
     start: int
     end: int
-    entities: tuple[int, ...]
+    entities: tuple[int, ...]  # what it may mean, likeliest first
+
+
+class _Phrase(NamedTuple):
+    """A part of a query that may be part of a name."""
+
+    start: int
+    end: int
+    stretch: int  # how many times as many words the name may have
+
+
+def longest_first(mentions: Iterable[Mention]) -> list[Mention]:
+    return sorted(mentions, key=lambda mention: mention.end - mention.start, reverse=True)
 
 
 def write_names(database: sqlite3.Connection, names: Iterable[tuple[str, int]]) -> None:
@@ -33,9 +48,8 @@ def write_names(database: sqlite3.Connection, names: Iterable[tuple[str, int]]) 
         "CREATE VIRTUAL TABLE name_words USING fts5"
         "  (key, content=names, columnsize=0, tokenize=\"ascii tokenchars '+'\");"
     )
-    rows = ((_key(words(name)), entity, _is_weak(name)) for name, entity in names)
-    database.executemany("INSERT INTO unsorted VALUES (?, ?, ?)", (row for row in rows if row[0]))
-    # Shortest first, so that a search for part of a name meets the closest names first.
+    database.executemany("INSERT INTO unsorted VALUES (?, ?, ?)", _name_rows(names))
+    # The shortest go first, so that a search for part of a name meets the closest names first.
     database.executescript(
         "INSERT INTO names SELECT * FROM unsorted ORDER BY length(key), rowid;"
         "DROP TABLE unsorted;"
@@ -44,85 +58,121 @@ def write_names(database: sqlite3.Connection, names: Iterable[tuple[str, int]]) 
     )
 
 
+def _name_rows(names: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int, bool]]:
+    for name, entity in names:
+        key = _key(words(name))
+        if key:
+            yield key, entity, _is_weak(name)
+
+
 class Linker:
     def __init__(self, database: sqlite3.Connection, recogniser: Recogniser | None = None) -> None:
-        self._database, self._recogniser = database, recogniser
+        self._database = database
+        self._recogniser = recogniser
 
     def link(self, query: str) -> list[Mention]:
         """Whole names first, then phrases that are part of a name: `type 2 diabetes` (mellitus)."""
-        found = self.exact(query)
-        recognised = self._recogniser(query) if self._recogniser else []
-        # A mere phrase must make up half of the name. What the recogniser vouches for need not.
-        spans = chain(
-            ((span, _MAX_NAME_WORDS) for span in recognised),
-            ((span, 2) for span in _phrases(query, bool(found))),
-        )
+        whole = self.exact(query)
+        qualifiers = _query_qualifiers(query)
         partial: list[Mention] = []
-        asked = _qualifiers(w.key for w in words(query) if query[w.start : w.end] not in "aI")
-        for (start, end), stretch in islice(spans, _MAX_PARTIAL_LOOKUPS):
-            if any(m.start <= start and end <= m.end for m in found) or any(
-                m.start < end and start < m.end for m in partial
-            ):
+        phrases = self._phrases(query, has_names=bool(whole))
+        for start, end, stretch in islice(phrases, _MAX_PARTIAL_LOOKUPS):
+            is_inside_a_name = any(name.start <= start and end <= name.end for name in whole)
+            overlaps_a_phrase = any(other.start < end and start < other.end for other in partial)
+            if is_inside_a_name or overlaps_a_phrase:
                 continue
-            if entities := self._containing(words(query[start:end]), stretch, asked):
+            entities = self._containing(words(query[start:end]), stretch, qualifiers)
+            if entities:
                 partial.append(Mention(start, end, entities))
-        return found + partial
+        return whole + partial
 
     def exact(self, text: str) -> list[Mention]:
         """The longest names in the text, from left to right."""
+        # 1. Look up every run of words that is short enough to be a name.
         tokens = words(text)
-        spans = {
-            (first, last): _key(tokens[first:last])
-            for first in range(len(tokens))
-            for last in range(first + 1, min(first + _MAX_NAME_WORDS, len(tokens)) + 1)
-        }
-        known: dict[str, dict[int, bool]] = defaultdict(dict)
-        for key, entity, weak in self._database.execute(
-            "SELECT key, entity, weak FROM names WHERE key IN (SELECT value FROM json_each(?)) "
-            "ORDER BY rowid",
-            [json.dumps(list(set(spans.values())))],
-        ):
-            known[key][entity] = weak and known[key].get(entity, True)
+        keys = {}  # by the run's first word, and the word after its last
+        for first in range(len(tokens)):
+            furthest = min(first + _MAX_NAME_WORDS, len(tokens))
+            for after in range(furthest, first, -1):
+                keys[first, after] = _key(tokens[first:after])
+        known = self._look_up(keys.values())
+
+        # 2. The runs are in order, leftmost and then longest. Take each name that is still free.
         sure: list[Mention] = []
         doubtful: list[Mention] = []
-        taken = 0
-        for first, last in sorted((s for s in spans if spans[s] in known), key=_leftmost_longest):
-            start, end, key = tokens[first].start, tokens[last - 1].end, spans[first, last]
-            capitals = text[start:end].isupper() and end - start > 1
-            if first < taken or (key in STOP_WORDS and not capitals):
+        next_free = 0
+        for (first, after), key in keys.items():
+            if key not in known or first < next_free:
                 continue
-            strong = [entity for entity, weak in known[key].items() if capitals or not weak]
-            entities = tuple(strong or known[key])[:_MAX_ENTITIES_A_NAME]
-            (sure if strong else doubtful).append(Mention(start, end, entities))
-            taken = last
+            start = tokens[first].start
+            end = tokens[after - 1].end
+            # Capitals show that an everyday word is meant as a name, as with the gene WAS.
+            in_capitals = text[start:end].isupper() and end - start > 1
+            if key in STOP_WORDS and not in_capitals:
+                continue
+            strong = [entity for entity, weak in known[key].items() if in_capitals or not weak]
+            if strong:
+                sure.append(Mention(start, end, tuple(strong)[:_MAX_ENTITIES_A_NAME]))
+            else:
+                doubtful.append(Mention(start, end, tuple(known[key])[:_MAX_ENTITIES_A_NAME]))
+            next_free = after
+
+        # 3. Weak names count only in a text that has no others.
         return sure or doubtful
 
-    def _containing(self, phrase: Sequence[Word], stretch: int, asked: set[str]) -> tuple[int, ...]:
-        """Those of the shortest names that hold `phrase`, `stretch` times its length at most."""
+    def _look_up(self, keys: Iterable[str]) -> dict[str, dict[int, bool]]:
+        """For each key that is a name: its entities, and whether it is a weak name of each."""
+        rows = self._database.execute(
+            "SELECT key, entity, weak FROM names WHERE key IN (SELECT value FROM json_each(?)) "
+            "ORDER BY rowid",
+            [json.dumps(list(set(keys)))],
+        )
+        known: dict[str, dict[int, bool]] = defaultdict(dict)
+        for key, entity, weak in rows:
+            # An entity may have several spellings of one key. One strong spelling is enough.
+            known[key][entity] = weak and known[key].get(entity, True)
+        return known
+
+    def _phrases(self, query: str, has_names: bool) -> Iterator[_Phrase]:
+        """The recogniser's mentions may be any part of a name. Other phrases must be half of it."""
+        if self._recogniser:
+            for start, end in self._recogniser(query):
+                yield _Phrase(start, end, stretch=_MAX_NAME_WORDS)
+        for start, end in _spans_without_stop_words(query, has_names):
+            yield _Phrase(start, end, stretch=2)
+
+    def _containing(
+        self, phrase: Sequence[Word], stretch: int, qualifiers: set[str]
+    ) -> tuple[int, ...]:
+        """The entities of the three shortest names that hold `phrase`, if those names fit it."""
         rows = self._database.execute(
             "SELECT key, entity FROM names WHERE rowid IN "
             "(SELECT rowid FROM name_words WHERE name_words MATCH ? LIMIT 3)",
-            [f'"{_key(phrase)}"'],  # a key holds no quote
+            [f'"{_key(phrase)}"'],  # A key holds no quote.
         )
-        close = []
+        fitting = []
         for key, entity in rows:
+            name_words = key.split()
+            is_too_long = len(name_words) > stretch * len(phrase)
             # Hepatitis A is no answer to hepatitis B, nor type 2 diabetes to type 1.
-            other_kind = asked and _qualifiers(key.split()) - asked
-            if len(key.split()) <= stretch * len(phrase) and not other_kind:
-                close.append(entity)
-        return tuple(dict.fromkeys(close))
+            is_another_kind = bool(qualifiers) and not _qualifiers(name_words) <= qualifiers
+            if not is_too_long and not is_another_kind:
+                fitting.append(entity)
+        return tuple(dict.fromkeys(fitting))
 
 
 def _qualifiers(keys: Iterable[str]) -> set[str]:
     return {key for key in keys if _QUALIFIER.fullmatch(key)}
 
 
+def _query_qualifiers(query: str) -> set[str]:
+    """The English words `a` and `I` do not count, though they look like qualifiers."""
+    keys = [word.key for word in words(query) if query[word.start : word.end] not in ("a", "I")]
+    return _qualifiers(keys)
+
+
 def _key(tokens: Sequence[Word]) -> str:
     return " ".join(token.key for token in tokens)
-
-
-def _leftmost_longest(span: tuple[int, int]) -> tuple[int, int]:
-    return span[0], -span[1]
 
 
 def _is_weak(name: str) -> bool:
@@ -132,13 +182,20 @@ def _is_weak(name: str) -> bool:
     return len(name) == 1
 
 
-def _phrases(query: str, has_names: bool) -> Iterator[tuple[int, int]]:
-    """The phrases without stop words, longest first. Short ones only if there is nothing better."""
-    groups = groupby(words(query), lambda token: token.key not in STOP_WORDS)
-    runs = [list(run) for meaningful, run in groups if meaningful]
+def _spans_without_stop_words(query: str, has_names: bool) -> Iterator[tuple[int, int]]:
+    """The spans of the query's phrases that hold no stop word, longest first."""
+    groups = groupby(words(query), lambda word: word.key in STOP_WORDS)
+    runs = [list(run) for are_stop_words, run in groups if not are_stop_words]
     for length in range(_MAX_PHRASE_WORDS, 0, -1):
         for run in runs:
+            if length == 1 and len(run) >= 3:
+                continue  # One word out of a long run says too little.
             for first in range(len(run) - length + 1):
-                least = (2 if has_names else 1) * (2 if is_han(run[first].key) else 1)
-                if length >= least and (length > 1 or len(run) < 3):
+                if length >= _fewest_words(run[first], has_names):
                     yield run[first].start, run[first + length - 1].end
+
+
+def _fewest_words(first_word: Word, has_names: bool) -> int:
+    """A phrase must be twice as long in Chinese, and twice again if whole names were found."""
+    fewest = 2 if is_han(first_word.key) else 1
+    return 2 * fewest if has_names else fewest
