@@ -19,10 +19,14 @@ def index_as(
     columns: Columns | None = None,
     prune: bool = False,
 ) -> dict[str, Any]:
-    """`prune` removes the files that no longer exist."""
+    """Add `paths` to the named collection. `prune` removes the files that no longer exist."""
     if collection == "documents":
         from knowledge.documents.indexing import index_documents  # LanceDB takes seconds to import
 
-        return index_documents(catalog, paths, columns, "deleted" if prune else "nothing")
-    built = {each.name: each for each in (GRAPH, RECORDS, encyclopedia(catalog.settings, columns))}
-    return index_collection(catalog, built[collection], paths, prune)
+        return index_documents(catalog, paths, columns, prune="deleted" if prune else "nothing")
+    staged_collections = {
+        "graph": GRAPH,
+        "records": RECORDS,
+        "encyclopedia": encyclopedia(catalog.settings, columns),
+    }
+    return index_collection(catalog, staged_collections[collection], paths, prune)

@@ -1,6 +1,5 @@
 """Open a knowledge base, and the online services that are turned on, as tools."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -32,56 +31,72 @@ def open_tools(
     folder = user_path(kb or ".")
     given = settings.model_dump(exclude_unset=True) if settings else {}
     with explained(f"These settings do not fit those of {folder}", "Leave them out.", ValueError):
-        settings = KnowledgeSettings(**(recorded_settings(folder) if kb else {}) | given)
-    with opening(folder) if kb else nullcontext():
-        return _tools(folder if kb else None, settings)
-
-
-def _tools(kb: Path | None, settings: KnowledgeSettings) -> list[Tool]:
-    folder = kb or Path()
-    held: dict[str, Any] = {}
-    has_vectors = False
-    if kb:
+        recorded = recorded_settings(folder) if kb else {}
+        settings = KnowledgeSettings(**(recorded | given))
+    if not kb:
+        return _tools(folder, settings, collections={}, has_vectors=False)
+    with opening(folder):
         manifest = KNOWLEDGE_BASE.require(folder, f"Build one: tcrag index PATH --kb {folder}")
-        held, has_vectors = manifest.results, bool(manifest.inputs["embedder"])
+        has_vectors = bool(manifest.inputs["embedder"])
         if has_vectors and settings.embedder:
             require_same(folder, manifest, settings, {"embedder"})
+        return _tools(folder, settings, collections=manifest.results, has_vectors=has_vectors)
+
+
+def _tools(
+    folder: Path, settings: KnowledgeSettings, *, collections: dict[str, Any], has_vectors: bool
+) -> list[Tool]:
+    """`collections` holds the published state of each collection in `folder`."""
+
+    def build_of(collection: str) -> Path:
+        build: str = collections[collection]["build"]
+        return folder / collection / build
+
     embedder = open_embedder(settings)
     reranker = Reranker(open_cross_encoder(settings), embedder, settings.reranker_english_only)
     recogniser = _recogniser(settings)
     tools: list[Tool] = []
-    if "documents" in held:
-        tools.append(_documents(folder, held, embedder if has_vectors else None, reranker))
-    if "graph" in held:
-        tools.append(GraphSearch(folder / "graph" / held["graph"]["build"], reranker, recogniser))
-    contact = settings.contact_email
-    entries: list[CandidateSource] = [MediaWiki(url, contact) for url in settings.mediawiki_urls]
-    if "encyclopedia" in held:
-        build = folder / "encyclopedia" / held["encyclopedia"]["build"]
-        entries.append(LocalEncyclopedia(build, recogniser))
-    if entries:
+
+    if "documents" in collections:
+        version = collections["documents"]["version"]
+        query_embedder = embedder if has_vectors else None
+        tools.append(_document_search(folder / "documents", version, query_embedder, reranker))
+
+    if "graph" in collections:
+        tools.append(GraphSearch(build_of("graph"), reranker, recogniser))
+
+    encyclopedias: list[CandidateSource] = [
+        MediaWiki(url, settings.contact_email) for url in settings.mediawiki_urls
+    ]
+    if "encyclopedia" in collections:
+        encyclopedias.append(LocalEncyclopedia(build_of("encyclopedia"), recogniser))
+    if encyclopedias:
         description = "name a disease, drug or test, to read its encyclopedia entry."
-        tools.append(CombinedSearch("encyclopedia", description, entries, reranker))
-    web: list[CandidateSource] = [PubMed(url, contact) for url in [settings.pubmed_url] if url]
-    web += (SearXNG(url, contact) for url in [settings.searxng_url] if url)
+        tools.append(CombinedSearch("encyclopedia", description, encyclopedias, reranker))
+
+    web: list[CandidateSource] = []
+    if settings.pubmed_url:
+        web.append(PubMed(settings.pubmed_url, settings.contact_email))
+    if settings.searxng_url:
+        web.append(SearXNG(settings.searxng_url, settings.contact_email))
     if web:
         description = "give a few keywords, to search online for recent sources."
         tools.append(CombinedSearch("web", description, web, reranker))
-    if "records" in held:
-        tools.append(RecordSearch(folder / "records" / held["records"]["build"]))
+
+    if "records" in collections:
+        tools.append(RecordSearch(build_of("records")))
     return tools
 
 
-def _documents(
-    folder: Path, held: dict[str, Any], embedder: Embedder | None, reranker: Reranker
+def _document_search(
+    folder: Path, version: int | None, embedder: Embedder | None, reranker: Reranker
 ) -> Tool:
     from knowledge.documents.chunk_table import ChunkTable  # LanceDB takes a second to import
     from knowledge.documents.search import DocumentSearch
 
     if embedder is None:
         warn("searching documents by full text alone, with no embedder")
-    table = ChunkTable(folder / "documents", held["documents"]["version"])
-    return DocumentSearch(table, embedder, reranker)
+    return DocumentSearch(ChunkTable(folder, version), embedder, reranker)
 
 
 def _recogniser(settings: KnowledgeSettings) -> Recogniser | None:

@@ -18,14 +18,17 @@ class CombinedSearch(BlockingTool):
     def __init__(
         self, name: str, description: str, sources: Sequence[CandidateSource], reranker: Reranker
     ) -> None:
-        self.name, self.description = name, description
-        self._sources, self.reranker = sources, reranker
+        self.name = name
+        self.description = description
+        self.reranker = reranker
+        self._sources = sources
 
     def find(self, query: str, k: int) -> list[Passage]:
         """A source that fails is reported, and fails the search only if nothing else is found."""
         with ThreadPoolExecutor(len(self._sources)) as threads:
             asked = [threads.submit(source.candidates, query, k) for source in self._sources]
-        passages, failures = [], []
+        passages = []
+        failures = []
         for future in asked:
             try:
                 passages += future.result()

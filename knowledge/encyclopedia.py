@@ -3,22 +3,39 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from configs.schema import Columns, KnowledgeSettings
 from data_prep.readers.reading import read_documents
 from knowledge.documents.chunking import chunks, word_spans
-from knowledge.entities.linker import Linker, Recogniser, write_names
-from knowledge.store.staging import Collection, Source, StagedRow, new_database, open_database
+from knowledge.entities.linker import Linker, Recogniser, longest_first, write_names
+from knowledge.store.database import new_database, open_database
+from knowledge.store.staging import Collection, Source, StagedRow
 from knowledge.tool import Passage
 
-_MAX_ENTRIES, _CHUNKS_AN_ENTRY = 8, 200
+_MAX_ENTRIES = 8
+_CHUNKS_AN_ENTRY = 200
+_MAX_FIRST_LINE_CHARACTERS = 100
+
+
+class _Article(NamedTuple):
+    """A staged row, after its tag. Articles with the same title make up one entry."""
+
+    title: str
+    aliases: Sequence[str]
+    chunks: list[tuple[str, str, str]]  # id, text, and place in the file
 
 
 def encyclopedia(settings: KnowledgeSettings, columns: Columns | None) -> Collection:
-    sizes = (settings.chunk_tokens, settings.chunk_overlap)
-    parse = partial(_parse, columns=columns, sizes=sizes)
-    return Collection("encyclopedia", parse, _build, [sizes, columns and columns.model_dump()])
+    size = settings.chunk_tokens
+    overlap = settings.chunk_overlap
+    chosen_columns = columns.model_dump() if columns else None
+    return Collection(
+        name="encyclopedia",
+        parse=partial(_parse, columns=columns, size=size, overlap=overlap),
+        build=_build,
+        settings=[(size, overlap), chosen_columns],
+    )
 
 
 class LocalEncyclopedia:
@@ -27,46 +44,54 @@ class LocalEncyclopedia:
         self._linker = Linker(self._database, recogniser)
 
     def candidates(self, query: str, k: int) -> list[Passage]:
-        """The chunks of the entries that the query names. An entry's opening has a head start."""
-        mentions = sorted(self._linker.link(query), key=lambda mention: mention.start - mention.end)
-        entries = list(dict.fromkeys(e for mention in mentions for e in mention.entities))
+        """The chunks of the entries that the query names. An entry's first chunks score higher."""
+        named: list[int] = []
+        for mention in longest_first(self._linker.link(query)):
+            named += mention.entities
+        entries = list(dict.fromkeys(named))[:_MAX_ENTRIES]
+
         select = "SELECT id, text, source FROM chunks WHERE entry = ? ORDER BY rowid LIMIT ?"
-        return [
-            Passage(row[0], row[1], row[2], 0.1 / (1 + rank) + 0.1 / (1 + position))
-            for rank, entry in enumerate(entries[:_MAX_ENTRIES])
-            for position, row in enumerate(
-                self._database.execute(select, [entry, _CHUNKS_AN_ENTRY])
-            )
-        ]
+        passages = []
+        for rank, entry in enumerate(entries):
+            rows = self._database.execute(select, [entry, _CHUNKS_AN_ENTRY])
+            for position, (chunk_id, text, source) in enumerate(rows):
+                score = 0.1 / (1 + rank) + 0.1 / (1 + position)
+                passages.append(Passage(chunk_id, text, source, score))
+        return passages
 
 
-def _parse(path: Path, columns: Columns | None, sizes: tuple[int, int]) -> Iterator[StagedRow]:
-    """["article", title, aliases, [[id, text, place]]]"""
+def _parse(path: Path, columns: Columns | None, size: int, overlap: int) -> Iterator[StagedRow]:
     for document in read_documents(path, columns):
         # A record with no title is filed under its first line, which is often its question.
-        title = document.title or document.text.partition("\n")[0][:100]
-        found = chunks(document, word_spans, *sizes)
-        rows = [[chunk.id, chunk.text, chunk.source.removeprefix(str(path))] for chunk in found]
-        yield ["article", title, document.aliases, rows]
+        title = document.title or document.text.partition("\n")[0][:_MAX_FIRST_LINE_CHARACTERS]
+        placed_chunks = [
+            (chunk.id, chunk.text, chunk.source.removeprefix(str(path)))
+            for chunk in chunks(document, word_spans, size, overlap)
+        ]
+        yield ["article", *_Article(title, document.aliases, placed_chunks)]
 
 
 def _build(sources: Sequence[Source], folder: Path) -> dict[str, Any]:
-    entries: dict[str, int] = {}
-    titles: dict[tuple[str, int], None] = {}
-    aliases: dict[tuple[str, int], None] = {}
-    articles = 0
+    entries: dict[str, int] = {}  # the number of each entry, by its folded title
+    titles: dict[tuple[str, int], None] = {}  # an ordered set of (title, entry)
+    aliases: dict[tuple[str, int], None] = {}  # an ordered set of (alias, entry)
+    article_count = 0
     with new_database(folder) as database:
         database.execute("CREATE TABLE chunks (entry, id, text, source, UNIQUE (entry, id))")
         for source in sources:
-            for _, title, others, rows in source.rows():
-                entry = entries.setdefault(" ".join(title.casefold().split()), len(entries))
-                titles[title, entry] = None
-                aliases.update(dict.fromkeys((alias, entry) for alias in others))
-                articles += 1
-                database.executemany(
-                    "INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?)",
-                    ((entry, id_, text, source.path + place) for id_, text, place in rows),
-                )
+            for _tag, *cells in source.rows():
+                article = _Article(*cells)
+                article_count += 1
+                folded_title = " ".join(article.title.casefold().split())
+                entry = entries.setdefault(folded_title, len(entries))
+                titles[article.title, entry] = None
+                for alias in article.aliases:
+                    aliases[alias, entry] = None
+                rows = [
+                    (entry, chunk_id, text, source.path + place)
+                    for chunk_id, text, place in article.chunks
+                ]
+                database.executemany("INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?)", rows)
         write_names(database, (*titles, *aliases))
-        [(count,)] = database.execute("SELECT count(*) FROM chunks")
-    return {"entries": len(entries), "documents": articles, "chunks": count}
+        chunk_count = database.execute("SELECT count(*) FROM chunks").fetchone()[0]
+    return {"entries": len(entries), "documents": article_count, "chunks": chunk_count}

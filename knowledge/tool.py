@@ -43,4 +43,6 @@ class BlockingTool(ABC):
         if len(query) > MAX_QUERY_CHARACTERS:
             raise TcragError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters long.")
         query = well_formed(query)
-        return await in_thread(lambda: self.find(query, k)) if query.strip() and k > 0 else []
+        if not query.strip() or k <= 0:
+            return []
+        return await in_thread(lambda: self.find(query, k))

@@ -15,6 +15,7 @@ STOP_WORDS = frozenset(
     "these they this to up was we were what when where which who why will with would you your "
     "的 了 是 有 吗 呢 和 与 或 及 我 你 他 她 什 么 怎 哪 些 请 问 会 能 要 在 该".split()
 )
+_STEM_LETTERS = 5
 
 
 class Word(NamedTuple):
@@ -33,16 +34,18 @@ def is_han(key: str) -> bool:
 
 
 def terms(text: str) -> set[str]:
-    """Han characters, their pairs, and stems of five letters: `treats` meets `treatment`."""
+    """Han characters, their pairs, and five-letter stems, so that `treats` matches `treatment`."""
     keys = [word.key for word in words(text)]
-    pairs = {a + b for a, b in pairwise(keys) if is_han(a) and is_han(b)}
-    return pairs | {key[:5] for key in keys if key not in STOP_WORDS}
+    han_pairs = {left + right for left, right in pairwise(keys) if is_han(left) and is_han(right)}
+    stems = {key[:_STEM_LETTERS] for key in keys if key not in STOP_WORDS}
+    return han_pairs | stems
 
 
 def _fold(word: str) -> str:
     if not word.isascii():
         decomposed = unicodedata.normalize("NFKD", word.replace("’", "'"))
-        word = "".join(c for c in decomposed if c.isalnum() or c in "+'") or word
+        unaccented = "".join(char for char in decomposed if char.isalnum() or char in "+'")
+        word = unaccented or word
     word = word.casefold().removesuffix("'s")
-    plural = len(word) > 3 and word[-1] == "s" and not word.endswith(("ss", "us", "is"))
-    return word[:-1] if plural else word
+    is_plural = len(word) > 3 and word[-1] == "s" and not word.endswith(("ss", "us", "is"))
+    return word[:-1] if is_plural else word

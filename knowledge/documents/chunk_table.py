@@ -22,7 +22,6 @@ from tcrag_core.storage.atomic import writing_to
 from tcrag_core.text.language import HAN
 
 _TABLE = "chunks"
-_COLUMNS = ["id", "text", "source"]
 _EXACT_ROWS = 50_000  # below this, comparing with every vector is quick enough
 _PROBES = 16
 _MAX_QUERY_TERMS = 512
@@ -55,7 +54,7 @@ class ChunkTable:
             if not writable:
                 self._table.checkout(version)
             elif self._table.version != version:
-                with self._writing():  # drop what a killed run wrote after its checkpoint
+                with self._writing():  # Drop what a killed run wrote after its checkpoint.
                     self._table.restore(version)
 
     @property
@@ -63,31 +62,35 @@ class ChunkTable:
         return None if self._table is None else int(self._table.version)
 
     def add(self, rows: Sequence[Chunk], vectors: Vectors | None) -> None:
-        columns = {name: pa.array([getattr(r.passage, name) for r in rows]) for name in _COLUMNS}
-        columns["file"] = pa.array([row.file for row in rows])
-        columns["section"] = pa.array([row.section for row in rows])
-        columns["terms"] = pa.array([_terms(row.passage.text) for row in rows])
+        columns = {
+            "id": pa.array([row.passage.id for row in rows]),
+            "text": pa.array([row.passage.text for row in rows]),
+            "source": pa.array([row.passage.source for row in rows]),
+            "file": pa.array([row.file for row in rows]),
+            "section": pa.array([row.section for row in rows]),
+            "terms": pa.array([_searchable(row.passage.text) for row in rows]),
+        }
         if vectors is not None:
             columns["vector"] = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
         with self._writing():
+            batch = pa.table(columns)
             if self._table is None:
-                self._table = self._database.create_table(
-                    _TABLE, pa.table(columns), mode="overwrite"
-                )
+                self._table = self._database.create_table(_TABLE, batch, mode="overwrite")
             else:
-                self._table.add(pa.table(columns))
+                self._table.add(batch)
 
     def delete_files(self, keys: Sequence[str]) -> None:
-        assert all(key.isalnum() for key in keys)  # they go into SQL
+        assert all(key.isalnum() for key in keys)  # They go into SQL.
         if keys and self._table is not None:
+            quoted = ", ".join(repr(key) for key in keys)
             with self._writing():
-                self._table.delete(f"file IN ({', '.join(map(repr, keys))})")
+                self._table.delete(f"file IN ({quoted})")
 
     def build_indexes(self, published: int | None) -> None:
         """Index the new rows, and delete the versions that no reader can still be using."""
         with self._writing():
             self._index_new_rows()
-            times = {v["version"]: v["timestamp"] for v in self._table.list_versions()}
+            times = {each["version"]: each["timestamp"] for each in self._table.list_versions()}
             oldest_in_use = times.get(published, min(times.values()))
             age = datetime.now(oldest_in_use.tzinfo) - oldest_in_use
             self._table.optimize(cleanup_older_than=age + timedelta(days=1))
@@ -97,47 +100,59 @@ class ChunkTable:
         if "terms" not in indexed:
             self._table.create_index("terms", config=FTS(stem=True, remove_stop_words=True))
         rows = self._table.count_rows()
-        if "vector" in self._table.schema.names and rows >= _EXACT_ROWS:
-            stats = self._table.index_stats(indexed["vector"]) if "vector" in indexed else None
-            if stats is None or stats.num_unindexed_rows > stats.num_indexed_rows:
-                partitions = int(math.sqrt(rows) / 2)
-                config = IvfSq(distance_type="dot", num_partitions=partitions, sample_rate=64)
-                self._table.create_index("vector", config=config, replace=True)
+        if "vector" not in self._table.schema.names or rows < _EXACT_ROWS:
+            return
+        stats = self._table.index_stats(indexed["vector"]) if "vector" in indexed else None
+        is_outgrown = stats is not None and stats.num_unindexed_rows > stats.num_indexed_rows
+        if stats is None or is_outgrown:
+            partitions = int(math.sqrt(rows) / 2)
+            config = IvfSq(distance_type="dot", num_partitions=partitions, sample_rate=64)
+            self._table.create_index("vector", config=config, replace=True)
 
     def by_words(self, query: str, limit: int, vector: Vectors | None = None) -> list[Hit]:
-        """BM25. A MatchQuery is never parsed, so quotes and operators are only text."""
-        terms = " ".join(list(dict.fromkeys(_terms(query).split()))[:_MAX_QUERY_TERMS])
+        """Search by BM25. A MatchQuery is never parsed, so quotes and operators are only text."""
+        distinct_terms = list(dict.fromkeys(_searchable(query).split()))
+        if not distinct_terms:
+            return []
+        terms = " ".join(distinct_terms[:_MAX_QUERY_TERMS])
         search = self._table.search(MatchQuery(terms, "terms"), query_type="fts")
-        return _hits(search.limit(limit), "_score", vector) if terms else []
+        return _hits(search.limit(limit), "_score", vector)
 
     def by_vector(self, vector: Vectors, limit: int) -> list[Hit]:
         search = self._table.search(vector, query_type="vector").distance_type("dot")
         return _hits(search.nprobes(_PROBES).limit(limit), "_distance", vector)
 
 
-def _hits(search: Any, score: str, vector: Vectors | None) -> list[Hit]:
-    columns = [*_COLUMNS, "section", score]
-    table = search.select(columns if vector is None else [*columns, "vector"]).to_arrow()
+def _hits(search: Any, score_column: str, vector: Vectors | None) -> list[Hit]:
+    """Run the search. With the query's `vector`, also compute each hit's exact similarity."""
+    columns = ["id", "text", "source", "section", score_column]
+    selected = columns if vector is None else [*columns, "vector"]
+    table = search.select(selected).to_arrow()
     similarities = np.zeros(len(table))
     if vector is not None and len(table):
         stored = table["vector"].combine_chunks().flatten().to_numpy()
         similarities = stored.reshape(len(table), -1) @ vector
-    return [
-        Hit(Passage(row["id"], row["text"], row["source"]), row["section"], row.get("_score", 0), s)
-        for row, s in zip(table.select(columns).to_pylist(), similarities.tolist(), strict=True)
-    ]
+    rows = table.select(columns).to_pylist()
+    hits = []
+    for row, similarity in zip(rows, similarities.tolist(), strict=True):
+        passage = Passage(row["id"], row["text"], row["source"])
+        hits.append(Hit(passage, row["section"], bm25=row.get("_score", 0), similarity=similarity))
+    return hits
 
 
-def _terms(text: str) -> str:
-    """Spell Chinese as its characters and their pairs.
+def _searchable(text: str) -> str:
+    """The text as the full-text index should see it."""
+    text = unicodedata.normalize("NFKC", text)
+    # Alone, the A of hepatitis A is a stop word, so `hepatitisA` is added as a term.
+    lettered = [word + letter for word, letter in _LETTERED.findall(text)]
+    return " ".join([_HAN_RUN.sub(_spell_out, text), *lettered])
+
+
+def _spell_out(han_run: re.Match[str]) -> str:
+    """Spell Chinese as its characters and their pairs: 高血压 becomes 高 血 压 高血 血压.
 
     LanceDB's default tokenizer finds no word in Chinese, and a dictionary knows few drug names.
     """
-
-    def spell(run: re.Match[str]) -> str:
-        return f" {' '.join([*run[0], *map(''.join, pairwise(run[0]))])} "
-
-    text = unicodedata.normalize("NFKC", text)
-    # Alone, the A of hepatitis A is a stop word.
-    lettered = (word + letter for word, letter in _LETTERED.findall(text))
-    return " ".join([_HAN_RUN.sub(spell, text), *lettered])
+    characters = han_run[0]
+    pairs = [left + right for left, right in pairwise(characters)]
+    return f" {' '.join([*characters, *pairs])} "

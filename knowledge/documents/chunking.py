@@ -15,6 +15,7 @@ _BEFORE_A_UNIT = re.compile(r"(?:[\d<>≤≥–~-]|\d ?[毫微千]) ?\Z")  # 500
 _CLOSERS = ",.;:)，。；：、）"
 _MAX_SHIFT = 12  # tokens that a cut may move, to keep a word or a dose whole
 _MAX_TITLE_CHARACTERS = 120
+_SHORT_HEADING_CHARACTERS = 60
 
 
 def word_spans(text: str) -> list[Span]:
@@ -24,23 +25,32 @@ def word_spans(text: str) -> list[Span]:
 
 def windows(text: str, spans: Sequence[Span], size: int, overlap: int) -> Iterator[str]:
     """Texts of at most `size` tokens, each repeating about `overlap` of the one before."""
-
-    def clean_cut(token: int, lowest: int) -> int:
-        for cut in range(token, max(lowest, token - _MAX_SHIFT) - 1, -1):
-            at = spans[cut][0]
-            glued = _INSIDE_A_VALUE.match(text, at - 1) or text[at : at + 1] in _CLOSERS
-            if not glued and not _BEFORE_A_UNIT.search(
-                text, max(0, at - 4), at + text.startswith(" ", at)
-            ):
-                return cut
-        return token
-
-    first = 0
+    first = 0  # the window's first token
+    start = 0  # and its first character
     while first + size < len(spans):
-        end = clean_cut(first + size, first + overlap + 1)
-        yield text[spans[first][0] if first else 0 : spans[end][0]].strip()
-        first = clean_cut(end - overlap, first + 1) if overlap else end
-    yield text[spans[first][0] if first else 0 :].strip()
+        end = _clean_cut(text, spans, first + size, lowest=first + overlap + 1)
+        yield text[start : spans[end][0]].strip()
+        first = _clean_cut(text, spans, end - overlap, lowest=first + 1) if overlap else end
+        start = spans[first][0]
+    yield text[start:].strip()
+
+
+def _clean_cut(text: str, spans: Sequence[Span], token: int, lowest: int) -> int:
+    """The nearest token, from `token` back to `lowest`, before which the text can be cut well."""
+    earliest = max(lowest, token - _MAX_SHIFT)
+    for cut in range(token, earliest - 1, -1):
+        if _can_cut_at(text, spans[cut][0]):
+            return cut
+    return token
+
+
+def _can_cut_at(text: str, at: int) -> bool:
+    """A cut must not split a word or a value, strand a comma, or part a dose from its unit."""
+    if _INSIDE_A_VALUE.match(text, at - 1) or text[at : at + 1] in _CLOSERS:
+        return False
+    # Some tokenizers count the space before a word as part of it.
+    word_start = at + 1 if text.startswith(" ", at) else at
+    return not _BEFORE_A_UNIT.search(text, max(0, at - 4), word_start)
 
 
 def chunks(
@@ -50,14 +60,29 @@ def chunks(
     title = document.title[:_MAX_TITLE_CHARACTERS]
     for source, text in document.sections():
         place = source.removeprefix(document.source)
-        if place == f", § {text}" and len(document.parts) > 1 and len(text) < 60:
-            continue  # a heading with nothing but subsections under it
-        heading = place.removeprefix(", § ")[:_MAX_TITLE_CHARACTERS] if "§" in place else ""
-        if (question := text.partition("\n")[0]).endswith(("?", "？")):
-            heading = question[:_MAX_TITLE_CHARACTERS]
-        for window in filter(None, windows(text, spans_of(text), size, overlap)):
-            opening = window.partition("\n")[0].casefold()
-            named = [heading] if title.casefold() in heading.casefold() else [title, heading]
-            names = [name for name in named if name.casefold() not in opening]
-            chunk = f"{': '.join(names)}\n{window}" if names else window
-            yield Passage(stable_id(chunk), chunk, source)
+        is_bare_heading = place == f", § {text}" and len(text) < _SHORT_HEADING_CHARACTERS
+        if is_bare_heading and len(document.parts) > 1:
+            continue  # It has nothing but subsections under it.
+        heading = _heading(place, text)[:_MAX_TITLE_CHARACTERS]
+        names = [heading] if title.casefold() in heading.casefold() else [title, heading]
+        for window in windows(text, spans_of(text), size, overlap):
+            if window:
+                chunk = _with_names(window, names)
+                yield Passage(stable_id(chunk), chunk, source)
+
+
+def _heading(place: str, text: str) -> str:
+    """The question that a section opens with, or else its own heading, if it has either."""
+    first_line = text.partition("\n")[0]
+    if first_line.endswith(("?", "？")):
+        return first_line
+    return place.removeprefix(", § ") if "§" in place else ""
+
+
+def _with_names(window: str, names: list[str]) -> str:
+    """Put above the window those names that its first line does not already hold."""
+    first_line = window.partition("\n")[0].casefold()
+    missing = [name for name in names if name.casefold() not in first_line]
+    if not missing:
+        return window
+    return f"{': '.join(missing)}\n{window}"

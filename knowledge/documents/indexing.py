@@ -6,17 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from configs.schema import Columns, KnowledgeSettings
 from data_prep.readers.document import stable_id
-from data_prep.readers.reading import Reader, content_digest, file_stamp, read_documents
+from data_prep.readers.reading import Reader, content_digest, read_documents
 from knowledge.documents.chunk_table import Chunk, ChunkTable
 from knowledge.documents.chunking import chunks, word_spans
 from knowledge.models.embedding import open_embedder
-from knowledge.store.catalog import FIXED, Catalog, file_name, opening, writing
+from knowledge.store.catalog import FIXED, Catalog, opening, writing
+from knowledge.store.ledger import GivenFiles, deleted_files, ledger_name, stamp_of
 from knowledge.tool import Passage
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import track
@@ -32,13 +33,21 @@ _CHECKPOINT_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class _File:
-    key: str  # marks its rows in the table
-    content: str  # digest of its bytes and of how they were read
-    stamp: str  # digest of size and time: while it holds, the file is not even opened
+class _LedgerEntry:
+    key: str  # marks the file's rows in the table
+    content: str  # a digest of its bytes and of how they were read
+    stamp: str
     documents: int
     chunks: int
     whole: bool  # False if a cap or an error cut it short, so that the next run tries again
+
+
+class _Added(NamedTuple):
+    """How much of one file was added to the table."""
+
+    documents: int
+    chunks: int
+    whole: bool
 
 
 def index_documents(
@@ -49,27 +58,24 @@ def index_documents(
     max_chunks: int | None = None,
 ) -> dict[str, Any]:
     """Add and replace the files of `paths`. `prune` says which earlier files to remove."""
-    files = catalog.sources(paths)
-    indexer, reader = _Indexer(catalog, columns), Reader()
-    named = {file_name(file) for file in files}
-    pruned = [
-        name
-        for name in indexer.files
-        if (prune == "unnamed" and name not in named)
-        or (prune == "deleted" and not Path(name).exists())
-    ]
+    given = GivenFiles(catalog, paths)
+    indexer = _Indexer(catalog, columns)
+
+    pruned: list[str] = []
+    if prune == "deleted":
+        pruned = deleted_files(indexer.ledger)
+    elif prune == "unnamed":
+        pruned = [name for name in indexer.ledger if name not in given.names]
     for name in pruned:
         indexer.forget(name)
-    changed = sum(indexer.update(f, reader, max_chunks) for f in track(files, "files", len(files)))
-    if not pruned and not any(
-        f.chunks for n, f in indexer.files.items() if n in named or not paths
-    ):
-        raise reader.nothing_read(paths)
-    return indexer.publish() | {
-        "files_changed": changed,
-        "files_pruned": len(pruned),
-        "unreadable": reader.unreadable,
-    }
+
+    changed = 0
+    for path in given.with_progress():
+        if indexer.update(path, given.reader, max_chunks):
+            changed += 1
+    if not pruned:
+        given.require_any_indexed(name for name, entry in indexer.ledger.items() if entry.chunks)
+    return indexer.publish() | given.report(changed=changed, pruned=len(pruned))
 
 
 def index_records(
@@ -83,69 +89,88 @@ def index_records(
 
 
 class _Indexer:
+    """Keeps the table of chunks and the ledger of files in step."""
+
     def __init__(self, catalog: Catalog, columns: Columns | None) -> None:
-        self._catalog, self._columns = catalog, columns
+        self._catalog = catalog
+        self._columns = columns
         self._embedder = open_embedder(catalog.settings)
         if catalog.settings.embedder and not self._embedder:
             raise TcragError(
                 f"{catalog.folder} holds vectors of {catalog.settings.embedder}. To add to it, "
                 "install the `local` extra or set knowledge.embedder_url."
             )
-        self._ledger = catalog.folder / _COLLECTION / "files.json"
+        home = catalog.folder / _COLLECTION
+        self._ledger_file = home / "files.json"
         self._settings = catalog.settings.model_dump(include=FIXED)
         with opening(catalog.folder):
-            stored = json.loads(self._ledger.read_bytes()) if self._ledger.exists() else {}
-            if stored.get("settings") != self._settings:  # left by a first run that never finished
+            stored = {}
+            if self._ledger_file.exists():
+                stored = json.loads(self._ledger_file.read_bytes())
+            # A ledger with other settings was left by a first run that never finished.
+            if stored.get("settings") != self._settings:
                 stored = {"files": {}, "version": None}
-            self.files = {name: _File(**file) for name, file in stored["files"].items()}
-            self._table = ChunkTable(self._ledger.parent, stored["version"], writable=True)
-        self._total = sum(file.chunks for file in self.files.values())
-        self._rows: list[Chunk] = []
-        self._stale: list[str] = []
+            self.ledger = {name: _LedgerEntry(**entry) for name, entry in stored["files"].items()}
+            self._table = ChunkTable(home, stored["version"], writable=True)
+        self._chunk_count = sum(entry.chunks for entry in self.ledger.values())
+        self._unwritten: list[Chunk] = []
+        self._keys_to_delete: list[str] = []
         self._saved_at = time.monotonic()
 
     def forget(self, name: str) -> None:
-        file = self.files.pop(name)
-        self._stale.append(file.key)
-        self._total -= file.chunks
+        entry = self.ledger.pop(name)
+        self._keys_to_delete.append(entry.key)
+        self._chunk_count -= entry.chunks
 
     def update(self, path: Path, reader: Reader, max_chunks: int | None) -> bool:
         """Bring one file up to date, and say whether that changed the index."""
-        name = file_name(path)
-        old, how = self.files.get(name), self._columns and self._columns.model_dump()
-        room = None if max_chunks is None else max_chunks - self._total
-        settled = old and (old.whole or (room is not None and room <= 0))
-        if old is None and room is not None and room <= 0:
+        name = ledger_name(path)
+        old = self.ledger.get(name)
+        is_full = max_chunks is not None and self._chunk_count >= max_chunks
+        if is_full and old is None:
             return False
-        stamp = content = ""
+
+        # 1. Skip a file that has not changed, unless it was cut short and there is room for more.
+        may_skip = old is not None and (old.whole or is_full)
+        read_settings = self._columns.model_dump() if self._columns else None
+        stamp = ""
+        content = ""
         with reader.attempt(path):
-            stamp = digest([file_stamp(path), how])
-            if old and settled and old.stamp == stamp:
+            stamp = stamp_of(path, read_settings)
+            if old and may_skip and old.stamp == stamp:
                 return False
-            content = digest([content_digest(path), how])
-        if not content:
+            content = digest([content_digest(path), read_settings])
+        if not content:  # The file could not be opened.
             return False
-        if old and settled and old.content == content:
-            self.files[name] = replace(old, stamp=stamp)
+        if old and may_skip and old.content == content:
+            self.ledger[name] = replace(old, stamp=stamp)
             return False
+
+        # 2. Add its chunks under a new key, beside its old ones.
         key = digest([name, time.time_ns()])
-        documents, count, whole = set(), 0, False
-        limit = None if room is None else max(0, room + (old.chunks if old else 0))
-        with reader.attempt(path):
-            for document, chunk in islice(self._chunks(path), limit):
-                documents.add(document)
-                count += 1
-                self._rows.append(Chunk(chunk, stable_id(document, chunk.source), key))
-                if len(self._rows) >= _ROWS_A_WRITE:
-                    self._flush()
-            whole = count != limit
-        if str(path) in reader.unreadable and (not count or (old and old.whole)):
-            self._stale.append(key)  # a file that has become unreadable keeps what it had
+        limit = None
+        if max_chunks is not None:
+            old_chunks = old.chunks if old else 0
+            limit = max(0, max_chunks - self._chunk_count + old_chunks)
+        added = self._add_chunks(path, key, limit, reader)
+
+        # 3. Keep one of the two versions. A file that has become unreadable keeps what it had.
+        failed = str(path) in reader.unreadable
+        has_whole_version = old is not None and old.whole
+        if failed and (has_whole_version or not added.chunks):
+            self._keys_to_delete.append(key)
             return False
         if old:
             self.forget(name)
-        self.files[name] = _File(key, content, stamp, len(documents), count, whole)
-        self._total += count
+        self.ledger[name] = _LedgerEntry(
+            key=key,
+            content=content,
+            stamp=stamp,
+            documents=added.documents,
+            chunks=added.chunks,
+            whole=added.whole,
+        )
+        self._chunk_count += added.chunks
         if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
             self._checkpoint()
         return True
@@ -157,41 +182,58 @@ class _Indexer:
             self._table.build_indexes(published)
             self._checkpoint()
         counts = {
-            "files": len(self.files),
-            "documents": sum(file.documents for file in self.files.values()),
-            "chunks": self._total,
+            "files": len(self.ledger),
+            "documents": sum(entry.documents for entry in self.ledger.values()),
+            "chunks": self._chunk_count,
         }
         self._catalog.publish(_COLLECTION, {"version": self._table.version, **counts})
         return counts
 
-    def _chunks(self, path: Path) -> Iterator[tuple[str, Passage]]:
-        """(document id, chunk), without the chunks that the file repeats."""
-        settings, seen = self._catalog.settings, set()
-        spans = self._embedder.spans if self._embedder else word_spans
+    def _add_chunks(self, path: Path, key: str, limit: int | None, reader: Reader) -> _Added:
+        document_ids = set()
+        count = 0
+        whole = False
+        with reader.attempt(path):
+            for document_id, passage in islice(self._distinct_chunks(path), limit):
+                document_ids.add(document_id)
+                count += 1
+                section = stable_id(document_id, passage.source)
+                self._unwritten.append(Chunk(passage, section, file=key))
+                if len(self._unwritten) >= _ROWS_A_WRITE:
+                    self._flush()
+            whole = count != limit
+        return _Added(documents=len(document_ids), chunks=count, whole=whole)
+
+    def _distinct_chunks(self, path: Path) -> Iterator[tuple[str, Passage]]:
+        """Yield each chunk with its document's id, leaving out those that the file repeats."""
+        settings = self._catalog.settings
+        spans_of = self._embedder.spans if self._embedder else word_spans
+        seen = set()
         for document in read_documents(path, self._columns):
-            for chunk in chunks(document, spans, settings.chunk_tokens, settings.chunk_overlap):
+            for chunk in chunks(document, spans_of, settings.chunk_tokens, settings.chunk_overlap):
                 if chunk.id not in seen:
                     seen.add(chunk.id)
                     yield document.id, chunk
 
     def _flush(self) -> None:
-        if not self._rows:
+        if not self._unwritten:
             return
         vectors = None
         if self._embedder:
-            texts = [row.passage.text for row in self._rows]
-            batches = [texts[i : i + _TEXTS_A_BATCH] for i in range(0, len(texts), _TEXTS_A_BATCH)]
+            texts = [chunk.passage.text for chunk in self._unwritten]
+            starts = range(0, len(texts), _TEXTS_A_BATCH)
+            batches = [texts[start : start + _TEXTS_A_BATCH] for start in starts]
             tracked = track(batches, "batches embedded", len(batches))
             vectors = np.concatenate([self._embedder.embed(batch) for batch in tracked])
-        self._table.add(self._rows, vectors)
-        self._rows = []
+        self._table.add(self._unwritten, vectors)
+        self._unwritten = []
 
     def _checkpoint(self) -> None:
-        """Only between files: the ledger and the table's version then describe the same rows."""
+        """Call this only between files, when the ledger and the table describe the same rows."""
         self._flush()
-        self._table.delete_files(self._stale)
-        self._stale = []
-        files = {name: asdict(file) for name, file in self.files.items()}
-        ledger = {"settings": self._settings, "version": self._table.version, "files": files}
-        write_text(self._ledger, json.dumps(ledger))
+        self._table.delete_files(self._keys_to_delete)
+        self._keys_to_delete = []
+        files = {name: asdict(entry) for name, entry in self.ledger.items()}
+        stored = {"settings": self._settings, "version": self._table.version, "files": files}
+        write_text(self._ledger_file, json.dumps(stored))
         self._saved_at = time.monotonic()

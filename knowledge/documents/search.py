@@ -1,6 +1,7 @@
 """Document search: full text and vectors, fused, then reranked."""
 
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -19,47 +20,60 @@ class DocumentSearch(BlockingTool):
     description = "find passages in the medical documents."
 
     def __init__(self, table: ChunkTable, embedder: Embedder | None, reranker: Reranker) -> None:
-        self._table, self._embedder, self.reranker = table, embedder, reranker
+        self.reranker = reranker
+        self._table = table
+        self._embedder = embedder
 
     def find(self, query: str, k: int) -> list[Passage]:
         hits = self.candidates(query, max(k, CANDIDATES))
         similarities = [hit.similarity for hit in hits] if self._embedder else None
-        sections = {hit.passage.id: hit.section for hit in hits}
         ranked = self.reranker.rerank(query, [hit.passage for hit in hits], similarities)
-        return _spread(ranked, sections)[:k]
+        return _penalise_repeats(ranked, hits)[:k]
 
     def candidates(self, query: str, count: int) -> list[Hit]:
         """The best hits before reranking, each passage with its fused score."""
-        vector = self._embedder.embed([query], query=True)[0] if self._embedder else None
         limit = max(count, _FROM_EACH_INDEX)
-        with ThreadPoolExecutor(1) as beside:  # LanceDB searches outside Python's lock
-            nearest = (
-                None if vector is None else beside.submit(self._table.by_vector, vector, limit)
-            )
+        by_words, by_vector = self._search_indexes(query, limit)
+        fused = _fuse(by_words, by_vector, limit)
+        ranked = best_first([hit.passage for hit in fused.values()])
+        kept = _penalise_repeats(ranked, fused.values())[:count]
+        return [fused[passage.id] for passage in kept]
+
+    def _search_indexes(self, query: str, limit: int) -> tuple[list[Hit], list[Hit]]:
+        """The hits by words, and the hits by vector."""
+        if not self._embedder:
+            return self._table.by_words(query, limit), []
+        vector = self._embedder.embed([query], query=True)[0]
+        # LanceDB releases Python's lock while it searches, so the two searches run at once.
+        with ThreadPoolExecutor(1) as thread:
+            by_vector = thread.submit(self._table.by_vector, vector, limit)
             by_words = self._table.by_words(query, limit, vector)
-        by_vector = nearest.result() if nearest else []
-        best = by_words[0].bm25 if by_words else 0
-        # A chunk that BM25 did not list scores less than the last that it did; take half of that.
-        unlisted = by_words[-1].bm25 / 2 if len(by_words) == limit else 0
-        hits = {hit.passage.id: hit for hit in (*reversed(by_vector), *reversed(by_words))}
-
-        def fused(hit: Hit) -> Passage:
-            words = (hit.bm25 or unlisted) / best if best else 0
-            score = _WORD_WEIGHT * words + (1 - _WORD_WEIGHT) * hit.similarity
-            return replace(hit.passage, score=score)
-
-        scored = {passage.id: passage for passage in map(fused, hits.values())}
-        kept = _spread(best_first(list(scored.values())), {i: h.section for i, h in hits.items()})
-        return [hits[p.id]._replace(passage=scored[p.id]) for p in kept[:count]]
+        return by_words, by_vector.result()
 
 
-def _spread(ranked: list[Passage], sections: dict[str, str]) -> list[Passage]:
+def _fuse(by_words: list[Hit], by_vector: list[Hit], limit: int) -> dict[str, Hit]:
+    """Give each distinct passage one score from its BM25 and its cosine. The keys are its id."""
+    best_bm25 = by_words[0].bm25 if by_words else 0
+    # If BM25's list is full, a chunk that is not on it scores less than the last. Take half.
+    unlisted_bm25 = by_words[-1].bm25 / 2 if len(by_words) == limit else 0
+    fused = {}
+    # A later hit replaces an earlier one, so a passage keeps its best hit by words if it has one.
+    for hit in (*reversed(by_vector), *reversed(by_words)):
+        bm25 = hit.bm25 or unlisted_bm25
+        word_share = bm25 / best_bm25 if best_bm25 else 0
+        score = _WORD_WEIGHT * word_share + (1 - _WORD_WEIGHT) * hit.similarity
+        fused[hit.passage.id] = hit._replace(passage=replace(hit.passage, score=score))
+    return fused
+
+
+def _penalise_repeats(ranked: list[Passage], hits: Iterable[Hit]) -> list[Passage]:
+    """Lower each passage for the better ones from its section, counting two at most, and sort."""
+    section_of = {hit.passage.id: hit.section for hit in hits}
     better: Counter[str] = Counter()
-    spread = []
+    penalised = []
     for passage in ranked:
-        section = sections[passage.id]
-        spread.append(
-            replace(passage, score=passage.score - _REPEAT_PENALTY * min(better[section], 2))
-        )
+        section = section_of[passage.id]
+        penalty = _REPEAT_PENALTY * min(better[section], 2)
+        penalised.append(replace(passage, score=passage.score - penalty))
         better[section] += 1
-    return best_first(spread)
+    return best_first(penalised)

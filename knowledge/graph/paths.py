@@ -1,50 +1,82 @@
-"""The most specific paths of up to three edges between two entities."""
+"""The most specific paths of up to three edges between two entities.
+
+A path through a well-connected entity says little, so each entity between the two ends divides
+the path's weight by the square root of its degree.
+"""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from knowledge.graph.store import Graph, Ints
 
-Path = tuple[int, ...]  # entities, from one end to the other
-
-HUB_DEGREE = 1000  # a path of three edges through such an entity says nothing
-_EXPANDED = 150
+HUB_DEGREE = 1000  # A path of three edges through such an entity says nothing.
+_EXPANDED = 150  # the neighbours from which paths of three edges are tried
 _PATHS_THROUGH_ONE = 2
 
 
-def best_paths(graph: Graph, start: int, goal: int, limit: int) -> list[tuple[float, Path]]:
-    """(weight, path), best first. Each entity on the way divides the weight by √degree."""
-    near, far = graph.links(start).neighbours, graph.links(goal).neighbours
-    if len(near) > len(far):  # search from the end with fewer edges
-        return [(weight, path[::-1]) for weight, path in best_paths(graph, goal, start, limit)]
-    found: list[tuple[float, Path]] = []
-    if len(_shared(np.array([goal], dtype=np.int32), near)):
-        found.append((1.0, (start, goal)))
-    near = np.unique(near[near != goal])
-    found += (
-        (w, (start, middle, goal)) for w, middle in _specific(graph, _shared(near, far), limit)
-    )
-    for weight, first in _specific(graph, near[graph.degrees(near) < HUB_DEGREE], _EXPANDED):
-        seconds = _shared(graph.links(first).neighbours, far)
+class WeightedPath(NamedTuple):
+    weight: float
+    entities: tuple[int, ...]  # from one end to the other
+
+
+def best_paths(graph: Graph, start: int, goal: int, limit: int) -> list[WeightedPath]:
+    """At most `limit` paths from `start` to `goal`, best first."""
+    near_start = graph.links(start).neighbours
+    near_goal = graph.links(goal).neighbours
+
+    # 1. Search from the end that has fewer edges.
+    if len(near_start) > len(near_goal):
+        backwards = best_paths(graph, goal, start, limit)
+        return [WeightedPath(path.weight, path.entities[::-1]) for path in backwards]
+
+    # 2. One edge: the two ends are neighbours.
+    paths = []
+    if goal in near_start:
+        paths.append(WeightedPath(1.0, (start, goal)))
+    near_start = np.unique(near_start[near_start != goal])
+
+    # 3. Two edges: the ends share a neighbour.
+    for weight, middle in _most_specific(graph, _shared(near_start, near_goal), limit):
+        paths.append(WeightedPath(weight, (start, middle, goal)))
+
+    # 4. Three edges: a neighbour of the start shares a neighbour with the goal, and neither is a
+    #    hub. Such a path counts half.
+    firsts = near_start[graph.degrees(near_start) < HUB_DEGREE]
+    for first_weight, first in _most_specific(graph, firsts, _EXPANDED):
+        seconds = _shared(graph.links(first).neighbours, near_goal)
         seconds = seconds[(seconds != start) & (graph.degrees(seconds) < HUB_DEGREE)]
-        for other, second in _specific(graph, seconds, 1):
-            found.append((weight * other / 2, (start, first, second, goal)))
-    used: Counter[int] = Counter()
+        for second_weight, second in _most_specific(graph, seconds, limit=1):
+            weight = first_weight * second_weight / 2
+            paths.append(WeightedPath(weight, (start, first, second, goal)))
+
+    # 5. Keep the best, but let no entity lie on too many of them.
+    return _varied(sorted(paths, reverse=True))[:limit]
+
+
+def _varied(paths: list[WeightedPath]) -> list[WeightedPath]:
+    times_passed: Counter[int] = Counter()
     kept = []
-    for weight, path in sorted(found, reverse=True):
-        if all(used[entity] < _PATHS_THROUGH_ONE for entity in path[1:-1]):
-            used.update(path[1:-1])
-            kept.append((weight, path))
-    return kept[:limit]
+    for path in paths:
+        between = path.entities[1:-1]
+        if all(times_passed[entity] < _PATHS_THROUGH_ONE for entity in between):
+            times_passed.update(between)
+            kept.append(path)
+    return kept
 
 
 def _shared(few: Ints, many: Ints) -> Ints:
-    """Those of `few` that are in the sorted `many`, without reading all of `many`."""
-    return few[many.take(np.searchsorted(many, few), mode="clip") == few] if len(many) else many
+    """Those of `few` that are in the sorted `many`, found without reading all of `many`."""
+    if len(many) == 0:
+        return many
+    closest = many.take(np.searchsorted(many, few), mode="clip")
+    shared: Ints = few[closest == few]
+    return shared
 
 
-def _specific(graph: Graph, entities: Ints, limit: int) -> list[tuple[float, int]]:
+def _most_specific(graph: Graph, entities: Ints, limit: int) -> list[tuple[float, int]]:
+    """The weight and the number of the `limit` entities that have the fewest edges."""
     weights = graph.degrees(entities) ** -0.5
     best = np.argsort(-weights, kind="stable")[:limit]
     return list(zip(weights[best].tolist(), entities[best].tolist(), strict=True))

@@ -1,20 +1,26 @@
 """Graph search: reasoning chains between a query's entities, and the community around each."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice, pairwise, product
+from itertools import combinations, pairwise, product
 from pathlib import Path
 
 import numpy as np
 
 from data_prep.readers.document import stable_id
-from knowledge.entities.linker import Linker, Recogniser
+from knowledge.entities.linker import Linker, Recogniser, longest_first
 from knowledge.graph.paths import HUB_DEGREE, best_paths
-from knowledge.graph.store import Graph
+from knowledge.graph.store import Graph, Links, is_incoming
 from knowledge.models.reranking import Reranker
 from knowledge.tool import BlockingTool, Passage
 
-_MAX_MENTIONS, _MAX_PAIRS, _CHAINS_A_PAIR = 6, 12, 6
-_MAX_GROUPS, _NEIGHBOURS_SHOWN, _CARD_CHARACTERS = 24, 12, 600
+_MAX_MENTIONS = 6
+_MAX_PAIRS = 12
+_CHAINS_A_PAIR = 6
+_DIRECT_RELATIONS_SHOWN = 4
+_MAX_RELATIONS = 24  # in one entity's community
+_NEIGHBOURS_CONSIDERED = 10 * HUB_DEGREE
+_NEIGHBOURS_SHOWN = 12
+_CARD_CHARACTERS = 600
 
 
 class GraphSearch(BlockingTool):
@@ -22,68 +28,111 @@ class GraphSearch(BlockingTool):
     description = "name diseases, drugs or symptoms, to see how the knowledge graph relates them."
 
     def __init__(self, folder: Path, reranker: Reranker, recogniser: Recogniser | None) -> None:
-        self._graph, self.reranker = Graph(folder), reranker
+        self.reranker = reranker
+        self._graph = Graph(folder)
         self._linker = Linker(self._graph.database, recogniser)
 
     def find(self, query: str, k: int) -> list[Passage]:
-        longest = sorted(self._linker.link(query), key=lambda mention: mention.start - mention.end)
-        groups = list(dict.fromkeys(mention.entities for mention in longest))[:_MAX_MENTIONS]
-        ranked = (
-            (i + j, a, b)  # the likeliest meanings of each two mentions go first
-            for one, other in combinations(groups, 2)
-            for (i, a), (j, b) in product(enumerate(one), enumerate(other))
-            if a != b
-        )
-        pairs = sorted(ranked, key=lambda pair: pair[0])[:_MAX_PAIRS]
-        passages = [chain for _, a, b in pairs for chain in self._chains(a, b)]
-        for entities in groups:
+        # 1. Link the query's mentions to entities. A mention may mean several, likeliest first.
+        mentions = longest_first(self._linker.link(query))
+        meanings = list(dict.fromkeys(mention.entities for mention in mentions))[:_MAX_MENTIONS]
+
+        # 2. Collect the chains between the entities, and the community around each.
+        passages: list[Passage] = []
+        for start, goal in _likeliest_pairs(meanings):
+            passages += self._chains(start, goal)
+        for entities in meanings:
             for rank, entity in enumerate(entities):
                 passages += self._community(entity, score=0.2 - 0.05 * rank)
-        focus = query  # without the names, what is left says which relation is wanted
-        for mention in longest:
+
+        # 3. Rerank them. With the names taken out, the query says which relation is wanted.
+        focus = query
+        for mention in mentions:
             focus = focus.replace(query[mention.start : mention.end], " ")
         return self.reranker.select(query, passages, k, focus)
 
     def _chains(self, start: int, goal: int) -> Iterator[Passage]:
         graph = self._graph
-        for weight, path in best_paths(graph, start, goal, _CHAINS_A_PAIR):
-            steps, edges = [], []
-            for here, there in pairwise(path):
+        for path in best_paths(graph, start, goal, _CHAINS_A_PAIR):
+            # Between direct neighbours, show several relations: "treats" and also "causes".
+            is_direct = len(path.entities) == 2
+            relations_a_step = _DIRECT_RELATIONS_SHOWN if is_direct else 1
+            statements = []
+            edges = []
+            for here, there in pairwise(path.entities):
                 links = graph.links(here)
-                first, last = links.neighbours.searchsorted(np.array([there, there + 1], np.int32))
-                # Between the ends themselves, show every relation: "treats" and also "causes".
-                for at in islice(range(first, last), 4 if len(path) == 2 else 1):
-                    relation = int(links.relations[at])
-                    head, tail = (there, here) if relation % 2 else (here, there)
-                    steps.append(
-                        f"{graph.name(head)} {graph.relation(relation)} {graph.name(tail)}"
-                    )
-                    edges.append(int(links.edges[at]))
-            route = " - ".join(map(graph.name, path))
-            yield _passage("; ".join(steps), route, graph.origin(edges), 0.2 + 0.4 * weight)
+                for position in _positions_of(there, links)[:relations_a_step]:
+                    relation = int(links.relations[position])
+                    statement = self._statement(graph.name(here), relation, graph.name(there))
+                    statements.append(statement)
+                    edges.append(int(links.edges[position]))
+            yield _passage(
+                text="; ".join(statements),
+                route=" - ".join(graph.name(entity) for entity in path.entities),
+                origin=graph.origin(edges),
+                score=0.2 + 0.4 * path.weight,
+            )
 
     def _community(self, entity: int, score: float) -> Iterator[Passage]:
-        """The entity's card, then a passage for each relation that it has."""
+        """The entity's card, then a passage for each relation that it has, commonest first."""
         graph = self._graph
-        name, links = graph.name(entity), graph.links(entity)
-        if card := graph.card(entity):
-            title = f"{name} ({kind})" if (kind := graph.kind(entity)) else name
-            yield _passage(f"{title}\n{card[0][:_CARD_CHARACTERS]}", name, card[1], score)
+        name = graph.name(entity)
+        card = graph.card(entity)
+        if card:
+            kind = graph.kind(entity)
+            title = f"{name} ({kind})" if kind else name
+            text = f"{title}\n{card.text[:_CARD_CHARACTERS]}"
+            yield _passage(text=text, route=name, origin=card.origin, score=score)
+
+        links = graph.links(entity)
         counts = np.bincount(links.relations)
-        for relation in np.argsort(-counts, kind="stable")[:_MAX_GROUPS].tolist():
-            if not (total := int(counts[relation])):
+        for relation in np.argsort(-counts, kind="stable")[:_MAX_RELATIONS].tolist():
+            total = int(counts[relation])
+            if total == 0:
                 break
-            members = np.flatnonzero(links.relations == relation)[: 10 * HUB_DEGREE]
-            is_hub = graph.degrees(links.neighbours[members]) >= HUB_DEGREE
-            shown = members[np.lexsort((links.edges[members], is_hub))[:_NEIGHBOURS_SHOWN]]
-            others = ", ".join(map(graph.name, links.neighbours[shown].tolist()))
-            others += f" ({len(shown)} of {total:,})" if total > len(shown) else ""
-            verb = graph.relation(relation)
-            text = f"{others} {verb} {name}" if relation % 2 else f"{name} {verb} {others}"
-            # What an entity says of itself comes before what others say of it.
-            own = score - 0.02 * (relation % 2)
-            yield _passage(text, f"{name} - {verb}", graph.origin(links.edges[shown]), own)
+            # Neighbours are shown in the order of the files, except that hubs go last.
+            positions = np.flatnonzero(links.relations == relation)[:_NEIGHBOURS_CONSIDERED]
+            is_hub = graph.degrees(links.neighbours[positions]) >= HUB_DEGREE
+            order = np.lexsort((links.edges[positions], is_hub))
+            shown = positions[order[:_NEIGHBOURS_SHOWN]]
+            others = ", ".join(graph.name(other) for other in links.neighbours[shown].tolist())
+            if total > len(shown):
+                others += f" ({len(shown)} of {total:,})"
+            yield _passage(
+                text=self._statement(name, relation, others),
+                route=f"{name} - {graph.relation(relation)}",
+                origin=graph.origin(links.edges[shown]),
+                # The entity's own edges rank above those that point at it.
+                score=score - 0.02 if is_incoming(relation) else score,
+            )
+
+    def _statement(self, name: str, stored_relation: int, others: str) -> str:
+        """Write one of an entity's relations as `head relation tail`, whichever end it is."""
+        verb = self._graph.relation(stored_relation)
+        if is_incoming(stored_relation):
+            return f"{others} {verb} {name}"
+        return f"{name} {verb} {others}"
 
 
-def _passage(text: str, route: str, origin: str, score: float) -> Passage:
+def _likeliest_pairs(meanings: list[tuple[int, ...]]) -> list[tuple[int, int]]:
+    """Pairs of entities from two different mentions, in order of the sum of their ranks."""
+    pairs_by_rank: dict[int, list[tuple[int, int]]] = {}
+    for starts, goals in combinations(meanings, 2):
+        for (start_rank, start), (goal_rank, goal) in product(enumerate(starts), enumerate(goals)):
+            if start != goal:
+                pairs_by_rank.setdefault(start_rank + goal_rank, []).append((start, goal))
+    pairs = []
+    for rank in sorted(pairs_by_rank):
+        pairs += pairs_by_rank[rank]
+    return pairs[:_MAX_PAIRS]
+
+
+def _positions_of(neighbour: int, links: Links) -> range:
+    """Where the edges to `neighbour` stand in `links`."""
+    bounds = np.array([neighbour, neighbour + 1], np.int32)
+    first, end = links.neighbours.searchsorted(bounds)
+    return range(first, end)
+
+
+def _passage(*, text: str, route: str, origin: str, score: float) -> Passage:
     return Passage(stable_id(text), text, f"graph: {route} ({origin})", score)

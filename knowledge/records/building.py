@@ -1,26 +1,38 @@
 """Write the cases, and for each code and word the list of cases that have it."""
 
-import json
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from knowledge.records.cases import Case, join_cases
-from knowledge.records.features import CODE, WORD, code_features, rarity, word_features
-from knowledge.records.icd import icd10_to_icd9, restore_zeros, translate, with_dot
+from knowledge.records.cases import Case, Diagnosis, Titles, join_cases
+from knowledge.records.features import SPACES, code_features, rarity, space_of, word_features
+from knowledge.records.icd import (
+    icd10_to_icd9,
+    restore_zeros,
+    stated_version,
+    translate,
+    with_dot,
+)
 from knowledge.records.parsing import parse_records
-from knowledge.store.staging import Collection, Source, new_database
+from knowledge.records.stored import CASES_SCHEMA, StoredCase, StoredDiagnosis, write_case
+from knowledge.records.tables import (
+    GemRow,
+    Mimic3Diagnosis,
+    Mimic3Title,
+    Mimic4Diagnosis,
+    Mimic4Title,
+    table_rows,
+)
+from knowledge.store.database import new_database
+from knowledge.store.staging import Collection, Source
 from tcrag_core.output.progress import warn
 
-_SCHEMA = """
-CREATE TABLE cases (
-    id INTEGER PRIMARY KEY, source, patient, sex, age, days, died, diagnoses, drugs
-);
+_LOOKUP_SCHEMA = """
 CREATE TABLE features (name TEXT PRIMARY KEY, cases BLOB) WITHOUT ROWID;
 CREATE TABLE icd10 (code TEXT PRIMARY KEY, icd9 TEXT) WITHOUT ROWID;
 """
@@ -28,33 +40,38 @@ _DRUGS_KEPT = 10
 
 
 def build_records(sources: Sequence[Source], folder: Path) -> dict[str, Any]:
-    titles, mapping = _dictionaries(sources)
+    # 1. Read the dictionaries, which serve the cases of every folder.
+    titles = _read_titles(sources)
+    to_icd9 = icd10_to_icd9(_read_gem(sources), _count_icd9_uses(sources))
+
     counts: Counter[str] = Counter()
-    postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
     patients = set()
+    postings: dict[str, array[int]] = defaultdict(lambda: array("i"))  # each feature's cases
     with new_database(folder) as database:
-        database.executescript(_SCHEMA)
-        database.executemany("INSERT INTO icd10 VALUES (?, ?)", mapping.items())
-        for release, case in _cases(sources, titles, counts):
-            number, patient = counts["cases"], f"{release}/{case.patient}"
+        database.executescript(CASES_SCHEMA + _LOOKUP_SCHEMA)
+        database.executemany("INSERT INTO icd10 VALUES (?, ?)", to_icd9.items())
+
+        # 2. Write each case, and note it under each of its features.
+        for number, (release, case) in enumerate(_cases(sources, titles, counts)):
             counts.update(cases=1, cases_without_diagnosis=not case.diagnoses)
-            patients.add(patient)
-            features, listed = _describe(case, mapping, counts)
-            for feature in features:
+            stored = _stored_case(case, release, to_icd9, counts)
+            write_case(database, number, stored)
+            patients.add(stored.patient)
+            for feature in _features(stored):
                 postings[feature].append(number)
-            drugs = [drug for drug, _ in case.drugs.most_common(_DRUGS_KEPT)]
-            facts = (case.source, patient, case.sex, case.age, case.days, case.died)
-            row = (number, *facts, json.dumps(listed), json.dumps(drugs))
-            database.execute("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        rows = (
-            (name, np.asarray(cases, "<i4").tobytes()) for name, cases in sorted(postings.items())
-        )
-        database.executemany("INSERT INTO features VALUES (?, ?)", rows)
-    squares = np.zeros((2, counts["cases"]))  # of each case's vector, in the two spaces
-    for name, cases in postings.items():
-        squares[(CODE, WORD).index(name[0]), cases] += rarity(len(cases), counts["cases"]) ** 2
+
+        # 3. Write each feature's list of cases.
+        for feature, cases in sorted(postings.items()):
+            packed = np.asarray(cases, "<i4").tobytes()
+            database.execute("INSERT INTO features VALUES (?, ?)", (feature, packed))
+
+    # 4. Write the length of each case's vector in each space, which cosines need.
+    squares = np.zeros((len(SPACES), counts["cases"]))
+    for feature, cases in postings.items():
+        squares[space_of(feature), cases] += rarity(len(cases), counts["cases"]) ** 2
     np.save(folder / "norms.npy", np.sqrt(squares))
-    if counts["icd10_untranslated"] and not mapping:
+
+    if counts["icd10_untranslated"] and not to_icd9:
         warn("ICD-10 codes stay untranslated. Index the ICD-9-to-10 GEM file too, --as records.")
     return {"patients": len(patients), **counts}
 
@@ -62,48 +79,84 @@ def build_records(sources: Sequence[Source], folder: Path) -> dict[str, Any]:
 RECORDS = Collection("records", parse_records, build_records)
 
 
-def _dictionaries(sources: Sequence[Source]) -> tuple[dict[tuple[str, int], str], dict[str, str]]:
-    """The title of each (code, version), and the ICD-9 code of each ICD-10 code."""
+def _read_titles(sources: Sequence[Source]) -> Titles:
     titles = {}
-    gem: list[tuple[str, str, str]] = []
-    used: Counter[str] = Counter()
     for source in sources:
-        own = []
-        for table, *cells in source.rows():
-            if table in ("title3", "title4"):
-                titles[cells[0], 10 if cells[2:] == ["10"] else 9] = cells[1]
-            elif table == "gem":
-                own.append(cells)
-            elif table in ("diagnosis3", "diagnosis4"):
-                used[cells[2]] += cells[3:] != ["10"]
-            else:
-                break
-        codes = restore_zeros([cells[0] for cells in own], source.path)
-        gem += ((code, cells[1], cells[2]) for code, cells in zip(codes, own, strict=True))
-    return titles, icd10_to_icd9(gem, used)
+        for mimic3 in table_rows(source, Mimic3Title):
+            titles[mimic3.icd9_code, 9] = mimic3.long_title
+        for mimic4 in table_rows(source, Mimic4Title):
+            titles[mimic4.icd_code, stated_version(mimic4.icd_version)] = mimic4.long_title
+    return titles
+
+
+def _read_gem(sources: Sequence[Source]) -> list[GemRow]:
+    gem = []
+    for source in sources:
+        rows = list(table_rows(source, GemRow))
+        restored = restore_zeros([row.icd9cm for row in rows], source.path)
+        for row, icd9 in zip(rows, restored, strict=True):
+            gem.append(row._replace(icd9cm=icd9))
+    return gem
+
+
+def _count_icd9_uses(sources: Sequence[Source]) -> Counter[str]:
+    uses: Counter[str] = Counter()
+    for source in sources:
+        uses.update(row.icd9_code for row in table_rows(source, Mimic3Diagnosis))
+        for row in table_rows(source, Mimic4Diagnosis):
+            if stated_version(row.icd_version) == 9:
+                uses[row.icd_code] += 1
+    return uses
 
 
 def _cases(
-    sources: Sequence[Source], titles: dict[tuple[str, int], str], counts: Counter[str]
+    sources: Sequence[Source], titles: Titles, counts: Counter[str]
 ) -> Iterator[tuple[int, Case]]:
-    """Releases reuse each other's ids, so each folder is joined by itself."""
+    """Releases reuse each other's ids, so each folder is numbered, and joined by itself."""
     ordered = sorted(sources, key=lambda source: source.folder)
-    for release, (_, tables) in enumerate(groupby(ordered, lambda source: source.folder)):
+    by_folder = groupby(ordered, key=lambda source: source.folder)
+    for release, (_, tables) in enumerate(by_folder):
         for case in join_cases(list(tables), titles, counts):
             yield release, case
 
 
-def _describe(
-    case: Case, mapping: dict[str, str], counts: Counter[str]
-) -> tuple[set[str], list[tuple[str, str, list[str]]]]:
-    """All the case's features, and each diagnosis as (text, code as recorded, code features)."""
-    features, listed = set(), []
-    for _, text, code, version in case.diagnoses:
-        icd9 = translate(code, mapping) if version == 10 else code
-        coded = code_features(icd9, 9) if icd9 else set()
-        if version == 10:
-            counts["icd10_translated" if icd9 else "icd10_untranslated"] += 1
-            coded = coded or code_features(code, 10)
-        features |= coded | word_features(text)
-        listed.append((text, code and with_dot(code, version), sorted(coded)))
-    return features, listed
+def _stored_case(
+    case: Case, release: int, to_icd9: Mapping[str, str], counts: Counter[str]
+) -> StoredCase:
+    return StoredCase(
+        source=case.source,
+        patient=f"{release}/{case.patient}",
+        sex=case.sex,
+        age=case.age,
+        days=case.days,
+        died=case.died,
+        diagnoses=[_stored_diagnosis(diagnosis, to_icd9, counts) for diagnosis in case.diagnoses],
+        drugs=[drug for drug, _ in case.drugs.most_common(_DRUGS_KEPT)],
+    )
+
+
+def _stored_diagnosis(
+    diagnosis: Diagnosis, to_icd9: Mapping[str, str], counts: Counter[str]
+) -> StoredDiagnosis:
+    """Codes are compared in ICD-9, wherever the mapping can translate them."""
+    code = diagnosis.code
+    if not code:
+        return StoredDiagnosis(diagnosis.text, code="", code_features=[])
+    if diagnosis.version == 9:
+        features = code_features(code, 9)
+    else:
+        icd9 = translate(code, to_icd9)
+        if icd9:
+            counts["icd10_translated"] += 1
+            features = code_features(icd9, 9)
+        else:
+            counts["icd10_untranslated"] += 1
+            features = code_features(code, 10)
+    return StoredDiagnosis(diagnosis.text, with_dot(code, diagnosis.version), sorted(features))
+
+
+def _features(case: StoredCase) -> set[str]:
+    features: set[str] = set()
+    for diagnosis in case.diagnoses:
+        features.update(diagnosis.code_features, word_features(diagnosis.text))
+    return features

@@ -7,12 +7,35 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from knowledge.records.icd import dotted_version, with_dot
-from knowledge.store.staging import Source, StagedRow
+from knowledge.records.icd import dotted_version, stated_version, with_dot
+from knowledge.records.tables import (
+    Admission,
+    Mimic3Diagnosis,
+    Mimic3Patient,
+    Mimic4Diagnosis,
+    Mimic4Patient,
+    Prescription,
+    Stay,
+    StayAdmissionDiagnosis,
+    StayDiagnosis,
+    table_rows,
+)
+from knowledge.store.staging import Source
 
-OVER_89 = 90  # all three releases hide greater ages; MIMIC-III shifts them to about 300
-_PRIORITY = {"Primary": 0, "Major": 1}
-_LAST = 999
+Titles = Mapping[tuple[str, int], str]  # by code and version, as a code may exist in both
+_Patient = Mimic3Patient | Mimic4Patient
+
+OVER_89 = 90  # All three releases hide greater ages. MIMIC-III shifts them to about 300.
+
+# A case's diagnoses are listed by rank, lowest first.
+_ADMISSION_RANK = -1
+_PRIORITY_RANKS = {"Primary": 0, "Major": 1}
+_OTHER_PRIORITY_RANK = 2
+_UNNUMBERED_RANK = 999
+
+# These columns identify a case in MIMIC and in eICU.
+_ADMISSION_ID = "hadm_id"
+_STAY_ID = "patientunitstayid"
 
 
 class Diagnosis(NamedTuple):
@@ -29,102 +52,172 @@ class Case:
     sex: str = ""
     age: int | None = None
     days: float | None = None
-    died: bool | None = None  # in this hospital stay. MIMIC-III's expire_flag means ever since.
+    died: bool | None = None  # in this hospital stay, unlike MIMIC-III's expire_flag
     diagnoses: list[Diagnosis] = field(default_factory=list)
     drugs: Counter[str] = field(default_factory=Counter)
 
 
-def join_cases(
-    sources: Sequence[Source], titles: Mapping[tuple[str, int], str], counts: Counter[str]
-) -> Iterator[Case]:
-    """The cases of the tables in one folder."""
-    people = {row[1]: row for s in sources for row in _rows(s, "patient3", "patient4")}
-    cases: dict[str, Case] = {}
+def join_cases(sources: Sequence[Source], titles: Titles, counts: Counter[str]) -> Iterator[Case]:
+    """The cases of the tables in one folder. The rows that are read are added to `counts`."""
+    # 1. Read MIMIC's patients, whose sex and age its admissions need.
+    patients: dict[str, _Patient] = {}
     for source in sources:
-        cases |= {f"h{r[1]}": _admission(r, people, source) for r in _rows(source, "admission")}
-        cases |= {f"s{row[1]}": _stay(row, source) for row in _rows(source, "stay")}
-    drugs: dict[str, Counter[str]] = defaultdict(Counter)
+        patients |= {row.subject_id: row for row in table_rows(source, Mimic3Patient)}
+        patients |= {row.subject_id: row for row in table_rows(source, Mimic4Patient)}
+
+    # 2. Start a case for each admission and each stay.
+    cases = _Cases(titles, counts)
     for source in sources:
-        for row in _rows(source, "diagnosis3", "diagnosis4", "stay_diagnosis", "stay_admission"):
-            icu = row[0].startswith("stay")
-            key, column = ("s", "patientunitstayid") if icu else ("h", "hadm_id")
-            if (case := cases.get(key + row[1])) is None:  # its admissions table was not given
-                case = cases[key + row[1]] = Case(f"{source.path}, {column} {row[1]}", row[1])
-            counts["admission_diagnoses" if row[0] == "stay_admission" else "diagnoses"] += 1
-            case.diagnoses += _stay_diagnoses(row) if icu else _coded(row, titles, counts)
-        for _, admission, drug, kind in _rows(source, "prescription"):
-            counts["prescriptions"] += 1
-            if drug and kind != "BASE":  # the saline that a drug is given in
-                drugs[f"h{admission}"][sys.intern(drug)] += 1
-    for key, case in cases.items():
-        case.diagnoses = sorted(set(case.diagnoses))
-        case.drugs = drugs.pop(key, case.drugs)
-        yield case
+        cases.add_cases(source, patients)
+
+    # 3. Add their diagnoses and drugs.
+    for source in sources:
+        cases.add_diagnoses(source)
+        cases.add_drugs(source)
+    return cases.finished()
 
 
-def _rows(source: Source, *tables: str) -> Iterator[StagedRow]:
-    """A file is one table, so its first row tells whether to read on."""
-    for row in source.rows():
-        if row[0] not in tables:
-            return
-        yield row
+class _Cases:
+    """The cases of one folder while they are being joined.
+
+    Each `add_` method reads a source only if it holds one of that method's tables.
+    """
+
+    def __init__(self, titles: Titles, counts: Counter[str]) -> None:
+        self._titles = titles
+        self._counts = counts
+        self._cases: dict[tuple[str, str], Case] = {}  # by identifying column and id
+        self._drugs: dict[str, Counter[str]] = defaultdict(Counter)  # by hadm_id
+
+    def add_cases(self, source: Source, patients: Mapping[str, _Patient]) -> None:
+        for admission in table_rows(source, Admission):
+            case = _admission_case(admission, patients.get(admission.subject_id), source)
+            self._cases[_ADMISSION_ID, admission.hadm_id] = case
+        for stay in table_rows(source, Stay):
+            self._cases[_STAY_ID, stay.patientunitstayid] = _stay_case(stay, source)
+
+    def add_diagnoses(self, source: Source) -> None:
+        for mimic3 in table_rows(source, Mimic3Diagnosis):
+            self._counts["diagnoses"] += 1
+            case = self._case(_ADMISSION_ID, mimic3.hadm_id, source)
+            case.diagnoses += self._coded(mimic3.seq_num, mimic3.icd9_code, version=9)
+        for mimic4 in table_rows(source, Mimic4Diagnosis):
+            self._counts["diagnoses"] += 1
+            case = self._case(_ADMISSION_ID, mimic4.hadm_id, source)
+            version = stated_version(mimic4.icd_version)
+            case.diagnoses += self._coded(mimic4.seq_num, mimic4.icd_code, version)
+        for eicu in table_rows(source, StayDiagnosis):
+            self._counts["diagnoses"] += 1
+            case = self._case(_STAY_ID, eicu.patientunitstayid, source)
+            case.diagnoses += _stay_diagnoses(eicu)
+        for answer in table_rows(source, StayAdmissionDiagnosis):
+            self._counts["admission_diagnoses"] += 1
+            case = self._case(_STAY_ID, answer.patientunitstayid, source)
+            # Most rows of this table only answer a form's yes-or-no questions.
+            if "|Diagnosis|" in answer.admitdxpath:
+                case.diagnoses.append(Diagnosis(_ADMISSION_RANK, answer.admitdxname))
+
+    def add_drugs(self, source: Source) -> None:
+        for order in table_rows(source, Prescription):
+            self._counts["prescriptions"] += 1
+            is_solvent = order.drug_type == "BASE"  # such as the saline that a drug is given in
+            if order.drug and not is_solvent:
+                self._drugs[order.hadm_id][sys.intern(order.drug)] += 1
+
+    def finished(self) -> Iterator[Case]:
+        for (column, case_id), case in self._cases.items():
+            case.diagnoses = sorted(set(case.diagnoses))
+            if column == _ADMISSION_ID and case_id in self._drugs:
+                case.drugs = self._drugs.pop(case_id)
+            yield case
+
+    def _case(self, column: str, case_id: str, source: Source) -> Case:
+        """The case with this id. It is started here if no table of admissions or stays has it."""
+        case = self._cases.get((column, case_id))
+        if case is None:
+            case = Case(source=f"{source.path}, {column} {case_id}", patient=case_id)
+            self._cases[column, case_id] = case
+        return case
+
+    def _coded(self, seq_num: str, recorded_code: str, version: int) -> list[Diagnosis]:
+        """The diagnosis in one of MIMIC's rows, or none if the row has no code."""
+        code = recorded_code.upper().replace(".", "")
+        if not code:
+            return []
+        rank = int(seq_num) if seq_num.isdecimal() else _UNNUMBERED_RANK
+        text = self._titles.get((code, version))
+        if text is None:
+            self._counts["diagnoses_without_title"] += 1
+            text = f"ICD-{version} {with_dot(code, version)}"
+        return [Diagnosis(rank, text, sys.intern(code), version)]
 
 
-def _admission(row: StagedRow, people: Mapping[str, StagedRow], source: Source) -> Case:
-    _, admission, subject, admitted, left, died = row
-    case = Case(f"{source.path}, hadm_id {admission}", subject)
-    case.died = {"0": False, "1": True}.get(died)
-    start, end = _time(admitted), _time(left)
-    if start and end:
-        case.days = (end - start).total_seconds() / 86400
-    if person := people.get(subject):
-        case.sex = person[2][:1].upper()
-        if start and person[0] == "patient3" and (born := _time(person[3])):
-            case.age = min(int((start - born).days / 365.25), OVER_89)
-        elif start and person[0] == "patient4" and (person[3] + person[4]).isdecimal():
-            case.age = min(int(person[3] or 0) + start.year - int(person[4] or 0), OVER_89)
+def _admission_case(admission: Admission, patient: _Patient | None, source: Source) -> Case:
+    case = Case(
+        source=f"{source.path}, {_ADMISSION_ID} {admission.hadm_id}",
+        patient=admission.subject_id,
+        died={"0": False, "1": True}.get(admission.hospital_expire_flag),
+    )
+    admitted = _time(admission.admittime)
+    discharged = _time(admission.dischtime)
+    if admitted and discharged:
+        case.days = (discharged - admitted).total_seconds() / 86400
+    if patient:
+        case.sex = patient.gender[:1].upper()
+    if patient and admitted:
+        case.age = _age_at(admitted, patient)
     return case
 
 
-def _stay(row: StagedRow, source: Source) -> Case:
-    _, stay, patient, sex, age, admitted, left, status, reason = row
-    case = Case(f"{source.path}, patientunitstayid {stay}", patient)
-    case.sex = {"Female": "F", "Male": "M"}.get(sex, "")
-    case.age = OVER_89 if age.startswith(">") else int(age) if age.isdecimal() else None
-    case.died = {"Alive": False, "Expired": True}.get(status)
-    if all(minutes.removeprefix("-").isdecimal() for minutes in (admitted, left)):
-        case.days = (int(left) - int(admitted)) / 1440
-    if reason:
-        case.diagnoses.append(Diagnosis(-1, reason))
+def _age_at(admitted: datetime, patient: _Patient) -> int | None:
+    if isinstance(patient, Mimic3Patient):
+        born = _time(patient.dob)
+        if born is None:
+            return None
+        years = int((admitted - born).days / 365.25)
+    else:
+        if not (patient.anchor_age + patient.anchor_year).isdecimal():
+            return None
+        years_since_anchor = admitted.year - int(patient.anchor_year or 0)
+        years = int(patient.anchor_age or 0) + years_since_anchor
+    return min(years, OVER_89)
+
+
+def _stay_case(stay: Stay, source: Source) -> Case:
+    case = Case(
+        source=f"{source.path}, {_STAY_ID} {stay.patientunitstayid}",
+        patient=stay.uniquepid,
+        sex={"Female": "F", "Male": "M"}.get(stay.gender, ""),
+        died={"Alive": False, "Expired": True}.get(stay.hospitaldischargestatus),
+    )
+    if stay.age.startswith(">"):
+        case.age = OVER_89
+    elif stay.age.isdecimal():
+        case.age = int(stay.age)
+    if _is_integer(stay.hospitaladmitoffset) and _is_integer(stay.hospitaldischargeoffset):
+        minutes = int(stay.hospitaldischargeoffset) - int(stay.hospitaladmitoffset)
+        case.days = minutes / 1440
+    if stay.apacheadmissiondx:
+        case.diagnoses.append(Diagnosis(_ADMISSION_RANK, stay.apacheadmissiondx))
     return case
 
 
-def _coded(
-    row: StagedRow, titles: Mapping[tuple[str, int], str], counts: Counter[str]
-) -> list[Diagnosis]:
-    """The same string can be a code of both versions, so titles are looked up by both."""
-    rank, code = int(row[2]) if row[2].isdecimal() else _LAST, row[3].upper().replace(".", "")
-    version = 10 if row[4:] == ["10"] else 9
-    if not code:
-        return []
-    if (code, version) not in titles:
-        counts["diagnoses_without_title"] += 1
-    text = titles.get((code, version), f"ICD-{version} {with_dot(code, version)}")
-    return [Diagnosis(rank, text, sys.intern(code), version)]
-
-
-def _stay_diagnoses(row: StagedRow) -> list[Diagnosis]:
-    if row[0] == "stay_admission":  # most of its rows answer a form's yes-or-no questions
-        return [Diagnosis(-1, row[3])] if "|Diagnosis|" in row[2] else []
-    _, _, path, listed, priority = row
-    # organ system|group|diagnosis|detail|detail
-    parts = path.split("|")
-    rank, text = _PRIORITY.get(priority, 2), sys.intern(", ".join(parts[2:] or parts[-1:]))
-    codes = [code.strip().upper() for code in listed.split(",")]
-    for version in (9, 10):  # a list gives the same diagnosis in both, or in ICD-10 alone
-        if found := [code for code in codes if dotted_version(code) == version]:
-            return [Diagnosis(rank, text, code.replace(".", ""), version) for code in found]
+def _stay_diagnoses(row: StayDiagnosis) -> list[Diagnosis]:
+    rank = _PRIORITY_RANKS.get(row.diagnosispriority, _OTHER_PRIORITY_RANK)
+    # Leave out the organ system and the group, unless nothing follows them.
+    parts = row.diagnosisstring.split("|")
+    text = sys.intern(", ".join(parts[2:] or parts[-1:]))
+    # The codes give the same diagnosis in both versions, or in ICD-10 alone.
+    codes = [code.strip().upper() for code in row.icd9code.split(",")]
+    for version in (9, 10):
+        of_version = [code for code in codes if dotted_version(code) == version]
+        if of_version:
+            return [Diagnosis(rank, text, code.replace(".", ""), version) for code in of_version]
     return [Diagnosis(rank, text)]
+
+
+def _is_integer(text: str) -> bool:
+    return text.removeprefix("-").isdecimal()
 
 
 def _time(text: str) -> datetime | None:

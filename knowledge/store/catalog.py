@@ -27,40 +27,43 @@ _RECORDED = FIXED | {"reranker", "reranker_english_only"}
 def recorded_settings(folder: Path) -> dict[str, Any]:
     """The settings that the knowledge base was built with; empty if there is none yet."""
     manifest = KNOWLEDGE_BASE.read(folder)
-    inputs = manifest.inputs if manifest and manifest.results else {}
-    return {key: value for key, value in inputs.items() if key in _RECORDED}
+    if not manifest or not manifest.results:
+        return {}
+    return {key: value for key, value in manifest.inputs.items() if key in _RECORDED}
 
 
 def require_same(
     folder: Path, manifest: Manifest, settings: KnowledgeSettings, keys: set[str]
 ) -> None:
-    for key in sorted(keys) if "documents" in manifest.results else ():
-        if (recorded := manifest.inputs[key]) != getattr(settings, key):
+    """Fail if the stored documents were built with other values of the settings in `keys`."""
+    if "documents" not in manifest.results:
+        return
+    for key in sorted(keys):
+        recorded = manifest.inputs[key]
+        wanted = getattr(settings, key)
+        if recorded != wanted:
             raise TcragError(
                 f"{folder} was built with knowledge.{key}={json.dumps(recorded)}, and cannot be "
-                f"used with {getattr(settings, key)}. Use the first, or index into a new folder."
+                f"used with {wanted}. Use the first, or index into a new folder."
             )
 
 
 def opening(folder: Path) -> AbstractContextManager[None]:
-    """Around the libraries that open a collection's files."""
+    """Report a library's failure to open a collection's files as damage to `folder`."""
     kinds = (ValueError, LookupError, TypeError, RuntimeError, EOFError)
     return explained(f"{folder} is damaged or incomplete", "Index into a new folder.", *kinds)
-
-
-def file_name(path: Path) -> str:
-    """What a file is known by. A link that is pointed elsewhere is still the same file, changed."""
-    return str(path.parent.resolve() / path.name)
 
 
 class Catalog:
     """A knowledge base that this process alone is writing."""
 
     def __init__(self, folder: Path, manifest: Manifest, settings: KnowledgeSettings) -> None:
-        self.folder, self.settings, self._manifest = folder, settings, manifest
+        self.folder = folder
+        self.settings = settings
+        self._manifest = manifest
 
     def sources(self, paths: Sequence[str | Path]) -> list[Path]:
-        """The files of `paths`, but for those of the knowledge base itself."""
+        """The files of `paths`, except those that lie inside the knowledge base itself."""
         inside = self.folder.resolve()
         return [file for file in find_files(paths) if not file.resolve().is_relative_to(inside)]
 
@@ -79,7 +82,8 @@ def writing(folder: Path, settings: KnowledgeSettings) -> Iterator[Catalog]:
         earlier = KNOWLEDGE_BASE.claim(folder)
         collections = earlier.results if earlier else {}
         has_vectors = earlier and "documents" in collections and earlier.inputs["embedder"]
-        if settings.embedder and not (has_vectors or settings.embedder_url or can_run_locally()):
+        can_embed = settings.embedder_url or can_run_locally()
+        if settings.embedder and not can_embed and not has_vectors:
             warn("indexing for full-text search alone: install the `local` extra for vectors too")
             settings = settings.model_copy(update={"embedder": None})
         if earlier:
@@ -87,5 +91,5 @@ def writing(folder: Path, settings: KnowledgeSettings) -> Iterator[Catalog]:
         inputs = settings.model_dump(mode="json", include=_RECORDED)
         manifest = KNOWLEDGE_BASE.manifest(inputs, collections, complete=bool(collections))
         if not collections:
-            manifest.write(folder)  # marks the folder as ours
+            manifest.write(folder)  # This marks the folder as a knowledge base.
         yield Catalog(folder, manifest, settings)

@@ -1,41 +1,40 @@
 """Index a collection that is built from all its files at once: graph, records or encyclopedia.
 
-Each file is parsed once into staged rows, kept under its content's digest. A change parses that
-file alone, builds a new folder from all staged rows, and then publishes it.
+Each file is parsed once into staged rows, kept under its content's digest. When a file changes,
+only that file is parsed again. A new folder is then built from all staged rows, and published.
 """
 
 import json
 import shutil
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from data_prep.readers.reading import Reader, content_digest, file_stamp
-from knowledge.store.catalog import Catalog, file_name, opening
+from data_prep.readers.reading import content_digest
+from knowledge.store.catalog import Catalog, opening
+from knowledge.store.ledger import GivenFiles, deleted_files, ledger_name, stamp_of
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, track
 from tcrag_core.storage.atomic import new_folder, write_json, writing_to
 from tcrag_core.storage.manifest import digest
 
 StagedRow = list[Any]  # JSON values, of which the first says what kind of row it is
-DATABASE = "index.sqlite"
 _LEDGER = "sources.json"
+_STAGED = "staged"
 _ROWS_A_LINE = 10_000
 
 
 @dataclass(frozen=True)
 class Source:
+    """One of the user's files, and the file that holds its staged rows."""
+
     path: str  # as the user gave it
-    folder: str  # absolute; tables that lie together belong together
+    folder: str  # absolute; the tables in one folder belong together
     staged: Path
 
     def rows(self) -> Iterator[StagedRow]:
-        with self.staged.open(encoding="utf-8") as file:
-            for line in file:
-                yield from json.loads(line)
+        return _read_rows(self.staged)
 
 
 @dataclass(frozen=True)
@@ -46,102 +45,128 @@ class Collection:
     settings: object = None  # whatever else changes what `parse` gives
 
 
+@dataclass(frozen=True)
+class _LedgerEntry:
+    path: str  # as the user gave it
+    staged: str  # the name of the file of staged rows
+    stamp: str  # empty if an error cut the file short, so that the next run tries again
+
+
+_Ledger = dict[str, _LedgerEntry]
+
+
 def index_collection(
     catalog: Catalog, collection: Collection, paths: Sequence[str | Path], prune: bool = False
 ) -> dict[str, Any]:
-    home, earlier = catalog.folder / collection.name, catalog.published(collection.name)
-    with opening(catalog.folder):
-        before = json.loads((home / earlier["build"] / _LEDGER).read_bytes()) if earlier else {}
-    ledger = {name: entry for name, entry in before.items() if not prune or Path(name).exists()}
-    pruned, files, reader = len(before) - len(ledger), catalog.sources(paths), Reader()
-    for path in track(files, "files", len(files)):
-        name = file_name(path)
-        with reader.attempt(path):
-            stamp = digest([file_stamp(path), collection.settings])
-            if ledger.get(name, {}).get("stamp") != stamp:
-                _stage(collection, path, home, ledger.setdefault(name, {}), stamp)
-    ledger = {name: entry for name, entry in sorted(ledger.items()) if entry}
-    if not pruned and not (ledger.keys() & {file_name(f) for f in files} if paths else ledger):
-        raise reader.nothing_read(paths)
-    build = digest([(name, entry["staged"]) for name, entry in ledger.items()])
-    counts = {key: value for key, value in earlier.items() if key != "build"}
-    if build != earlier.get("build"):
+    home = catalog.folder / collection.name
+    counts = catalog.published(collection.name)
+    earlier_build = counts.get("build")
+
+    # 1. Start from the published build's ledger, less the files that are pruned.
+    earlier_ledger: _Ledger = {}
+    if counts:
+        with opening(catalog.folder):
+            earlier_ledger = _read_ledger(home / counts.pop("build"))
+    ledger = dict(earlier_ledger)
+    pruned = deleted_files(ledger) if prune else []
+    for name in pruned:
+        del ledger[name]
+
+    # 2. Stage the files that are new or changed.
+    given = GivenFiles(catalog, paths)
+    for path in given.with_progress():
+        with given.reader.attempt(path):
+            _stage(collection, path, home, ledger)
+    ledger = dict(sorted(ledger.items()))
+    if not pruned:
+        given.require_any_indexed(ledger)
+
+    # 3. Build a new folder, unless the published one was built from the same rows.
+    build = digest([(name, entry.staged) for name, entry in ledger.items()])
+    if build != earlier_build:
         say(f"building the {collection.name} from {len(ledger):,} file(s)")
-        sources = [
-            Source(entry["path"], str(Path(name).parent), home / "staged" / entry["staged"])
-            for name, entry in ledger.items()
-        ]
         with new_folder(home / build) as folder:
-            counts = {"files": len(ledger), **collection.build(sources, folder)}
-    write_json(home / build / _LEDGER, ledger)
+            counts = {"files": len(ledger), **collection.build(_sources(ledger, home), folder)}
+
+    # 4. Publish it. The build before it stays, for a reader that is just opening it.
+    write_json(home / build / _LEDGER, {name: asdict(entry) for name, entry in ledger.items()})
     catalog.publish(collection.name, {"build": build, **counts})
-    _tidy(home, {build, earlier.get("build")}, {entry["staged"] for entry in ledger.values()})
-    changed = sum(before.get(n, {}).get("staged") != e["staged"] for n, e in ledger.items())
-    return counts | {
-        "files_changed": changed,
-        "files_pruned": pruned,
-        "unreadable": reader.unreadable,
-    }
+    _delete_unused(home, {build, earlier_build}, ledger)
+    added = ledger.keys() - earlier_ledger.keys()
+    return counts | given.report(changed=len(added), pruned=len(pruned))
 
 
-def _stage(
-    collection: Collection, path: Path, home: Path, entry: dict[str, str], stamp: str
-) -> None:
-    """Update `entry`. A failing file keeps its last whole version, or counts as far as it went."""
-    staged = home / "staged" / digest([content_digest(path), path.name, collection.settings])
+def _read_ledger(build: Path) -> _Ledger:
+    stored = json.loads((build / _LEDGER).read_bytes())
+    return {name: _LedgerEntry(**entry) for name, entry in stored.items()}
+
+
+def _sources(ledger: _Ledger, home: Path) -> list[Source]:
+    return [
+        Source(path=entry.path, folder=str(Path(name).parent), staged=home / _STAGED / entry.staged)
+        for name, entry in ledger.items()
+    ]
+
+
+def _stage(collection: Collection, path: Path, home: Path, ledger: _Ledger) -> None:
+    """Bring one file's staged rows and its ledger entry up to date.
+
+    A file that fails midway keeps its last whole version. If it has none, the rows that were read
+    before the failure are used.
+    """
+    name = ledger_name(path)
+    stamp = stamp_of(path, collection.settings)
+    earlier_stamp = ledger[name].stamp if name in ledger else ""
+    if stamp == earlier_stamp:
+        return
+    staged = home / _STAGED / digest([content_digest(path), path.name, collection.settings])
     if not staged.exists():
         staged.parent.mkdir(parents=True, exist_ok=True)
-        partial, batch, count = staged.with_suffix(".partial"), [], 0
+        partial = staged.with_suffix(".partial")
         try:
-            with partial.open("w", encoding="utf-8") as file:
-                try:
-                    for row in track(collection.parse(path), f"rows of {path.name}"):
-                        batch.append(row)
-                        if (count := count + 1) % _ROWS_A_LINE == 0:
-                            file.write(json.dumps(batch, ensure_ascii=False) + "\n")
-                            batch.clear()
-                finally:
-                    file.write(json.dumps(batch, ensure_ascii=False) + "\n")
+            _write_rows(track(collection.parse(path), f"rows of {path.name}"), partial)
         except TcragError:
-            if count and not entry.get("stamp"):
-                entry.update(path=str(path), staged=partial.name, stamp="")
+            has_whole_version = bool(earlier_stamp)
+            if not has_whole_version and _has_rows(partial):
+                ledger[name] = _LedgerEntry(path=str(path), staged=partial.name, stamp="")
             raise
         except OSError:
             partial.unlink(missing_ok=True)
-            with writing_to(staged):
+            with writing_to(staged):  # This adds the file's name to the error.
                 raise
         partial.rename(staged)
-    entry.update(path=str(path), staged=staged.name, stamp=stamp)
+    ledger[name] = _LedgerEntry(path=str(path), staged=staged.name, stamp=stamp)
 
 
-def _tidy(home: Path, builds: set[str | None], staged: set[str]) -> None:
-    """The build before the last stays, for a reader that is just opening it."""
+def _write_rows(rows: Iterable[StagedRow], staged: Path) -> None:
+    """Write a JSON list of many rows on each line. Rows that come before an error are kept."""
+    batch = []
+    with staged.open("w", encoding="utf-8") as file:
+        try:
+            for row in rows:
+                batch.append(row)
+                if len(batch) == _ROWS_A_LINE:
+                    file.write(json.dumps(batch, ensure_ascii=False) + "\n")
+                    batch.clear()
+        finally:
+            file.write(json.dumps(batch, ensure_ascii=False) + "\n")
+
+
+def _read_rows(staged: Path) -> Iterator[StagedRow]:
+    with staged.open(encoding="utf-8") as file:
+        for line in file:
+            yield from json.loads(line)
+
+
+def _has_rows(staged: Path) -> bool:
+    return next(_read_rows(staged), None) is not None
+
+
+def _delete_unused(home: Path, kept_builds: set[str | None], ledger: _Ledger) -> None:
     for path in home.iterdir():
-        if path.is_dir() and path.name not in (*builds, "staged"):
+        if path.is_dir() and path.name != _STAGED and path.name not in kept_builds:
             shutil.rmtree(path)
-    for path in (home / "staged").iterdir():
-        if path.name not in staged:
+    in_use = {entry.staged for entry in ledger.values()}
+    for path in (home / _STAGED).iterdir():
+        if path.name not in in_use:
             path.unlink()
-
-
-@contextmanager
-def new_database(folder: Path) -> Iterator[sqlite3.Connection]:
-    """The folder is published only when complete, so the database needs no journal."""
-    try:
-        with closing(sqlite3.connect(folder / DATABASE)) as database:
-            database.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -262144;")
-            yield database
-            database.commit()
-    except sqlite3.OperationalError as error:
-        raise TcragError(f"Could not write {folder / DATABASE}: {error}.") from error
-
-
-def open_database(folder: Path) -> sqlite3.Connection:
-    """Read-only, and safe to share between threads."""
-    address = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro&immutable=1"
-    try:
-        database = sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
-        database.execute("SELECT count(*) FROM sqlite_master")
-    except sqlite3.DatabaseError as error:
-        raise TcragError(f"{folder / DATABASE} is damaged ({error}). Index anew.") from error
-    return database

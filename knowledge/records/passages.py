@@ -1,0 +1,119 @@
+"""Write a cohort, or a single case, as a passage for the model to read."""
+
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from data_prep.readers.document import stable_id
+from knowledge.records.cases import OVER_89
+from knowledge.records.concepts import Concept
+from knowledge.records.features import word_features
+from knowledge.records.stored import StoredCase
+from knowledge.tool import Passage
+
+_DIAGNOSES_SHOWN = 8  # of a single case
+_MATCHING_LISTED = 3  # of a cohort's diagnoses that match the query
+_OTHERS_LISTED = 5  # of its other diagnoses
+_DRUGS_LISTED = 5
+
+
+def cohort_passage(sample: list[StoredCase], cohort_size: int, concepts: list[Concept]) -> Passage:
+    """Describe a cohort from a sample of its cases, which may be all of them."""
+    matching: Counter[str] = Counter()
+    others: Counter[str] = Counter()
+    drugs: Counter[str] = Counter()
+    for case in sample:
+        its_matching, its_others = _split_diagnoses(case, concepts)
+        matching.update(its_matching)
+        others.update(its_others)
+        drugs.update(case.drugs)
+
+    described = f"a random {len(sample)}" if len(sample) < cohort_size else "these"
+    lines = [
+        f"{cohort_size:,} similar stays, with: {_commonest(matching, _MATCHING_LISTED)}.",
+        f"In {described}: {', '.join(_cohort_facts(sample))}.",
+    ]
+    if others:
+        lines.append(f"Other diagnoses: {_commonest(others, _OTHERS_LISTED)}.")
+    if drugs:
+        lines.append(f"Most ordered drugs: {_commonest(drugs, _DRUGS_LISTED)}.")
+    lines.append("This describes past patients, and predicts nothing.")
+    text = "\n".join(lines)
+
+    # A case's source is its file, a comma, and its id.
+    files = dict.fromkeys(case.source.rpartition(", ")[0] for case in sample)
+    return Passage(stable_id(text), text, f"cohort in {', '.join(files)}", score=1.0)
+
+
+def case_passage(case: StoredCase, concepts: list[Concept], score: float) -> Passage:
+    first_codes: dict[str, str] = {}
+    for diagnosis in case.diagnoses:
+        first_codes.setdefault(diagnosis.text, diagnosis.code)
+    matching, others = _split_diagnoses(case, concepts)
+    shown = []
+    for title in (matching + others)[:_DIAGNOSES_SHOWN]:
+        code = first_codes[title]
+        shown.append(f"{title} ({code})" if code else title)
+    not_shown = len(first_codes) - len(shown)
+    if not_shown:
+        shown.append(f"and {not_shown} more")
+
+    text = f"{', '.join(_case_facts(case))}.\nDiagnoses: {'; '.join(shown)}."
+    if case.drugs:
+        text += f"\nDrugs: {', '.join(case.drugs[:_DRUGS_LISTED])}."
+    return Passage(stable_id(Path(case.source).name, text), text, case.source, score)
+
+
+def _cohort_facts(cases: list[StoredCase]) -> list[str]:
+    """Each figure counts only the cases for which it is known."""
+    patients = {case.patient for case in cases}
+    ages = [case.age for case in cases if case.age is not None]
+    sexes = [case.sex for case in cases if case.sex]
+    days = [case.days for case in cases if case.days is not None]
+    deaths = [case.died for case in cases if case.died is not None]
+
+    facts = [f"{len(patients)} patients"]
+    if ages:
+        facts.append(f"median age {_age(round(median(ages)))}")
+    if sexes:
+        facts.append(f"{sexes.count('F')} of {len(sexes)} female")
+    if days:
+        facts.append(f"median {median(days):.1f} days in hospital")
+    if deaths:
+        facts.append(f"{sum(deaths)} of {len(deaths)} stays ended in death")
+    return facts
+
+
+def _case_facts(case: StoredCase) -> list[str]:
+    facts = [{"F": "Female", "M": "Male"}.get(case.sex, "Patient")]
+    if case.age is not None:
+        facts.append(f"age {_age(case.age)}")
+    if case.days is not None:
+        facts.append(f"{case.days:.1f} days in hospital")
+    if case.died is not None:
+        facts.append("died in hospital" if case.died else "left alive")
+    return facts
+
+
+def _split_diagnoses(case: StoredCase, concepts: list[Concept]) -> tuple[list[str], list[str]]:
+    """The titles of the diagnoses that fit one of the concepts best, and those of the others."""
+    features_by_title = {
+        diagnosis.text: word_features(diagnosis.text).union(diagnosis.code_features)
+        for diagnosis in case.diagnoses
+    }
+    matching: list[str] = []
+    for concept in concepts:
+        overlaps = {title: len(concept & features) for title, features in features_by_title.items()}
+        best = max(overlaps.values(), default=0)
+        if best > 0:
+            matching += [title for title, overlap in overlaps.items() if overlap == best]
+    others = [title for title in features_by_title if title not in matching]
+    return list(dict.fromkeys(matching)), others
+
+
+def _age(years: int) -> str:
+    return "over 89" if years >= OVER_89 else str(years)
+
+
+def _commonest(counts: Counter[str], limit: int) -> str:
+    return "; ".join(f"{text} ({count})" for text, count in counts.most_common(limit))

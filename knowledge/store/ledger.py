@@ -1,0 +1,57 @@
+"""How every collection keeps account of the files that it was given.
+
+A collection's ledger has an entry for each file, under the file's `ledger_name`. The entry holds
+a stamp and a digest of the content. A file whose stamp is unchanged is not opened, and a file
+whose digest is unchanged is not parsed. The rest of an entry depends on the collection.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from data_prep.readers.reading import Reader, file_stamp
+from knowledge.store.catalog import Catalog
+from tcrag_core.output.progress import track
+from tcrag_core.storage.manifest import digest
+
+
+def ledger_name(path: Path) -> str:
+    """A link is not followed, so pointing it elsewhere counts as a change to the same file."""
+    return str(path.parent.resolve() / path.name)
+
+
+def stamp_of(path: Path, read_settings: object) -> str:
+    """A digest of the file's size and time, and of the settings that it is read with."""
+    return digest([file_stamp(path), read_settings])
+
+
+def deleted_files(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not Path(name).exists()]
+
+
+class GivenFiles:
+    """The files that one run of indexing is given, and which of them could not be read."""
+
+    def __init__(self, catalog: Catalog, paths: Sequence[str | Path]) -> None:
+        self._paths = paths
+        self._files = catalog.sources(paths)
+        self.names = {ledger_name(file) for file in self._files}
+        self.reader = Reader()
+
+    def with_progress(self) -> Iterator[Path]:
+        return track(self._files, "files", len(self._files))
+
+    def require_any_indexed(self, indexed_names: Iterable[str]) -> None:
+        """Fail unless a given file is indexed. If no path was given, any indexed file will do."""
+        indexed = set(indexed_names)
+        if self._paths:
+            indexed &= self.names
+        if not indexed:
+            raise self.reader.nothing_read(self._paths)
+
+    def report(self, *, changed: int, pruned: int) -> dict[str, Any]:
+        return {
+            "files_changed": changed,
+            "files_pruned": pruned,
+            "unreadable": self.reader.unreadable,
+        }
