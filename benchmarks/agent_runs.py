@@ -66,10 +66,8 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", help="such as agent.paper=true")
     parser.add_argument("--work", type=Path, default=Path("runs/agent"), help="gets the traces")
     args = parser.parse_args()
-    recipe, sets = (
-        load_recipe("laptop", ["agent.seed=0", *args.overrides]),
-        question_sets(args.data, "dev"),
-    )
+    recipe = load_recipe("laptop", ["agent.seed=0", *args.overrides])
+    sets = question_sets(args.data, "dev")
     questions = sets["BioASQ"][:15] + sets["HotpotQA"][:15]
     # One pool: the snippets of these BioASQ questions, and all ten paragraphs of the others.
     ids = [f"id {question.id}" for question in questions]
@@ -80,7 +78,8 @@ def main() -> None:
         index_documents(catalog, [args.work / "pool.json"])
 
     engine = LocalEngine(model_folder(recipe.model))
-    prefills, started = watch_prefills(engine._target), time.monotonic()
+    prefills = watch_prefills(engine._target)
+    started = time.monotonic()
     agent = Agent(engine, open_tools(catalog.folder), recipe.agent)
     results = asyncio.run(answer_all(agent, [question.text for question in questions]))
     for number, result in enumerate(results):

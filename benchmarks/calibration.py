@@ -22,9 +22,11 @@ def trial_results(
     world: str, questions: int, risk: float, trials: int
 ) -> tuple[float, float, float]:
     """The share of trials in which the true risk held, their mean coverage, and the best one."""
-    grid, random = np.linspace(0, 1, 10_001)[1:], np.random.default_rng(0)
+    grid = np.linspace(0, 1, 10_001)[1:]
+    random = np.random.default_rng(0)
     true_risk = WORLDS[world](grid).cumsum() / np.arange(1, len(grid) + 1)  # below each value
-    held, coverage = [], []
+    held = []
+    coverage = []
     for _ in range(trials):
         values = random.random(questions)
         right = random.random(questions) >= WORLDS[world](values)

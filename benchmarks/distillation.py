@@ -23,7 +23,10 @@ from tcrag_core.intervals import ratio_interval
 from tcrag_core.models import model_folder
 from tcrag_core.storage.atomic import new_folder
 
-QUESTIONS, REPORTED, COMPARED, LOOKAHEAD = 64, 16, 10, 3
+QUESTIONS = 64
+REPORTED = 16
+COMPARED = 10
+LOOKAHEAD = 3
 SETTINGS = [
     f"draft.questions={QUESTIONS}",
     "draft.samples=2",

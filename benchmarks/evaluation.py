@@ -31,14 +31,16 @@ PARTS = ("dev", "report", "noise", "paths", "chinese", "calibrate")
 
 class Runs:
     def __init__(self, data: Path, work: Path) -> None:
-        self.data, self.work = data, work
+        self.data = data
+        self.work = work
         self._engine = cache(lambda: open_engine(model=RECIPE.model))
 
     def both_sets(
         self, part: str, split: str, methods: Sequence[str], limit: int | None = None
     ) -> None:
         """Each set is searched in all the passages of its files, and the rows are pooled."""
-        noise, folders = "structural-irrelevant" if part == "noise" else None, []
+        noise = "structural-irrelevant" if part == "noise" else None
+        folders = []
         for name, questions in question_sets(self.data, split).items():
             files = question_files(self.data, split)[name]
             kb = self._pool(files)

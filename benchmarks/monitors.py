@@ -52,11 +52,14 @@ class Evidence:
 @dataclass
 class EveryMonitor:
     seen: JudgedAnswer = field(default_factory=dict)
-    name, sigma, top_k = "all", 1.0, 20
+    name = "all"
+    sigma = 1.0
+    top_k = 20
 
     async def value(self, moment: Moment) -> float:
         self.seen = {name: await MONITORS[name].value(moment) for name in MEASURED}
-        self.seen["text"], self.seen["logprobs"] = moment.body.text, moment.logprobs
+        self.seen["text"] = moment.body.text
+        self.seen["logprobs"] = moment.logprobs
         self.seen["evidence"] = [passage.text for passage in moment.stack.passages]
         return 0
 
@@ -74,7 +77,8 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[JudgedAnsw
     ]
     if not jobs:
         return rows
-    recipe, turn = load_recipe("laptop"), asyncio.Semaphore(CONCURRENCY)
+    recipe = load_recipe("laptop")
+    turn = asyncio.Semaphore(CONCURRENCY)
     engine = open_engine(model=recipe.model)
 
     async def answer(
@@ -120,7 +124,8 @@ def auroc(scores: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
 
 def auroc_with_interval(rows: list[JudgedAnswer], name: str) -> str:
     """The bootstrap draws questions, since a question's two answers belong together."""
-    scores, right = np.array(values(rows, name)), np.array([row["right"] for row in rows])
+    scores = np.array(values(rows, name))
+    right = np.array([row["right"] for row in rows])
     ids = np.array([row["id"] for row in rows])
     groups = [np.flatnonzero(ids == each) for each in dict.fromkeys(ids)]
     picks = np.random.default_rng(0).integers(len(groups), size=(2000, len(groups)))
@@ -151,12 +156,11 @@ def report(rows: list[JudgedAnswer]) -> None:
 
 
 def fit(rows: list[JudgedAnswer]) -> None:
-    names, right = (
-        [name for name in WEIGHTS if name != "bias"],
-        np.array([r["right"] for r in rows]),
-    )
+    names = [name for name in WEIGHTS if name != "bias"]
+    right = np.array([r["right"] for r in rows])
     table = np.array([[row[name] for name in names] for row in rows])
-    mean, spread = table.mean(0), table.std(0)
+    mean = table.mean(0)
+    spread = table.std(0)
     model = LogisticRegression(C=0.3).fit((table - mean) / spread, right)
     slopes = model.coef_[0] / spread
     weights = {"bias": model.intercept_[0] - slopes @ mean, **dict(zip(names, slopes, strict=True))}

@@ -25,7 +25,8 @@ STEPS = ("Thought:", "Backtrack:", "Plan:", "Search documents:", "Summary:", "Th
 class InstantEngine:
     """The real tokenizer, since rendering prompts is the loop's work."""
 
-    context_length, fingerprint = 8192, "instant"
+    context_length = 8192
+    fingerprint = "instant"
 
     def __init__(self) -> None:
         folder = model_folder(load_recipe("laptop").model, weights=False)

@@ -98,11 +98,13 @@ def build(task: Task, work: Path) -> ChunkTable:
 
 def measure(task: Task, split: str, work: Path) -> dict[str, list[float]]:
     """Ours gets five passages. Each baseline gets five different documents."""
-    settings, table = load_recipe("laptop").knowledge, build(task, work)
+    settings = load_recipe("laptop").knowledge
+    table = build(task, work)
     embedder = open_embedder(settings)
     assert embedder
     reranker = Reranker(open_cross_encoder(settings), embedder, settings.reranker_english_only)
-    search, texts = DocumentSearch(table, embedder, reranker), [q for q, _ in task.queries[split]]
+    search = DocumentSearch(table, embedder, reranker)
+    texts = [q for q, _ in task.queries[split]]
     nearest = (table.by_vector(vector, 50) for vector in embedder.embed(texts, query=True))
     rankings = {
         "tcrag": [

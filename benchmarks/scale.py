@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-CHUNKS, ENTITIES, RELATIONS = 1_000_000, 1_300_000, 3_600_000
+CHUNKS = 1_000_000
+ENTITIES = 1_300_000
+RELATIONS = 3_600_000
 DIMENSIONS = 768  # GTE's
 QUERIES = 300
 RANDOM = np.random.default_rng(0)
@@ -59,8 +61,10 @@ def build_documents(folder: Path, scale: float) -> None:
 
 def build_graph(folder: Path, scale: float) -> None:
     """Every entity is the head of an edge. Tails follow a power law, which makes hubs."""
-    entities, relations = int(ENTITIES * scale), int(RELATIONS * scale)
-    heads, tails = np.arange(relations) % entities, zipf(relations, entities, 0.9)
+    entities = int(ENTITIES * scale)
+    relations = int(RELATIONS * scale)
+    heads = np.arange(relations) % entities
+    tails = zipf(relations, entities, 0.9)
     triples = zip(heads.tolist(), zipf(relations, 24).tolist(), tails.tolist(), strict=True)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "triples.csv").open("w") as file:
@@ -102,10 +106,8 @@ def measure(kind: str, folder: Path, scale: float) -> dict[str, float]:
     import_module("knowledge.documents.search" if kind == "documents" else "knowledge.base")
     imported = time.perf_counter()
     find, queries = (open_documents if kind == "documents" else open_graph)(folder, scale)
-    times, latencies = (
-        {"import_s": imported - started, "open_s": time.perf_counter() - imported},
-        [],
-    )
+    times = {"import_s": imported - started, "open_s": time.perf_counter() - imported}
+    latencies = []
     for query in queries:
         started = time.perf_counter()
         assert find(query)

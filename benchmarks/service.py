@@ -34,12 +34,16 @@ _PASSAGE = "The normal central venous pressure of ticket {} is 5 to 12 cmH2O. " 
 class Scripted:
     """The model, the tool and the reranker. A question is a search and a conclusion."""
 
-    fingerprint, context_length = "scripted", 8192
-    name, description = "documents", "find passages."
+    fingerprint = "scripted"
+    context_length = 8192
+    name = "documents"
+    description = "find passages."
 
     def __init__(self, seconds: float) -> None:
         files = TokenizerFiles.read(model_folder(load_recipe("laptop").model, weights=False))
-        self.tokenizer, self.reranker, self._seconds = ChatTokenizer(files), Reranker(self), seconds
+        self.tokenizer = ChatTokenizer(files)
+        self.reranker = Reranker(self)
+        self._seconds = seconds
         self._conclusion = self.tokenizer.encode("Conclusion:")
 
     async def choose(
@@ -87,7 +91,8 @@ async def ask(session: aiohttp.ClientSession, url: str, ticket: int) -> str:
 
 
 async def load(url: str, server: psutil.Process, args: argparse.Namespace) -> dict[str, object]:
-    tickets, deadline = count(1), time.monotonic() + args.seconds
+    tickets = count(1)
+    deadline = time.monotonic() + args.seconds
     added: list[float] = []
     faults = {"lost": 0, "mixed_up": 0}
 
@@ -99,7 +104,8 @@ async def load(url: str, server: psutil.Process, args: argparse.Namespace) -> di
             faults["lost"] += f"For ticket {ticket} it is 5 to 12" not in text
             faults["mixed_up"] += set(re.findall(r"ticket (\d+)[ ?]", text)) != {str(ticket)}
 
-    memory, cpu = [], sum(server.cpu_times()[:2])
+    memory = []
+    cpu = sum(server.cpu_times()[:2])
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
         clients = asyncio.gather(*map(client, range(args.clients)))
         for _ in range(6):
@@ -121,7 +127,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--latency", type=float, default=2, help="the model's mean, in seconds")
     args = parser.parse_args()
-    model, settings = Scripted(args.latency), ServiceSettings(concurrency=args.clients)
+    model = Scripted(args.latency)
+    settings = ServiceSettings(concurrency=args.clients)
     app = create_app(Backend(lambda: model, lambda: [model], AgentSettings()), settings)
     with listen("127.0.0.1", 0, "service", KEY) as listening:
         serve = http_server(app, settings).run

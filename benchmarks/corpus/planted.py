@@ -41,7 +41,8 @@ def questions(data: Path, hosts: list[str], draw: random.Random) -> Iterator[tup
     for name in EXCLUDED:
         for n, question in enumerate(draw.sample(read_questions(data / name), EACH)):
             letters, options = (list(each) for each in zip(*question.options, strict=True))
-            stem, manner = question.text.rpartition(f"\n{letters[0]}. ")[0], MANNERS[n % 4]
+            stem = question.text.rpartition(f"\n{letters[0]}. ")[0]
+            manner = MANNERS[n % 4]
             if manner == "options shuffled":
                 draw.shuffle(options)
             lines = [
@@ -65,7 +66,8 @@ def jaccard(one: str, other: str) -> float:
 
 
 def main() -> None:
-    args, draw = arguments(__doc__), random.Random(1)
+    args = arguments(__doc__)
+    draw = random.Random(1)
     prepare([], args.work / "public", qwen_recipe(args.data, SOURCES))
     pool = [
         d
@@ -79,10 +81,12 @@ def main() -> None:
     ]
     asked = list(questions(args.data, [d["text"][:500] for d in pool], draw))
     texts = [edited(d["text"], draw) for d in originals] + [text for _, text in asked]
-    plants, out = args.work.resolve() / "plants.jsonl", args.work / "planted"
+    plants = args.work.resolve() / "plants.jsonl"
+    out = args.work / "planted"
     write_text(plants, "".join(json.dumps({"text": text}) + "\n" for text in texts))
     totals = prepare([], out, qwen_recipe(args.data, SOURCES | {"plants": [str(plants)]})).results
-    dropped, kept = dropped_documents(out), {d["id"]: d["text"] for d in kept_documents(out)}
+    dropped = dropped_documents(out)
+    kept = {d["id"]: d["text"] for d in kept_documents(out)}
     fate = {
         int(d["origin"].rpartition(" ")[2]) - 1: d["reason"]
         for d in dropped

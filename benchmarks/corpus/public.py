@@ -84,7 +84,8 @@ def arguments(description: str | None) -> argparse.Namespace:
 
 def main() -> None:
     args = arguments(__doc__)
-    recipe, out = qwen_recipe(args.data, SOURCES), args.work / "public"
+    recipe = qwen_recipe(args.data, SOURCES)
+    out = args.work / "public"
     totals = prepare([], out, recipe).results
     decoded = unpacked(out, Path(recipe.model))
     same = sum(decoded.get(document["id"]) == document["text"] for document in kept_documents(out))

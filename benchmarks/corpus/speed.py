@@ -32,7 +32,8 @@ def write_corpus(public: Path, folder: Path, megabytes: int) -> None:
             pools[is_chinese(document["text"][:500])].update(
                 s for s in sentences(document["text"]) if len(s) < 500
             )
-    chinese, english = sorted(pools[True]), sorted(pools[False])
+    chinese = sorted(pools[True])
+    english = sorted(pools[False])
     folder.mkdir(parents=True)
     for number in range(megabytes * 1_000_000 // FILE_BYTES):
         with (folder / f"{number:04}.jsonl").open("wb") as file:
@@ -54,7 +55,8 @@ def measure(name: str, megabytes: int, *arguments: object) -> None:
     serial = sum(psutil.Process(process.pid).cpu_times()[:2])  # its own, without its workers
     _, status, used = os.wait4(process.pid, 0)
     assert status == 0, f"{name} failed"
-    seconds, cpu = time.monotonic() - started, used.ru_utime + used.ru_stime
+    seconds = time.monotonic() - started
+    cpu = used.ru_utime + used.ru_stime
     times = f"{seconds:.0f} s | {cpu:.0f} CPU s | {serial:.0f} CPU s in the driver"
     print(f"| {name} | {megabytes} MB | {times} | {used.ru_maxrss / 2**20:.2f} GiB |", flush=True)
 
@@ -65,14 +67,16 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("runs/corpus"))
     parser.add_argument("--sizes", type=int, nargs="+", default=[50, 500], metavar="MB")
     args = parser.parse_args()
-    recipe, scratch = qwen_recipe(args.data, SOURCES), args.work / "speed"
+    recipe = qwen_recipe(args.data, SOURCES)
+    scratch = args.work / "speed"
     prepare([], args.work / "public", recipe)
     shutil.rmtree(scratch, ignore_errors=True)
     (tokenizer := scratch / "tokenizer").mkdir(parents=True)
     models.copy_tokenizer(Path(recipe.model), tokenizer)  # with tokenizer.json, as on the hub
     excluded = [args.data / name for name in EXCLUDED]
     for size in args.sizes:
-        source, out = scratch / f"{size}", scratch / f"{size}-out"
+        source = scratch / f"{size}"
+        out = scratch / f"{size}-out"
         write_corpus(args.work / "public", source, size)
         measure(
             "tcrag",

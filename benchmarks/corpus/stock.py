@@ -41,7 +41,8 @@ def run_stock(
     source: Path, excluded: Sequence[Path], tokenizer: Path, work: Path, workers: int
 ) -> None:
     """It does not pack. Its own indexer of questions needs lighteval, so we write that index."""
-    words, config = Jieba(), NGramsDecontConfig()
+    words = Jieba()
+    config = NGramsDecontConfig()
     hashed = create_hash_func(config.hash_config)
     texts = (
         simplify_text(q.text, config.norm_config) for file in excluded for q in read_questions(file)

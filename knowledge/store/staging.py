@@ -92,8 +92,12 @@ def index_collection(
     write_json(home / build / _LEDGER, {name: asdict(entry) for name, entry in ledger.items()})
     catalog.publish(collection.name, {"build": build, **counts})
     _delete_unused(home, {build, earlier_build}, ledger)
-    added = ledger.keys() - earlier_ledger.keys()
-    return counts | given.report(changed=len(added), pruned=len(pruned))
+    changed = 0
+    for name, entry in ledger.items():
+        earlier = earlier_ledger.get(name)
+        if earlier is None or earlier.staged != entry.staged:
+            changed += 1
+    return counts | given.report(changed=changed, pruned=len(pruned))
 
 
 def _read_ledger(build: Path) -> _Ledger:

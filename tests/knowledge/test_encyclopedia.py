@@ -38,3 +38,12 @@ def test_a_passage_cites_its_file_and_question(entries):
 
 def test_a_word_of_the_text_is_no_entry(entries):
     assert entries.search('colchicine" OR *', "encyclopedia") == []
+
+
+def test_an_edited_file_counts_as_changed_and_an_untouched_one_does_not(space):
+    space.write("gout.md", "# Gout\n\nUrate crystals inflame a joint.")
+    space.write("flu.md", "# Flu\n\nA virus infects the airways.")
+    assert space.index("encyclopedia")["files_changed"] == 2
+    space.write("gout.md", "# Gout\n\nUrate crystals inflame a joint, often a toe.")
+    assert space.index("encyclopedia")["files_changed"] == 1
+    assert space.index("encyclopedia")["files_changed"] == 0
