@@ -69,8 +69,10 @@ eval: .venv/$(if $(URL),base,local) ## Score METHODS on QUESTIONS, with MODEL or
 bench-gpu: $(TRAINING) ## Time training on one GPU beside a stock Trainer; needs no network
 	@$(BIN)/python -m benchmarks.gpu $(ARGS)
 
-test-fast: .venv/dev ## Run the tests that need no network, model or server
-	$(PYTEST) -m 'not slow and not heavy'
+# These folders are about servers and models throughout, and even importing them takes seconds.
+HEAVY_FOLDERS := benchmarks gpu_path service stored
+test-fast: .venv/dev ## Run the quick tests, which need no network, model or server
+	$(PYTEST) -m 'not slow and not heavy' $(HEAVY_FOLDERS:%=--ignore tests/%) -p no:schemathesis
 
 test: .venv/dev ## Run the tests, on tiny models
 	$(PYTEST)

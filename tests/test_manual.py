@@ -42,6 +42,7 @@ def test_commands_parse_recipes_load_and_links_lead_somewhere(page, tmp_path):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+@pytest.mark.heavy
 def test_the_agent_teams_examples_run(tmp_path):
     def run(command):
         command = re.sub(r"http://127\.0\.0\.1:800[01]", model.url, command)

@@ -121,6 +121,7 @@ def test_traces_are_read_from_files_lines_and_evaluations_alike(
         list(traced_requests([tmp_path / "all.jsonl"], tiny_target, recipe))
 
 
+@pytest.mark.heavy
 def test_a_real_draft_gives_no_probability_to_rows_that_the_tokenizer_lacks(tmp_path):
     draft = model_folder("HuggingFaceTB/SmolLM2-135M-Instruct")
     shutil.copytree(draft, tmp_path / "target", ignore=shutil.ignore_patterns("*.safetensors"))

@@ -58,6 +58,7 @@ def test_the_recorded_runs_pass_through_every_action_aid_and_limit(recorded):
     assert [each for each in expected if not re.search(each, runs)] == []
 
 
+@pytest.mark.heavy
 def test_training_follows_the_curves_that_it_did(recorded, tmp_path):
     released = json.loads("".join(recorded("training_runs.json")))
     now = training_runs.record(tmp_path)

@@ -48,6 +48,7 @@ def test_asking_for_the_gate_without_a_model_to_judge_is_refused():
         ask(DONE, gate=True)
 
 
+@pytest.mark.heavy
 def test_with_the_real_reranker_only_a_supported_conclusion_on_relevant_evidence_converges():
     reranker = Reranker(open_cross_encoder(load_recipe("laptop").knowledge))
 

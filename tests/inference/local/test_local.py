@@ -97,6 +97,7 @@ def test_a_draft_with_other_rows_is_refused(tiny_target, tiny_draft):
         LocalEngine(tiny_target, tiny_draft)
 
 
+@pytest.mark.heavy
 def test_speculative_sampling_follows_the_target_and_not_the_draft():
     class Fixed:
         def __init__(self, *probabilities):

@@ -134,6 +134,7 @@ main(sys.argv[3:])
 @pytest.mark.parametrize(
     ("method", "survives", "left"), [("add", 2, 2), ("delete_files", 0, 4), ("build_indexes", 0, 0)]
 )
+@pytest.mark.heavy
 def test_a_killed_run_leaves_the_old_index_and_a_rerun_completes_it(notes, method, survives, left):
     notes.write("c.txt", "Migraine throbs.")
     for n in range(3):
@@ -148,6 +149,7 @@ def test_a_killed_run_leaves_the_old_index_and_a_rerun_completes_it(notes, metho
     assert lancedb.connect(notes.kb / "documents").open_table("chunks").count_rows() == 6
 
 
+@pytest.mark.heavy
 def test_the_real_models_find_meaning_across_words_and_languages(space):
     space.index(paths=[NOTES / "heart.md"], settings=[])
     assert "hypertension" in space.texts("高血压")[0]
@@ -158,6 +160,7 @@ def test_the_real_models_find_meaning_across_words_and_languages(space):
         space.search("x", settings=KnowledgeSettings(embedder="some/other"))
 
 
+@pytest.mark.heavy
 def test_an_english_only_reranker_leaves_chinese_to_the_embedder():
     settings = load_recipe("laptop").knowledge
     reranker = Reranker(open_cross_encoder(settings), embedding.open_embedder(settings), True)

@@ -68,6 +68,7 @@ def test_pubtator_offsets_run_over_title_and_abstract_and_outrank_the_quote(spac
         read_labelled(space.write("bad.txt", "1|t|Hi\n1\t0\t99\tx\tA\tD1\n"))
 
 
+@pytest.mark.heavy
 def test_w2ner_learns_nested_mentions_that_no_dictionary_has_and_feeds_the_linker(space, tmp_path):
     def sentence(lead, side, organ):
         text, at = f"{lead}{side}{organ}炎很久了", len(lead)
