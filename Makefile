@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TCRAG := $(BIN)/tcrag
-PYTEST := $(BIN)/pytest -n logical --maxprocesses 4 --dist loadgroup
+PYTEST := $(BIN)/pytest -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 # Values reach the shell through the environment, so spaces and quotes in a path stay text.
 export RECIPE DATA EXCLUDE MODEL VLLM QUESTIONS KB URL OUT TRACES

@@ -12,6 +12,8 @@ from data_prep.corpus.executors import Step
 from tcrag.cli import main
 from tests.support.corpora import stored_bytes
 
+pytestmark = pytest.mark.heavy
+
 ARCHIVE = Path(__file__).with_name("interrupted-ffafd12.tar.xz")
 STEPS = ["read", "refine", "tokenize", "pack"]  # Each has two tasks.
 
