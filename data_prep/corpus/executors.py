@@ -1,26 +1,25 @@
-"""Run a step's tasks on datatrove's local, Slurm or Ray executor. Finished tasks are skipped."""
+"""Run a step's tasks here, or on datatrove's Slurm or Ray executor. Finished tasks are skipped."""
 
-import ctypes
 import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import multiprocess.util
-from datatrove.executor import LocalPipelineExecutor, RayPipelineExecutor, SlurmPipelineExecutor
+from datatrove.executor import RayPipelineExecutor, SlurmPipelineExecutor
 from datatrove.pipeline.base import PipelineStep
 from loguru import logger
 
 from configs.schema import ExecutorSettings
+from data_prep.corpus.pool import run_in_pool
 from data_prep.corpus.workspace import Workspace
 from tcrag_core.errors import TcragError, require_extra
 from tcrag_core.output.progress import Progress
@@ -29,7 +28,6 @@ from tcrag_core.system.hardware import cpu_cores
 
 Job = TypeVar("Job")
 _TASKS_PER_CLUSTER_JOB = 8  # A task takes seconds, which is less than a cluster job takes to start.
-_PR_SET_PDEATHSIG = 1
 
 logger.disable("datatrove")  # It logs a dozen lines for each task.
 
@@ -77,39 +75,75 @@ def run_step(
     """Call `function` with each job that an earlier run has not finished."""
     name = function.__name__
     logs = work.folder / "logs" / name
-
-    def count_finished() -> int:
-        return len(list((logs / "completions").glob("*")))
-
-    reported = count_finished()
-    if reported == len(jobs):
+    unfinished = _unfinished(len(jobs), logs)
+    if not unfinished:
         return
     for rank, job in enumerate(jobs):
         work.write_object(f"jobs/{name}/{rank}", job)
-    executor = _executor(Step(function, work), len(jobs), logs, settings)
-    progress = Progress(f"{name} tasks", len(jobs) - reported)
+    step = Step(function, work)
+    progress = Progress(f"{name} tasks", len(unfinished))
+    with writing_to(logs):
+        if settings.kind == "local":
+            tasks = [partial(_run_task, step, rank, logs) for rank in unfinished]
+            run_in_pool(tasks, settings.workers or cpu_cores(), progress)
+        else:
+            _run_on_cluster(step, len(jobs), logs, settings, progress)
+    failed = _unfinished(len(jobs), logs)
+    if failed:
+        raise TcragError(f"{len(failed)} {name} tasks failed; see {logs}. A rerun resumes.")
 
-    def report_progress() -> None:
-        nonlocal reported
-        finished = count_finished()
-        for _ in range(finished - reported):
+
+def _completion(rank: int, logs: Path) -> Path:
+    """datatrove marks a finished task with this file, so any executor can resume another's run."""
+    return logs / "completions" / f"{rank:05d}"
+
+
+def _unfinished(tasks: int, logs: Path) -> list[int]:
+    return [rank for rank in range(tasks) if not _completion(rank, logs).exists()]
+
+
+def _run_task(step: Step, rank: int, logs: Path) -> None:
+    step.run(rank=rank)
+    completion = _completion(rank, logs)
+    completion.parent.mkdir(parents=True, exist_ok=True)
+    completion.touch()
+
+
+def _run_on_cluster(
+    step: Step, tasks: int, logs: Path, settings: ExecutorSettings, progress: Progress
+) -> None:
+    """Run the executor in a thread, and report its progress from this one."""
+    executor = _cluster_executor(step, tasks, logs, settings)
+    result: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(executor.run())
+        except BaseException as error:
+            result.set_exception(error)
+
+    left = len(_unfinished(tasks, logs))
+    threading.Thread(target=run, daemon=True).start()
+    ended = False
+    while not ended:
+        ended = bool(wait([result], timeout=1).done)
+        left_now = len(_unfinished(tasks, logs))
+        for _ in range(left - left_now):
             progress.advance()
-        reported = finished
-
-    # `sbatch --wait` fails if one of its tasks does. The count below reports that.
-    with writing_to(logs), suppress(subprocess.CalledProcessError):
-        _supervise(executor, report_progress)
-    unfinished = len(jobs) - count_finished()
-    if unfinished > 0:
-        raise TcragError(f"{unfinished} {name} tasks failed; see {logs}. A rerun resumes.")
+        left = left_now
+    # `sbatch --wait` fails if one of its tasks does. The caller counts those and reports them.
+    with suppress(subprocess.CalledProcessError):
+        result.result()
 
 
-def _executor(step: Step, tasks: int, logs: Path, settings: ExecutorSettings) -> Any:
-    shared = {"pipeline": [step], "tasks": tasks, "logging_dir": str(logs)}
-    if settings.kind == "local":
-        workers = min(settings.workers or cpu_cores(), tasks)
-        return LocalPipelineExecutor(**shared, workers=workers, start_method="fork")
-    shared |= {"workers": settings.workers or -1, "tasks_per_job": _TASKS_PER_CLUSTER_JOB}
+def _cluster_executor(step: Step, tasks: int, logs: Path, settings: ExecutorSettings) -> Any:
+    shared = {
+        "pipeline": [step],
+        "tasks": tasks,
+        "logging_dir": str(logs),
+        "workers": settings.workers or -1,
+        "tasks_per_job": _TASKS_PER_CLUSTER_JOB,
+    }
     if settings.kind == "ray":
         return RayPipelineExecutor(**shared, mem_per_cpu_gb=2)
     return _Slurm(
@@ -122,55 +156,3 @@ def _executor(step: Step, tasks: int, logs: Path, settings: ExecutorSettings) ->
         env_command=f"export PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH",
         sbatch_args={"wait": ""},
     )
-
-
-def _supervise(executor: Any, report_progress: Callable[[], None]) -> None:
-    """Run the executor in a thread, and watch its workers from this one.
-
-    Left alone, a process pool waits for ever on a killed worker, and outlives a killed parent.
-    """
-    result: Future[None] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(executor.run())
-        except BaseException as error:
-            result.set_exception(error)
-
-    other_children = set(multiprocess.active_children())
-    other_finalizers = set(multiprocess.util._finalizer_registry)
-    workers = set()
-    multiprocess.util.register_after_fork(executor, _become_worker)
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        while not wait([result], timeout=0.2).done:
-            report_progress()
-            workers |= set(multiprocess.active_children()) - other_children
-            if any(_was_killed(worker) for worker in workers):
-                raise TcragError(
-                    "A worker was killed, most likely for lack of memory. "
-                    "Lower data.executor.workers; a rerun resumes."
-                )
-        result.result()
-    finally:
-        # Clean up an unfinished pool here, with a time limit. At exit, its clean-up would wait for
-        # ever on a lock that a dead worker holds.
-        for key, finalize in list(multiprocess.util._finalizer_registry.items()):
-            if key not in other_finalizers and not result.done():
-                closing = threading.Thread(target=finalize, daemon=True)
-                closing.start()
-                closing.join(timeout=1)
-        for worker in set(multiprocess.active_children()) - other_children:
-            worker.kill()
-
-
-def _was_killed(worker: Any) -> bool:
-    """A pool that has finished stops its own workers with SIGTERM."""
-    return worker.exitcode not in (None, 0, -signal.SIGTERM)
-
-
-def _become_worker(executor: object) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # Die when the parent does.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and stops its workers.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # Each core has its own worker.

@@ -1,7 +1,9 @@
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -69,12 +71,31 @@ def test_a_killed_run_leaves_no_worker_and_resumes_to_the_bytes_of_one_worker(jo
     assert stored_bytes(out) == expected and not (tmp_path / ".out.work").exists()
 
 
-def test_a_worker_that_dies_ends_the_run_with_a_message(tmp_path):
-    def die(work, job):
-        os.kill(os.getpid(), 9)
+def send_itself(work, ending):
+    if ending:
+        os.kill(os.getpid(), ending)
 
+
+def fail_or_wait(work, seconds):
+    if not seconds:
+        raise TcragError("The disk is gone.")
+    time.sleep(seconds)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_worker_that_dies_ends_the_run_with_a_message(tmp_path, ending, others):
+    jobs = [None] * others + [ending, ending]
     with pytest.raises(TcragError, match="A worker was killed"):
-        run_step(die, [1, 2], Workspace(tmp_path), ExecutorSettings(workers=2))
+        run_step(send_itself, jobs, Workspace(tmp_path), ExecutorSettings(workers=2))
+    assert multiprocessing.active_children() == []
+
+
+def test_a_task_that_fails_stops_the_others_with_its_own_message(tmp_path):
+    with pytest.raises(TcragError, match="The disk is gone"):
+        run_step(fail_or_wait, [60, 0], Workspace(tmp_path), ExecutorSettings(workers=2))
+    assert list(tmp_path.glob("logs/*/completions/*")) == []
+    assert multiprocessing.active_children() == []
 
 
 def test_the_slurm_script_gives_the_same_bytes(job, tmp_path):
