@@ -116,7 +116,8 @@ def test_the_launcher_waits_for_a_save_that_outlasts_torchruns_thirty_seconds(tr
 
 @pytest.mark.slow
 def test_three_ranks_resume_although_they_divide_no_tensor(training):
-    run = training(*FULL, "pretrain.batch_size=6", "pretrain.max_tokens=3500")
+    # A row has at most 64 tokens, so this gives over 60 rows, and the tenth step is not the last.
+    run = training(*FULL, "pretrain.batch_size=6", "pretrain.max_tokens=4000")
     kill(run.start_until_it_flushes(MOMENTS, "step-5"))
     first = run.curve()
     run.run("hardware.cpu_processes=3")
