@@ -53,7 +53,7 @@ def build_records(sources: Sequence[Source], folder: Path) -> dict[str, Any]:
 
         # 2. Write each case, and note it under each of its features.
         for number, (release, case) in enumerate(_cases(sources, titles, counts)):
-            counts.update(cases=1, cases_without_diagnosis=not case.diagnoses)
+            counts.update(cases=1, cases_without_diagnosis=int(not case.diagnoses))
             stored = _stored_case(case, release, to_icd9, counts)
             write_case(database, number, stored)
             patients.add(stored.patient)

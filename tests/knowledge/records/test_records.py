@@ -129,6 +129,13 @@ def test_a_stray_word_or_a_denied_diagnosis_makes_no_patient_similar(records, qu
     assert records.search(query, "records") == []
 
 
+def test_a_count_is_a_number_even_with_one_case(space):
+    space.write("ADMISSIONS.csv", ADMISSIONS + "1,10,2150-01-01 00:00:00,2150-01-03 12:00:00,0\n")
+    for name in ("PATIENTS.csv", "DIAGNOSES_ICD.csv"):
+        space.write(name, "".join(TABLES[f"three/{name}"].splitlines(keepends=True)[:2]))
+    assert repr(space.index("records")["cases_without_diagnosis"]) == "0"
+
+
 def test_procedure_tables_are_not_taken_for_diagnoses(records):
     records.write("three/D_ICD_PROCEDURES.csv", "icd9_code,long_title\n0389,Spinal tap\n")
     assert len(records.index("records")["unreadable"]) == 1 and cases(records, "septicemia")
