@@ -18,7 +18,7 @@ from agent.calibration.threshold import Threshold, read_threshold
 from agent.calibration.wrappers import CalibratedMonitor, StopBeyondCalibration
 from agent.monitors import MONITORS, Monitor
 from agent.monitors.relevance import Judge
-from agent.own_policy import OwnPolicy
+from agent.own_parts import OwnMonitor, OwnPolicy
 from agent.policy import ModelPolicy, Policy
 from agent.prompt import Exchange, Prompt
 from agent.result import Action, Form, Result
@@ -219,7 +219,7 @@ def choose_monitor(
     if own and settings.monitor:
         raise TcragError(f"Give your own monitor or agent.monitor={settings.monitor}, not both.")
     if own:
-        return own
+        return OwnMonitor(own)
     name = threshold.monitor if threshold else settings.monitor_name
     if name not in MONITORS:
         raise TcragError(f"No file in agent/monitors has the monitor {name} in its MONITORS.")

@@ -1,4 +1,7 @@
-"""Algorithm 1 of the paper, for one question. The comments give its line numbers."""
+"""Algorithm 1 of the paper, for one question. The comments give its line numbers.
+
+Lines 3 and 4 make the stack, in `stack.py`. The answer is read from it in `trace/ending.py`.
+"""
 
 from dataclasses import replace
 
@@ -14,11 +17,11 @@ from agent.stack import Entry
 async def solve(run: Run, policy: Policy, monitor: Monitor, retriever: Retriever) -> Limit | None:
     """Work on the stack until its state value is below σ. If a limit comes first, return that."""
     sigma = run.stack.sigma
-    while not run.stack.converged:  # 6
-        limit = run.limit_reached()
+    while not run.stack.converged:  # 6, and the break of 12
+        limit = run.limit_reached()  # 6: the limits, among them the paper's max_loop
         if limit:
             return limit
-        run.step += 1  # 33
+        run.step += 1  # 33: it is counted first, so that a move has its step's number.
         move = await policy.next(run, run.legal_choices())  # 7
         match move:
             case Conclusion():  # 8-15
@@ -35,14 +38,14 @@ async def solve(run: Run, policy: Policy, monitor: Monitor, retriever: Retriever
                 run.push(move.entry())
             case Search():  # 23-25: the retriever pushes what it has found.
                 await retriever.observe(run, move)
-            case Backtrack():  # 26-28: each pop brings back the state value from before.
+            case Backtrack():  # 26-28: here any pop brings back the state value from before.
                 for _ in range(move.pops):
                     run.pop(Action.BACKTRACK, reason=move.text)
             case Summary():  # 29-31: it replaces the top, and keeps its sources and state value.
                 state = run.stack.state
                 summarised = run.pop(Action.SUMMARY)
                 run.push(replace(move.entry(), passages=summarised.passages), state=state)
-            case Pass():
+            case Pass():  # This and Stop are not in the paper. An unreadable reply costs a step.
                 continue
             case Stop():
                 run.step -= 1  # To stop is no step.

@@ -18,7 +18,12 @@ def _monitors_in_this_folder() -> dict[str, Monitor]:
     monitors = {}
     for file in pkgutil.iter_modules(__path__):
         module = import_module(f"{__name__}.{file.name}")
-        for monitor in getattr(module, "MONITORS", ()):
+        listed = getattr(module, "MONITORS", ())
+        if isinstance(listed, Monitor):
+            raise TypeError(f"MONITORS in {module.__file__} must be a tuple. Is a comma missing?")
+        for monitor in listed:
+            if monitor.name in monitors:
+                raise ValueError(f"Two monitors are named {monitor.name}, one in {module.__file__}")
             monitors[monitor.name] = monitor
     return monitors
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from agent.monitors.relevance import Judge
 from agent.result import Action, Form
@@ -15,8 +15,8 @@ class Moment:
     """A Thought or a Conclusion that is about to be pushed, and all that a monitor may consult."""
 
     engine: Engine
-    stack: Stack
-    body: Generation
+    stack: Stack  # `stack.passages` is the evidence, each with a `number`, `text` and `source`.
+    body: Generation  # This has the new `text`, and its `tokens`.
     judge: Judge
     form: Form = "sentence"
     # A monitor may note here what it made its value from. The trace keeps that.
@@ -29,6 +29,7 @@ class Moment:
         return [token.logprob for token in self.body.tokens]
 
 
+@runtime_checkable
 class Monitor(Protocol):
     @property
     def name(self) -> str: ...

@@ -87,3 +87,17 @@ def test_a_monitor_of_ones_own_decides_when_to_halt():
 def test_a_setting_that_ones_own_monitor_would_override_is_refused(settings, message):
     with pytest.raises(TcragError, match=message):
         Agent(ScriptedEngine(), [], AgentSettings(**settings), monitor=Measure("hedges", 1, hedges))
+
+
+@pytest.mark.parametrize("value", [None, float("nan"), "0"])
+def test_a_monitor_that_returns_no_number_is_an_error(value):
+    async def broken(moment):
+        return value
+
+    result, _ = ask(Conclusion("Yes."), monitor=Measure("broken", 1, broken))
+    assert result.status == "error" and f"broken returned {value!r}" in result.error
+
+
+def test_a_bare_function_is_told_how_to_become_a_monitor():
+    with pytest.raises(TcragError, match="use Measure"):
+        Agent(ScriptedEngine(), monitor=hedges)

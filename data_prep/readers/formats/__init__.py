@@ -3,7 +3,8 @@
 To add a format, put a file here with a function that takes a path, and add a line to `FORMATS`.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -21,12 +22,34 @@ class Format:
     streamed: bool = False  # The parser never holds the whole file, so that may have any size.
 
     def content(self, path: Path) -> Iterator[Document | Record]:
+        try:
+            with reading(path):
+                yield from self._parsed(path)
+        except Exception as error:
+            error.add_note(f"The parser {self.parser} was reading {path}.")
+            raise
+
+    def _parsed(self, path: Path) -> Iterable[Document | Record]:
         parse = resolve_name(f"{__name__}.{self.parser}")
-        with reading(path):
-            if self.holds_records:
-                yield from parse(path)
-            else:
-                yield parse(path)
+        parsed = parse(path)
+        if self.holds_records:
+            rows: Iterable[Document | Record] = parsed
+            return rows
+        if not isinstance(parsed, Document):
+            raise TypeError("A parser returns one Document, unless its Format has holds_records.")
+        return [parsed]
+
+
+def by_suffix(formats: Iterable[Format]) -> dict[str, Format]:
+    found: dict[str, Format] = {}
+    for each in formats:
+        for suffix in each.suffixes:
+            if not re.fullmatch(r"\.[a-z0-9]+", suffix):
+                raise ValueError(f'Write the suffixes of {each.parser} like this: (".txt",)')
+            if suffix in found:
+                raise ValueError(f"Both {found[suffix].parser} and {each.parser} claim {suffix}.")
+            found[suffix] = each
+    return found
 
 
 FORMATS = (
@@ -47,4 +70,4 @@ FORMATS = (
     Format("tables:parquet_records", (".parquet",), holds_records=True, streamed=True),
     Format("xml_records:xml_content", (".xml",), holds_records=True),
 )
-BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
+BY_SUFFIX = by_suffix(FORMATS)

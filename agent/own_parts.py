@@ -1,9 +1,12 @@
-"""Check the moves of a user's own policy, and complete them as the model's are complete."""
+"""Check what a user's own policy or monitor returns, before the loop relies on it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import SupportsFloat
 
 from agent.actions import Choice
+from agent.monitors import Moment, Monitor
 from agent.moves import Backtrack, Move, Pass, Search, Writing
 from agent.policy import Policy, search_move
 from agent.prompt.citations import unmarked
@@ -14,8 +17,29 @@ from tcrag_core.errors import TcragError
 from tcrag_core.text.given import well_formed
 
 
+class OwnMonitor:
+    def __init__(self, inner: Monitor) -> None:
+        if not isinstance(inner, Monitor):
+            raise TcragError(
+                "A monitor has a name, sigma, top_k and value(). "
+                "To make one from an async function, use Measure(name, sigma, function)."
+            )
+        self.inner = inner
+        self.name = inner.name
+        self.sigma = inner.sigma
+        self.top_k = inner.top_k
+
+    async def value(self, moment: Moment) -> float:
+        value = await self.inner.value(moment)
+        if not isinstance(value, SupportsFloat) or math.isnan(value):
+            raise TcragError(f"The monitor {self.name} returned {value!r}, which is no number.")
+        return float(value)
+
+
 @dataclass(frozen=True)
 class OwnPolicy:
+    """It also completes each move with the token ids and probabilities that the model's have."""
+
     inner: Policy
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
