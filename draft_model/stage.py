@@ -86,8 +86,9 @@ def _train(
     folder = recipe.draft_dir
 
     # 1. The target writes the text to learn from.
-    say(f"the target continues the prompts of {len(trained) + len(held):,} questions")
+    say(f"the target continues the prompts of {len(trained):,} questions to train on")
     shards = written_by(target, trained, recipe)
+    say(f"the target continues the prompts of {len(held):,} held-out questions")
     held_shards = written_by(target, held, recipe)
     target.close()  # The training processes need its memory.
     write_rows(held_shards, _held_rows(recipe), settings.row_tokens, settings.max_validation_tokens)

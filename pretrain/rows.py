@@ -28,6 +28,20 @@ def corpus_rows(corpus: Path, split: str, limit: int | None) -> Dataset:
     return dataset.select(order[: max(1, rows_that_fit)])
 
 
+def sources_left_out(corpus: Path, limit: int) -> list[str]:
+    """The sources that have training rows, but none within the first `limit` tokens."""
+    held = _sources_in(corpus_rows(corpus, "train", limit=None))
+    used = _sources_in(corpus_rows(corpus, "train", limit))
+    names = list(source_kinds(corpus))
+    return [names[number] for number in sorted(held - used)]
+
+
+def _sources_in(rows: Dataset) -> set[int]:
+    of_each_row = rows.with_format("arrow")[:]["sources"]
+    numbers = pyarrow.compute.list_flatten(of_each_row)
+    return set(numbers.unique().to_pylist())
+
+
 def source_kinds(corpus: Path) -> dict[str, str]:
     """Each source's name and kind, in the order by which the rows number them."""
     report = json.loads((corpus / "report.json").read_bytes())

@@ -131,6 +131,21 @@ def _check_plan(recipe: Recipe) -> None:
     plan = plan_for(recipe, shape_of(config_of(recipe.model)))
     say("\n".join(plan.lines()))
     require_this_machine(plan, recipe)
+    _warn_of_sources_left_out(recipe)
+
+
+def _warn_of_sources_left_out(recipe: Recipe) -> None:
+    limit = recipe.pretrain.max_tokens
+    if limit is None:
+        return
+    from pretrain.rows import sources_left_out  # This imports `datasets`, which takes seconds.
+
+    left_out = sources_left_out(recipe.corpus_dir, limit)
+    if left_out:
+        warn(
+            f"pretrain.max_tokens trains on the corpus's first {limit:,} tokens, which hold "
+            f"nothing from {', '.join(left_out)}. Raise it, or set it to null to train on all."
+        )
 
 
 def _export(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:

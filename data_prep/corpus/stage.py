@@ -119,6 +119,8 @@ def _work_folder(scratch: Path, inputs: dict[str, Any], sources: Sequence[Source
         say("starting the work files again: those of an interrupted run are for other inputs")
     for folder in stale:
         shutil.rmtree(folder)
+    if work.exists():
+        say("resuming from the work files of an interrupted run")
     return work
 
 

@@ -47,7 +47,7 @@ def tasks_run(monkeypatch):
 
 @pytest.mark.parametrize("step", STEPS)
 def test_a_run_that_the_release_left_resumes_to_the_bytes_of_a_fresh_run(
-    stopped_in, tasks_run, step
+    stopped_in, tasks_run, step, capsys
 ):
     arguments = stopped_in(step)
     (questions,) = Path(".out.work").glob("*/questions.pickle")
@@ -55,6 +55,7 @@ def test_a_run_that_the_release_left_resumes_to_the_bytes_of_a_fresh_run(
         pickle.loads(questions.read_bytes())
 
     assert main(arguments) == 0
+    assert "resuming from the work files" in capsys.readouterr().err
     later_tasks = [(later, rank) for later in STEPS[STEPS.index(step) + 1 :] for rank in (0, 1)]
     assert tasks_run == [(step, 1), *later_tasks]
     report = json.loads(Path("out/report.json").read_text())
@@ -64,6 +65,7 @@ def test_a_run_that_the_release_left_resumes_to_the_bytes_of_a_fresh_run(
     shutil.rmtree("out")
     assert main(arguments) == 0
     assert stored_bytes(Path("out")) == resumed
+    assert "resuming" not in capsys.readouterr().err
 
 
 def test_work_files_of_other_inputs_are_started_again_with_a_message(stopped_in, tasks_run, capsys):
