@@ -162,5 +162,6 @@ def test_bench_replays_requests_and_reads_vllms_counters(served, local, demo_run
 def test_a_client_that_knows_another_model_learns_of_this_one_before_it_asks(server, local):
     engine = open_engine(url=server.url)
     engine.fingerprint, engine._expected = "gone", {EXPECTED: "gone"}  # as after a quiet restart
-    assert run(engine, engine.generate([300], Sampling(2))).tokens
+    reply = run(engine, engine.generate([300], Sampling(2)))
+    assert reply.tokens or reply.ending  # A random model's two tokens may spell no text.
     assert engine.fingerprint == local.fingerprint
