@@ -99,7 +99,9 @@ def _completion(rank: int, logs: Path) -> Path:
 
 
 def _unfinished(tasks: int, logs: Path) -> list[int]:
-    return [rank for rank in range(tasks) if not _completion(rank, logs).exists()]
+    # A cluster's run asks every second on a shared disk, so the folder is listed just once.
+    finished = set(logs.glob("completions/*"))
+    return [rank for rank in range(tasks) if _completion(rank, logs) not in finished]
 
 
 def _run_task(step: Step, rank: int, logs: Path) -> None:
