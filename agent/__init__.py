@@ -2,22 +2,26 @@
 
 Start at `loop.py`, which is the paper's Algorithm 1. It asks a policy for each move, a monitor for
 the state value, and a retriever for evidence. `assembly.py` builds those three from the settings,
-and wraps the `aids/` around them. `api.py` is what users call.
+and wraps the `aids/` around them. `checking/` holds an answer against its sources. `api.py` is
+what users call.
 """
 
 from agent.actions import Choice
 from agent.api import Agent
+from agent.checking.verifier import Verifier
 from agent.monitors import Measure, Moment, Monitor
 from agent.moves import Backtrack, Conclusion, Move, Plan, Search, Stop, Summary, Thought
 from agent.policy import ModelPolicy, Policy
-from agent.result import Citation, Event, Result
+from agent.result import Check, Citation, Claim, Event, Quote, Result
 from agent.run import Run
 
 __all__ = [
     "Agent",
     "Backtrack",
+    "Check",
     "Choice",
     "Citation",
+    "Claim",
     "Conclusion",
     "Event",
     "Measure",
@@ -27,10 +31,12 @@ __all__ = [
     "Move",
     "Plan",
     "Policy",
+    "Quote",
     "Result",
     "Run",
     "Search",
     "Stop",
     "Summary",
     "Thought",
+    "Verifier",
 ]

@@ -9,8 +9,10 @@ from inference.engine import Token
 
 # The engine stops early at these. `parsing.body_end` then cuts at any other spelling.
 _NEXT_TURN = ("\nObservation:", "\nQuestion:", "\n问题：")
-REPLY_STOPS = (*_NEXT_TURN, "\nObservation：")
 _BODY_STOPS = (*_NEXT_TURN, "\nConclusion:", "\nThought:", "\nBacktrack:")
+# A line of an answer may open with "Observation:". One that the model invents lists passages.
+_CONCLUSION_STOPS = ("\nObservation:\n[", *_BODY_STOPS[1:])
+REPLY_STOPS = _CONCLUSION_STOPS[: len(_NEXT_TURN)]  # A whole reply may be a conclusion too.
 SEARCH_TOKENS = 64
 _MAX_POPS = 9
 
@@ -34,7 +36,9 @@ class Choice:
     @property
     def stops(self) -> tuple[str, ...]:
         """Where the engine ends this action's body."""
-        return ("\n",) if self.tool else _BODY_STOPS
+        if self.tool:
+            return ("\n",)
+        return _CONCLUSION_STOPS if self.action is Action.CONCLUSION else _BODY_STOPS
 
     def longest(self, max_action_tokens: int) -> int:
         """The most tokens that its body may have."""

@@ -3,17 +3,18 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
 
 from agent import assembly
 from agent.calibration.threshold import holds
+from agent.checking.verifier import Verifier
 from agent.loop import solve
 from agent.monitors import Monitor
+from agent.monitors.paper import Scores, scores
 from agent.policy import Policy
 from agent.prompt import Exchange
+from agent.prompt.forms import require_form
 from agent.result import Event, Form, Limit, Result
 from agent.run import Run
 from agent.trace.ending import result_of_run
@@ -24,11 +25,11 @@ from inference.tokenizer import ChatTokenizer
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
+from tcrag_core.system.tasks import run_to_its_end
 from tcrag_core.text.given import well_formed
 
 MAX_QUESTION_CHARACTERS = 1_000_000
 Listener = Callable[[Event], None]
-T = TypeVar("T")
 
 
 class Agent:
@@ -43,16 +44,18 @@ class Agent:
         reranker: Reranker | None = None,
         policy: Policy | None = None,
         monitor: Monitor | None = None,
+        verifier: Verifier | None = None,
     ) -> None:
         """`reranker` judges evidence, and is by default that of the first tool with one.
 
         Your own `policy` takes the model's place in making moves, and your own `monitor` the place
-        of the one that the settings name.
+        of the one that the settings name. `verifier` checks conclusions, by default with this model.
         """
         self.engine = engine
         self.tools = tuple(tools)
         self.settings = settings or AgentSettings()
         self.policy = policy
+        self.verifier = verifier or Verifier(engine, self.settings)
         self.threshold = assembly.open_threshold(
             self.settings, has_own_parts=bool(policy or monitor)
         )
@@ -84,7 +87,7 @@ class Agent:
             finally:
                 await self.engine.aclose()
 
-        return _run_to_its_end(ask_once())
+        return run_to_its_end(ask_once())
 
     async def ask_async(
         self,
@@ -95,12 +98,14 @@ class Agent:
         form: Form = "sentence",
     ) -> Result:
         question = _checked(question, form)
-        calibrated = holds(self.threshold, self.engine.fingerprint, self.settings, form)
+        settings = await assembly.with_profile(self.settings, self.engine, self.threshold)
+        calibrated = holds(self.threshold, self.engine.fingerprint, settings, form)
         run = assembly.start_run(
             engine=self.engine,
             tools=self.tools,
-            settings=self.settings,
+            settings=settings,
             reranker=self.reranker,
+            verifier=self.verifier,
             monitor=self.monitor,
             sigma=self.sigma,
             question=question,
@@ -127,9 +132,28 @@ class Agent:
         finally:
             task.cancel()
 
+    def score(self, question: str, text: str) -> Scores:
+        """The paper's `cppl` and `uct` of any text, as a direct reply to the question."""
+
+        async def score_once() -> Scores:
+            try:
+                return await self.score_async(question, text)
+            finally:
+                await self.engine.aclose()
+
+        return run_to_its_end(score_once())
+
+    async def score_async(self, question: str, text: str) -> Scores:
+        question = _checked(question, "sentence")
+        if not text.strip():
+            raise TcragError("The text is empty.")
+        if len(text) > MAX_QUESTION_CHARACTERS:
+            raise TcragError(f"The text is over {MAX_QUESTION_CHARACTERS:,} characters long.")
+        return await scores(self.engine, question, well_formed(text))
+
     async def _answer(self, run: Run) -> Result:
         parts = assembly.assemble(
-            self.settings,
+            run.settings,
             form=run.prompt.form,
             tools=self.tools,
             monitor=self.monitor,
@@ -161,7 +185,7 @@ def requests_of(
     A trace holds text, so any model's tokenizer will do. It holds no earlier exchanges.
     """
     run, replay = assembly.assemble_replay(result, tokenizer, context_length, settings)
-    _run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay))
+    run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay))
     return replay.requests
 
 
@@ -171,8 +195,7 @@ def _checked(question: str, form: Form) -> str:
     question = well_formed(question.strip())
     if not question:
         raise TcragError("The question is empty.")
-    if form not in get_args(Form):
-        raise TcragError(f"form must be one of {', '.join(get_args(Form))}, not {form!r}.")
+    require_form(form)
     return question
 
 
@@ -182,14 +205,3 @@ def _require_good_names(tools: Sequence[Tool]) -> None:
         is_one_word = re.fullmatch(r"\w[\w-]{0,39}", name)
         if not is_one_word or names.count(name) > 1:
             raise TcragError(f"A tool's name must be one word that no other has, not {name!r}.")
-
-
-def _run_to_its_end(work: Coroutine[Any, Any, T]) -> T:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # A notebook already runs an event loop in this thread.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
-    return asyncio.run(work)

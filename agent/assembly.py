@@ -1,5 +1,6 @@
 """From the settings to the parts of a run. No other file of the agent reads a switch."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,12 +15,16 @@ from agent.aids.leads import FollowLead, JoinLead
 from agent.aids.pruning import PruneActions
 from agent.aids.read_on import ReadOn
 from agent.aids.search_first import SearchFirst
+from agent.aids.verdicts import FollowVerdict
 from agent.calibration.threshold import Threshold, read_threshold
 from agent.calibration.wrappers import CalibratedMonitor, StopBeyondCalibration
+from agent.checking.verifier import Verifier
 from agent.monitors import MONITORS, Monitor
+from agent.monitors.monitor import Review
 from agent.monitors.relevance import Judge
 from agent.own_parts import OwnMonitor, OwnPolicy
 from agent.policy import ModelPolicy, Policy
+from agent.profiles import profile_of
 from agent.prompt import Exchange, Prompt
 from agent.result import Action, Form, Result
 from agent.run import Run
@@ -30,12 +35,12 @@ from configs.schema import AgentSettings
 from inference.chat import ChatEncoder, ChatModel
 from inference.engine import Engine
 from inference.tokenizer import ChatTokenizer
-from knowledge.models.reranking import Reranker
-from knowledge.tool import Tool
+from knowledge.models.reranking import Reranker, reranker_of
+from knowledge.tool import BlockingTool, Tool
 from tcrag_core.errors import TcragError
 from tcrag_core.text.given import user_path
 
-_JUDGED_CHARACTERS = 1000  # Evidence is judged by the question's end. A reranker reads no more.
+_ABOUT_THE_PATIENT = re.compile(r"patient|allerg|chart|\bbed\b|患者|病人|过敏|病历", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,37 +65,58 @@ def assemble(
     retriever: Retriever = ToolRetriever(tools)
     if not settings.paper:
         repeats: Counter[str | None] = Counter()
-        policy = _aided_policy(policy, settings, form, repeats)
-        retriever = _aided_retriever(retriever, settings, repeats)
+        searches = _search_tools(tools)
+        policy = _aided_policy(policy, settings, form, repeats, searches)
+        retriever = _aided_retriever(retriever, settings, repeats, searches)
     if threshold:
         monitor = CalibratedMonitor(monitor, threshold)
         policy = StopBeyondCalibration(policy, monitor)
     return Parts(policy, monitor, retriever)
 
 
+def _search_tools(tools: Sequence[Tool]) -> set[str]:
+    """The tools that the aids may screen, and search again. The others may tell of the patient.
+
+    Beside a knowledge base, a user's own tool is a search only if it has a reranker.
+    """
+    ours = [tool for tool in tools if isinstance(tool, BlockingTool) or reranker_of([tool])]
+    if ours:
+        return {tool.name for tool in ours}
+    names = set()
+    for tool in tools:
+        if not _ABOUT_THE_PATIENT.search(f"{tool.name} {tool.description}"):
+            names.add(tool.name)
+    return names
+
+
 def _aided_policy(
-    policy: Policy, settings: AgentSettings, form: Form, repeats: Counter[str | None]
+    policy: Policy,
+    settings: AgentSettings,
+    form: Form,
+    repeats: Counter[str | None],
+    searches: set[str],
 ) -> Policy:
     """The wrappers are added from the inside out, so the last one sees each step first."""
-    policy = PruneActions(policy)
+    policy = PruneActions(policy, insists_on_evidence=settings.aids_a_small_model)
     policy = ConcludeLast(policy)
     if settings.searches_first:
         policy = SearchFirst(policy)
     if _rewrites_echoes(settings, form):
         policy = RewriteEchoes(policy)
     if settings.follows_leads:
-        policy = FollowLead(policy)
+        policy = FollowLead(policy, searches)
     policy = StopInDoubt(policy)
+    policy = FollowVerdict(policy, searches)
     return RememberDiscards(policy, repeats)
 
 
 def _aided_retriever(
-    retriever: Retriever, settings: AgentSettings, repeats: Counter[str | None]
+    retriever: Retriever, settings: AgentSettings, repeats: Counter[str | None], searches: set[str]
 ) -> Retriever:
     unscreened = ReadOn(retriever)
     retriever = unscreened
     if settings.uses_gate:
-        retriever = EvidenceGate(retriever)
+        retriever = EvidenceGate(retriever, searches)
     retriever = RefuseDiscards(retriever, repeats)
     if settings.follows_leads:
         retriever = JoinLead(retriever, unscreened)
@@ -98,7 +124,18 @@ def _aided_retriever(
 
 
 def _rewrites_echoes(settings: AgentSettings, form: Form) -> bool:
-    return form == "phrase" and settings.uses_gate and settings.backtrack
+    can_backtrack = settings.uses_gate and settings.backtrack
+    return form == "phrase" and can_backtrack and settings.aids_a_small_model
+
+
+async def with_profile(
+    settings: AgentSettings, engine: Engine, threshold: Threshold | None
+) -> AgentSettings:
+    """The profile is the user's, or else the threshold's, or else follows the served model."""
+    if settings.profile or settings.paper:
+        return settings
+    profile = threshold.settings["profile"] if threshold else await profile_of(engine)
+    return settings.model_copy(update={"profile": profile})
 
 
 def start_run(
@@ -107,6 +144,7 @@ def start_run(
     tools: Sequence[Tool],
     settings: AgentSettings,
     reranker: Reranker | None,
+    verifier: Verifier,
     monitor: Monitor,
     sigma: float,
     question: str,
@@ -131,7 +169,8 @@ def start_run(
         prompt=prompt,
         stack=Stack(prompt.question, sigma),
         model=ChatModel(engine, prompt.encoder),
-        judge=Judge(reranker, question[-_JUDGED_CHARACTERS:]),
+        judge=Judge(reranker, prompt.question),
+        review=Review(verifier, question),
         top_k=top_k,
     )
 
@@ -139,6 +178,7 @@ def start_run(
 def assemble_replay(
     result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
 ) -> tuple[Run, Replay]:
+    settings = settings.model_copy(update={"profile": result.profile})
     tools = result.tools or {event.tool: "" for event in result.trace if event.tool}
     prompt = _prompt(
         tokenizer,
@@ -157,6 +197,7 @@ def assemble_replay(
         stack=Stack(prompt.question, result.sigma),
         model=ChatModel(no_engine, prompt.encoder),
         judge=Judge(None, result.question),
+        review=Review(Verifier(), result.question),
     )
     replay = Replay(
         result,

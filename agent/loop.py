@@ -56,4 +56,5 @@ async def solve(run: Run, policy: Policy, monitor: Monitor, retriever: Retriever
 async def _valued(run: Run, monitor: Monitor, move: Conclusion | Thought) -> tuple[Entry, float]:
     moment = run.moment(move)
     value = await monitor.value(moment)
-    return replace(move.entry(), value=value, figures=moment.figures), value
+    entry = replace(move.entry(), value=value, figures=moment.figures, check=run.take_check())
+    return entry, value

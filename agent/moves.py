@@ -16,10 +16,11 @@ class Writing:
     action: ClassVar[Action]
     text: str
     body: Generation | None = None
+    was_cut: bool = field(default=False, kw_only=True)  # It ran into the limit of tokens.
 
     def entry(self) -> Entry:
         written = Span.of(self.body) if self.body else Span(f" {self.text}")
-        return Entry(self.action, self.text, written)
+        return Entry(self.action, self.text, written, was_cut=self.was_cut)
 
 
 class Thought(Writing):

@@ -14,6 +14,8 @@ from inference.chat import Chat, Span
 from inference.engine import Generation, Sampling
 
 _ATTEMPTS = 3  # The model gets so many tries at a reply with a readable action (section 8.9).
+_SEARCH_CHARACTERS = 1000  # An empty search stands for so much of the question's end.
+_UNFINISHED_TOKENS = 4  # A cut body lacks its label, and the bytes of a character that broke off.
 
 
 class Policy(Protocol):
@@ -40,7 +42,7 @@ def search_move(run: Run, tool: str, text: str, written: Span | None = None) -> 
     if run.prompt.has_history and not run.spent.retrievals:
         # "And its dose?" is too little to judge passages by, but its first search names the drug.
         run.judge.question = f"{text} {run.judge.question}"
-    return Search(tool, text or run.judge.question, written=written)
+    return Search(tool, text or run.judge.question[-_SEARCH_CHARACTERS:], written=written)
 
 
 async def _choose(run: Run, chat: Chat, choices: Sequence[Choice]) -> Choice | None:
@@ -126,4 +128,6 @@ def _move(run: Run, choice: Choice, body: Generation) -> Move:
         return Backtrack(text, choice.pops)
     if not unmarked(text):
         return Pass()
-    return WRITINGS[choice.action](text, body)
+    limit = min(run.settings.max_action_tokens, run.tokens_left + len(body.tokens))
+    was_cut = body.truncated and len(body.tokens) >= limit - _UNFINISHED_TOKENS
+    return WRITINGS[choice.action](text, body, was_cut=was_cut)

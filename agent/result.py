@@ -12,11 +12,14 @@ from pydantic import TypeAdapter
 from tcrag_core.errors import TcragError, first_line
 
 TRACE_VERSION = 1
+RISK_LIMIT = 0.5  # A claim is supported if its risk is below this.
 _MAX_TRACE_BYTES = 64 << 20
 
 Form = Literal["sentence", "phrase", "list", "yes_no", "yes_no_maybe", "option", "options", "text"]
 Status = Literal["converged", "uncertain", "no_answer", "error"]
 Limit = Literal["steps", "tokens", "seconds", "context", "no_progress"]
+Kind = Literal["answer", "abstention", "clarification", "chat"]
+Verdict = Literal["supported", "contradicted", "disputed", "not_found", "unchecked"]
 Actor = Literal["model", "gate"]
 Change = Literal["push", "pop"]
 
@@ -42,6 +45,27 @@ class Citation:
 
 
 @dataclass(frozen=True)
+class Quote:
+    """One sentence of the passage with this number."""
+
+    number: int
+    source: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One statement of an answer, and what the sources make of it."""
+
+    text: str
+    verdict: Verdict
+    risk: float  # This is from 0 to 1, and below one half for a supported claim.
+    reason: str = ""  # This says why it is not supported, in the language of the question.
+    support: tuple[Quote, ...] = ()
+    against: tuple[Quote, ...] = ()  # A disputed claim has both.
+
+
+@dataclass(frozen=True)
 class Event:
     """One push or pop of an entry."""
 
@@ -58,6 +82,7 @@ class Event:
     note: str = ""  # This says why it was popped, how its tool failed, or what was cut from it.
     by: Actor = "model"
     figures: dict[str, float] = field(default_factory=dict, hash=False)  # These made `value`.
+    claims: tuple[Claim, ...] = ()  # A conclusion has these, once `verified` has checked it.
 
 
 @dataclass(frozen=True)
@@ -70,6 +95,9 @@ class Usage:
     seconds: float
     malformed: int = 0  # No action could be read in so many replies.
     generations: int = 0  # The model wrote so many times. Some steps need no writing.
+    check_requests: int = 0  # `verified` made so many requests to the model, beside the above.
+    check_tokens: int = 0  # The model prefilled or wrote so many tokens for those.
+    check_seconds: float = 0.0  # Checking took so much of `seconds`.
 
 
 @dataclass(frozen=True)
@@ -88,6 +116,10 @@ class Result:
     calibrated: bool = False  # If so, `converged` has the error rate of a threshold file.
     form: Form = "sentence"
     tools: dict[str, str] = field(default_factory=dict, hash=False)  # Descriptions go by name.
+    kind: Kind = "answer"
+    claims: tuple[Claim, ...] = ()  # Only the `verified` monitor gives these.
+    notices: tuple[str, ...] = ()  # These say what was cut or failed.
+    profile: str = "small"  # This is the `agent.profile` that the run had.
 
     @property
     def conclusions(self) -> list[Event]:
@@ -101,6 +133,29 @@ class Result:
 
 
 _RESULT = TypeAdapter(Result)
+
+
+@dataclass(frozen=True)
+class Check:
+    """What came of checking one answer."""
+
+    answer: str  # This has the citation marks that its claims have earned, and no others.
+    risk: float  # This is that of the weakest claim.
+    kind: Kind = "answer"
+    claims: tuple[Claim, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    notices: tuple[str, ...] = ()
+    judge: str = ""  # This names the model that judged, if one was needed.
+    open_question: str = ""  # A search for this could settle what failed.
+
+    @property
+    def supported(self) -> bool:
+        """Whether it makes claims, and the sources bear out every one."""
+        return self.kind == "answer" and self.risk < RISK_LIMIT
+
+    def to_dict(self) -> dict[str, Any]:
+        shown = ("risk", "kind", "answer", "claims", "notices", "judge")
+        return {"supported": self.supported} | {name: plain(getattr(self, name)) for name in shown}
 
 
 def result_of(stored: dict[str, Any]) -> Result:

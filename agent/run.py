@@ -1,18 +1,24 @@
 """All that is known about one question while the agent works on it."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from agent.actions import Choice, legal_choices
+from agent.actions import CONCLUDE, Choice, legal_choices
 from agent.monitors import Moment
+from agent.monitors.monitor import Review
 from agent.monitors.relevance import Judge
 from agent.moves import Writing
 from agent.prompt.prompt import Prompt
-from agent.result import Action, Actor, Change, Event, Limit
+from agent.result import Action, Actor, Change, Check, Event, Limit
 from agent.stack import Entry, Stack
 from configs.schema import AgentSettings
-from inference.chat import Chat, ChatModel
-from inference.engine import Generation
+from inference.chat import Chat, ChatModel, Span
+from inference.engine import Generation, Sampling
+
+_SAMPLE_TEMPERATURE = 0.7
+_SAMPLE_SPARE_TOKENS = 8  # A further sample may be so much longer than the answer.
 
 
 @dataclass
@@ -38,12 +44,14 @@ class Run:
     stack: Stack
     model: ChatModel
     judge: Judge
+    review: Review | None = None
     top_k: int = 0  # The model reports so many alternatives at each token.
     on_event: Callable[[Event], None] | None = None
     step: int = 0
     spent: Spent = field(default_factory=Spent)
     trace: list[Event] = field(default_factory=list)
     discarded: list[Entry] = field(default_factory=list)  # The prompt names these searches.
+    withdrawn: list[Entry] = field(default_factory=list)  # The sources contradict these.
 
     def chat(self, *, retry: bool = False) -> Chat:
         """What the model reads before its next action."""
@@ -62,7 +70,40 @@ class Run:
             judge=self.judge,
             form=self.prompt.form,
             action=move.action,
+            was_cut=move.was_cut,
+            review=self.review,
+            resample=partial(self._resample, len(body.tokens) + _SAMPLE_SPARE_TOKENS),
         )
+
+    def take_check(self) -> Check | None:
+        """What the monitor has just found, if it is one that checks claims."""
+        if self.review is None:
+            return None
+        check = self.review.latest
+        self.review.latest = None
+        return check
+
+    async def _resample(self, max_tokens: int) -> list[str]:
+        """Further conclusions from the same prompt, which is in the KV cache."""
+        assert self.review
+        cost = self.review.cost
+        chat = self.chat()
+        start = [Span(CONCLUDE.label)]
+        requests = []
+        for _ in range(self.settings.samples):
+            cost.requests += 1
+            seed = self.settings.seed
+            sampling = Sampling(
+                max_tokens=min(max_tokens, self.settings.max_action_tokens),
+                temperature=_SAMPLE_TEMPERATURE,
+                seed=None if seed is None else seed * 1000 + 500 + cost.requests,
+                stop=("\n",),
+            )
+            requests.append(self.model.write(chat, start, sampling))
+        replies = await asyncio.gather(*requests)
+        for reply in replies:
+            cost.tokens += self.model.length(chat, start) - reply.cached_tokens + len(reply.tokens)
+        return [reply.text.strip() for reply in replies]
 
     @property
     def tokens_left(self) -> int:
@@ -128,6 +169,7 @@ class Run:
             note=entry.note,
             by=by,
             figures=dict(entry.figures),
+            claims=entry.check.claims if entry.check else (),
         )
         self.trace.append(event)
         if self.on_event:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agent.result import Action, Citation
+from agent.result import Action, Check, Citation
 from inference.chat import Span
 
 _NOTHING = Span("")
@@ -22,6 +22,8 @@ class Entry:
     note: str = ""
     doubted: bool = False  # It was a Conclusion, and did not pass the threshold.
     figures: Mapping[str, float] = field(default_factory=dict, compare=False)  # These made `value`.
+    check: Check | None = None  # This is what `verified` found. The model is told what failed.
+    was_cut: bool = False  # Its text or its passages met a limit of tokens.
 
 
 class _Frame(NamedTuple):

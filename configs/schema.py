@@ -214,6 +214,7 @@ class KnowledgeSettings(Section):
 
 # Each of these stands in the MONITORS of a file in agent/monitors.
 MonitorName = Literal[
+    "verified",
     "grounded",
     "cppl",
     "uct",
@@ -223,15 +224,36 @@ MonitorName = Literal[
 ]
 
 
+_MULTILINGUAL_ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+_ENGLISH_ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+_READER = "deepset/roberta-base-squad2"
+_AFTER_VERSION_1 = (
+    "profile",
+    "judge",
+    "entailment_model",
+    "english_entailment_model",
+    "reader_model",
+    "entailment_url",
+    "samples",
+)
+
+
 class AgentSettings(Section):
     paper: bool = False  # Algorithm 1 with none of our additions
     monitor: MonitorName | None = None
     sigma: PositiveFloat | None = None  # None takes the monitor's own
     threshold: str | None = None  # a file of `tcrag calibrate`
+    profile: Literal["strong", "small"] | None = None  # None follows the model that is served
+    judge: Literal["auto", "entailment"] = "auto"  # auto trusts a model that passes the exam
+    entailment_model: str | None = _MULTILINGUAL_ENTAILMENT
+    english_entailment_model: str | None = _ENGLISH_ENTAILMENT  # for texts with no Chinese
+    reader_model: str | None = _READER  # It finds the words that answer an English question.
+    entailment_url: str | None = None
+    samples: Annotated[int, Field(ge=0, le=16)] = 4  # further answers, for a phrase or an option
     backtrack: bool = True
     summary: bool = True
-    gate: bool | None = None  # this and the next two are on unless `paper` is
-    search_first: bool | None = None
+    gate: bool | None = None  # on unless `paper` is
+    search_first: bool | None = None  # this and the next are on in the small profile
     follow_leads: bool | None = None
     max_steps: PositiveInt = 8
     max_action_tokens: PositiveInt = 500
@@ -244,11 +266,16 @@ class AgentSettings(Section):
 
     @model_validator(mode="after")
     def _paper_has_no_additions(self) -> "AgentSettings":
-        added = self.gate or self.search_first or self.follow_leads or self.monitor == "grounded"
-        if self.paper and added:
+        has_our_monitor = self.monitor in ("grounded", "verified")
+        if self.paper and (self.gate or self.search_first or self.follow_leads or has_our_monitor):
             raise ValueError(
-                "paper turns off gate, search_first, follow_leads and the grounded monitor"
+                "paper turns off gate, search_first, follow_leads and the grounded monitor, "
+                "and the verified one too"
             )
+        if self.monitor == "verified" and self.sigma and self.sigma > 0.5:
+            raise ValueError("with verified, a sigma above 0.5 would pass unsupported claims")
+        if self.entailment_url and not self.entailment_model:
+            raise ValueError("entailment_url needs entailment_model")
         if self.follow_leads and self.gate is False:
             raise ValueError("follow_leads needs the gate")
         if self.threshold and self.sigma:
@@ -261,7 +288,32 @@ class AgentSettings(Section):
     def monitor_name(self) -> str:
         if self.monitor:
             return self.monitor
-        return "cppl" if self.paper else "grounded"
+        if self.paper:
+            return "cppl"
+        return "grounded" if self.sigma else "verified"  # A bare sigma is on grounded's scale.
+
+    @property
+    def english_models(self) -> tuple[str | None, str | None]:
+        """The English entailment model and the reader.
+
+        Their defaults step back where the user has chosen the multilingual model or its server.
+        """
+        english = self.english_entailment_model
+        reader = self.reader_model
+        if self.entailment_url or self.entailment_model != _MULTILINGUAL_ENTAILMENT:
+            english = None if english == _ENGLISH_ENTAILMENT else english
+            reader = None if reader == _READER else reader
+        return english, reader
+
+    @property
+    def newer_defaults(self) -> set[str]:
+        """The settings that version 1 of the stored formats lacked, and that are as by default."""
+        fields = AgentSettings.model_fields
+        return {name for name in _AFTER_VERSION_1 if getattr(self, name) == fields[name].default}
+
+    @property
+    def aids_a_small_model(self) -> bool:
+        return not self.paper and self.profile != "strong"
 
     @property
     def uses_gate(self) -> bool:
@@ -269,11 +321,12 @@ class AgentSettings(Section):
 
     @property
     def searches_first(self) -> bool:
-        return not self.paper and self.search_first is not False
+        return self.aids_a_small_model if self.search_first is None else self.search_first
 
     @property
     def follows_leads(self) -> bool:
-        return self.uses_gate and self.follow_leads is not False
+        wanted = self.aids_a_small_model if self.follow_leads is None else self.follow_leads
+        return self.uses_gate and wanted
 
 
 class ServiceSettings(Section):
@@ -289,6 +342,7 @@ class ServiceSettings(Section):
 
 class EvalSettings(Section):
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 32
+    judged: bool = True  # whether a judge marks the answers that do not contain a gold one
 
 
 class DemoSettings(Section):

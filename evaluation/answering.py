@@ -1,12 +1,15 @@
 """Answer every question by every method: many at once, and never the same one twice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+from agent import Verifier
 from evaluation import methods
 from evaluation.datasets.questions import Question
 from evaluation.job import Job, key_of
 from evaluation.noise import Attack, Poisoned, handling
+from evaluation.scoring.judged import Marker
 from evaluation.scoring.scores import is_right, score
 from evaluation.store import StoredAnswer, StoredAnswers, append, appending
 from inference.engine import Engine
@@ -28,11 +31,15 @@ async def answer_missing(
     One method runs at a time, so that its seconds do not include waiting for another.
     """
     failures = _Failures()
+    marker = Marker(Verifier(engine, job.recipe.agent))
     every_question = job.every_question
     asked = {key_of(question): question for question in job.questions}
 
     async def answer_and_store(method: str, progress: Progress, question: Question) -> None:
         row = await _answer(job, method, engine, tools, question, every_question)
+        if job.recipe.eval.judged:
+            marks = await marker.marks(question, row.answer, row.metrics)
+            row = replace(row, metrics=row.metrics | marks)
         append(file, row)
         done[method, row.key] = row
         progress.advance()

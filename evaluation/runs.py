@@ -14,6 +14,7 @@ from evaluation.job import Job, key_of
 from evaluation.reporting.page import render_page
 from evaluation.reporting.report import summarise
 from evaluation.store import EVALUATION, StoredAnswer, StoredAnswers, finished_rows, read_rows
+from evaluation.upgrading import predates_profiles, with_earlier_agent, with_earlier_reranker
 from inference.engine import Engine
 from knowledge.base import open_tools
 from knowledge.store.catalog import KNOWLEDGE_BASE
@@ -32,14 +33,22 @@ def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:
         # 1. Claim the folder. The answers that it holds must come from the same inputs.
         earlier_manifest = EVALUATION.claim(job.out)
         done = read_rows(job.out)
+        earlier = earlier_manifest.inputs if earlier_manifest and done else None
+        is_old = earlier is not None and predates_profiles(earlier)
+        if earlier and is_old:
+            job = with_earlier_reranker(job, earlier)
         tools = open_tools(job.kb, job.recipe.knowledge) if job.kb else []
         engine = open_engine()
-        inputs = _inputs(job, engine)
-        if earlier_manifest and done:
-            _require_same_inputs(job, earlier_manifest.inputs, inputs)
+        inputs = _inputs(
+            job, engine, leave_out=job.recipe.agent.newer_defaults if is_old else set()
+        )
+        if earlier:
+            _require_same_inputs(job, earlier, inputs)
         manifest = EVALUATION.manifest(inputs, {"model": job.model_name}, complete=False)
         manifest.write(job.out)
         save_recipe(job.recipe, job.out)
+        if is_old:
+            job = with_earlier_agent(job)
 
         # 2. Without a knowledge base, make one from the passages that the questions carry.
         searches = any(name not in methods.NEED_NO_TOOL for name in job.methods)
@@ -60,10 +69,11 @@ def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:
     return report
 
 
-def _inputs(job: Job, engine: Engine) -> dict[str, Any]:
+def _inputs(job: Job, engine: Engine, leave_out: set[str]) -> dict[str, Any]:
     """All that an answer depends on, beside its question and method."""
     settings = job.recipe.agent
-    agent = settings.model_dump(mode="json", exclude={"max_seconds", "tool_seconds"})
+    no_bearing = {"max_seconds", "tool_seconds", "entailment_url"}
+    agent = settings.model_dump(mode="json", exclude=no_bearing | leave_out)
     if settings.threshold:
         path = user_path(settings.threshold)
         read_threshold(path)  # This refuses a file that is not a threshold.

@@ -112,6 +112,13 @@ class Engine(Protocol):
 
 
 @runtime_checkable
+class Sized(Protocol):
+    @property
+    def parameters(self) -> int | None:
+        """About how many the model has. None for a server that does not say."""
+
+
+@runtime_checkable
 class Attending(Protocol):
     """Only a model in this process can show its attention."""
 

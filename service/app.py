@@ -14,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 
 from agent import Agent, Event, Result
+from agent.monitors.paper import Scores
 from agent.result import plain
 from configs.schema import ServiceSettings
 from inference.engine import EngineError
@@ -24,7 +25,7 @@ from service.chat import chat_routes
 from service.guard import PROBES, Guard
 from service.monitoring import Monitoring
 from service.replies import Listener, Work, documented, frame, json_reply, problem_reply
-from service.schemas import Ask, Health, Search, ToolCard
+from service.schemas import Ask, Health, Score, Search, ToolCard, Verification, Verify
 from tcrag_core.errors import TcragError
 
 _PAGE = Path(__file__).parent / "page"
@@ -98,6 +99,21 @@ def _agent_routes(backend: Backend, asking: Callable[[Agent, Ask], Work]) -> API
             return json_reply(result.to_dict())
         start = frame({"monitor": agent.monitor.name, "sigma": agent.sigma}, "start")
         return replies.event_stream(start, work, render, error_event="error")
+
+    @router.post("/verify", response_model=Verification, responses=documented(400, 413, 429, 503))
+    async def verify(request: Verify) -> Response:
+        """Check any answer against its passages, claim by claim."""
+        agent = await backend.agent()
+        check = await agent.verifier.verify_async(
+            request.question, request.answer, request.passages, form=request.form
+        )
+        return json_reply(check.to_dict())
+
+    @router.post("/score", responses=documented(400, 413, 429, 503))
+    async def score(request: Score) -> Scores:
+        """The paper's cppl and uct of a text, as a direct reply to the question."""
+        agent = await backend.agent()
+        return await agent.score_async(request.question, request.text)
 
     @router.get("/tools", responses=documented())
     async def tools() -> list[ToolCard]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent import Agent, Result
+from agent.trace.findings import failure_lines
 from configs.schema import AgentSettings
 from inference.engine import Engine, Unreachable
 from inference.vllm.client import VllmEngine
@@ -19,6 +20,7 @@ from tcrag_core.system.threads import in_thread
 from tcrag_core.text.language import is_chinese
 
 _RETRY_SECONDS = 10  # before a knowledge base that would not open is tried again
+_NOTICE = "⚠ "
 # In English and in Chinese. A client that shows only the text must still show the doubt.
 CAVEATS = {
     "uncertain": (
@@ -100,9 +102,14 @@ class Backend:
             await in_thread(agent.engine.require_healthy)
 
     async def warm_up(self) -> None:
-        """Load the embedder and the reranker, which the first question would wait for."""
+        """Load the models, and hold the judge's exam, which the first question would wait for."""
         with suppress(TcragError):
             await self.search("dose", "documents", 1)
+        if self._agent and self._tools and self._agent.monitor.name == "verified":
+            for text in ("Fever is common.", "发热很常见。"):
+                check = await self._agent.verifier.verify_async("", text, [text])
+                for notice in check.notices:
+                    warn(notice)
 
     async def aclose(self) -> None:
         if self._agent:
@@ -148,11 +155,24 @@ class Backend:
 
 
 def answer_text(result: Result) -> str:
-    """The answer, and below it the caveat of its status, in the language of the question."""
+    """The answer, and below it what failed or was cut, in the language of the question."""
     paragraphs = []
     if result.answer:
         paragraphs.append(result.answer)
+    findings = failure_lines(result.claims)
+    findings += [f"{_NOTICE}{notice}" for notice in result.notices]
+    if findings:
+        paragraphs.append("\n".join(findings))
     if result.status in CAVEATS:
         english, chinese = CAVEATS[result.status]
         paragraphs.append(chinese if is_chinese(result.question) else english)
     return "\n\n".join(paragraphs)
+
+
+def without_caveats(text: str) -> str:
+    """The answer alone, from what `answer_text` gave. A model would copy the rest from history."""
+    for opening in ("✗ ", _NOTICE):
+        text = text.partition(f"\n\n{opening}")[0]
+    for caveat in CAVEATS["uncertain"]:
+        text = text.removesuffix(caveat)
+    return text.strip()

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agent import Agent, Event, Result
 from agent.prompt.prompt import Exchange
 from agent.trace.text import event_lines
-from service.backend import CAVEATS, Backend
+from service.backend import Backend, without_caveats
 from service.replies import Work, documented, event_stream, frame, json_reply
 from service.schemas import MAX_TURNS, Ask, Verdict, answer_of
 from tcrag_core.errors import TcragError
@@ -117,7 +117,8 @@ def chat_routes(backend: Backend, asking: Callable[[Agent, Ask], Work]) -> APIRo
         agent = await backend.agent()
         overrides = request.model_dump(include={"temperature", "seed"}, exclude_none=True)
         if overrides:
-            agent = Agent(agent.engine, agent.tools, agent.settings.model_copy(update=overrides))
+            settings = agent.settings.model_copy(update=overrides)
+            agent = Agent(agent.engine, agent.tools, settings, verifier=agent.verifier)
         head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL}
         work = asking(agent, ask)
         if request.stream:
@@ -136,10 +137,7 @@ def _ask(messages: list[Message]) -> Ask:
         if message.role == "user":
             asked.append(message.text)
         elif message.role == "assistant" and asked:
-            answer = message.text
-            for caveat in CAVEATS["uncertain"]:  # The model would copy it from the history.
-                answer = answer.removesuffix(caveat)
-            history.append(("\n".join(asked), answer.strip()))
+            history.append(("\n".join(asked), without_caveats(message.text)))
             asked = []
     question = "\n".join(asked).strip()
     if not question:

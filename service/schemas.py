@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from agent import Citation, Result
+from agent import Citation, Claim, Result
 from agent.api import MAX_QUESTION_CHARACTERS
-from agent.result import Form, Status, plain
+from agent.checking.verifier import MAX_ANSWER_CHARACTERS
+from agent.result import Form, Kind, Status, plain
 from knowledge.tool import MAX_QUERY_CHARACTERS
 from service.backend import answer_text
 
@@ -44,6 +45,28 @@ class Search(Strict):
     k: Count = 5
 
 
+class Verify(Strict):
+    question: str = Field(max_length=MAX_QUESTION_CHARACTERS)
+    answer: str = Field(max_length=MAX_ANSWER_CHARACTERS)
+    passages: list[str] = Field(description="They are numbered from 1")
+    form: Form = "sentence"
+
+
+class Verification(BaseModel):
+    supported: bool
+    risk: float = Field(description="Of the weakest claim, from 0 to 1")
+    kind: Kind
+    answer: str = Field(description="With the citation marks that its claims have earned")
+    claims: list[Claim]
+    notices: list[str]
+    judge: str
+
+
+class Score(Strict):
+    question: Question
+    text: Question
+
+
 class ToolCard(BaseModel):
     name: str
     description: str
@@ -58,6 +81,9 @@ class Verdict(BaseModel):
     monitor: str
     calibrated: bool
     citations: list[Citation]
+    kind: Kind
+    claims: list[Claim]
+    notices: list[str] = Field(description="What was cut or failed")
 
 
 class Answer(Verdict):

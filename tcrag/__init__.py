@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent import Agent, Citation, Event, Result
+    from agent import Agent, Check, Citation, Claim, Event, Result, Verifier
     from configs import load_recipe
     from configs.schema import AgentSettings, KnowledgeSettings
     from inference.opening import open_engine
@@ -22,13 +22,16 @@ __version__ = "0.1.0"
 __all__ = [
     "Agent",
     "AgentSettings",
+    "Check",
     "Citation",
+    "Claim",
     "Event",
     "KnowledgeSettings",
     "Passage",
     "Result",
     "TcragError",
     "Tool",
+    "Verifier",
     "load_recipe",
     "open_engine",
     "open_tools",
@@ -37,6 +40,7 @@ __all__ = [
 # Imported on first use, so that `tcrag --help` loads none of them.
 _HOMES = {
     **dict.fromkeys(("Agent", "Citation", "Event", "Result"), "agent"),
+    **dict.fromkeys(("Check", "Claim", "Verifier"), "agent"),
     **dict.fromkeys(("Passage", "Tool"), "knowledge.tool"),
     **dict.fromkeys(("AgentSettings", "KnowledgeSettings"), "configs.schema"),
     "TcragError": "tcrag_core.errors",

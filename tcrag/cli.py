@@ -27,6 +27,8 @@ _COMMANDS = (
     "search",
     "ner",
     "ask",
+    "verify",
+    "score",
     "trace",
     "api",
     "mcp",

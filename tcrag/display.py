@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from agent import Event, Result
+from agent import Check, Event, Result
+from agent.trace.findings import failure_lines, quote_line
 from agent.trace.text import event_lines, shorten
 from tcrag_core.output.progress import printable, say, warn
 from tcrag_core.output.tables import Table
@@ -84,15 +85,56 @@ def show_event(event: Event) -> None:
 
 def print_answer(result: Result) -> None:
     lines = [result.answer or "(no answer)", ""]
-    lines.append(
-        f"Status: {result.status} ({result.monitor} {result.state:.2f}, threshold "
-        f"{result.sigma:g}): {_STATUS_NOTES[result.status]}."
-    )
-    if result.trace and result.trace[0].note:
-        lines.append(f"The question was too long: {result.trace[0].note}.")
-    lines.append("Sources:" if result.citations else "Sources: none")
-    for citation in result.citations:
-        lines.append(f"  [{citation.number}] {citation.source}")
-        lines.append(f"      {shorten(citation.text, 300)}")
+    if result.kind in ("answer", "abstention") or result.status != "converged":
+        lines.append(
+            f"Status: {result.status} ({result.monitor} {result.state:.2f}, threshold "
+            f"{result.sigma:g}): {_status_note(result)}."
+        )
+        lines += failure_lines(result.claims)
+        lines += _source_lines(result)
+    lines += [f"Note: {notice}" for notice in _notices(result)]
     lines.append("This is not medical advice.")
     print(printable("\n".join(lines)), flush=True)
+
+
+def _status_note(result: Result) -> str:
+    if result.kind == "abstention":
+        return "the model says that it cannot answer"
+    if result.claims and result.status == "converged":
+        return "the sources support every claim"
+    if result.claims and result.status == "uncertain":
+        return "the answer did not pass the check against its sources"
+    return _STATUS_NOTES[result.status]
+
+
+def _notices(result: Result) -> Sequence[str]:
+    was_cut = result.trace and result.trace[0].note
+    if was_cut and not result.notices:  # A trace of an earlier release says so only here.
+        return [f"The question was too long: {result.trace[0].note}."]
+    return result.notices
+
+
+def _source_lines(result: Result) -> list[str]:
+    """Each source with the sentences that support the answer, or else with its first words."""
+    quotes = dict.fromkeys(quote for claim in result.claims for quote in claim.support)
+    lines = ["Sources:" if result.citations else "Sources: none"]
+    for citation in result.citations:
+        lines.append(f"  [{citation.number}] {citation.source}")
+        sentences = [quote.sentence for quote in quotes if quote.number == citation.number]
+        lines += [f"      {shorten(text, 300)}" for text in sentences or [citation.text]]
+    return lines
+
+
+def print_checks(questions: Sequence[str], checks: Sequence[Check]) -> None:
+    for number, (question, check) in enumerate(zip(questions, checks, strict=True), 1):
+        outcome = "supported" if check.supported else "not supported"
+        if check.kind != "answer":
+            outcome = check.kind
+        lines = [f"{number}. {outcome} (risk {check.risk:.2f}): {shorten(question, 100)}"]
+        for claim in check.claims:
+            lines += failure_lines([claim])
+            if claim.verdict == "supported":
+                lines.append(f"✓ “{shorten(claim.text, 400)}”")
+                lines += [quote_line(quote) for quote in claim.support]
+        lines += [f"Note: {notice}" for notice in check.notices]
+        print(printable("\n".join(lines)), end="\n\n")

@@ -25,6 +25,7 @@ _TOKENIZER_FILES = (
     "chat_template.jinja",
     "generation_config.json",
 )
+_OLDER_TOKENIZERS = ("vocab.json", "tokenizer.model", "sentencepiece.bpe.model")
 _QWEN = {"model_type": "qwen2", "max_position_embeddings": 32768}
 # The shipped recipes' models, so that they can be planned and timed with no network.
 _KNOWN_CONFIGS: dict[str, dict[str, Any]] = {
@@ -125,7 +126,7 @@ def tokenizer_json(folder: Path) -> str:
         if "model" not in spec or "added_tokens" not in spec:
             raise TcragError(f"{path} is not a tokenizer.")
         return path.read_text(encoding="utf-8")
-    if not any((folder / name).is_file() for name in ("vocab.json", "tokenizer.model")):
+    if not any((folder / name).is_file() for name in _OLDER_TOKENIZERS):
         raise TcragError(f"{folder} has no tokenizer (tokenizer.json is missing).")
     require_extra("local", f"Converting the tokenizer in {folder}", "transformers")
     from transformers import AutoTokenizer
@@ -167,6 +168,11 @@ def weight_bytes(folder: Path, size: int) -> int:
     dtype = config.get("dtype") or config.get("torch_dtype")
     stored_size = 4 if dtype == "float32" else 2
     return file_bytes * size // stored_size
+
+
+def rough_parameters(folder: Path) -> int:
+    """By the size of the files, so a quantised model counts for less than it has."""
+    return weight_bytes(folder, 2) // 2
 
 
 def weights_fingerprint(folder: Path) -> str:

@@ -1,7 +1,7 @@
 """The evidence gate: the reranker checks an observation, which a small model cannot do itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from agent.monitors.relevance import Judge
@@ -13,9 +13,6 @@ from agent.stack import Entry
 from knowledge.documents.chunking import windows, word_spans
 from knowledge.words import terms
 
-THRESHOLD = -7.0  # This was set on the development questions.
-# A passage may be this far below the best one. A small model takes its facts from any that it sees.
-_MARGIN = 6.0
 _WINDOW_WORDS = 160
 _WINDOW_OVERLAP = 20
 _WINDOWS_JUDGED = 8
@@ -28,13 +25,14 @@ class EvidenceGate:
     """Pops an observation with no relevant passage, and cuts down one that is partly relevant."""
 
     inner: Retriever
+    screened: Collection[str]  # What any other tool returns is left as it is.
 
     async def observe(self, run: Run, search: Search) -> Entry:
         room = run.room
         held = run.stack.passages
         found = await self.inner.observe(run, search)
         tool_failed = bool(found.note)
-        if tool_failed or not run.judge.has_model:
+        if tool_failed or search.tool not in self.screened or not run.judge.has_model:
             return found
         kept = await screen(run.judge, found.text, found.passages, held)
         if not run.judge.has_model:  # The reranker has just failed.
@@ -63,12 +61,14 @@ async def screen(
     texts = [part for parts in parts_of_each for part in parts]
 
     # 2. A part's merit is by how much it clears the bar, for the question or else for the search.
+    # The bar follows the best part, since a small model takes its facts from any that it sees.
+    scale = await judge.scale()
     merit = dict.fromkeys(texts, -math.inf)
     for query in (judge.question, search):
         if all(value >= 0 for value in merit.values()):
             break
         logits = await judge.relevance([*texts, *(passage.text for passage in held)], query)
-        bar = max(THRESHOLD, max(logits) - _MARGIN)
+        bar = max(scale.threshold, max(logits) - scale.margin)
         for text, logit in zip(texts, logits, strict=False):
             merit[text] = max(merit[text], logit - bar)
 

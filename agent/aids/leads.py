@@ -5,7 +5,7 @@ search.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.actions import Choice
@@ -64,12 +64,14 @@ class FollowLead:
     """Once a question, after its first useful observation, it searches in the model's place."""
 
     inner: Policy
+    screened: Collection[str]  # Only these tools are searches, which can follow a lead.
     _has_looked: bool = field(default=False, init=False)
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
         top = run.stack.top
         may_look = not self._has_looked and run.judge.has_model
-        if may_look and top.tool and top.passages and not run.is_last_step:
+        is_useful = top.tool in self.screened and top.passages
+        if may_look and top.tool and is_useful and not run.is_last_step:
             self._has_looked = True
             lead = Lead(run.judge.question, top.passages[0].text)
             if lead.search and run.prompt.short_question:
@@ -79,7 +81,7 @@ class FollowLead:
 
 @dataclass(frozen=True)
 class JoinLead:
-    """What a lead finds displaces weaker passages, so the model reads no more than before."""
+    """What a lead finds joins the first observation, and displaces only weaker passages."""
 
     inner: Retriever
     unscreened: Retriever  # A lead's search goes to this one, since it is screened here.
@@ -110,7 +112,17 @@ async def _best_of_both(run: Run, lead: Lead, first: Entry, found: Entry) -> tup
     for passage in await screen(run.judge, lead.search, found.passages):
         if lead.gain(passage):
             rivals.append(passage)
-    return (*safe, *lead.best(rivals, places - len(safe)))
+    chosen = lead.best(rivals, places - len(safe))
+
+    # A passage stays all the same if it bears more on the question than what would displace it.
+    newcomers = [passage for passage in chosen if passage not in first.passages]
+    displaced = [passage for passage in first.passages[safe_places:] if passage not in chosen]
+    if not newcomers or not displaced:
+        return (*safe, *chosen)
+    bar = min(await run.judge.relevance([passage.text for passage in newcomers]))
+    logits = await run.judge.relevance([passage.text for passage in displaced])
+    better = [passage for passage, logit in zip(displaced, logits, strict=True) if logit > bar]
+    return (*safe, *better, *chosen)
 
 
 def _without(text: str, known: set[str]) -> str:

@@ -16,14 +16,14 @@ _NO_NEW_EVIDENCE = (Action.CONCLUSION, Action.SUMMARY, Action.THOUGHT, Action.PL
 @dataclass(frozen=True)
 class PruneActions:
     inner: Policy
+    insists_on_evidence: bool  # A small model, with the same evidence, only concludes the same.
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
         top = run.stack.top
         idle: set[Action] = set()
         if top.action in _NOT_TWICE_IN_A_ROW:
             idle.add(top.action)
-        if top.doubted and searches_among(choices):
-            # With the same evidence, the model would only conclude the same again.
+        if self.insists_on_evidence and top.doubted and searches_among(choices):
             idle.update(_NO_NEW_EVIDENCE)
         useful = [choice for choice in choices if choice.action not in idle]
         return await self.inner.next(run, useful)

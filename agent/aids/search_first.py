@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent.actions import SEARCH_TOKENS, Choice, searches_among
+from agent.checking.kinds import needs_no_search
 from agent.moves import Move
 from agent.policy import Policy
 from agent.run import Run
@@ -18,7 +19,8 @@ class SearchFirst:
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
         searches = searches_among(choices)
-        if run.step == 1 and searches and _can_afford_a_search(run):
+        may_search = run.step == 1 and searches and _can_afford_a_search(run)
+        if may_search and not needs_no_search(run.prompt.question, run.prompt.has_history):
             # The model still writes the search for a follow-up, or for a long question.
             given = "" if run.prompt.has_history else run.prompt.short_question
             choices = [replace(search, given=given) for search in searches]

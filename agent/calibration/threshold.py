@@ -17,8 +17,9 @@ from tcrag_core.output.progress import warn
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import changed_keys
 
-THRESHOLD_VERSION = 1
+THRESHOLD_VERSION = 2  # Version 1 had no profile.
 _NO_BEARING = {"threshold", "monitor", "sigma", "seed", "max_seconds", "tool_seconds"}
+_NO_BEARING |= {"entailment_url"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def read_threshold(path: Path) -> Threshold:
         if version > THRESHOLD_VERSION:
             raise TcragError(f"{path} is a threshold of version {version}. Upgrade tcrag.")
         threshold = TypeAdapter(Threshold).validate_python(stored)
+        threshold.settings.setdefault("profile", "small")  # All of version 1 were made with it.
         unknown_weights = threshold.weights.keys() - WEIGHTS.keys()
         if threshold.monitor not in MONITORS or unknown_weights:
             raise ValueError("its monitor is unknown")
@@ -64,7 +66,8 @@ def read_threshold(path: Path) -> Threshold:
 
 def behaviour(settings: AgentSettings) -> dict[str, Any]:
     """The settings that change which conclusions the agent reaches."""
-    return settings.model_dump(mode="json", exclude=_NO_BEARING)
+    stored = settings.model_dump(mode="json", exclude=_NO_BEARING)
+    return stored | {"profile": settings.profile or "small"}
 
 
 def holds(threshold: Threshold | None, model: str, settings: AgentSettings, form: str) -> bool:

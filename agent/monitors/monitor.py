@@ -4,10 +4,23 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
+from agent.checking.judges.judge import Cost
+from agent.checking.verifier import Verifier
 from agent.monitors.relevance import Judge
-from agent.result import Action, Form
+from agent.result import Action, Check, Form
 from agent.stack import Stack
 from inference.engine import Engine, Generation
+
+
+@dataclass
+class Review:
+    """The checking of one question's conclusions."""
+
+    verifier: Verifier
+    question: str  # This is whole, even if the model has read only its ends.
+    cost: Cost = field(default_factory=Cost)
+    seconds: float = 0.0
+    latest: Check | None = None  # The monitor leaves its findings here, for the stack.
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,9 @@ class Moment:
     # A monitor may note here what it made its value from. The trace keeps that.
     figures: dict[str, float] = field(default_factory=dict)
     action: Action = Action.CONCLUSION
+    was_cut: bool = False  # The body ran into the limit of tokens.
+    review: Review | None = None
+    resample: Callable[[], Awaitable[list[str]]] | None = None  # It gives further conclusions.
 
     @property
     def logprobs(self) -> list[float]:

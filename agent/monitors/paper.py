@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from agent.monitors.monitor import Measure, Moment
+from inference.engine import Engine
+from tcrag_core.errors import TcragError
 
 LARGEST_EXPONENT = 700  # math.exp overflows at 710.
 
@@ -19,13 +22,30 @@ def uct(logprobs: Sequence[float]) -> float:
     return math.fsum(-math.exp(logprob) * logprob for logprob in logprobs)
 
 
+@dataclass(frozen=True)
+class Scores:
+    cppl: float
+    uct: float
+    tokens: int  # The text has so many. `uct` is a sum, and grows with them.
+
+
+async def scores(engine: Engine, query: str, text: str) -> Scores:
+    """The text is scored as a direct reply to the query, with nothing else in view."""
+    context = engine.tokenizer.chat([("user", query)])
+    ids = engine.tokenizer.encode(text.strip())
+    if len(context) + len(ids) > engine.context_length:
+        raise TcragError(
+            f"The question and the text have {len(context) + len(ids):,} tokens, "
+            f"and the model's context holds {engine.context_length:,}."
+        )
+    logprobs = [token.logprob for token in await engine.score(context, ids)]
+    return Scores(cppl(logprobs), uct(logprobs), len(logprobs))
+
+
 async def _cppl(moment: Moment) -> float:
-    """The body is scored again, as a direct reply to the query with nothing else in view."""
-    tokenizer = moment.engine.tokenizer
     query = moment.stack.entries[0].text
-    context = tokenizer.chat([("user", query)])
-    tokens = await moment.engine.score(context, tokenizer.encode(moment.body.text.strip()))
-    return cppl([token.logprob for token in tokens])
+    found = await scores(moment.engine, query, moment.body.text)
+    return found.cppl
 
 
 async def _uct(moment: Moment) -> float:

@@ -12,6 +12,7 @@ _ISOTOPE = re.compile(r"[A-Z][a-z]?\b")  # This is the F of [18]F.
 _UNIT = re.compile(r" ?(?:%|(?:[mµμnk]?(?:g|mol|l)|mmhg|[cm]m|i?u|days|hours|years)\b)", re.I)
 _INTERVAL = re.compile(r"(?:IQR|CI|range|interval|区间|范围)[ :：为是]{0,2}$", re.I)
 _MOST_PASSAGES = 30
+_COPIED_CHARACTERS = 10
 
 
 def cite(answer: str, passages: Sequence[Citation]) -> tuple[str, tuple[Citation, ...]]:
@@ -25,7 +26,8 @@ def cite(answer: str, passages: Sequence[Citation]) -> tuple[str, tuple[Citation
     def resolve(bracket: re.Match[str]) -> str:
         if _is_data(bracket):
             return bracket[0]
-        numbers = sorted(held.keys() & _numbers(bracket["listed"]))
+        meant = _copied_from(bracket, passages) or _numbers(bracket["listed"])
+        numbers = sorted(held.keys() & meant)
         marked.update(numbers)
         if not numbers:
             return ""
@@ -38,8 +40,30 @@ def cite(answer: str, passages: Sequence[Citation]) -> tuple[str, tuple[Citation
     return answer.strip(), tuple(held[number] for number in cited)
 
 
+def marks_in(text: str) -> list[re.Match[str]]:
+    return [bracket for bracket in _BRACKET.finditer(text) if not _is_data(bracket)]
+
+
+def with_own_marks_set_apart(passage: str) -> str:
+    """A source's own `[2]` becomes `(ref. 2)`, so that the model does not take it for ours."""
+
+    def set_apart(bracket: re.Match[str]) -> str:
+        return bracket[0] if _is_data(bracket) else f" (ref. {bracket['listed']})"
+
+    return _BRACKET.sub(set_apart, passage)
+
+
 def unmarked(text: str) -> str:
     return cite(text, ())[0]
+
+
+def _copied_from(bracket: re.Match[str], passages: Sequence[Citation]) -> set[int]:
+    """The passages in which this very mark follows these very words. It is then their own."""
+    start = max(bracket.start() - _COPIED_CHARACTERS, 0)
+    words_and_mark = bracket.string[start : bracket.end()]
+    if start == bracket.start():
+        return set()
+    return {passage.number for passage in passages if words_and_mark in passage.text}
 
 
 def _each_once(marks: re.Match[str]) -> str:

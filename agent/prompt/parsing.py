@@ -22,10 +22,12 @@ _LABEL = re.compile(
     + r"(?: ?[ (\[](?P<argument>[\w-]{1,40})\)?)?[*\]】 ]{0,4}[:：]\*{0,2}",
     re.IGNORECASE | re.MULTILINE,
 )
-# Only a tool may write an observation, so one in a reply is made up.
+# Only a tool may write an observation, so one in a reply is made up. In a conclusion it is a
+# clinical heading, unless passages follow it.
 _INVENTED = re.compile(
     r"^[ \t#*>\[【]{0,8}(?:(?:tool_)?observation|观察(?:结果)?)[*\]】 ]{0,4}[:：]", re.I | re.M
 )
+_INVENTED_PASSAGES = re.compile(_INVENTED.pattern + r"\**\s*\[\d+\]", _INVENTED.flags)
 _CLINICAL = (Action.PLAN, Action.SUMMARY)  # "Assessment: ... Plan: ..." is one conclusion.
 
 
@@ -35,7 +37,8 @@ def body_end(text: str, action: Action, start: int = 0) -> int:
     if action is Action.OBSERVATION:  # A search is one line.
         first_line = re.split(r"(?<=\S)[ \t]*\n", rest, maxsplit=1)[0]
         return start + len(first_line)
-    ends = [start + _before_invented_observation(rest)]
+    invented = _INVENTED_PASSAGES if action is Action.CONCLUSION else _INVENTED
+    ends = [start + _before(invented, rest)]
     for label in _LABEL.finditer(text, start + 1):
         is_heading = action is Action.CONCLUSION and _action_of(label) in _CLINICAL
         if not is_heading:
@@ -45,16 +48,16 @@ def body_end(text: str, action: Action, start: int = 0) -> int:
 
 def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
     """The first legal action in free text, and where its body starts (section 8.9)."""
-    for label in _LABEL.finditer(text, 0, _before_invented_observation(text)):
+    for label in _LABEL.finditer(text, 0, _before(_INVENTED, text)):
         for choice in choices:
             if _names(label, choice):
                 return choice, label.end()
     return None
 
 
-def _before_invented_observation(text: str) -> int:
-    invented = _INVENTED.search(text)
-    return invented.start() if invented else len(text)
+def _before(pattern: re.Pattern[str], text: str) -> int:
+    match = pattern.search(text)
+    return match.start() if match else len(text)
 
 
 def _names(label: re.Match[str], choice: Choice) -> bool:

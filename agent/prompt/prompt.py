@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent.actions import CONCLUDE, Choice
-from agent.prompt.citations import unmarked
+from agent.prompt.citations import unmarked, with_own_marks_set_apart
 from agent.prompt.forms import Example, guide
 from agent.prompt.templating import Templates
 from agent.result import Action, Citation, Form
@@ -26,6 +26,8 @@ _MIN_QUESTION_TOKENS = 32
 _DISCARDED_SHOWN = 3
 _DISCARDED_TOKENS = 24
 _SPARE_TOKENS = 32
+_FAILED_SHOWN = 3
+_FAILED_CHARACTERS = 300
 
 
 class _Rendered(NamedTuple):
@@ -71,6 +73,7 @@ class Prompt:
         self.question, length = encoder.without_middle(question, budget)
         self.short_question = self.question if length <= _SHORT_QUESTION_TOKENS else ""
         earlier = self._recent(history, budget - length)
+        self.exchanges_left_out = len(history) - len(earlier) // 2
         self._opening = (*instructions, *earlier, self._asking(self.question))
         self._stack_tokens = limit - encoder.opening_length(self._opening)
 
@@ -112,7 +115,9 @@ class Prompt:
             text, length = self.encoder.one_line(passage.text, limit)
             kept.append(replace(passage, text=text))
             room -= length + _NUMBER_TOKENS
-        return replace(observation, passages=tuple(kept))
+        whole = [" ".join(passage.text.split()) for passage in observation.passages]
+        was_cut = whole != [passage.text for passage in kept]
+        return replace(observation, passages=tuple(kept), was_cut=was_cut)
 
     def _instructions(self) -> list[Message]:
         """The system message, and the worked examples."""
@@ -166,14 +171,44 @@ class Prompt:
         rendered = self._rendered.get(entry)
         if rendered is None:
             label = Span(Choice(entry.action, entry.tool).label)
-            reply = self._text(_reply_template(entry), entry=entry, question=self.short_question)
+            reply = self._text(
+                _reply_template(entry),
+                entry=_as_shown(entry),
+                failed=_failed_claims(entry),
+                question=self.short_question,
+            )
             turn = Turn(said=(label, entry.written), reply=reply)
             rendered = _Rendered(turn, self.encoder.turn_length(turn))
             self._rendered[entry] = rendered
         return rendered
 
 
+def _as_shown(entry: Entry) -> Entry:
+    passages = [replace(each, text=with_own_marks_set_apart(each.text)) for each in entry.passages]
+    return replace(entry, passages=tuple(passages))
+
+
+def _failed_claims(entry: Entry) -> list[dict[str, object]]:
+    """The first few, each on one line and short enough to leave room for a new conclusion."""
+    claims = entry.check.claims if entry.check else ()
+    failed = [claim for claim in claims if claim.verdict != "supported"]
+    shown: list[dict[str, object]] = []
+    for claim in failed[:_FAILED_SHOWN]:
+        against = [(each.number, _short(each.sentence)) for each in claim.against[:1]]
+        shown.append(
+            {"text": _short(claim.text), "reason": _short(claim.reason), "against": against}
+        )
+    return shown
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _FAILED_CHARACTERS else f"{line[:_FAILED_CHARACTERS]}…"
+
+
 def _reply_template(entry: Entry) -> str:
     if entry.action is Action.OBSERVATION:
         return "observation"
+    if _failed_claims(entry):
+        return "failed"
     return "doubted" if entry.doubted else "go_on"

@@ -3,61 +3,107 @@
 Line 35 of the paper returns the top of the stack, which may be a tool's output. This never does.
 """
 
+from dataclasses import replace
+
+from agent.checking.checker import wording
+from agent.checking.statements import kind_of, statements_of
 from agent.prompt.citations import cite
-from agent.result import Action, Citation, Limit, Result, Status, Usage
+from agent.result import Action, Check, Limit, Result, Status, Usage
 from agent.run import Run
-from agent.stack import Stack
+from agent.stack import Entry
 
 
 def result_of_run(
     run: Run, *, monitor: str, limit: Limit | None, error: str | None, seconds: float
 ) -> Result:
-    answer = ""
-    citations: tuple[Citation, ...] = ()
+    check = Check(answer="", risk=1.0)
     state = run.stack.state
     status: Status = "no_answer"
-    best = _best_conclusion(run.stack)
+    best = _best_conclusion(run) if error is None else None
     if error is not None:
         status = "error"
     elif best is not None:
-        depth, state = best
-        entries = run.stack.entries
-        beneath = [passage for entry in entries[:depth] for passage in entry.passages]
-        answer, citations = cite(entries[depth].text, beneath)
-        status = "converged" if run.stack.converged else "uncertain"
+        assert best.value is not None
+        state = best.value
+        check = best.check or _as_written(run, best)
+        if check.kind != "abstention":
+            status = "converged" if run.stack.converged else "uncertain"
     return Result(
         question=run.question,
-        answer=answer,
+        answer=check.answer,
         status=status,
         state=state,
         monitor=monitor,
         sigma=run.stack.sigma,
-        citations=citations,
+        citations=check.citations,
         trace=tuple(run.trace),
         usage=_usage(run, seconds),
         error=error,
         limit=limit,
         form=run.prompt.form,
         tools=dict(run.prompt.tools),
+        kind=check.kind,
+        claims=check.claims,
+        notices=(*check.notices, *_notices(run, best)),
+        profile=run.settings.profile or "small",
     )
 
 
-def _best_conclusion(stack: Stack) -> tuple[int, float] | None:
-    """The depth and the value of the conclusion with the lowest value. Of equals, the latest."""
-    values = {}
-    for depth, entry in enumerate(stack.entries):
+def _best_conclusion(run: Run) -> Entry | None:
+    """The one with the lowest value, and of equals the latest. A last abstention stands, though."""
+    conclusions = []
+    for entry in run.stack.entries:
         concludes = entry.doubted or entry.action is Action.CONCLUSION
         if concludes and entry.value is not None:
-            values[depth] = entry.value
-    if not values:
+            conclusions.append(entry)
+    if not conclusions:  # A withdrawn answer, shown with its fault, says more than none.
+        conclusions = run.withdrawn
+    if not conclusions:
         return None
-    best = min(reversed(values), key=lambda depth: values[depth])
-    return best, values[best]
+    last = conclusions[-1]
+    if last.check and last.check.kind == "abstention":
+        return last
+    return min(reversed(conclusions), key=lambda entry: entry.value or 0.0)
+
+
+def _as_written(run: Run, conclusion: Entry) -> Check:
+    """For a monitor that checks no claims: the model's own marks, on the passages beneath it."""
+    beneath = []
+    for entry in run.stack.entries:
+        if entry is conclusion:
+            break
+        beneath += entry.passages
+    answer, citations = cite(conclusion.text, beneath)
+    statements = statements_of(answer, run.prompt.question)
+    kind = kind_of(statements, run.prompt.question, run.prompt.form)
+    check = Check(answer, risk=1.0, kind=kind)
+    claims_something = any(statement.role == "claim" for statement in statements)
+    return replace(check, citations=citations) if claims_something else check
+
+
+def _notices(run: Run, conclusion: Entry | None) -> list[str]:
+    """All that was cut or failed on the way to this answer."""
+    text = wording(run.question)
+    notices = []
+    if run.prompt.question != run.question:
+        notices.append(text("question_cut"))
+    if run.prompt.exchanges_left_out:
+        notices.append(text("history_cut", count=run.prompt.exchanges_left_out))
+    for event in run.trace:
+        if event.kind == "push" and event.tool and event.note:
+            notices.append(text("tool_failed", tool=event.tool, cause=event.note))
+    if run.judge.has_failed:
+        notices.append(text("reranker_failed"))
+    if any(entry.tool and entry.was_cut for entry in run.stack.entries):
+        notices.append(text("passages_cut"))
+    if conclusion and conclusion.was_cut:
+        notices.append(text("answer_cut"))
+    return list(dict.fromkeys(notices))
 
 
 def _usage(run: Run, seconds: float) -> Usage:
     spent = run.spent
-    return Usage(
+    usage = Usage(
         steps=run.step,
         retrievals=spent.retrievals,
         prompt_tokens=spent.prompt_tokens,
@@ -66,4 +112,12 @@ def _usage(run: Run, seconds: float) -> Usage:
         seconds=seconds,
         malformed=spent.malformed,
         generations=spent.generations,
+    )
+    if run.review is None:
+        return usage
+    return replace(
+        usage,
+        check_requests=run.review.cost.requests,
+        check_tokens=run.review.cost.tokens,
+        check_seconds=run.review.seconds,
     )

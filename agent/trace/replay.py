@@ -10,7 +10,7 @@ from agent.actions import Choice
 from agent.aids.discards import REPEATED
 from agent.monitors import Moment
 from agent.moves import Backtrack, Conclusion, Move, Plan, Search, Stop, Summary, Thought
-from agent.result import Action, Event, Result
+from agent.result import Action, Check, Event, Result
 from agent.run import Run
 from agent.stack import Entry
 from inference.chat import Span
@@ -48,7 +48,8 @@ class Replay:
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
         if not self._events:
             return Stop()
-        if self._events[0].step != self._step_opener.step:
+        is_a_new_step = self._events[0].step != self._step_opener.step
+        if is_a_new_step or self._has_withdrawn:
             self._step_opener = self._events[0]
             self._note_request(run)
         self._event = self._events.popleft()
@@ -57,6 +58,8 @@ class Replay:
         return self._pushing()
 
     async def value(self, moment: Moment) -> float:
+        if moment.review and self._event.claims:  # Later prompts name the claims that failed.
+            moment.review.latest = Check("", risk=1.0, claims=self._event.claims)
         if self._event.value is None:  # JSON has no infinity, and an echo is never valued.
             return math.inf
         return self._event.value
@@ -65,6 +68,11 @@ class Replay:
         found = replace(search.entry(), passages=self._event.passages, note=self._event.note)
         run.push(found, by=search.by)
         return found
+
+    @property
+    def _has_withdrawn(self) -> bool:
+        """The gate has just replaced a conclusion, and the model goes on in the same step."""
+        return self._event.by == "gate" and self._event.cause is Action.THOUGHT
 
     def _note_request(self, run: Run) -> None:
         """Note what the model was asked in the step that begins, if it wrote that step."""

@@ -14,7 +14,7 @@ def event_lines(event: Event, width: int = 160, passage_width: int = 90) -> list
     line = f"{event.step:>2} {event.kind:<4} state {state:>7}  {bars}{_name(event)}: "
     line += shorten(event.text, width)
     if event.kind == "pop" or event.by == "gate":
-        cause = "lead followed" if event.cause is Action.OBSERVATION else event.cause
+        cause = "searched" if event.cause is Action.OBSERVATION else event.cause
         line += f" ({cause} by the {event.by})"
     if event.note:
         line += f" [{shorten(event.note, width)}]"
@@ -23,6 +23,11 @@ def event_lines(event: Event, width: int = 160, passage_width: int = 90) -> list
         for passage in event.passages:
             text = shorten(passage.text, passage_width)
             lines.append(f"{'':23}{bars}  [{passage.number}] {text}")
+    if event.kind == "push" and event.cause is Action.CONCLUSION:
+        for claim in event.claims:
+            if claim.verdict != "supported":
+                text = shorten(claim.text, passage_width)
+                lines.append(f"{'':23}{bars}  {claim.verdict.replace('_', ' ')}: {text}")
     return [printable(line) for line in lines]
 
 

@@ -44,6 +44,7 @@ _NAMES = (
     "self-rag",
     "flare",
     "dragin",
+    "ma-rag",
 )
 
 

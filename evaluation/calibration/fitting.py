@@ -1,5 +1,6 @@
 """Fit the monitor and choose σ, from the labelled traces of finished evaluations."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 from agent import Event
 from agent.calibration.threshold import Threshold, behaviour
 from agent.monitors.grounded import WEIGHTS, risk
-from agent.result import result_of
+from agent.result import RISK_LIMIT, result_of
 from configs.schema import AgentSettings
 from evaluation.calibration.regression import Labelled, fit
 from evaluation.calibration.risk_control import Conclusions, choose_threshold, lowest_risk, select
 from evaluation.methods import agent_settings
 from evaluation.reporting.report import rate
+from evaluation.scoring.metrics import answer_tokens
 from evaluation.store import EVALUATION, StoredAnswer, finished_rows
 from tcrag_core.errors import TcragError
 from tcrag_core.storage.manifest import changed_keys, digest
@@ -37,7 +39,7 @@ def read_traces(folders: Sequence[Path], method: str) -> Traces:
     for folder in folders:
         for row in _answers_of(method, folder):
             if row.result and row.form != "text":
-                # A question whose gold answer was corrected has two rows. Keep the later one.
+                # Of a question that was copied, or whose gold was corrected, keep the last row.
                 rows[_question_name(row)] = row
         manifest = EVALUATION.require(folder, "")
         manifests.append(manifest)
@@ -55,6 +57,10 @@ def read_traces(folders: Sequence[Path], method: str) -> Traces:
         )
     first = manifests[0]
     settings = agent_settings(method, AgentSettings(**first.inputs["agent"]))
+    profiles = {result_of(row.result).profile for row in rows.values() if row.result}
+    if len(profiles) > 1:
+        raise TcragError("Those answers come from both profiles. Set agent.profile, and run again.")
+    settings = settings.model_copy(update={"profile": profiles.pop()})
     if settings.monitor == "none":
         raise TcragError(f"{method} ran with no monitor, so there is nothing to calibrate.")
     return Traces(
@@ -83,7 +89,9 @@ def calibrate(traces: Traces, target: float) -> tuple[Threshold | None, dict[str
 
     # 2. Choose σ on the other questions. Those that fitted the weights would flatter them.
     tested = [_valued(row, weights) for row in traces.rows[fitted_on:]]
-    chosen = choose_threshold(tested, target, CONFIDENCE)
+    # A claim that is not supported may never pass, however often such answers are right.
+    laxest = RISK_LIMIT if monitor == "verified" else math.inf
+    chosen = choose_threshold(tested, target, CONFIDENCE, laxest)
     figures: dict[str, Any] = {
         "monitor": monitor,
         "risk": target,
@@ -92,7 +100,8 @@ def calibrate(traces: Traces, target: float) -> tuple[Threshold | None, dict[str
         "tested_on": len(tested),
     }
     if chosen is None:
-        figures.update(sigma=None, coverage=0.0, lowest_risk=lowest_risk(tested, CONFIDENCE))
+        lowest = lowest_risk(tested, CONFIDENCE, laxest)
+        figures.update(sigma=None, coverage=0.0, lowest_risk=lowest)
         return None, figures
 
     # 3. Record what the threshold is for, so that the agent can tell when it does not apply.
@@ -149,8 +158,8 @@ def _changes_to_agent(inputs: Mapping[str, Any], others: Mapping[str, Any]) -> l
 
 
 def _question_name(row: StoredAnswer) -> str:
-    """Unlike `row.key`, it does not depend on the gold answer."""
-    return digest([row.id, row.question])
+    """By its words alone. Copies under other ids are one question, and no further evidence."""
+    return digest(answer_tokens(row.question))
 
 
 def _labelled(row: StoredAnswer) -> list[Labelled]:

@@ -45,12 +45,12 @@ def select(questions: Sequence[Conclusions], sigma: float) -> Selected:
 
 
 def choose_threshold(
-    questions: Sequence[Conclusions], risk: float, confidence: float = 0.9
+    questions: Sequence[Conclusions], risk: float, confidence: float = 0.9, laxest: float = math.inf
 ) -> Selected | None:
     """The laxest threshold that is shown to keep to `risk`, or None."""
     # 1. Drop the candidates with too few answers to pass, even if all of those are right.
     too_few = math.log(1 - confidence) / math.log1p(-risk)
-    candidates = [each for each in _candidates(questions) if each.converged > too_few]
+    candidates = [each for each in _candidates(questions, laxest) if each.converged > too_few]
     if not candidates:
         return None
 
@@ -70,16 +70,18 @@ def choose_threshold(
     return chosen
 
 
-def lowest_risk(questions: Sequence[Conclusions], confidence: float = 0.9) -> float | None:
+def lowest_risk(
+    questions: Sequence[Conclusions], confidence: float = 0.9, laxest: float = math.inf
+) -> float | None:
     """The lowest whole percentage that some threshold is shown to keep to."""
     for percent in range(1, 100):
         risk = percent / 100
-        if choose_threshold(questions, risk, confidence):
+        if choose_threshold(questions, risk, confidence, laxest):
             return risk
     return None
 
 
-def _candidates(questions: Sequence[Conclusions]) -> list[Selected]:
+def _candidates(questions: Sequence[Conclusions], laxest: float) -> list[Selected]:
     """Thresholds at even steps of coverage. They depend on the values alone, and on no label."""
     # A question converges at any threshold above its lowest value.
     lowest_values = []
@@ -94,7 +96,7 @@ def _candidates(questions: Sequence[Conclusions]) -> list[Selected]:
     sigmas = set()
     for step in range(1, _CANDIDATES + 1):
         covered = math.ceil(len(lowest_values) * step / _CANDIDATES)
-        sigmas.add(bounds[covered])
+        sigmas.add(min(bounds[covered], laxest))
     return [select(questions, sigma) for sigma in sorted(sigmas) if sigma > 0]
 
 

@@ -12,7 +12,7 @@ from evaluation.store import StoredAnswer, StoredAnswers
 from tcrag_core.intervals import bootstrap, wilson
 
 AGAINST = "--against"  # stands for the same method in an earlier evaluation
-_COMPARED = ("em", "f1", "contains", "bleu1", "bleu4", "rouge_recall")
+_COMPARED = ("em", "f1", "contains", "judged", "bleu1", "bleu4", "rouge_recall")
 _CURVE_POINTS = 200
 
 
@@ -70,7 +70,7 @@ def _paired_difference(pairs: Sequence[tuple[StoredAnswer, StoredAnswer]]) -> di
     gaps: dict[str, list[float]] = {metric: [] for metric in _COMPARED}
     for row, other in pairs:
         for metric in _COMPARED:
-            if metric in row.metrics:
+            if metric in row.metrics and metric in other.metrics:
                 gaps[metric].append(row.metrics[metric] - other.metrics[metric])
     return {"questions": len(pairs), **_means_and_intervals(gaps)}
 
@@ -80,12 +80,15 @@ def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     scores = {}
     for metric in METRICS:
         scores[metric] = [row.metrics[metric] for row in rows if metric in row.metrics]
+    if not _are_judged(rows):
+        del scores["judged"]
     figures = {
         **_means_and_intervals(scores),
         "remark": rows[0].remark,
         "failed": len(rows) - len(answered),
         "failed_searches": sum(row.failed_searches for row in rows),
         "unreadable": sum(int(row.metrics["unreadable"]) for row in answered),
+        "wrong": rate(sum(not row.right for row in rows), len(rows)),
         "cost": _mean_cost(answered),
         "types": _by_type(rows),
     }
@@ -95,6 +98,11 @@ def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
         figures["selective"] = _selective(rows)
         figures["handling"] = _handling(rows)
     return figures
+
+
+def _are_judged(rows: Sequence[StoredAnswer]) -> bool:
+    """A mean over just those rows that a judge has marked would mislead."""
+    return all("judged" in row.metrics for row in rows if row.form != "text")
 
 
 def _means_and_intervals(scores: Mapping[str, Sequence[float]]) -> dict[str, Any]:
@@ -129,11 +137,15 @@ def _selective(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     """Coverage is the share of answers that converged, and risk the share of those that err."""
     converged = [row for row in rows if row.result and row.result["status"] == "converged"]
     wrong = [row for row in converged if not row.right]
-    return {
+    figures = {
         "coverage": rate(len(converged), len(rows)),
         "risk": rate(len(wrong), len(converged)),
         "curve": _thinned(_risk_curve(rows)),
     }
+    if _are_judged(rows):
+        judged_wrong = [row for row in wrong if not row.metrics.get("judged")]
+        figures["judged_risk"] = rate(len(judged_wrong), len(converged))
+    return figures
 
 
 def _risk_curve(rows: Sequence[StoredAnswer]) -> list[dict[str, float]]:

@@ -12,6 +12,7 @@ _METRIC_TITLES = {
     "em": "EM",
     "f1": "F1",
     "contains": "Contains",
+    "judged": "Judged",
     "bleu1": "BLEU-1",
     "bleu4": "BLEU-4",
     "rouge_recall": "ROUGE-R",
@@ -38,7 +39,7 @@ def report_tables(report: Figures) -> list[Table]:
         _accuracy_table(methods, metrics, report["questions"]),
         _cost_table(methods),
         _difference_table(report, metrics),
-        _convergence_table(agents),
+        _convergence_table(methods),
         _observation_table(agents, report.get("noise")),
         _type_table(methods),
     ]
@@ -48,13 +49,13 @@ def report_tables(report: Figures) -> list[Table]:
 def _headline_metrics(report: Figures) -> list[str]:
     """BLEU and ROUGE say little about a few words, and exact match nothing about an essay."""
     if "text" not in report["forms"]:
-        fitting = ["em", "f1", "contains"]
+        fitting = ["em", "f1", "contains", "judged"]
     elif report["forms"] == ["text"]:
         fitting = ["f1", "bleu1", "bleu4", "rouge_recall"]
     else:
         fitting = list(_METRIC_TITLES)
-    first_method = next(iter(report["methods"].values()))
-    return [metric for metric in fitting if metric in first_method["metrics"]]
+    methods = report["methods"].values()
+    return [metric for metric in fitting if all(metric in each["metrics"] for each in methods)]
 
 
 def _row_title(method: str, figures: Figures) -> str:
@@ -105,12 +106,18 @@ def _difference_table(report: Figures, metrics: list[str]) -> Table:
     )
 
 
-def _convergence_table(agents: Mapping[str, Figures]) -> Table:
+def _convergence_table(methods: Mapping[str, Figures]) -> Table:
+    """A baseline doubts none of its answers, so all of them count."""
     rows = []
-    for method, figures in agents.items():
-        selective = figures["selective"]
-        rows.append([method, _rate_cell(selective["coverage"]), _rate_cell(selective["risk"])])
-    return Table("The agent's converged answers", ["Method", "Coverage", "Risk"], rows)
+    for method, figures in methods.items():
+        selective = figures.get("selective")
+        if selective:
+            rates = [selective.get(name) for name in ("coverage", "risk", "judged_risk")]
+            rows.append([method, *map(_rate_cell, rates)])
+        else:
+            rows.append([method, "all", _rate_cell(figures.get("wrong")), ""])
+    header = ["Method", "Coverage", "Risk", "Risk, judged"]
+    return Table("The converged answers, and how many of them are wrong", header, rows)
 
 
 def _observation_table(agents: Mapping[str, Figures], noise: str | None) -> Table:

@@ -8,6 +8,12 @@ from evaluation.scoring.metrics import answer_tokens, contains
 from tcrag_core.text.language import HAN
 
 _MAX_CHARACTERS = 20_000
+# Models that are trained on maths or for reasoning set their answer apart in these ways.
+_SET_APART = re.compile(
+    r"(?:\$*\\boxed\{(?:\\(?:text|mathrm|textbf)\{)?|<answer>)\s*(?P<answer>[^{}<>]{1,200}?)\s*"
+    r"(?:\}+\$*|</answer>)",
+    re.IGNORECASE,
+)
 _LABELS = {
     "yes": ("yes", "true", "y", "是的", "是", "对", "正确", "可以", "能", "会", "有"),
     "no": (
@@ -86,6 +92,9 @@ def read_options(answer: str, options: Mapping[str, str]) -> frozenset[str]:
     if whole is not None:
         return frozenset({whole})
 
+    # A small letter counts only where it is announced, and ends the answer: `answer: c`.
+    text = re.sub(rf"({_STATED}{_IS}\(?)\b([a-j])(?=\)?[.。]?$)", _with_a_capital, text)
+
     # 2. An answer that hedges, as in `A or B`, chooses nothing.
     patterns = _LetterPatterns(options)
     text = _without_option_texts(text, options, patterns)
@@ -110,6 +119,10 @@ def read_options(answer: str, options: Mapping[str, str]) -> frozenset[str]:
 
     # 5. There is no letter, so look for the text of one option.
     return _mentioned_option(text, options)
+
+
+def _with_a_capital(match: re.Match[str]) -> str:
+    return match[1] + match[2].upper()
 
 
 class _LetterPatterns:
@@ -189,4 +202,5 @@ def _mentioned_option(text: str, options: Mapping[str, str]) -> frozenset[str]:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).replace("*", "").strip()
+    text = unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).replace("*", "")
+    return _SET_APART.sub(r" answer: \g<answer>.", text).strip()

@@ -11,8 +11,10 @@ from sacrebleu.metrics.bleu import BLEU
 from tcrag_core.text.language import HAN
 
 # Signs count where they change the meaning: <5 mg, -5, CD4+ and Rh-, but not in IL-6 or 5-10.
-_SIGN = r"[<>≤≥](?= ?\d)|(?<![\w%)])-(?=\d)|(?<=[a-z\d])(?:\+|-(?![\w -]))"
-_TOKEN = re.compile(rf"[{HAN}]|\d+(?:\.\d+)?|[^\W\d_{HAN}]+|{_SIGN}")
+_SIGN = r"[<>≤≥](?= ?\d)|(?<![\w%)])-(?=\.?\d)|(?<=[a-z\d])(?:\+|-(?![\w -]))"
+_NUMBER = r"\d+(?:\.\d+)?|(?<![\w.)])\.\d+"
+_MINUS = re.compile(r"(?<![\w%)])[−–](?=\.?\d)")
+_TOKEN = re.compile(rf"[{HAN}]|{_NUMBER}|[^\W\d_{HAN}]+|{_SIGN}")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
 _ARTICLES = {"an", "the"}  # "a" is dropped only as a first word, or vitamin A would be any vitamin.
 _VERDICTS = (["yes"], ["no"])
@@ -22,7 +24,8 @@ def answer_tokens(text: str) -> list[str]:
     """Words, numbers and Han characters, without case, width or mere punctuation."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     folded = _THOUSANDS_COMMA.sub("", folded)
-    tokens = [token for token in _TOKEN.findall(folded) if token not in _ARTICLES]
+    folded = _MINUS.sub("-", folded)
+    tokens = [_by_value(token) for token in _TOKEN.findall(folded) if token not in _ARTICLES]
     if len(tokens) > 1 and tokens[0] == "a":
         return tokens[1:]
     return tokens
@@ -30,6 +33,7 @@ def answer_tokens(text: str) -> list[str]:
 
 def contains(answer: str, golds: Iterable[str]) -> bool:
     """Whether a gold answer stands in `answer` as whole tokens: `no` is not in `not known`."""
+    # A minus is joined to its number, so that 2.5 is not found in -2.5.
     said = _spaced(answer_tokens(answer))
     return any(_spaced(gold) in said for gold in _gold_tokens(golds))
 
@@ -77,8 +81,16 @@ def _gold_tokens(golds: Iterable[str]) -> Iterator[list[str]]:
             yield tokens
 
 
+def _by_value(token: str) -> str:
+    """`5.0` is 5 and `.50` is 0.5. A code such as 007 keeps its zeros."""
+    if "." not in token:
+        return token
+    whole, fraction = token.split(".")
+    return f"{whole or 0}.{fraction}".rstrip("0").rstrip(".")
+
+
 def _spaced(tokens: list[str]) -> str:
-    return f" {' '.join(tokens)} "
+    return re.sub(r" - (?=\d)", " -", f" {' '.join(tokens)} ")
 
 
 def _shared(said: list[str], gold: list[str]) -> int:

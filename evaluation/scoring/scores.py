@@ -15,7 +15,7 @@ from evaluation.scoring.metrics import (
     token_f1,
 )
 
-METRICS = ("em", "f1", "contains", "bleu1", "bleu4", "rouge_recall", "unreadable")
+METRICS = ("em", "f1", "contains", "judged", "bleu1", "bleu4", "rouge_recall", "unreadable")
 _ITEM_SEPARATOR = re.compile(r"[;；，、\n]|,(?!\d)| and ")
 
 

@@ -32,6 +32,7 @@ class LocalEngine:
     def __init__(self, model: Path, draft: Path | None = None, lookahead: int = 4) -> None:
         self.tokenizer = ChatTokenizer(TokenizerFiles.read(model))
         self.fingerprint = models.weights_fingerprint(model)
+        self.parameters = models.rough_parameters(model)
         if draft:
             require_fitting(draft, model)
         self._target = _load(model)

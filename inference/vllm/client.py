@@ -141,6 +141,7 @@ class VllmEngine:
             self.fingerprint = str(description.get("fingerprint", card["root"]))
         except (ValueError, LookupError, TypeError) as error:
             raise EngineError(f"{self._url} is not a vLLM server ({first_line(error)}).") from error
+        self.parameters: int | None = description.get("parameters")
         self._takes_seeds = description.get("takes_seeds", True)
         self._replicas = description.get("replicas", 1)
         self._sequences: int | None = description.get("sequences")  # of one replica

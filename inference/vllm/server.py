@@ -77,6 +77,7 @@ def _description(deployment: Deployment) -> dict[str, object]:
     return {
         "tokenizer": asdict(TokenizerFiles.read(deployment.model)),
         "fingerprint": models.weights_fingerprint(deployment.model),
+        "parameters": models.rough_parameters(deployment.model),
         "replicas": deployment.replicas,
         "sequences": deployment.sequences,
         "context_length": deployment.context_length,  # so that a change is noticed

@@ -9,6 +9,7 @@ from knowledge.documents.chunk_table import ChunkTable, Hit
 from knowledge.models.embedding import Embedder
 from knowledge.models.reranking import CANDIDATES, Reranker, best_first
 from knowledge.tool import BlockingTool, Passage
+from tcrag_core.text.language import is_chinese
 
 _FROM_EACH_INDEX = 40
 _WORD_WEIGHT = 0.5  # of BM25 as a share of the best hit's; the cosine has the rest
@@ -34,7 +35,7 @@ class DocumentSearch(BlockingTool):
         """The best hits before reranking, each passage with its fused score."""
         limit = max(count, _FROM_EACH_INDEX)
         by_words, by_vector = self._search_indexes(query, limit)
-        fused = _fuse(by_words, by_vector, limit)
+        fused = _fuse(query, by_words, by_vector, limit)
         ranked = best_first([hit.passage for hit in fused.values()])
         kept = _penalise_repeats(ranked, fused.values())[:count]
         return [fused[passage.id] for passage in kept]
@@ -51,7 +52,7 @@ class DocumentSearch(BlockingTool):
         return by_words, by_vector.result()
 
 
-def _fuse(by_words: list[Hit], by_vector: list[Hit], limit: int) -> dict[str, Hit]:
+def _fuse(query: str, by_words: list[Hit], by_vector: list[Hit], limit: int) -> dict[str, Hit]:
     """Give each distinct passage one score from its BM25 and its cosine. The keys are its id."""
     best_bm25 = by_words[0].bm25 if by_words else 0
     # If BM25's list is full, a chunk that is not on it scores less than the last. Take half.
@@ -61,6 +62,8 @@ def _fuse(by_words: list[Hit], by_vector: list[Hit], limit: int) -> dict[str, Hi
     for hit in (*reversed(by_vector), *reversed(by_words)):
         bm25 = hit.bm25 or unlisted_bm25
         word_share = bm25 / best_bm25 if best_bm25 else 0
+        if is_chinese(hit.passage.text) != is_chinese(query):
+            word_share = max(word_share, hit.similarity)  # It could share no words anyway.
         score = _WORD_WEIGHT * word_share + (1 - _WORD_WEIGHT) * hit.similarity
         fused[hit.passage.id] = hit._replace(passage=replace(hit.passage, score=score))
     return fused

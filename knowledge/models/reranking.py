@@ -15,6 +15,7 @@ from knowledge.models.embedding import (
     safe_loading,
     sentence_transformers,
 )
+from knowledge.models.scale import KNOWN, MS_MARCO, Scale, measured_scale
 from knowledge.models.served import ServedModel
 from knowledge.tool import Passage
 from knowledge.words import terms
@@ -35,12 +36,12 @@ class CrossEncoder(Protocol):
 
 class LocalCrossEncoder:
     def __init__(self, name: str) -> None:
-        self._name = name
+        self.name = name
         self._lock = threading.Lock()
 
     @cached_property
     def _model(self) -> "Model":
-        folder = models.model_folder(self._name)
+        folder = models.model_folder(self.name)
         with models.loading(folder):
             load = sentence_transformers().CrossEncoder
             return load(str(folder), max_length=_MAX_TOKENS, **safe_loading())
@@ -56,6 +57,7 @@ class LocalCrossEncoder:
 
 class ServedCrossEncoder:
     def __init__(self, name: str, url: str) -> None:
+        self.name = name
         self._server = ServedModel(name, url, "knowledge.reranker")
 
     def logits(self, query: str, texts: Sequence[str]) -> list[float]:
@@ -74,13 +76,24 @@ class Reranker:
         cross_encoder: CrossEncoder | None = None,
         embedder: Embedder | None = None,
         english_only: bool = False,
+        scale: Scale | None = None,
     ) -> None:
+        """Without `scale`, that of the cross-encoder is measured on first use."""
+        self._scale = scale or KNOWN.get(getattr(cross_encoder, "name", ""))
         self._cross_encoder = cross_encoder
         self._embedder = embedder
         self._english_only = english_only
 
     def can_judge(self, query: str) -> bool:
         return self._cross_encoder_reads(query) or bool(self._embedder)
+
+    def scale(self, query: str) -> Scale:
+        """The scale of the logits that `relevance` gives for this query."""
+        if not self._cross_encoder or not self._cross_encoder_reads(query):
+            return MS_MARCO
+        if self._scale is None:
+            self._scale = measured_scale(self._cross_encoder.logits)
+        return self._scale
 
     def relevance(
         self, query: str, texts: Sequence[str], similarities: Sequence[float] | None = None
@@ -116,7 +129,9 @@ class Reranker:
     ) -> list[Passage]:
         """Add the model's judgement to each passage's own score, and sort."""
         logits = self.relevance(query, [passage.text for passage in passages], similarities)
-        return _add_to_scores(passages, [_MODEL_WEIGHT * logit for logit in logits])
+        known = KNOWN.get(getattr(self._cross_encoder, "name", ""), MS_MARCO)
+        weight = _MODEL_WEIGHT * MS_MARCO.margin / known.margin  # A narrow scale weighs more.
+        return _add_to_scores(passages, [weight * logit for logit in logits])
 
     def select(
         self, query: str, passages: Sequence[Passage], k: int, focus: str | None = None

@@ -34,10 +34,43 @@ export function drawOutcome(run) {
     return cited ? opener(cited, "mark", part) : part;
   });
   byId("answer").replaceChildren(...parts.filter(Boolean));
-  byId("status").textContent = word(run.status);
+  byId("status").textContent = statusLine(run);
   byId("status").className = run.status;
-  byId("sources").replaceChildren(...citations.map((each) => passage(each, each.source)));
+  const claims = run.claims ?? [];
+  const failed = claims.filter((claim) => claim.verdict !== "supported");
+  byId("failures").replaceChildren(...failed.map(failure));
+  byId("notices").replaceChildren(...(run.notices ?? []).map((text) => element("li", "", text)));
+  byId("sources").replaceChildren(...citations.map((each) => source(each, claims)));
   plot(byId("plot"), run);
+}
+
+/** A greeting or a question back to the user has nothing to check, and gets no verdict. */
+function statusLine(run) {
+  if (run.kind === "abstention") return word("abstention");
+  const claimsNothing = run.kind === "chat" || run.kind === "clarification";
+  if (run.status !== "converged") return word(run.status);
+  if (claimsNothing) return "";
+  return word(run.claims?.length ? "supported" : "converged");
+}
+
+function failure(claim) {
+  const quotes = [...claim.support, ...claim.against].map((quote) => {
+    const origin = element("cite", "", ` [${quote.number}] ${quote.source}`);
+    return element("blockquote", "", quote.sentence, origin);
+  });
+  const reason = element("p", "reason", claim.reason);
+  return element("li", "", element("q", "", claim.text), reason, ...quotes);
+}
+
+/** A cited passage, over the sentences of it that support the answer. */
+function source(citation, claims) {
+  const quotes = claims.flatMap((claim) => claim.support);
+  const own = quotes.filter((quote) => quote.number === citation.number);
+  const item = passage(citation, citation.source);
+  for (const sentence of new Set(own.map((quote) => quote.sentence))) {
+    item.append(element("blockquote", "", sentence));
+  }
+  return item;
 }
 
 function entry(event) {

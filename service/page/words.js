@@ -22,6 +22,8 @@ const WORDS = {
   working: ["Working…", "正在处理…"],
   stopped: ["Stopped.", "已停止。"],
   converged: ["Passed the check, which is no proof that it is right.", "已通过核查，但不保证正确。"],
+  supported: ["The sources support every claim.", "每一句均有资料支持。"],
+  abstention: ["The model could not answer from its sources.", "模型无法依据资料作答。"],
   uncertain: ["Uncertain: no conclusion passed the check.", "不确定：没有结论通过核查。"],
   no_answer: ["No answer was found.", "未能得出答案。"],
   error: ["The model failed.", "模型出错。"],

@@ -1,16 +1,21 @@
 """`tcrag doctor`. A note is something missing that only some commands need; a problem blocks."""
 
+import asyncio
 import platform
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
+from importlib.util import find_spec
 from typing import Literal
 
 from packaging.requirements import Requirement
 
+from agent.checking.judges.exam import marks_of
+from agent.profiles import profile_of
 from configs import Recipe
+from configs.schema import AgentSettings
 from inference.engine import Unreachable
 from inference.vllm.client import VllmEngine
 from inference.vllm.deployment import require_vllm
@@ -43,7 +48,7 @@ def examine(recipe: Recipe, url: str | None) -> list[Finding]:
     for extra in _PURPOSE_OF_EXTRA:
         if extra != "gpu" or recipe.hardware.gpus:
             findings.append(_packages(extra))
-    findings += [_compiler(recipe), _disk(recipe), _vllm(recipe), _server(recipe, url)]
+    findings += [_compiler(recipe), _disk(recipe), _vllm(recipe), *_server(recipe, url)]
     return findings
 
 
@@ -151,14 +156,35 @@ def _vllm(recipe: Recipe) -> Finding:
     return Finding("ok", "vLLM", f"{version} at {executable}")
 
 
-def _server(recipe: Recipe, url: str | None) -> Finding:
+def _server(recipe: Recipe, url: str | None) -> list[Finding]:
     """A server that is down is a problem only if the user gave its URL."""
     address = url or local_url(recipe.serve.host, recipe.serve.port)
     try:
-        engine = VllmEngine(address)
+        engine = VllmEngine(address, retry_seconds=0)
         engine.require_healthy()
     except TcragError as error:
         is_just_not_started = isinstance(error, Unreachable) and not url
-        return Finding("note" if is_just_not_started else "problem", "server", first_line(error))
+        return [Finding("note" if is_just_not_started else "problem", "server", first_line(error))]
     context = f"a context of {engine.context_length:,} tokens"
-    return Finding("ok", "server", f"{address} serves the weights {engine.fingerprint}, {context}")
+    serves = f"{address} serves the weights {engine.fingerprint}, {context}"
+    return [Finding("ok", "server", serves), asyncio.run(_judge(recipe.agent, engine))]
+
+
+async def _judge(settings: AgentSettings, engine: VllmEngine) -> Finding:
+    """Have the served model sit the exam, unless its marks are remembered."""
+    try:
+        marks = await marks_of(engine)
+        profile = settings.profile or await profile_of(engine)
+    except TcragError as error:
+        return Finding("note", "judge", f"the model could not sit the exam: {first_line(error)}")
+    finally:
+        await engine.aclose()
+    outcome = f"the model {'passed' if marks.passed else 'failed'} the exam ({marks})"
+    if marks.passed and settings.judge == "auto":
+        return Finding("ok", "judge", f"{outcome}, and judges its answers. Profile: {profile}")
+    can_run = settings.entailment_url or find_spec("torch")
+    if settings.entailment_model and can_run:
+        judged = f"{outcome}. Entailment models judge its answers. Profile: {profile}"
+        return Finding("note", "judge", judged)
+    remedy = "Install the local extra, and set agent.entailment_model; or set agent.entailment_url."
+    return Finding("problem", "judge", f"{outcome}, so no answer can converge. {remedy}")

@@ -85,7 +85,9 @@ def _inputs_digest(recipe: Recipe, fingerprint: str, kb: Path | None) -> str:
         searched = KNOWLEDGE_BASE.require(kb, "Check draft.kb.").results
     else:  # The agent searches the sampled documents, and their number says which those are.
         searched = recipe.draft.questions
-    settings = recipe.model_dump(mode="json", include={"agent", "knowledge"})
+    settings = recipe.model_dump(
+        mode="json", include={"agent", "knowledge"}, exclude={"agent": recipe.agent.newer_defaults}
+    )
     return digest([corpus.inputs, fingerprint, searched, settings])
 
 

@@ -33,6 +33,16 @@ go_on: |
 
 doubted: That is not certain enough. Search for what is missing, or think again.
 
+failed: |
+  {% for claim in failed %}
+  This failed the check: "{{ claim.text }}" {{ claim.reason }}
+  {% for number, sentence in claim.against %}
+  [{{ number }}] says: {{ sentence }}
+  {% endfor %}
+  {% endfor %}
+  Search for what is missing, or answer with only what the passages support.
+  {{ "Question: " ~ question if question }}
+
 tried: "These searches did not help: {{ searches | join('; ') }}"
 
 retry: Start your reply with one label, such as "Conclusion:".

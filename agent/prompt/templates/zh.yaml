@@ -33,6 +33,16 @@ go_on: |
 
 doubted: 把握不足。请检索还缺少的信息，或重新思考。
 
+failed: |
+  {% for claim in failed %}
+  这一句未通过核查：“{{ claim.text }}”{{ claim.reason }}
+  {% for number, sentence in claim.against %}
+  [{{ number }}] 的原文：{{ sentence }}
+  {% endfor %}
+  {% endfor %}
+  请检索还缺少的信息，或只依据资料重新作答。
+  {{ "问题：" ~ question if question }}
+
 tried: "以下检索没有帮助：{{ searches | join('；') }}"
 
 retry: 回复须以一个标签开头，如“Conclusion:”。

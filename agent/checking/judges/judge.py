@@ -1,0 +1,49 @@
+"""What a judge is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from agent.checking.quantities.comparing import Comparison
+from agent.checking.texts import Sentence
+
+
+@dataclass(frozen=True)
+class Case:
+    question: Sequence[Sentence]
+    claims: Sequence[Sentence]
+    comparisons: Sequence[Comparison]  # There is one for each claim.
+    sources: Sequence[Sentence]
+    restated_question: str = ""  # This is its last sentence, restated as a claim is.
+
+
+@dataclass(frozen=True)
+class Ruling:
+    support: float  # This is the chance that the sources bear the claim out.
+    contradiction: float = 0.0
+    witnesses: tuple[Sentence, ...] = ()  # These come closest to supporting it.
+    opponents: tuple[Sentence, ...] = ()  # These say otherwise.
+
+
+@dataclass
+class Cost:
+    """What checking has asked of the served model."""
+
+    requests: int = 0
+    tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Rulings:
+    on_claims: Sequence[Ruling]
+    pertinence: float  # This is the chance that the answer is about what was asked.
+
+
+class ClaimJudge(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def rule(self, case: Case, cost: Cost) -> Rulings: ...
+
+    async def equivalence(self, question: str, gold: str, answer: str) -> float:
+        """The chance that an answer means the same as the gold one. Evaluation asks this."""

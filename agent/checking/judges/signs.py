@@ -1,0 +1,159 @@
+"""Signs of a wrong claim that lie in its words, and that an entailment model often misses."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from agent.checking.names import AGE_GROUP, DISEASE, DRUG, ROUTE, labels
+from agent.checking.sentences import Stretch, clause_stretches
+from agent.checking.subjects import changes_the_subject
+from agent.checking.texts import Sentence, all_names
+from knowledge.words import STOP_WORDS, Word, terms, words
+from tcrag_core.text.language import is_chinese
+
+_SUBJECTS = (DRUG, DISEASE, ROUTE, AGE_GROUP, "organ", "severity", "sex", "state")
+_OPPOSITES = ("trend", "timing", "manner")
+# Any paraphrase brings such words, and none of them adds a fact.
+_PLAIN_WORDS = terms(
+    "must need since because also then per each dose give given take taken use used usually "
+    "patient people treatment cause make keep start begin while however 给 用 服 吃 需 应 可 每 次 也 都"
+)
+_NOT = re.compile(
+    r"\b(?:not|no(?:body|ne)?|never|cannot|neither)\b(?! (?:more|less|to exceed|exceed))|n['’]t\b"
+    r"|不(?![良适足同全少低超到])|无|未|没有?|勿",
+    re.IGNORECASE,
+)
+_WARNING = re.compile(r"avoid|contraindicat|stop|only|without|unless|rare|禁|忌|避免|停|仅|只")
+_NEAR_COPY = 0.75
+_LEAST_SHARED = 0.4  # Two clauses are counterparts if they share so many of the claim's terms.
+_MOST_NEW_WORDS = 4
+_SHORT_CLAIM_WORDS = 6
+_LARGEST_GAP = 3
+
+
+def word_signs(
+    claim: Sentence,
+    witnesses: Sequence[Sentence],
+    sources: Sequence[Sentence],
+    question: Sequence[Sentence],
+) -> dict[str, float]:
+    """Each is 0 where nothing is amiss. Words cannot be compared across languages, but names can."""
+    passages = {witness.passage for witness in witnesses}
+    around = [sentence for sentence in sources if sentence.passage in passages]
+    other_subject = changes_the_subject(claim, witnesses, question)
+    other_subject |= any(_is_absent(claim, around, family) for family in (ROUTE, *_OPPOSITES))
+    signs = {"other_subject": float(other_subject)}
+    if is_chinese(claim.text) != is_chinese(" ".join(sentence.text for sentence in around)):
+        return signs
+    model = _counterpart(claim, sources)
+    if any(_is_swapped(claim, model, family) for family in _SUBJECTS):
+        signs["other_subject"] = 1.0
+    negations_differ = len(_NOT.findall(claim.text)) != len(_NOT.findall(model.text))
+    is_reversed = _says_the_opposite(claim, model, sources)
+    is_reversed |= negations_differ and _is_negated(claim, sources)
+    signs["opposite"] = float(is_reversed)
+    signs["new_words"] = _new_words(claim, [*sources, *question])
+    signs["elsewhere"] = _answered_elsewhere(claim, witnesses, sources, question)
+    return signs
+
+
+def _new_words(claim: Sentence, known: Sequence[Sentence]) -> float:
+    """The longest run of words that no source has, which is how an invented addition shows."""
+    known_terms = set().union(*(sentence.terms for sentence in known))
+    known_terms |= _PLAIN_WORDS
+    known_names = {name.label for name in all_names(known)}
+    reworded = [name.place for name in claim.names if name.label in known_names]
+    is_new = []
+    for word in _content_words(claim):
+        is_a_known_name = any(place.holds(word.start) for place in reworded)
+        is_new.append(not is_a_known_name and not terms(word.key) <= known_terms)
+    runs = [len(list(run)) for new, run in groupby(is_new) if new]
+    return min(max(runs, default=0) * _word_size(claim), _MOST_NEW_WORDS)
+
+
+def _answered_elsewhere(
+    claim: Sentence,
+    witnesses: Sequence[Sentence],
+    sources: Sequence[Sentence],
+    question: Sequence[Sentence],
+) -> float:
+    """For a short answer: how many more of the question's words another sentence has."""
+    is_short = len(_content_words(claim)) * _word_size(claim) < _SHORT_CLAIM_WORDS
+    if not question or claim.previous or not is_short:
+        return 0.0
+    asked = question[-1].terms - claim.terms
+    in_witnesses = asked & set().union(*(witness.terms for witness in witnesses))
+    most = max(len(asked & sentence.terms) for sentence in sources)
+    # A Chinese word of two characters gives about four terms, with the pairs that it is part of.
+    gap = (most - len(in_witnesses)) * _word_size(claim) ** 2
+    return min(max(gap, 0), _LARGEST_GAP)
+
+
+def _says_the_opposite(claim: Sentence, model: Sentence, sources: Sequence[Sentence]) -> bool:
+    pairs = [(claim, model)]
+    their_clauses = [clause for sentence in sources for clause in _clauses(sentence)]
+    for clause in _clauses(claim):
+        if any(name.family in _OPPOSITES for name in clause.names):
+            counterpart = _counterpart(clause, their_clauses)
+            own = _without_names(clause)
+            if own and len(own & counterpart.terms) >= _LEAST_SHARED * len(own):
+                pairs.append((clause, counterpart))
+    return any(_is_swapped(own, theirs, family) for own, theirs in pairs for family in _OPPOSITES)
+
+
+def _is_negated(claim: Sentence, sources: Sequence[Sentence]) -> bool:
+    """Whether a clause is a near copy of the sources' but for a `not` that is added or left out."""
+    their_clauses = [clause for sentence in sources for clause in _clauses(sentence)]
+    for clause in _clauses(claim):
+        own = terms(_NOT.sub("", clause.text))
+        if len(own) * _word_size(claim) ** 2 < 2:
+            continue
+        copies = []
+        for other in their_clauses:
+            theirs = terms(_NOT.sub("", other.text))
+            same_warnings = _WARNING.findall(clause.text) == _WARNING.findall(other.text)
+            if same_warnings and len(own & theirs) >= _NEAR_COPY * max(len(own), len(theirs) / 2):
+                copies.append(bool(_NOT.search(other.text)))
+        if copies and bool(_NOT.search(clause.text)) not in copies:
+            return True
+    return False
+
+
+def _counterpart(claim: Sentence, others: Sequence[Sentence]) -> Sentence:
+    """The one that is most like the claim, apart from the names that may have been swapped."""
+    own = _without_names(claim)
+    return max(others, key=lambda each: (len(own & each.terms), len(claim.terms & each.terms)))
+
+
+def _is_swapped(claim: Sentence, source: Sentence, family: str) -> bool:
+    claimed = labels(claim.names, family)
+    stated = labels(source.names, family)
+    return bool(claimed - stated and stated - claimed)
+
+
+def _is_absent(claim: Sentence, sources: Sequence[Sentence], family: str) -> bool:
+    stated = labels(all_names(sources), family)
+    return bool(stated and labels(claim.names, family) - stated)
+
+
+def _clauses(sentence: Sentence) -> list[Sentence]:
+    whole = Stretch(0, len(sentence.text))
+    return [Sentence(each.of(sentence.text)) for each in clause_stretches(sentence.text, whole)]
+
+
+def _without_names(sentence: Sentence) -> set[str]:
+    characters = list(sentence.text)
+    for name in sentence.names:
+        start, end = name.place
+        characters[start:end] = "0" * (end - start)
+    return terms("".join(characters))
+
+
+def _content_words(claim: Sentence) -> list[Word]:
+    found = words(claim.text)
+    return [word for word in found if word.key not in STOP_WORDS and not word.key.isdigit()]
+
+
+def _word_size(claim: Sentence) -> float:
+    """Each Chinese character is counted, and is about half a word."""
+    return 0.5 if is_chinese(claim.text) else 1.0

@@ -1,0 +1,28 @@
+# Why a claim is not supported.
+other_figure: The sources give another figure than "{{ figure }}".
+no_such_figure: The figure "{{ figure }}" is not in the sources, and does not follow from them.
+other_direction: The sources set the opposite limit at "{{ figure }}".
+other_schedule: The sources give "{{ figure }}" for another frequency or period.
+other_subject: The sources give "{{ figure }}" for another drug, route or group of patients.
+over_the_limit: The computed dose "{{ figure }}" is over the maximum in the sources.
+contradicted: The sources say otherwise.
+disputed: The sources contradict each other.
+not_found: The sources do not say this.
+no_sources: There is no source to check this against.
+off_topic: It does not answer what was asked, or is about another drug, disease or patient.
+no_agreement: "Asked again, the model also answered: {{ others | join('; ') }}."
+unchecked: It could not be checked.
+cut_off: The answer breaks off here.
+
+# Notices.
+judge_failed: "The answer could not be checked: {{ cause }}"
+sources_disagree: Two sources contradict each other, and the answer gives both.
+answer_cut: The answer was cut off at the limit of tokens (agent.max_action_tokens).
+question_cut: The question was too long, so the model did not read its middle.
+history_cut: The model did not read the {{ count }} oldest of the earlier exchanges.
+passages_cut: The model read only a part of what a search found, since the rest did not fit.
+tool_failed: "A search of {{ tool }} failed: {{ cause }}"
+reranker_failed: The reranker failed, so the passages were not screened.
+
+# What stands on the stack in the place of a contradicted conclusion.
+withdrawn: The sources contradict my conclusion, so I withdraw it.

@@ -1,0 +1,28 @@
+# Why a claim is not supported.
+other_figure: 资料给出的数值不是“{{ figure }}”。
+no_such_figure: 资料中没有“{{ figure }}”，也无法由资料算出。
+other_direction: 资料对“{{ figure }}”规定的界限方向相反。
+other_schedule: 资料中的“{{ figure }}”对应另一种频次或时段。
+other_subject: 资料中的“{{ figure }}”针对另一种药物、途径或人群。
+over_the_limit: 算出的剂量“{{ figure }}”超过资料中的最大剂量。
+contradicted: 资料与此不符。
+disputed: 资料之间相互矛盾。
+not_found: 资料中没有这一说法。
+no_sources: 没有可供核对的资料。
+off_topic: 这没有回答所问的内容，或说的是另一种药物、疾病或患者。
+no_agreement: "再次提问时，模型还给出了：{{ others | join('；') }}。"
+unchecked: 未能核查。
+cut_off: 回答在此处中断。
+
+# Notices.
+judge_failed: "回答未能核查：{{ cause }}"
+sources_disagree: 两份资料相互矛盾，回答列出了两种说法。
+answer_cut: 回答达到长度上限（agent.max_action_tokens），已被截断。
+question_cut: 问题过长，模型未读到其中间部分。
+history_cut: 模型未读到最早的{{ count }}轮对话。
+passages_cut: 检索结果过长，模型只读到其中一部分。
+tool_failed: "检索 {{ tool }} 失败：{{ cause }}"
+reranker_failed: 重排序模型出错，资料未经筛查。
+
+# What stands on the stack in the place of a contradicted conclusion.
+withdrawn: 资料与我的结论矛盾，我撤回该结论。

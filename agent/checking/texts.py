@@ -1,0 +1,65 @@
+"""A passage, a question or an answer, read into sentences with their quantities and names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.checking.names import Name, names_in
+from agent.checking.quantities.quantity import Quantity
+from agent.checking.quantities.reading import read_quantities
+from agent.checking.sentences import sentence_stretches
+from agent.result import Citation, Quote
+from knowledge.words import terms
+
+
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    """The places of its quantities and names are counted from its own start."""
+
+    text: str
+    previous: "Sentence | None" = None  # This comes before it in the same text.
+    passage: Citation | None = None
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return read_quantities(self.text)
+
+    @cached_property
+    def names(self) -> list[Name]:
+        return names_in(self.text)
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return terms(self.text)
+
+    def earlier(self, most: int) -> list["Sentence"]:
+        """The sentences before it, the nearest first."""
+        found: list[Sentence] = []
+        sentence = self.previous
+        while sentence and len(found) < most:
+            found.append(sentence)
+            sentence = sentence.previous
+        return found
+
+    def quote(self) -> Quote:
+        assert self.passage
+        return Quote(self.passage.number, self.passage.source, self.text)
+
+    def __repr__(self) -> str:
+        return f"Sentence({self.text!r})"
+
+
+def sentences_of(text: str, passage: Citation | None = None) -> list[Sentence]:
+    sentences: list[Sentence] = []
+    for stretch in sentence_stretches(text):
+        previous = sentences[-1] if sentences else None
+        sentences.append(Sentence(stretch.of(text), previous, passage))
+    return sentences
+
+
+def all_names(sentences: Sequence[Sentence]) -> list[Name]:
+    return [name for sentence in sentences for name in sentence.names]
+
+
+def all_quantities(sentences: Sequence[Sentence]) -> list[Quantity]:
+    return [quantity for sentence in sentences for quantity in sentence.quantities]

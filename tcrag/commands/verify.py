@@ -1,0 +1,41 @@
+"""Check answers against their passages, claim by claim."""
+
+import argparse
+
+from tcrag import options
+from tcrag_core.text.given import user_path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        type=user_path,
+        metavar="FILE",
+        help="JSON Lines, each with question, answer and passages (a list of strings)",
+    )
+    parser.add_argument("--json", action="store_true", help="print a list, in the file's order")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--url", help="a served model, which judges if it passes the exam")
+    where.add_argument("--model", metavar="NAME_OR_DIR", help="the same, but run in process")
+    options.add_recipe(parser, "laptop")
+
+
+def run(args: argparse.Namespace) -> None:
+    from agent import Verifier
+    from inference.opening import open_engine
+    from tcrag.display import print_checks, print_json
+    from tcrag.workflows.verification import read_answers, require_checked, verify_all
+
+    recipe = options.recipe_of(args, "laptop")
+    answers = read_answers(args.file)
+    engine = None
+    if args.url or args.model:
+        retry_seconds = recipe.serve.retry_seconds
+        engine = open_engine(url=args.url, model=args.model, retry_seconds=retry_seconds)
+    verifier = Verifier(engine, recipe.agent)
+    checks = verify_all(verifier, engine, answers, recipe.eval.concurrency)
+    if args.json:
+        print_json([check.to_dict() for check in checks])
+    else:
+        print_checks([answer.question for answer in answers], checks)
+    require_checked(checks)

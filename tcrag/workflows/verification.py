@@ -1,0 +1,82 @@
+"""`tcrag verify`: read a file of answers, and check each."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent import Check, Verifier
+from agent.checking.verifier import require_checkable
+from agent.prompt.forms import require_form
+from agent.result import Form
+from data_prep.readers.reading import read_records
+from inference.engine import Engine
+from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import Progress
+from tcrag_core.system.tasks import for_each
+
+_NEEDED = ("question", "answer", "passages")
+
+
+@dataclass(frozen=True)
+class GivenAnswer:
+    question: str
+    answer: str
+    passages: list[str]
+    form: Form
+
+
+def read_answers(path: Path) -> list[GivenAnswer]:
+    """The whole file is read first, so that a bad record is named before any model loads."""
+    answers = []
+    for number, record in enumerate(read_records(path), 1):
+        try:
+            answers.append(_given_answer(record.fields))
+        except TcragError as error:
+            raise TcragError(f"{path}, record {number}: {error}") from None
+    if not answers:
+        raise TcragError(f"{path} holds no record with {', '.join(_NEEDED)}.")
+    return answers
+
+
+def verify_all(
+    verifier: Verifier, engine: Engine | None, answers: Sequence[GivenAnswer], at_once: int
+) -> list[Check]:
+    checks: dict[int, Check] = {}
+    progress = Progress("answers checked", len(answers))
+
+    async def verify(index: int) -> None:
+        given = answers[index]
+        checks[index] = await verifier.verify_async(
+            given.question, given.answer, given.passages, form=given.form
+        )
+        progress.advance()
+
+    async def verify_each() -> None:
+        try:
+            await for_each(verify, range(len(answers)), at_once)
+        finally:
+            if engine:
+                await engine.aclose()
+
+    asyncio.run(verify_each())
+    return [checks[index] for index in range(len(answers))]
+
+
+def require_checked(checks: Sequence[Check]) -> None:
+    """A script must not take a judge that failed for answers that are wrong."""
+    unchecked = [check for check in checks if any(c.verdict == "unchecked" for c in check.claims)]
+    if unchecked:
+        raise TcragError(f"{len(unchecked)} of {len(checks)} failed. {unchecked[0].notices[0]}")
+
+
+def _given_answer(record: dict[str, Any]) -> GivenAnswer:
+    fields = {name.strip().casefold(): value for name, value in record.items()}
+    missing = [name for name in _NEEDED if name not in fields]
+    if missing:
+        raise TcragError(f"It has no {' and no '.join(missing)}.")
+    form: Form = fields.get("form") or "sentence"
+    require_form(form)
+    require_checkable(fields["question"], fields["answer"], fields["passages"])
+    return GivenAnswer(fields["question"], fields["answer"], fields["passages"], form)
