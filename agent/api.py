@@ -49,7 +49,7 @@ class Agent:
         """`reranker` judges evidence, and is by default that of the first tool with one.
 
         Your own `policy` takes the model's place in making moves, and your own `monitor` the place
-        of the one that the settings name. `verifier` checks conclusions, by default with this model.
+        of the one that the settings name. `verifier` checks the conclusions.
         """
         self.engine = engine
         self.tools = tuple(tools)

@@ -18,7 +18,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from agent import Agent, Citation
-from agent.aids.gate import THRESHOLD
 from agent.monitors import MONITORS, Moment
 from agent.monitors.grounded import WEIGHTS, grounding, risk
 from agent.monitors.relevance import Judge
@@ -29,7 +28,8 @@ from evaluation.datasets.questions import Question
 from evaluation.scoring.metrics import contains
 from inference.engine import Generation, Token
 from inference.opening import open_engine
-from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import LocalCrossEncoder, Reranker
+from knowledge.models.scale import MS_MARCO
 from knowledge.tool import Passage
 from tcrag_core.output.progress import track
 
@@ -37,6 +37,7 @@ JudgedAnswer = dict[str, Any]
 SETTINGS = AgentSettings(gate=False, max_steps=2, max_action_tokens=40, temperature=0, passages=3)
 MEASURED = ("cppl", "uct", "entropy", "stack_ppl")
 CONCURRENCY = 12
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"  # The weights of `grounded` are for its scale.
 
 
 @dataclass
@@ -64,7 +65,9 @@ class EveryMonitor:
         return 0
 
 
-async def collect(sets: dict[str, list[Question]], log: Path) -> list[JudgedAnswer]:
+async def collect(
+    sets: dict[str, list[Question]], log: Path, owns: Sequence[bool] = (True, False)
+) -> list[JudgedAnswer]:
     """Answers are appended to `log` as they come, and a rerun does only the missing ones."""
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     done = {(row["id"], row["own"]) for row in rows}
@@ -72,7 +75,7 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[JudgedAnsw
         (name, question, own, (question if own else other).evidence)
         for name, questions in sets.items()
         for question, other in zip(questions, questions[1:] + questions[:1], strict=True)
-        for own in (True, False)
+        for own in owns
         if (question.id, own) not in done
     ]
     if not jobs:
@@ -102,7 +105,7 @@ async def collect(sets: dict[str, list[Question]], log: Path) -> list[JudgedAnsw
 
 async def add_grounding(rows: list[JudgedAnswer]) -> None:
     """Apart from answering, so that `grounded` can change without the model running again."""
-    reranker = Reranker(open_cross_encoder(load_recipe("laptop").knowledge))
+    reranker = Reranker(LocalCrossEncoder(RERANKER))
     for row in track(rows, "answers judged", len(rows)):
         judge = Judge(reranker, row["question"])
         body = Generation(row["text"], tuple(Token(0, p) for p in row["logprobs"]), False, 0)
@@ -151,7 +154,7 @@ def report(rows: list[JudgedAnswer]) -> None:
         print(f"| {name} | {' | '.join(cells)} |")
     for own in (True, False):
         best = [max(row["passages"]) for row in rows if row["own"] == own]
-        dropped = sum(logit < THRESHOLD for logit in best)
+        dropped = sum(logit < MS_MARCO.threshold for logit in best)
         print(f"The gate would drop {dropped} of {len(best)} {'own' if own else 'mismatched'}.")
 
 

@@ -1,4 +1,4 @@
-"""Act on what the `verified` monitor found: take back what is contradicted, and look up the rest."""
+"""Act on what the `verified` monitor found: withdraw what is contradicted, and look up the rest."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.checking.names import DISEASE, DRUG, labels
+from agent.checking.names import DISEASE, DRUG, agree, labels
 from agent.checking.quantities import matching
 from agent.checking.quantities.context import Figure, are_peers
 from agent.checking.quantities.quantity import BARE
@@ -46,9 +46,8 @@ def _same_topic(match: Figure, other: Figure) -> bool:
     # With no drug to go by, the two may be about different ones that no list knows.
     if not matching.labels_of(match, DRUG) and len(one & two) < _NEARLY_ALL * len(one | two):
         return False
-    if labels(match.sentence.names, DISEASE) and labels(other.sentence.names, DISEASE):
-        if not labels(match.sentence.names, DISEASE) & labels(other.sentence.names, DISEASE):
-            return False
+    if not agree(labels(match.sentence.names, DISEASE), labels(other.sentence.names, DISEASE)):
+        return False
     for family in matching.FAMILIES:
         if matching.labels_of(match, family) != matching.labels_of(other, family):
             return False

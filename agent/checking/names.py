@@ -37,7 +37,8 @@ _UNLISTED = {
     ),
     DISEASE: (
         r"\b(?!diagnosis|prognosis)[a-z]{3,20}(?:itis|osis|iasis|emia|oma|pathy)\b"
-        r"|\b(?!(?:the|this|that|of|a|which|what|any|for|with|his|her|their|my)\b)[a-z-]{3,30}(?=(?:['’]s)? (?:syndrome|disease|cancer)\b)"
+        r"|\b(?!(?:the|this|that|of|a|which|what|any|for|with|his|her|their|my)\b)"
+        r"[a-z-]{3,30}(?=(?:['’]s)? (?:syndrome|disease|cancer)\b)"
         rf"|[{HAN}]{{2}}(?:综合征|炎|癌|瘤)"
     ),
 }
@@ -98,7 +99,7 @@ def _listed() -> dict[str, tuple[re.Pattern[str], dict[str, str]]]:
     stored = yaml.safe_load((Path(__file__).parent / "names.yaml").read_text(encoding="utf-8"))
     families = {}
     for family, entries in stored.items():
-        label_of = {}
+        label_of: dict[str, str] = {}
         for label, spellings in entries.items():
             label_of |= dict.fromkeys((label, *spellings), label)
         longest_first = sorted(label_of, key=len, reverse=True)

@@ -26,10 +26,10 @@ def changes_the_subject(
         if not name.could_stand_in(passages):
             continue
         stated = _in_view(witnesses, name.family)
-        if name.family == DRUG and not _is_named(name, stated, witnesses):
-            # A passage need not name the drug that it was found for.
-            if stated or name.label not in asked_drugs:
-                return True
+        # A passage need not name the drug that it was found for.
+        goes_without_saying = not stated and name.label in asked_drugs
+        if name.family == DRUG and not (goes_without_saying or _is_named(name, stated, witnesses)):
+            return True
     for family in (ROUTE, AGE_GROUP):
         if not agree(_own([claim], family), _own(witnesses, family)):
             return True
@@ -83,9 +83,9 @@ def _is_named(drug: Name, in_view: set[str], witnesses: Sequence[Sentence]) -> b
         is_an_interaction = re.search(
             r"\b(?:with|taking)\b|[合联]用|联合|本品", folded(witness.text)
         )
-        if is_an_interaction and drug.label in labels(all_names(_whole_passages([witness])), DRUG):
-            if not _has_own_subject(witness):
-                return True
+        in_its_passage = drug.label in labels(all_names(_whole_passages([witness])), DRUG)
+        if is_an_interaction and in_its_passage and not _has_own_subject(witness):
+            return True
     return False
 
 

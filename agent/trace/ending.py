@@ -8,7 +8,7 @@ from dataclasses import replace
 from agent.checking.checker import wording
 from agent.checking.statements import kind_of, statements_of
 from agent.prompt.citations import cite
-from agent.result import Action, Check, Limit, Result, Status, Usage
+from agent.result import Action, Check, Citation, Limit, Result, Status, Usage
 from agent.run import Run
 from agent.stack import Entry
 
@@ -68,7 +68,7 @@ def _best_conclusion(run: Run) -> Entry | None:
 
 def _as_written(run: Run, conclusion: Entry) -> Check:
     """For a monitor that checks no claims: the model's own marks, on the passages beneath it."""
-    beneath = []
+    beneath: list[Citation] = []
     for entry in run.stack.entries:
         if entry is conclusion:
             break

@@ -43,7 +43,7 @@ async def solve(attempt: Attempt) -> str:
 
 
 async def _samples(attempt: Attempt, passages: Sequence[Passage]) -> list[str]:
-    """Greedy samples could not disagree, so these have a temperature even if the recipe has none."""
+    """Greedy samples could not disagree, so these always have a temperature."""
     prompt = attempt.prompt(attempt.messages(passages), ANSWER)
     sampling = attempt.answer_sampling()
     sampling = replace(sampling, temperature=sampling.temperature or _TEMPERATURE)

@@ -15,10 +15,11 @@ from pathlib import Path
 from inference.engine import CannotChoose, EngineError, Selection, Token, finish
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag import Agent, AgentSettings, Passage, TcragError
-from tests.support.moved import Reranker, requests_of
+from tests.support.moved import reranker_on_the_released_scale, requests_of
 from tests.support.tiny import TEMPLATE
 
 RUNS = 600
+NARROWED_STOP = "\nObservation:\n["
 QUESTIONS = [
     "Which drug treats gout, and who discovered it?",
     "What causes scurvy?",
@@ -104,7 +105,11 @@ class DiceEngine:
 
 
 def _of(sampling):
-    return [sampling.max_tokens, sampling.temperature, sampling.seed, sampling.stop, sampling.top_k]
+    stops = [stop for stop in sampling.stop if stop != NARROWED_STOP]
+    if NARROWED_STOP in sampling.stop:  # A line of an answer may now open with "Observation:".
+        is_a_whole_reply = "\nThought:" not in stops
+        stops = ["\nObservation:", *stops, *(["\nObservation："] if is_a_whole_reply else [])]
+    return [sampling.max_tokens, sampling.temperature, sampling.seed, stops, sampling.top_k]
 
 
 class DiceTool:
@@ -177,12 +182,24 @@ def _threshold(monitor, folder):
     return folder / "threshold.json"
 
 
-def record(seed, folder):
+def _corrections_met(result, reranker):
+    """The wrong results of ffafd12 that this run ran into. It may then differ from its record."""
+    concluded = [event.text for event in result.trace if event.cause.name == "CONCLUSION"]
+    if any("Observation:" in text for text in concluded):
+        yield "a conclusion keeps its lines"
+    if len(result.question) > 1000 and (reranker or result.monitor == "grounded"):
+        yield "a long question is judged whole"
+    leads = [event for event in result.trace if event.note == "joined with its lead"]
+    if leads:
+        yield "a lead displaces no better passage"
+
+
+def record(seed, folder, corrections=None):
     dice, calls = random.Random(seed), []
     settings = AgentSettings(**settings_of(dice, folder))
     names = dice.choice([[], ["documents"], ["documents"], ["documents"], ["documents", "graph"]])
     tools = [DiceTool(name, seed, calls) for name in names]
-    reranker = Reranker(DiceJudge(seed, calls)) if dice.random() < 0.8 else None
+    reranker = reranker_on_the_released_scale(DiceJudge(seed, calls)) if dice.random() < 0.8 else None
     engine = DiceEngine(seed, calls)
     history = dice.choice([[], [], [], [("What is gout?", "A joint disease [1].")] * 2])
     form = dice.choice(["sentence", "sentence", "phrase", "phrase", "yes_no", "option"])
@@ -199,6 +216,8 @@ def record(seed, folder):
         except TcragError as error:
             replayed.append(str(error))
     usage = asdict(result.usage)
+    if corrections is not None:
+        corrections += _corrections_met(result, reranker)
     return {
         "ending": [result.status, result.limit, result.error, result.calibrated],
         "answer": [result.answer, _rounded(result.state), [c.number for c in result.citations]],

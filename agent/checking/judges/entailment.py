@@ -119,7 +119,7 @@ class _Hearing:
         asked = self.case.question[-1]
         hypothesis = as_a_statement(comparison.restated)
         witnesses = closest(asked, comparison.anchors, self.case.sources, self.case.question)
-        witnesses = witnesses or self.case.sources[:1]
+        witnesses = witnesses or [self.case.sources[0]]
         views = self._chances(views_of(witnesses), hypothesis)
         support = fmean(view.entailment for view in views)
         contradiction = fmean(view.contradiction for view in views)

@@ -16,7 +16,8 @@ _OPPOSITES = ("trend", "timing", "manner")
 # Any paraphrase brings such words, and none of them adds a fact.
 _PLAIN_WORDS = terms(
     "must need since because also then per each dose give given take taken use used usually "
-    "patient people treatment cause make keep start begin while however 给 用 服 吃 需 应 可 每 次 也 都"
+    "patient people treatment cause make keep start begin while however "
+    "给 用 服 吃 需 应 可 每 次 也 都"
 )
 _NOT = re.compile(
     r"\b(?:not|no(?:body|ne)?|never|cannot|neither)\b(?! (?:more|less|to exceed|exceed))|n['’]t\b"
@@ -37,7 +38,7 @@ def word_signs(
     sources: Sequence[Sentence],
     question: Sequence[Sentence],
 ) -> dict[str, float]:
-    """Each is 0 where nothing is amiss. Words cannot be compared across languages, but names can."""
+    """Each is 0 where nothing is amiss. Across languages, only names can be compared."""
     passages = {witness.passage for witness in witnesses}
     around = [sentence for sentence in sources if sentence.passage in passages]
     other_subject = changes_the_subject(claim, witnesses, question)

@@ -83,7 +83,7 @@ class Figures:
         rivals = [each for each in self.stated if are_peers(figure.quantity, each.quantity)]
         candidates = list(self._candidates(figure))
         candidates.sort(key=lambda each: self._rank(figure, each, comparison))
-        faults = []
+        faults: list[Fault] = []
         for candidate in reversed(candidates):
             reason = self._objection(figure, candidate, rivals)
             # A limit that is turned round is not saved by the same number in another sentence.
@@ -174,9 +174,9 @@ class Figures:
             stated = source.quantity
             is_open = stated.is_range or stated.bound
             same_kind = claimed.kind == stated.kind or bool(claimed.trait)
-            if is_open and same_kind and are_peers(claimed, stated):
-                if matching.meets(claimed, stated):
-                    ranges.append(source)
+            is_comparable = is_open and same_kind and are_peers(claimed, stated)
+            if is_comparable and matching.meets(claimed, stated):
+                ranges.append(source)
         return ranges
 
     def _range_around(self, figure: Figure, comparison: Comparison) -> str:

@@ -99,9 +99,9 @@ def other_subject(
         is_sure = bool(in_the_source and (in_the_claim or family == AGE_GROUP)) or family == ROUTE
         if is_sure and family != "phase":
             return True
-        if in_the_source or family in (DRUG, AGE_GROUP):
-            if any(claimed & labels_of(rival, family) for rival in rivals):
-                return True
+        may_count = in_the_source or family in (DRUG, AGE_GROUP)
+        if may_count and any(claimed & labels_of(rival, family) for rival in rivals):
+            return True
     return excludes(source.traits, claim.traits or all_quantities(question))
 
 

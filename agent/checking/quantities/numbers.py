@@ -29,7 +29,10 @@ _ENGLISH += rf"|\b(?:{'|'.join(_TENS.split())}|half)\b"
 _ENGLISH += r"|(?:(?<=for )|(?<=in )|(?<=after )|(?<=about ))an?(?= (?:hour|day|week|month|year))"
 _ENGLISH += r"|\ban?(?= (?:hour|day|week|month|year) (?:later|before|after|ago))"
 # The 千 of 千克 belongs to the unit.
-_CHINESE = r"[一两三四五六七八九]个半|[零一二两三四五六七八九十](?:[零一二两三四五六七八九十百点]|千(?![克卡])){0,12}|[半½¼]"
+_CHINESE = r"[一两三四五六七八九]个半|"
+_CHINESE += (
+    r"[零一二两三四五六七八九十](?:[零一二两三四五六七八九十百点]|千(?![克卡])){0,12}|[半½¼]"
+)
 _FACTOR = rf"(?: ?(?:{'|'.join(_FACTORS)}))"
 NUMBER = rf"(?:(?:{_FRACTION}|{_DIGITS}|{_ENGLISH}|{_CHINESE}){_FACTOR}?)"
 TO = r"(?: ?(?:[-–—~〜]{1,2}|to|至|到) ?)"

@@ -29,7 +29,8 @@ _LIMIT_BEFORE: dict[str, Bound] = {
     r"(?:\bminimum\b[a-z .:]{0,40}|(?:最[小少低]|下限)[^\d,;。]{0,8})$": ">=",
 }
 _BOUND_AFTER: dict[str, Bound] = {
-    r"(?: of age| old)? (?:or|and) (?:less|under|below|younger|lower|fewer)|[及或]以下|[以之]内": "<=",
+    r"(?: of age| old)? (?:or|and) (?:less|under|below|younger|lower|fewer)": "<=",
+    r"[及或]以下|[以之]内": "<=",
     r"(?: of age| old)? (?:or|and) (?:more|over|above|older|higher|greater)|[及或]以上": ">=",
     r" ?以下": "<",
     r" ?以上": ">=",

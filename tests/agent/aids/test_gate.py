@@ -7,6 +7,8 @@ from agent.aids.gate import screen
 from agent.monitors.relevance import Judge
 from configs import load_recipe
 from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.scale import MS_MARCO
+from knowledge.words import terms
 from tcrag import Agent, AgentSettings, Citation, TcragError
 from tests.support.scripted import QUESTION, ScriptedEngine, Shelf, ask
 
@@ -55,7 +57,7 @@ def test_with_the_real_reranker_only_a_supported_conclusion_on_relevant_evidence
     def conclude(passage, conclusion, **settings):
         engine, tools = ScriptedEngine(("Conclusion", conclusion)), [Shelf(**{QUESTION: passage})]
         engine.logprob = math.log(0.8)
-        agent = Agent(engine, tools, AgentSettings(max_steps=2, **settings), reranker=reranker)
+        agent = Agent(engine, tools, AgentSettings(max_steps=2, monitor="grounded", **settings), reranker=reranker)
         result = agent.ask(QUESTION)
         assert engine.scored == []
         return result
@@ -73,7 +75,19 @@ def test_a_passage_far_below_the_best_is_cut_unless_it_answers_the_search():
             return [9.0 if text == query else float(text[0]) for text in texts]
 
     passages = [Citation(n, text, text, "") for n, text in enumerate(["8 a", "3 b", "1 c", "0 d"])]
-    kept = asyncio.run(screen(Judge(Reranker(Graded()), "question"), "0 d", passages))
+    kept = asyncio.run(screen(Judge(Reranker(Graded(), scale=MS_MARCO), "question"), "0 d", passages))
     assert [passage.text for passage in kept] == ["8 a", "3 b", "0 d"]
-    judge = Judge(Reranker(Graded()), "question")
+    judge = Judge(Reranker(Graded(), scale=MS_MARCO), "question")
     assert asyncio.run(screen(judge, "question", passages[2:], held=passages[:1])) == ()
+
+
+@pytest.mark.parametrize(("meaningless", "perfect"), [(-5.65, 6.0), (-11.0, 9.0), (0.02, 0.98)])
+def test_the_threshold_is_measured_on_the_rerankers_own_scale(meaningless, perfect):
+    class Shifted:
+        def logits(self, query, texts):
+            return [perfect if terms(query) & terms(text) else meaningless for text in texts]
+
+    judge = Judge(Reranker(Shifted()), QUESTION)
+    passages = [Citation(n, text, text, "") for n, text in enumerate([NOISE, GOOD])]
+    assert asyncio.run(screen(judge, QUESTION, passages[:1])) == ()
+    assert asyncio.run(screen(judge, QUESTION, passages)) == (passages[1],)

@@ -1,8 +1,10 @@
 import pytest
 
 from agent.aids.leads import Lead
-from tcrag import Passage
-from tests.support.scripted import ask
+from knowledge.models.reranking import Reranker
+from knowledge.models.scale import MS_MARCO
+from tcrag import Agent, AgentSettings, Passage
+from tests.support.scripted import ScriptedEngine, ask
 
 QUESTION = "In which city did the drug's discoverer work?"
 FIRST = "The drug had as its discoverer one Alexander Fleming."
@@ -64,3 +66,14 @@ def test_a_passage_that_covers_the_question_gives_no_lead():
 def test_a_chinese_lead_takes_the_new_words_of_the_nearest_sentence():
     lead = Lead("青霉素的发现者住哪座城市", "春天到了。青霉素的发现者是弗莱明。")
     assert lead.search == "弗莱明 住 座城市"
+
+
+def test_a_lead_never_displaces_a_passage_that_bears_more_on_the_question():
+    class Graded:
+        def logits(self, query, texts):
+            return [5.0 if text == HOP and query == QUESTION else 8.0 for text in texts]
+
+    settings = AgentSettings(monitor="none", passages=2)
+    reranker = Reranker(Graded(), scale=MS_MARCO)
+    agent = Agent(ScriptedEngine(("Conclusion", "London.")), [Library([HOP])], settings, reranker=reranker)
+    assert [citation.text for citation in agent.ask(QUESTION).citations] == [FIRST, FILLER, HOP]

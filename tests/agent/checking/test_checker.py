@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.prompt.citations import cite, unmarked
+from tcrag import AgentSettings, Citation, TcragError, Verifier
+from tests.support.judges import Overlap, verify
+
+GOUT = "Gout is treated with colchicine."
+SCURVY = "Scurvy is cured by fresh fruit."
+
+
+def test_the_weakest_claim_sets_the_risk_and_only_the_others_are_cited():
+    answer = "Gout is treated with colchicine. Bed rest doubles its effect [1]."
+    check = verify("What helps?", answer, GOUT, entailment=Overlap())
+    assert [claim.verdict for claim in check.claims] == ["supported", "not_found"]
+    assert check.risk == check.claims[1].risk > 0.5 and not check.supported
+    assert check.answer == "Gout is treated with colchicine [1]. Bed rest doubles its effect."
+
+
+def test_swapped_marks_are_corrected_and_each_claim_quotes_its_sentence():
+    answer = "Gout is treated with colchicine [2], and scurvy is cured by fresh fruit [1]."
+    check = verify("What helps?", answer, f"It hurts. {GOUT}", SCURVY, "Other.")
+    assert check.answer == answer.replace("[2],", "[1],").replace("[1].", "[2].")
+    assert [claim.support[0].sentence for claim in check.claims] == [GOUT, SCURVY]
+    assert [citation.number for citation in check.citations] == [1, 2]
+
+
+def test_a_sources_own_mark_is_never_taken_for_ours():
+    copied = "Tolvarin is doubled in liver failure [2]."
+    assert verify("What changes?", copied, copied, SCURVY).answer == copied.replace("2", "1")
+    passages = [Citation(1, "a", copied, ""), Citation(2, "b", SCURVY, "")]
+    assert cite(copied, passages) == (copied.replace("2", "1"), (passages[0],))
+
+
+def test_an_answer_that_used_no_passage_cites_none():
+    check = verify("How many grams are 1500 mg?", "1.5 g [1]", GOUT, entailment=Overlap())
+    assert (check.answer, check.citations) == ("1.5 g", ())
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "kind"),
+    [
+        ("Good morning", "Good morning! What can I do for you?", "chat"),
+        ("你好", "你好！有什么可以帮您的吗？", "chat"),
+        ("Write a song about rain", "Sorry, I can only help with medical questions.", "chat"),
+        ("How much for this patient?", "How much does the patient weigh?", "clarification"),
+        ("该用多少？", "请告诉我孩子的体重。", "clarification"),
+        ("What treats gout?", "The passages do not say, so I cannot answer.", "abstention"),
+        ("痛风怎么治？", "资料中未提及，无法回答。", "abstention"),
+        ("What treats gout?", f"I could not find the dose. {GOUT}", "abstention"),
+        ("What treats gout?", "Please consult your doctor.", "abstention"),
+        ("What treats gout?", f"{GOUT} The sources do not give a dose.", "answer"),
+        ("Hello", "Hello! Take 5 mg of warfarin.", "answer"),
+        ("Hello", "I am sorry, but it is fatal.", "answer"),
+        ("What helps?", "Why not take 80 mg?", "answer"),
+        ("哪种药治疗痛风？", "哪种药治疗痛风呢？", "answer"),
+    ],
+)
+def test_only_words_that_claim_nothing_go_unchecked(question, answer, kind):
+    check = verify(question, answer, GOUT)
+    assert check.kind == kind
+    assert bool(check.claims) or kind != "answer"
+    assert not check.supported or kind == "answer"
+
+
+def test_an_item_of_a_list_is_checked_with_its_lead_in():
+    check = verify("What helps?", "Gout is treated with:\n- colchicine\n- ice", GOUT)
+    assert [claim.text for claim in check.claims] == [
+        "Gout is treated with: colchicine",
+        "Gout is treated with: ice",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What reverses morphine?", "Flumazenil."),
+        ("What reverses morphine?", "Diazepam is reversed with flumazenil."),
+        ("What is the dose of naloxone in Varn-Holt syndrome?", "For sepsis, naloxone is 2 mg."),
+    ],
+)
+def test_a_true_sentence_about_something_else_is_no_answer(question, answer):
+    passage = "Morphine is reversed with naloxone. Diazepam is reversed with flumazenil."
+    assert not verify(question, answer, passage, "For sepsis, naloxone is 2 mg.").supported
+    assert verify("What reverses morphine?", "Naloxone.", passage).supported
+
+
+def test_sources_that_contradict_each_other_are_both_shown():
+    old = "Nitrofurantoin is avoided when eGFR is below 60."
+    new = "Nitrofurantoin is avoided when eGFR is below 45."
+    check = verify("When is it avoided?", old, old, new)
+    [claim] = check.claims
+    assert (claim.verdict, claim.support[0].sentence, claim.against[0].sentence) == (
+        "disputed",
+        old,
+        new,
+    )
+    assert len(check.citations) == 2 and not check.supported
+    both = verify("When is it avoided?", f"{old} {new}", old, new)
+    assert both.supported and "contradict each other" in both.notices[0]
+
+
+def test_a_judge_that_fails_or_is_missing_passes_nothing_and_says_why():
+    class Broken:
+        name = "broken"
+
+        def chances(self, pairs):
+            raise OSError("out of memory")
+
+    missing = Verifier(settings=AgentSettings(entailment_model=None))
+    for verifier, cause in ((Verifier(entailment=Broken()), "memory"), (missing, "is not set")):
+        check = verifier.verify("What helps?", GOUT, [GOUT])
+        assert not check.supported and check.claims[0].verdict == "unchecked"
+        assert cause in check.notices[0]
+
+
+def test_passages_must_be_a_list_of_strings():
+    with pytest.raises(TcragError, match="list of strings"):
+        Verifier().verify("What helps?", GOUT, GOUT)
+
+
+PIECES = [GOUT, " ", "\n", "- ", "Yes", ", and ", ";", ":", "[1]", "[9]", "5 mg", "。", "**", "好"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_checking_changes_nothing_in_an_answer_but_its_marks(pieces):
+    answer = "".join(pieces)
+    check = verify("What treats gout?", answer, GOUT)
+    assert "".join(unmarked(check.answer).split()) == "".join(unmarked(answer).split())
+    assert 0 <= check.risk <= 1

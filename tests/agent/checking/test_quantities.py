@@ -1,0 +1,107 @@
+"""The judge here accepts everything, so each refusal is that of the figures."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.checking.quantities.reading import read_quantities
+from tests.support.judges import verify
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "low", "high"),
+    [
+        ("0.5 g", "mass", 500, 500),
+        (".5 mg", "mass", 0.5, 0.5),
+        ("1,200 mcg", "mass", 1.2, 1.2),
+        ("二百五十微克", "mass", 0.25, 0.25),
+        ("２５０ＭＧ", "mass", 250, 250),
+        ("500 mg to 1 g", "mass", 500, 1000),
+        ("80～120万单位", "units", 8e5, 1.2e6),
+        ("每公斤体重15毫克", "mass/weight", 15, 15),
+        ("5 μg/(kg·min)", "mass/weight/time", 7.2, 7.2),  # 5 µg × 1,440 minutes is 7.2 mg a day.
+        ("between 4 and 8 mmol/L", "substance/volume", 0.004, 0.008),
+        ("two weeks", "time", 14, 14),
+        ("a six-month trial", "time", 182.625, 182.625),
+        ("两三天", "time", 2, 3),
+        ("−2.5", "", -2.5, -2.5),
+        ("q8h", "times a day", 3, 3),
+        ("b.i.d.", "times a day", 2, 2),
+        ("每4～6小时一次", "times a day", 4, 6),
+        ("2次/d", "times a day", 2, 2),
+        ("every other day", "times a day", 0.5, 0.5),
+        ("一周一次", "times a day", 1 / 7, 1 / 7),
+    ],
+)
+def test_a_quantity_is_read_in_its_base_unit(text, kind, low, high):
+    [quantity] = read_quantities(text)
+    assert (quantity.kind, quantity.low, quantity.high) == (kind, *map(pytest.approx, (low, high)))
+
+
+def test_a_number_in_a_name_is_no_quantity():
+    assert read_quantities("B12, IL-6, CYP3A4 and COVID-19") == []
+
+
+@given(st.lists(st.sampled_from([*"0159.,-–/ 一两十半万点次每日()×", "mg", "kg", " to ", "q", "h"])))
+def test_any_text_is_read_into_quantities_that_lie_in_it_in_order(pieces):
+    text = "".join(pieces)
+    end = 0
+    for quantity in read_quantities(text):
+        assert end <= quantity.place.start < quantity.place.end <= len(text)
+        assert quantity.text == quantity.place.of(text)
+        end = quantity.place.end
+
+
+ATROPINE = (
+    "Give atropine intravenously. The adult dose is 0.6 mg. For a child of 5 to 12 years the dose "
+    "is 0.4 mg, and for a child under 5 years it is 0.25 mg."
+)
+IBUPROFEN = "A child takes ibuprofen 10 mg/kg every 8 hours, at most 30 mg/kg a day."
+WEEKLY = "Alendronate is taken once a week, at 70 mg. Folic acid 1 mg is taken once a day."
+CAPPED = "A child takes azithromycin 10 mg/kg, up to a maximum of 500 mg."
+LIMIT = "Stop dabigatran when the clearance is below 30 mL/min."
+DIVIDED = "阿莫西林每日1.5 g，分3次口服。"
+LEVEL = "地高辛的有效浓度为0.8～2.0 ng/mL。"
+CHILD = "What is the atropine dose for a child of 3?"
+WEIGHED = "How much does a child of 14 kg take?"
+
+
+@pytest.mark.parametrize(
+    ("question", "passage", "right", "wrong"),
+    [
+        (CHILD, ATROPINE, "The dose is 0.25 mg.", "The dose is 25 mg."),
+        (CHILD, ATROPINE, "The dose is 250 micrograms.", "The dose is 250 mg."),
+        (CHILD, ATROPINE, "The dose is 0.25 mg.", "The dose is 0.6 mg."),
+        (CHILD, ATROPINE, "The dose is 0.25 mg.", "The dose is 0.4 mg."),
+        (CHILD, ATROPINE, "Give 0.25 mg IV.", "Give 0.25 mg IM."),
+        (CHILD, ATROPINE, "The dose is 0.25 mg.", "The dose is 0.25 mg/kg."),
+        (CHILD, ATROPINE, "Under 5 years it is 0.25 mg.", "The adult dose is 0.6 mg."),
+        ("3岁儿童用多少阿托品？", ATROPINE, "阿托品0.25毫克。", "阿托品0.25克。"),
+        (WEIGHED, IBUPROFEN, "140 mg (10 mg/kg × 14 kg).", "160 mg (10 mg/kg × 14 kg)."),
+        (WEIGHED, IBUPROFEN, "At most 420 mg a day.", "420 mg every 8 hours."),
+        (WEIGHED, IBUPROFEN, "140 mg three times a day.", "140 mg four times a day."),
+        ("A child of 60 kg: how much?", CAPPED, "500 mg.", "600 mg."),
+        ("How is alendronate taken?", WEEKLY, "70 mg weekly.", "70 mg daily."),
+        ("How is alendronate taken?", WEEKLY, "Once a week, at 70 mg.", "Once a day, at 70 mg."),
+        ("How much is taken?", WEEKLY, "Folic acid 1 mg.", "Alendronate 1 mg."),
+        ("When is it stopped?", LIMIT, "Stop below 30 mL/min.", "Stop above 30 mL/min."),
+        ("阿莫西林怎么吃？", DIVIDED, "每次500毫克，每日3次。", "每次1.5克，每日3次。"),
+        ("有效浓度是多少？", LEVEL, "0.8至2 μg/L。", "0.8至2.5 ng/mL。"),
+        ("Can I give 0.25 mg to a child of 3?", ATROPINE, "Yes.", "Yes, give 2.5 mg."),
+    ],
+)
+def test_a_figure_passes_only_as_its_source_gives_it(question, passage, right, wrong):
+    assert verify(question, right, passage).supported
+    assert not verify(question, wrong, passage).supported
+
+
+def test_a_dose_is_not_right_because_the_question_proposed_it():
+    question = "Can I give 250 mg to a child of 3?"
+    assert not verify(question, "Yes.", ATROPINE).supported
+    assert not verify(question, "The dose is 250 mg.", ATROPINE).supported
+
+
+def test_a_wrong_figure_is_named_with_the_sentence_that_has_the_right_one():
+    [claim] = verify(CHILD, "The dose is 25 mg.", ATROPINE).claims
+    assert (claim.verdict, claim.support) == ("contradicted", ())
+    assert "25 mg" in claim.reason and "0.25 mg" in claim.against[0].sentence
