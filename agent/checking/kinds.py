@@ -119,7 +119,8 @@ def _clause_role(clause: str, question: str) -> Role:
 def _asks_back(sentence: str, question: str) -> bool:
     """A question that suggests something is a claim, and so is an echo of the user's own."""
     asked = terms(sentence)
-    is_an_echo = len(asked & terms(question)) > 0.6 * len(asked | terms(question))
+    adds_nothing = asked <= terms(question)
+    is_an_echo = adds_nothing and len(asked) > 0.6 * len(terms(question))
     suggests = _RHETORICAL.search(sentence) or _gives_a_dose(sentence, question)
     return not is_an_echo and not suggests
 

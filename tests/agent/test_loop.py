@@ -226,7 +226,7 @@ def test_a_discarded_search_is_named_in_the_next_prompt_without_its_passages():
 
 def test_a_failing_tool_becomes_an_observation():
     broken = Shelf(cvp=RuntimeError("disk on fire"))
-    result, _ = ask(("Search documents", "cvp"), ("Conclusion", "Unknown.", 2), tools=[broken])
+    result, _ = ask(("Search documents", "cvp"), ("Conclusion", "Normal.", 2), tools=[broken])
     assert (result.trace[1].note, result.status) == ("disk on fire", "converged")
 
 

@@ -8,7 +8,7 @@ import hashlib
 import json
 import random
 import tarfile
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from functools import cache
 from pathlib import Path
 
@@ -105,11 +105,21 @@ class DiceEngine:
 
 
 def _of(sampling):
-    stops = [stop for stop in sampling.stop if stop != NARROWED_STOP]
-    if NARROWED_STOP in sampling.stop:  # A line of an answer may now open with "Observation:".
-        is_a_whole_reply = "\nThought:" not in stops
-        stops = ["\nObservation:", *stops, *(["\nObservation："] if is_a_whole_reply else [])]
+    stops = _released_stops(sampling.stop)
     return [sampling.max_tokens, sampling.temperature, sampling.seed, stops, sampling.top_k]
+
+
+def _as_released(request):
+    return astuple(replace(request, stop=_released_stops(request.stop)))
+
+
+def _released_stops(stops):
+    """A line of an answer may now open with "Observation:", where it used to end the answer."""
+    if NARROWED_STOP not in stops:
+        return list(stops)
+    others = [stop for stop in stops if stop != NARROWED_STOP]
+    is_a_whole_reply = "\nThought:" not in others
+    return ["\nObservation:", *others, *(["\nObservation："] if is_a_whole_reply else [])]
 
 
 class DiceTool:
@@ -212,7 +222,7 @@ def record(seed, folder, corrections=None):
     replayed = []
     for length in (engine.context_length, 1500):  # A replay may have less room than the run had.
         try:
-            replayed += map(astuple, requests_of(result, tokenizer(), length, settings))
+            replayed += map(_as_released, requests_of(result, tokenizer(), length, settings))
         except TcragError as error:
             replayed.append(str(error))
     usage = asdict(result.usage)
