@@ -78,7 +78,8 @@ def tiny_recipe(tmp_path_factory, tiny_target, tiny_draft):
         "draft": {"model": str(tiny_draft), "learning_rate": 0.003, "checkpoint_steps": 100},
         "serve": {"max_model_len": 2048},
         "knowledge": {"embedder": None, "reranker": None},
-        "agent": {"seed": 0, "max_steps": 3, "max_action_tokens": 24},
+        "agent": {"seed": 0, "max_steps": 3, "max_action_tokens": 24, "entailment_model": None},
+        "eval": {"judged": False},
     }
     (folder / "tiny.yaml").write_text(yaml.safe_dump(recipe))
     return folder / "tiny.yaml"

@@ -6,8 +6,8 @@ from tcrag import engines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("question", metavar="QUESTION")
-    parser.add_argument("text", metavar="TEXT")
+    parser.add_argument("question", metavar="QUESTION", help="what was asked")
+    parser.add_argument("text", metavar="TEXT", help="the reply to score")
     parser.add_argument("--json", action="store_true", help="print cppl, uct and tokens as JSON")
     engines.add_model(parser)
 

@@ -57,7 +57,10 @@ def test_any_reply_ends_in_a_status(parts):
 
 
 def test_a_malformed_reply_is_retried_and_the_monitor_sees_the_body_alone():
-    replies = ("", "Let me see."), ("", "Sure.\nConclusion： It is normal.\nObservation: [1] made up")
+    replies = (
+        ("", "Let me see."),
+        ("", "Sure.\nConclusion： It is normal.\nObservation: [1] made up"),
+    )
     result, engine = ask(*replies, kind=UnconstrainedEngine, monitor="uct")
     assert (result.answer, result.usage.malformed, result.usage.steps) == ("It is normal.", 1, 1)
     assert result.state == pytest.approx(

@@ -19,7 +19,12 @@ def ask(parameters, knows_the_key=True, **settings):
 
 @pytest.mark.parametrize(
     ("parameters", "knows_the_key", "profile"),
-    [(32e9, False, "strong"), (36e7, True, "small"), (None, True, "strong"), (None, False, "small")],
+    [
+        (32e9, False, "strong"),
+        (36e7, True, "small"),
+        (None, True, "strong"),
+        (None, False, "small"),
+    ],
 )
 def test_the_profile_follows_the_served_model_and_only_a_small_one_must_search(
     parameters, knows_the_key, profile

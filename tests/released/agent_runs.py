@@ -15,7 +15,7 @@ from pathlib import Path
 from inference.engine import CannotChoose, EngineError, Selection, Token, finish
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag import Agent, AgentSettings, Passage, TcragError
-from tests.support.moved import reranker_on_the_released_scale, requests_of
+from tests.support.moved import requests_of, reranker_on_the_released_scale
 from tests.support.tiny import TEMPLATE
 
 RUNS = 600
@@ -209,7 +209,9 @@ def record(seed, folder, corrections=None):
     settings = AgentSettings(**settings_of(dice, folder))
     names = dice.choice([[], ["documents"], ["documents"], ["documents"], ["documents", "graph"]])
     tools = [DiceTool(name, seed, calls) for name in names]
-    reranker = reranker_on_the_released_scale(DiceJudge(seed, calls)) if dice.random() < 0.8 else None
+    reranker = (
+        reranker_on_the_released_scale(DiceJudge(seed, calls)) if dice.random() < 0.8 else None
+    )
     engine = DiceEngine(seed, calls)
     history = dice.choice([[], [], [], [("What is gout?", "A joint disease [1].")] * 2])
     form = dice.choice(["sentence", "sentence", "phrase", "phrase", "yes_no", "option"])

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.commands import wait_for
 from tests.support.mock_vllm import MockVllm
-from tests.support.serving import MARKUP, echo_backend, serving
+from tests.support.serving import MARKUP, checking_backend, echo_backend, serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -101,3 +101,17 @@ def test_another_site_cannot_make_the_browser_ask(page, url, engine):
     with page.expect_response(f"{url}/v1/ask") as reply:
         page.evaluate(send, f"{url}/v1/ask")
     assert reply.value.status == 403 and not engine.prompts
+
+
+def test_the_claim_that_failed_is_shown_with_what_the_source_says(page):
+    right, wrong = "Colchicine treats gout.", "Its dose is 5 mg."
+    passage = f"{right} Its dose is 0.5 mg {MARKUP}."
+    steps = [("Search documents", "gout"), ("Conclusion", f"{right} {wrong}")]
+    backend = checking_backend(*steps, verdicts={right: "A 1", wrong: "A 2"}, passage=passage)
+    with serving(backend) as url:
+        ask(page, url, "What treats gout, and at what dose?")
+        expect(page.locator("#status")).to_contain_text("Uncertain")
+        expect(page.locator("#failures q")).to_have_text([wrong])
+        expect(page.locator("#failures blockquote")).to_contain_text(f"0.5 mg {MARKUP}")
+        expect(page.locator("#sources blockquote")).to_have_text([right])
+    assert page.locator("img").count() == 0

@@ -16,6 +16,7 @@ from tcrag import Agent, AgentSettings, open_engine, open_tools
 from tcrag.cli import main
 from tcrag.workflows.deployments import trained
 from tests.stored.sample import HERE, unpack
+from tests.support.mock_vllm import MockVllm
 
 
 @pytest.fixture(autouse=True, params=sorted(HERE.glob("*.tar.xz")), ids=lambda path: path.name)
@@ -74,6 +75,18 @@ def test_the_evaluation_calibrates_to_the_stored_threshold_which_the_agent_takes
     sigma = json.loads((stored / "eval/threshold.json").read_text())["sigma"]
     agent = Agent(open_engine(model="base"), [], AgentSettings(threshold="threshold.json"))
     assert agent.sigma == pytest.approx(sigma)
+
+
+def test_the_evaluation_goes_on_with_the_agent_that_began_it(stored):
+    before = finished_rows(stored / "eval")
+    with (stored / "files/questions.csv").open("a") as questions:
+        questions.write("Is case 5 odd?,normal\n")
+    with MockVllm() as model:
+        command = "eval files/questions.csv --kb kb --method base tcrag --out eval"
+        arguments = [*command.split(), "--recipe", "eval/recipe.yaml", "--url", model.url]
+        assert main(arguments) == 0
+    after = finished_rows(stored / "eval")
+    assert len(after) == 12 and all(after[key] == row for key, row in before.items())
 
 
 def test_a_trace_that_was_edited_is_refused_by_its_field(stored, capsys):

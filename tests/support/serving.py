@@ -15,6 +15,7 @@ from service.running import KEY, http_server
 from tcrag import AgentSettings
 from tcrag_core.system.network import listen, local_url
 from tests.support.commands import wait_for
+from tests.support.judges import Everything, JudgingEngine
 from tests.support.scripted import KeywordJudge
 from tests.support.tiny import chat_tokenizer
 
@@ -81,6 +82,13 @@ class Ward:
 def echo_backend(engine):
     settings = AgentSettings(monitor="stack_ppl", sigma=2, follow_leads=False, max_steps=4)
     return Backend(lambda: engine, lambda: [Ward()], settings)
+
+
+def checking_backend(*steps, verdicts, passage):
+    """A scripted model that has passed the exam, and so judges its own conclusions."""
+    engine = JudgingEngine(*steps, verdicts=verdicts)
+    settings = AgentSettings(profile="strong", max_steps=len(steps) or 1)
+    return Backend(lambda: engine, lambda: [Everything(passage)], settings)
 
 
 @contextmanager

@@ -132,7 +132,10 @@ def test_doctor_says_what_to_do(capsys, monkeypatch):
     well = findings(*absent, code=0)
     assert well["extra train"].startswith("ok") and well["server"].startswith("note")
     with MockVllm() as model:
-        assert "weights first" in findings("--url", model.url, *absent, code=0)["server"]
+        served = findings("--url", model.url, *absent, code=0)
+        no_judge = findings("--url", model.url, *absent, "agent.entailment_model=null", code=2)
+    assert "weights first" in served["server"] and "failed the exam" in served["judge"]
+    assert "no answer can converge" in no_judge["judge"]
     installed = metadata.version
     monkeypatch.setattr(
         metadata, "version", lambda name: "2.0" if name == "torch" else installed(name)

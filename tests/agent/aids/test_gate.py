@@ -57,7 +57,12 @@ def test_with_the_real_reranker_only_a_supported_conclusion_on_relevant_evidence
     def conclude(passage, conclusion, **settings):
         engine, tools = ScriptedEngine(("Conclusion", conclusion)), [Shelf(**{QUESTION: passage})]
         engine.logprob = math.log(0.8)
-        agent = Agent(engine, tools, AgentSettings(max_steps=2, monitor="grounded", **settings), reranker=reranker)
+        agent = Agent(
+            engine,
+            tools,
+            AgentSettings(max_steps=2, monitor="grounded", **settings),
+            reranker=reranker,
+        )
         result = agent.ask(QUESTION)
         assert engine.scored == []
         return result
@@ -75,7 +80,9 @@ def test_a_passage_far_below_the_best_is_cut_unless_it_answers_the_search():
             return [9.0 if text == query else float(text[0]) for text in texts]
 
     passages = [Citation(n, text, text, "") for n, text in enumerate(["8 a", "3 b", "1 c", "0 d"])]
-    kept = asyncio.run(screen(Judge(Reranker(Graded(), scale=MS_MARCO), "question"), "0 d", passages))
+    kept = asyncio.run(
+        screen(Judge(Reranker(Graded(), scale=MS_MARCO), "question"), "0 d", passages)
+    )
     assert [passage.text for passage in kept] == ["8 a", "3 b", "0 d"]
     judge = Judge(Reranker(Graded(), scale=MS_MARCO), "question")
     assert asyncio.run(screen(judge, "question", passages[2:], held=passages[:1])) == ()

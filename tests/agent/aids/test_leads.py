@@ -75,5 +75,7 @@ def test_a_lead_never_displaces_a_passage_that_bears_more_on_the_question():
 
     settings = AgentSettings(monitor="none", passages=2)
     reranker = Reranker(Graded(), scale=MS_MARCO)
-    agent = Agent(ScriptedEngine(("Conclusion", "London.")), [Library([HOP])], settings, reranker=reranker)
+    agent = Agent(
+        ScriptedEngine(("Conclusion", "London.")), [Library([HOP])], settings, reranker=reranker
+    )
     assert [citation.text for citation in agent.ask(QUESTION).citations] == [FIRST, FILLER, HOP]

@@ -116,7 +116,9 @@ def test_an_answer_that_is_cut_off_does_not_converge_and_says_so():
     assert result.status == "uncertain" and "cut off" in result.notices[0]
 
 
-@pytest.mark.parametrize("labels", [("Treatment", "Observation", "Warning"), ("目标", "观察", "禁忌")])
+@pytest.mark.parametrize(
+    "labels", [("Treatment", "Observation", "Warning"), ("目标", "观察", "禁忌")]
+)
 def test_an_answer_keeps_its_line_of_observation(labels):
     lines = "\n".join(f"{label}: rest" for label in labels)
     assert ask(("Conclusion", lines), monitor="none")[0].answer == lines

@@ -79,7 +79,11 @@ def ask(notes, question, answer, form="sentence"):
         ("warfarin", PREGNANCY, "No. Expectant mothers must avoid it, as it can harm the baby"),
         ("potassium", "Is a potassium of 4.2 mmol/L normal?", "Yes, 4.2 mmol/L is normal"),
         ("antidotes", MORPHINE, "Naloxone"),
-        ("利巴韦林", "Can ribavirin be given in pregnancy?", "No, it is contraindicated in pregnancy"),
+        (
+            "利巴韦林",
+            "Can ribavirin be given in pregnancy?",
+            "No, it is contraindicated in pregnancy",
+        ),
     ],
 )
 def test_a_right_paraphrase_or_translation_converges(notes, question, answer):

@@ -42,7 +42,9 @@ def test_a_number_in_a_name_is_no_quantity():
     assert read_quantities("B12, IL-6, CYP3A4 and COVID-19") == []
 
 
-@given(st.lists(st.sampled_from([*"0159.,-–/ 一两十半万点次每日()×", "mg", "kg", " to ", "q", "h"])))
+@given(
+    st.lists(st.sampled_from([*"0159.,-–/ 一两十半万点次每日()×", "mg", "kg", " to ", "q", "h"]))
+)
 def test_any_text_is_read_into_quantities_that_lie_in_it_in_order(pieces):
     text = "".join(pieces)
     end = 0

@@ -222,3 +222,19 @@ def test_words_of_tokens_spell_the_text_and_split_no_character(text):
     words = token_words(tokenizer, ids)
     assert "".join(word for word, _ in words) == text
     assert all(tokenizer.decode(ids[span]) == word for word, span in words)
+
+
+def test_ma_rag_searches_only_while_its_samples_disagree():
+    outcome, _, searches = run("ma-rag", *["colchicine"] * 4)
+    assert (outcome.answer, searches) == ("colchicine", [])
+
+    disagreeing = ["aspirin", "aspirin", "colchicine", "aspirin"]
+    outcome, prompts, searches = run("ma-rag", *disagreeing, "gout drug", *["colchicine"] * 4)
+    assert (outcome.answer, searches) == ("colchicine", ["gout drug"])
+    assert "disagree: aspirin; colchicine" in prompts[4] and "passage 1a" in prompts[5]
+
+
+def test_ma_rag_answers_by_the_majority_when_its_rounds_are_over():
+    disagreeing = ["aspirin", "colchicine", "colchicine", "rest"]
+    outcome, _, _ = run("ma-rag", *disagreeing, "gout drug", *disagreeing, max_steps=1)
+    assert outcome.answer == "colchicine"

@@ -40,10 +40,10 @@ class Graded:
 
 def evaluated(folder, numbers, **settings):
     folder.mkdir()
-    (folder / "q.csv").write_text(
-        "question,answer\n" + "".join(f"Case {n}?,right\n" for n in numbers)
-    )
-    recipe = load_recipe("laptop", [f"agent.{k}={v}" for k, v in (SETTINGS | settings).items()])
+    rows = [f"{row},Case {n}?,right\n" for row, n in enumerate(numbers)]
+    (folder / "q.csv").write_text("id,question,answer\n" + "".join(rows))
+    overrides = [f"agent.{name}={value}" for name, value in (SETTINGS | settings).items()]
+    recipe = load_recipe("laptop", [*overrides, "eval.judged=false"])
     benchmark = read_benchmark(folder / "q.csv")
     evaluate(
         Job([benchmark], benchmark.questions, ["tcrag"], recipe, folder / "out", "graded-1"), Graded
@@ -130,6 +130,13 @@ def test_a_risk_that_no_threshold_reaches_is_said_so(tmp_path, capsys):
     assert main(["calibrate", str(out), "--risk", "0.1"]) == 2
     assert "No threshold reaches a risk of 0.1" in capsys.readouterr().err
     assert not (out / "threshold.json").exists()
+
+
+def test_copies_of_one_question_earn_no_threshold(tmp_path):
+    copies = evaluated(tmp_path / "copies", [7] * 40)
+    assert main(["calibrate", str(copies), "--risk", "0.2"]) == 2
+    distinct = evaluated(tmp_path / "distinct", range(40))
+    assert main(["calibrate", str(distinct), "--risk", "0.2"]) == 0
 
 
 def test_the_fit_recovers_the_weights_that_made_the_labels():

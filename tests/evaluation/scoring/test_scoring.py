@@ -58,3 +58,20 @@ def test_a_list_is_scored_by_its_items_and_their_synonyms():
     asked = question("x", form="list", items=(("IL-6", "interleukin 6"), ("TNF",), ("CRP",)))
     assert score(asked, "Interleukin-6, TNF and CRP")["em"] == 1
     assert score(asked, "IL6, insulin")["f1"] == pytest.approx(2 / (2 + 3))
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "right"),
+    [
+        ("8 mg", ".8 mg", False),
+        ("0.8 mg", ".8 mg", True),
+        ("8 mg", "8.00 mg", True),
+        ("80 mg", "8.0 mg", False),
+        ("1.5", "−1.5", False),
+        ("1.5", "-1.5", False),
+        ("-1.5", "−1.50", True),
+    ],
+)
+def test_numbers_are_compared_by_value(gold, answer, right):
+    scores = score(question(gold), answer)
+    assert scores["em"] == scores["contains"] == right

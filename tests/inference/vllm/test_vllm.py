@@ -5,19 +5,23 @@ import json
 import math
 import os
 import re
+from dataclasses import asdict, replace
 
 import httpx
 import pytest
 
+from agent.checking.judges.exam import marks_of
+from agent.checking.judges.judge import Cost
 from agent.monitors import MONITORS, Moment
 from agent.stack import Stack
 from inference.engine import EngineError, Sampling
 from inference.speculation.bench import agreement, probe, replay
 from inference.speculation.requests import by_question, read_requests
 from inference.vllm.server_hook.tcrag_vllm_hook import EXPECTED
-from tcrag import open_engine
+from tcrag import Agent, Citation, Verifier, open_engine
 from tests.support.commands import run_tcrag
 from tests.support.distribution import assert_sampled_from_the_target
+from tests.support.judges import Credulous, JudgingEngine
 
 QUESTIONS = ["When is metformin stopped?", "二甲双胍什么时候停药？"]
 
@@ -165,3 +169,44 @@ def test_a_client_that_knows_another_model_learns_of_this_one_before_it_asks(ser
     reply = run(engine, engine.generate([300], Sampling(2)))
     assert reply.tokens or reply.ending  # A random model's two tokens may spell no text.
     assert engine.fingerprint == local.fingerprint
+
+
+def test_a_model_that_cannot_judge_fails_the_exam_and_is_not_trusted(served):
+    assert not run(served, marks_of(served)).passed
+    verifier = Verifier(served, entailment=Credulous())
+    assert verifier.verify("Dose?", "Take 5 mg.", ["Take 5 mg."]).judge == "credulous"
+
+
+class Coached:
+    """The real server, made to give a scripted judge's replies. It answers every request itself."""
+
+    def __init__(self, served, judge):
+        self.served, self.judge = served, judge
+        self.fingerprint, self.tokenizer = judge.fingerprint, served.tokenizer
+        self.context_length, self.aclose = served.context_length, served.aclose
+        judge.tokenizer = served.tokenizer
+
+    async def generate(self, prompt, sampling):
+        real = await self.served.generate(prompt, sampling)
+        assert len(real.tokens[0].top) == sampling.top_k
+        scripted = await self.judge.generate(prompt, sampling)
+        return replace(scripted, cached_tokens=real.cached_tokens)
+
+
+def test_a_good_judge_passes_the_exam_and_the_server_caches_its_sources(served):
+    engine = Coached(served, JudgingEngine(verdicts={"Rest helps.": "A 1"}))
+    passages = [Citation(1, "", "Rest helps. " + "The ward is quiet. " * 30, "")]
+    first, again = Cost(), Cost()
+    for answer, cost in (("Rest helps.", first), ("Rest helps. Ice helps.", again)):
+        checking = Verifier(engine).check("What helps?", answer, passages, "sentence", cost)
+        check = run(engine, checking)
+    assert check.judge == "the served model"
+    assert [claim.verdict for claim in check.claims] == ["supported", "not_found"]
+    whole_prompts = sum(len(served.tokenizer.encode(text)) for text in engine.judge.judged[-3:])
+    assert again.requests == 3 and again.tokens < 0.6 * whole_prompts
+
+
+def test_the_score_command_gives_the_perplexity_of_the_local_model(server, local):
+    done = run_tcrag("score", QUESTIONS[0], "Below 30.", "--url", server.url, "--json")
+    expected = asdict(Agent(local).score(QUESTIONS[0], "Below 30."))
+    assert json.loads(done.stdout) == pytest.approx(expected, rel=1e-3)

@@ -10,6 +10,7 @@ import pytest
 
 from configs import load_recipe
 from knowledge.models.embedding import LocalEmbedder, ServedEmbedder
+from knowledge.models.entailment import LocalEntailment, Pair, ServedEntailment
 from knowledge.models.reranking import LocalCrossEncoder, ServedCrossEncoder
 from tcrag import KnowledgeSettings, TcragError
 from tcrag_core.system.hardware import free_port
@@ -67,3 +68,11 @@ def test_a_served_reranker_equals_the_local_one(serve):
     served = ServedCrossEncoder(LAPTOP.reranker, serve(LAPTOP.reranker))
     expected = LocalCrossEncoder(LAPTOP.reranker).logits("hypertension drugs", TEXTS)
     assert served.logits("hypertension drugs", TEXTS) == pytest.approx(expected, abs=1e-2)
+
+
+@pytest.mark.slow
+def test_a_served_entailment_model_equals_the_local_one(serve):
+    name = "MoritzLaurer/multilingual-MiniLMv2-L6-mnli-xnli"
+    pairs = [Pair(text, "Drugs treat hypertension.") for text in TEXTS]
+    served = ServedEntailment(name, serve(name)).chances(pairs)
+    assert np.allclose(served, LocalEntailment(name).chances(pairs), atol=1e-2)

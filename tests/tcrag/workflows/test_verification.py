@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from agent.checking import verifier
+from tcrag.cli import main
+from tests.support.judges import Overlap
+
+NOTE = "The dose of colchicine is 0.5 mg."
+RIGHT = {"question": "What is the dose?", "answer": NOTE, "passages": ["Gout hurts.", NOTE]}
+WRONG = RIGHT | {"answer": "The dose of colchicine is 5 mg."}
+NO_READER = "agent.reader_model=null"
+
+
+@pytest.fixture(autouse=True)
+def no_download(monkeypatch):
+    monkeypatch.setattr(verifier, "open_entailment", lambda *_: Overlap())
+
+
+def saved(tmp_path, *records):
+    path = tmp_path / "answers.jsonl"
+    path.write_text("\n".join(map(json.dumps, records)))
+    return str(path)
+
+
+def test_each_answer_is_shown_with_the_sentence_that_decided_it(tmp_path, capsys):
+    assert main(["verify", saved(tmp_path, RIGHT, WRONG), NO_READER]) == 0
+    first, second = capsys.readouterr().out.strip().split("\n\n")
+    assert first.startswith("1. supported") and f"[2] {NOTE}" in first
+    assert second.startswith("2. not supported") and 'another figure than "5 mg"' in second
+
+
+def test_json_has_the_verdicts_in_the_files_order(tmp_path, capsys):
+    assert main(["verify", saved(tmp_path, WRONG, RIGHT), "--json", NO_READER]) == 0
+    wrong, right = json.loads(capsys.readouterr().out)
+    assert (wrong["supported"], wrong["claims"][0]["verdict"]) == (False, "contradicted")
+    assert (right["supported"], right["answer"]) == (True, NOTE.replace("mg.", "mg [2]."))
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"question": "Why?", "passages": []}, "no answer"),
+        (RIGHT | {"passages": [{"text": NOTE}]}, "list of strings"),
+        (RIGHT | {"form": "essay"}, "form must be one of"),
+        (RIGHT | {"answer": "x" * 50_001}, "over 50,000 characters"),
+    ],
+)
+def test_a_bad_record_is_named_with_its_cause(record, cause, tmp_path, capsys):
+    assert main(["verify", saved(tmp_path, RIGHT, record)]) == 2
+    out, err = capsys.readouterr()
+    assert "answers.jsonl" in err and " 2: " in err and cause in err and not out
+
+
+def test_with_no_judge_the_command_fails(tmp_path, capsys):
+    assert main(["verify", saved(tmp_path, RIGHT), "agent.entailment_model=null"]) == 2
+    assert "could not be checked" in capsys.readouterr().err
