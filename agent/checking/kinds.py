@@ -118,7 +118,7 @@ def _clause_role(clause: str, question: str) -> Role:
 
 def _asks_back(sentence: str, question: str) -> bool:
     """A question that suggests something is a claim, and so is an echo of the user's own."""
-    asked = terms(sentence)
+    asked = terms(sentence.rstrip("吗呢吧啊?"))
     adds_nothing = asked <= terms(question)
     is_an_echo = adds_nothing and len(asked) > 0.6 * len(terms(question))
     suggests = _RHETORICAL.search(sentence) or _gives_a_dose(sentence, question)

@@ -160,8 +160,10 @@ def test_ask_returns_while_a_tools_thread_is_still_stuck():
 
 def test_a_failing_reranker_leaves_the_evidence_on_the_stack(monkeypatch, capsys):
     monkeypatch.setattr(KeywordJudge, "logits", lambda *_: 1 / 0)
-    result, _ = ask(("Search documents", "pulse"), ("Conclusion", "40."), judge="x", monitor=None)
+    steps = ("Search documents", "pulse"), ("Conclusion", "40.")
+    result, _ = ask(*steps, judge="x", monitor="grounded")
     assert result.citations and "the reranker failed" in capsys.readouterr().err
+    assert "The reranker failed" in result.notices[0]
 
 
 def test_a_long_case_history_still_gets_its_search():

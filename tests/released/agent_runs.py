@@ -73,6 +73,7 @@ class DiceEngine:
         self.tokenizer = tokenizer()
         self.context_length = self.dice.choice([1300, 1600, 2400, 8192, 8192])
         self.can_choose = self.dice.random() > 0.15
+        self.wrote_past_an_observation = False
 
     async def choose(self, prompt, options, sampling):
         self.calls.append(["choose", list(prompt), list(map(list, options)), _of(sampling)])
@@ -88,7 +89,10 @@ class DiceEngine:
         if self.tokenizer.decode(prompt).endswith("assistant\n"):
             text = self.dice.choice(LABELS) + text
         ids = self.tokenizer.encode(text)[: sampling.max_tokens]
-        return finish(self.tokenizer, self._tokens(ids, sampling.top_k), sampling, len(prompt) // 3)
+        tokens = self._tokens(ids, sampling.top_k)
+        reply = finish(self.tokenizer, tokens, sampling, len(prompt) // 3)
+        self.wrote_past_an_observation |= "\nObservation:" in reply.text
+        return reply
 
     async def score(self, context, text, top_k=0):
         self.calls.append(["score", list(context), list(text), top_k])
@@ -192,12 +196,13 @@ def _threshold(monitor, folder):
     return folder / "threshold.json"
 
 
-def _corrections_met(result, reranker):
+def _corrections_met(result, engine, reranker):
     """The wrong results of ffafd12 that this run ran into. It may then differ from its record."""
-    concluded = [event.text for event in result.trace if event.cause.name == "CONCLUSION"]
-    if any("Observation:" in text for text in concluded):
-        yield "a conclusion keeps its lines"
-    if len(result.question) > 1000 and (reranker or result.monitor == "grounded"):
+    if engine.wrote_past_an_observation:
+        yield "a conclusion keeps its lines, and so a reply that may be one does not stop there"
+    searched_for_its_end = any(event.tool and len(event.text) > 200 for event in result.trace)
+    is_judged = reranker or result.monitor == "grounded"
+    if len(result.question) > 1000 and (is_judged or searched_for_its_end):
         yield "a long question is judged whole"
     leads = [event for event in result.trace if event.note == "joined with its lead"]
     if leads:
@@ -229,7 +234,7 @@ def record(seed, folder, corrections=None):
             replayed.append(str(error))
     usage = asdict(result.usage)
     if corrections is not None:
-        corrections += _corrections_met(result, reranker)
+        corrections += _corrections_met(result, engine, reranker)
     return {
         "ending": [result.status, result.limit, result.error, result.calibrated],
         "answer": [result.answer, _rounded(result.state), [c.number for c in result.citations]],

@@ -22,12 +22,10 @@ def test_any_answer_can_be_verified():
     assert malformed.status_code == 400 and "passages" in malformed.text
 
 
-def test_any_text_can_be_scored():
-    backend = checking_backend(verdicts={}, passage=NOTE)
-    backend._agent.engine.step = ("Conclusion", NOTE, 4)  # Each token has a chance of 1 in 4.
-    with serving(backend) as url:
-        scores = post(url, "score", question="Dose?", text=NOTE).json()
-        assert post(url, "score", question="Dose?", text=" ").status_code == 400
+def test_any_text_can_be_scored(url):
+    """The model gives each token a chance of 1 in 4."""
+    scores = post(url, "score", question="Dose?", text=NOTE).json()
+    assert post(url, "score", question="Dose?", text=" ").status_code == 400
     assert scores["cppl"] == pytest.approx(4)
     assert scores["uct"] == pytest.approx(scores["tokens"] * 0.25 * 1.386294)
 

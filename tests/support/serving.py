@@ -1,6 +1,7 @@
 """The real HTTP server, in a thread, around a model that answers from its prompt alone."""
 
 import asyncio
+import math
 import re
 import threading
 from contextlib import contextmanager
@@ -59,6 +60,9 @@ class EchoEngine:
             self.tokenizer, [Token(i, logprob) for i in self.tokenizer.encode(body)], sampling, 0
         )
 
+    async def score(self, context, text, top_k=0):
+        return tuple(Token(id_, math.log(0.25)) for id_ in text)
+
     async def aclose(self):
         pass
 
@@ -80,7 +84,9 @@ class Ward:
 
 
 def echo_backend(engine):
-    settings = AgentSettings(monitor="stack_ppl", sigma=2, follow_leads=False, max_steps=4)
+    settings = AgentSettings(
+        monitor="stack_ppl", sigma=2, follow_leads=False, max_steps=4, entailment_model=None
+    )
     return Backend(lambda: engine, lambda: [Ward()], settings)
 
 

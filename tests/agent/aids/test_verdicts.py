@@ -109,6 +109,22 @@ def test_the_served_judge_costs_one_request_a_claim_and_one_more():
     assert (result.status, result.usage.check_requests) == ("converged", 2)
 
 
+@pytest.mark.parametrize(
+    ("found", "question", "history", "notice"),
+    [
+        (OSError("the disk is gone"), QUESTION, [], "documents failed: the disk is gone"),
+        (f"{NOTE} " * 300, QUESTION, [], "only a part of what a search found"),
+        (NOTE, "He has pain. " * 3000, [], "did not read its middle"),
+        (NOTE, QUESTION, [("Why? " * 3000, "So.")], "did not read the 1 oldest"),
+    ],
+    ids=["tool", "passage", "question", "history"],
+)
+def test_what_was_cut_or_failed_is_a_notice(found, question, history, notice):
+    agent = checked_agent(SEARCH, RIGHT, tools=[Shelf(colchicine=found)])
+    [said] = agent.ask(question, history=history).notices
+    assert notice in said
+
+
 def test_an_answer_that_is_cut_off_does_not_converge_and_says_so():
     engine = ScriptedEngine()
     limit = len(engine.tokenizer.encode(f" {NOTE}"))

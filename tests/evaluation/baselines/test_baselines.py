@@ -236,5 +236,5 @@ def test_ma_rag_searches_only_while_its_samples_disagree():
 
 def test_ma_rag_answers_by_the_majority_when_its_rounds_are_over():
     disagreeing = ["aspirin", "colchicine", "colchicine", "rest"]
-    outcome, _, _ = run("ma-rag", *disagreeing, "gout drug", *disagreeing, max_steps=1)
+    outcome, _, _ = run("ma-rag", *disagreeing, "gout drug", *disagreeing, max_steps=2)
     assert outcome.answer == "colchicine"

@@ -21,7 +21,8 @@ def generate(engine, times=1):
 
 def test_one_questions_steps_stay_on_one_replica_and_questions_are_spread():
     with MockVllm(replicas=2) as server:
-        agent = Agent(open_engine(url=server.url), [SHELF], AgentSettings(max_steps=4))
+        settings = AgentSettings(max_steps=4, profile="small", monitor="grounded")
+        agent = Agent(open_engine(url=server.url), [SHELF], settings)
 
         async def ask_all():
             await asyncio.gather(*(agent.ask_async(f"Is patient {n}{n}{n} ill?") for n in range(4)))

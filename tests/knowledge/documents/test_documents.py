@@ -161,8 +161,18 @@ def test_the_real_models_find_meaning_across_words_and_languages(space):
 
 
 @pytest.mark.heavy
+def test_a_passage_in_the_other_language_outranks_those_that_only_share_words(space):
+    space.write("gout.txt", "痛风急性发作时使用秋水仙碱治疗。")
+    space.write("acne.txt", "An attack of acne is treated with a cream.")
+    space.write("asthma.txt", "An acute attack of asthma is treated with salbutamol.")
+    space.index(settings=[])
+    assert "秋水仙碱" in space.texts("How is an acute attack of gout treated?")[0]
+
+
+@pytest.mark.heavy
 def test_an_english_only_reranker_leaves_chinese_to_the_embedder():
-    settings = load_recipe("laptop").knowledge
+    english = "knowledge.reranker=cross-encoder/ms-marco-MiniLM-L6-v2"
+    settings = load_recipe("laptop", [english]).knowledge
     reranker = Reranker(open_cross_encoder(settings), embedding.open_embedder(settings), True)
     texts = [
         "High blood pressure is treated with ACE inhibitors.",
