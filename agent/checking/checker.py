@@ -9,13 +9,14 @@ from agent.checking.judges.judge import Case, ClaimJudge, Cost, Ruling, Rulings
 from agent.checking.quantities.comparing import Comparison, Figures
 from agent.checking.sentences import Stretch
 from agent.checking.statements import kind_of, statements_of, with_marks
+from agent.checking.tables import with_rows_as_sentences
 from agent.checking.texts import Sentence, sentences_of
 from agent.checking.verdict_words import split_off_verdict, verdict_word
 from agent.prompt.citations import unmarked
 from agent.prompt.forms import is_short, spelled_out, without_options
 from agent.prompt.templating import Templates
 from agent.result import RISK_LIMIT, Check, Citation, Claim, Form, Kind, Quote, Verdict
-from tcrag_core.errors import TcragError, first_line
+from tcrag_core.errors import first_line
 from tcrag_core.system.threads import in_thread
 
 MAX_CLAIMS = 200
@@ -55,9 +56,11 @@ async def check(
         return replace(unchecked, risk=1.0 if kind == "abstention" else 0.0)
     if not case.sources:
         return replace(unchecked, claims=_all_alike(case, "not_found", text("no_sources")))
+    if len(case.claims) > MAX_CLAIMS:
+        whole = Claim(unchecked.answer, "unchecked", 1.0, text("unchecked"))
+        notice = text("too_many_claims", count=MAX_CLAIMS)
+        return replace(unchecked, claims=(whole,), notices=(notice,))
     try:
-        if len(case.claims) > MAX_CLAIMS:
-            raise TcragError(f"it makes over {MAX_CLAIMS} claims")
         judge = await open_judge()
         rulings = await judge.rule(case, cost or Cost())
     except Exception as error:  # A model, a server or a user's own engine may fail in any way.
@@ -84,7 +87,8 @@ def _read(question: str, answer: str, passages: Sequence[Citation], form: Form) 
     asked = sentences_of(without_options(form, question))
     sources = []
     for passage in passages:
-        plain = replace(passage, text=unmarked(" ".join(passage.text.split())))
+        one_line = " ".join(with_rows_as_sentences(passage.text).split())
+        plain = replace(passage, text=unmarked(one_line))
         sources += sentences_of(plain.text, plain)
 
     # 2. Find the claims. A yes or no that opens the answer is one of its own.

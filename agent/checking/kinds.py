@@ -15,7 +15,8 @@ Role = Literal["claim", "abstention", "clarification", "chat"]
 
 _SOURCES = (
     r"(?:(?:the|these|those|my|our) )?(?:(?:provided|available|retrieved|given|search) )?"
-    r"(?:sources?|passages?|documents?|texts?|context|evidence|results?|knowledge base|information)"
+    r"(?:sources?|passages?|documents?|texts?|context|evidence|results?|knowledge base|information"
+    r"|(?:drug |product )?label|guidelines?|protocol)"
     r"(?: (?:provided|available|above|given|i (?:have|found)))?"
 )
 _SAY = (
@@ -23,7 +24,9 @@ _SAY = (
     r"describe|name|offer|have|tell|discuss)"
 )
 _CHINESE_SOURCES = r"(?:所?提供|所给|现有|已有|上述|以上|检索到?|给定|这些|目前|的){0,3}"
-_CHINESE_SOURCES += r"(?:资料|文献|文档|来源|材料|信息|段落|知识库|证据|结果|内容)[中里]?"
+_CHINESE_SOURCES += (
+    r"(?:资料|文献|文档|来源|材料|信息|段落|知识库|证据|结果|内容|说明书|指南)[中里]?"
+)
 _ABSTAINS = re.compile(
     rf"{_SOURCES} (?:(?:do|does|did)(?: not|n't) (?:\w+ly )?{_SAY}|{_SAY}s? (?:no|nothing)"
     r"|(?:is|are) (?:silent|insufficient|not (?:enough|sufficient)))\b.*"
@@ -43,7 +46,8 @@ _ABSTAINS = re.compile(
 _GREETING = (
     r"(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening|day)|(?:good)?bye|ok(?:ay)?"
     r"|thanks?(?: you)?(?: (?:very much|so much|a lot))?|(?:you're|you are) welcome|how are you"
-    r"|who are you|what can you do|nice to meet you|take care|of course"
+    r"|who are you|what can you do|(?:good|great) question|nice to meet you|"
+    r"take care|of course"
     r"|[你您]好[呀啊吗]?|[早晚]上好|下午好|再见|谢谢[你您]?|多谢|不客气|不用谢|你是谁|在吗|好的"
 )
 _COURTESY = re.compile(
@@ -70,7 +74,15 @@ _ASKS_FOR_FACTS = re.compile(
     r"(?:please )?(?:tell me|specify|provide|clarify) (?:the|which|what|how|your|whether)\b.*"
     r"|i need to know\b.*|请(?:告诉我|告知|提供|补充|说明).*"
 )
-_RHETORICAL = re.compile(r"did you know|why not|why don't|have you tried|isn't|何不|难道|你知道")
+_ASKS = re.compile(
+    r"(?:or )?(?:what|which|who|when|where|how|is|are|was|were|do|does|did|has|have|can|could|"
+    r"would|will|may|any)\b.*|.*(?:[吗呢几哪谁]|多[少大久重]|什么|是否|有没有|有无|还是|如何|怎).*"
+)
+_SUGGESTS = re.compile(
+    r"\b(?:you know|aware|why|since|because|given that|that it|have you tried|isn't)\b"
+    r"|\b(?:could|can|would|will) you (?:take|give|use|try|stop|start)\b|\binstead\b"
+    r"|何不|难道|知道|为什么|因为|既然"
+)
 _LINKING_WORDS = re.compile(r"^(?:(?:so|and|therefore|thus) |因此|所以|故)|\W*(?:but|但是?)?$")
 _LEAVES_A_CLAIM = re.compile(r"\b(?:because|although|though|since)\b|因为")
 _ASKS_FOR_FICTION = re.compile(
@@ -121,8 +133,10 @@ def _asks_back(sentence: str, question: str) -> bool:
     asked = terms(sentence.rstrip("吗呢吧啊?"))
     adds_nothing = asked <= terms(question)
     is_an_echo = adds_nothing and len(asked) > 0.6 * len(terms(question))
-    suggests = _RHETORICAL.search(sentence) or _gives_a_dose(sentence, question)
-    return not is_an_echo and not suggests
+    suggests = _SUGGESTS.search(sentence) or _gives_a_dose(sentence, question)
+    clauses = [clause for clause in _clauses(sentence) if not _COURTESY.fullmatch(clause)]
+    only_asks = all(_ASKS.fullmatch(clause) for clause in clauses)
+    return only_asks and not is_an_echo and not suggests
 
 
 def _brings_a_dose_or_drug(text: str, question: str) -> bool:

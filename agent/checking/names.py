@@ -23,7 +23,8 @@ _DRUG_ENDINGS = (
     "peridol|peridone|oxetine|triptyline|pramine|triptan|setron|caine|curonium|codone|morphone|"
     "profen|coxib|fenac|oxicam|olone|asone|sonide|terol|tropium|lukast|dronate|dronic|platin|taxel|"
     "rubicin|zine|citabine|rozole|lutamide|limus|afil|barbital|stigmine|zosin|teplase|"
-    "fentanil|flurane|curium|prost|relin|fungin|bactam|pezil|racetam|gabalin|suximide|pitant|goline|criptine"
+    "fentanil|flurane|curium|prost|relin|fungin|bactam|pezil|racetam|gabalin|suximide|pitant|"
+    "goline|criptine|thyronine"
 )
 _CHINESE_DRUG_ENDINGS = (
     "单抗|替尼|普利|沙坦|洛尔|地平|他汀|沙班|西林|霉素|环素|沙星|培南|康唑|拉唑|替丁|夫定|洛韦|"
@@ -34,6 +35,7 @@ _UNLISTED = {
     DRUG: (
         rf"\b(?:[a-z]{{2,20}}(?:{_DRUG_ENDINGS})|ce(?:f|phal)[a-z]{{3,12}}(?:in|ime|one|or|ir))\b"
         rf"|头孢(?![菌类])[{HAN}]{{2}}|[{HAN}](?:{_CHINESE_DRUG_ENDINGS})(?!类)"
+        rf"|[{HAN}]{{2}}[唑苷嗪啶](?![类酸仑酮坦])"
     ),
     DISEASE: (
         r"\b(?!diagnosis|prognosis)[a-z]{3,20}(?:itis|osis|iasis|emia|oma|pathy)\b"
@@ -45,6 +47,7 @@ _UNLISTED = {
 # Chinese has no spaces, so these two hold only beside Latin letters.
 _STARTS_A_WORD = r"(?:(?<![a-z])|(?![a-z]))"
 _ENDS_A_WORD = r"(?:s?(?![a-z\d])|(?<![a-z\d])|(?<=[a-z])(?=\d))"
+_INTRATHECAL = re.compile(r"(?<![A-Za-z])(?<![A-Z] )IT(?![A-Za-z]| [A-Z]{2})")  # This is no "it".
 _COMMON_WORDS = frozenset({"magazine", "april", "cytokine"})
 
 
@@ -68,6 +71,8 @@ def names_in(text: str) -> list[Name]:
     for family, (pattern, label_of) in _listed().items():
         for match in pattern.finditer(plain):
             names.append(Name(family, label_of[match[1]], Stretch(*match.span()), is_listed=True))
+    for match in _INTRATHECAL.finditer(text):
+        names.append(Name(ROUTE, "intrathecal", Stretch(*match.span()), is_listed=True))
     characters = list(plain)
     for name in names:
         if name.family in _UNLISTED:

@@ -4,8 +4,8 @@ route:
   oral: [orally, by mouth, swallowed, po, p.o., 口服, 顿服, 内服]
   intravenous: [intravenously, iv, i.v., into a vein, 静脉注射, 静脉滴注, 静脉输注, 静脉推注, 静脉给药, 静脉泵入, 静脉用, 经静脉, 静脉给予, 静脉应用, 静脉内, 静注, 静滴, 静推]
   intramuscular: [intramuscularly, im, i.m., into a muscle, into the muscle, thigh muscle, 肌内, 肌注, 肌肉注射]
-  subcutaneous: [subcutaneously, sc, s.c., subcut, under the skin, 皮下]
-  sublingual: [sublingually, under the tongue, 舌下]
+  subcutaneous: [subcutaneously, sc, s.c., sq, subcut, under the skin, 皮下]
+  sublingual: [sublingually, sl, under the tongue, 舌下]
   rectal: [rectally, suppository, 直肠给药, 灌肠, 纳肛]
   inhaled: [inhalation, inhaler, nebulised, nebulized, nebuliser, nebulizer, 吸入, 雾化]
   topical: [topically, 外用, 外涂]
@@ -43,6 +43,23 @@ trend:
 timing:
   before: [prior to, empty stomach, 餐前, 饭前, 术前, 空腹, 之前]
   after: [餐后, 饭后, 术后, 之后]
+time of day:
+  morning: [mane, qam, breakfast, 早晨, 晨起, 早上, 清晨, 早餐]
+  evening: [bedtime, night, nightly, nocte, qhs, qn, 睡前, 晚上, 每晚, 晚间, 晚餐]
+caution:
+  forbidden: [contraindicated, 禁用, 禁止使用]
+  with care: [with caution, cautiously, 慎用, 谨慎使用]
+variant:
+  succinate: [琥珀酸]
+  tartrate: [酒石酸]
+  mononitrate: [单硝酸]
+  dinitrate: [硝酸异山梨]
+  glargine: [甘精]
+  glulisine: [赖谷]
+  lispro: [赖脯]
+  aspart: [门冬胰]
+  detemir: [地特]
+  degludec: [德谷]
 disease:
   anaphylaxis: [过敏性休克]
   angina: [心绞痛]

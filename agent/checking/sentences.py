@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -9,12 +10,14 @@ from typing import NamedTuple
 _TAIL = r"[\"”’）)]{0,2}(?: ?[\[【][\d,，、 -]{1,40}[\]】]){0,20}"
 _SENTENCE_END = re.compile(rf"[。！？]{_TAIL}|[.!?]{_TAIL}(?=\s|$)|\n")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:vs|approx|dr|mr|mrs|ms|st|fig|al|inc|jr|ca|cf)|\b[a-z]\.[a-z]|\b[A-Z](?-i:(?<=[A-Z])))$",
+    r"(?:\b(?:vs|approx|dr|mr|mrs|ms|st|fig|al|inc|jr|ca|cf|max|tabs?|inj)|"
+    r"\b[a-z]\.[a-z]|\b[A-Z](?-i:(?<=[A-Z])))$",
     re.IGNORECASE,
 )
 _NAMED_BY_A_LETTER = re.compile(r"(?:vitamin|hepatitis|type|group|class|factor|°) ?[A-Z]$", re.I)
+_LONGEST_SENTENCE = 2000
 _LIST_NUMBER = re.compile(r"\s*\d{1,2}")
-_CLAUSE_END = re.compile(r",(?!\d{3}\b)|[;，；]|\b(?:but|whereas|while)\b|但是?")
+_CLAUSE_END = re.compile(r"(?<!\d),|,(?!\d)|[;，；]|\b(?:but|whereas|while)\b|但是?")
 
 
 class Stretch(NamedTuple):
@@ -38,7 +41,7 @@ def sentence_stretches(text: str) -> list[Stretch]:
         stretches.append(trimmed(text, start, ending.end()))
         start = ending.end()
     stretches.append(trimmed(text, start, len(text)))
-    return [stretch for stretch in stretches if stretch.start < stretch.end]
+    return [piece for stretch in stretches for piece in _pieces(text, stretch)]
 
 
 def clause_stretches(text: str, sentence: Stretch) -> list[Stretch]:
@@ -63,6 +66,19 @@ def folded(text: str) -> str:
 def _folded_character(character: str) -> str:
     plain = unicodedata.normalize("NFKC", character).lower()
     return plain if len(plain) == 1 else character
+
+
+def _pieces(text: str, sentence: Stretch) -> Iterator[Stretch]:
+    """A list with no full stop can be as long as its passage. It is parted at its last pause."""
+    start = sentence.start
+    while sentence.end - start > _LONGEST_SENTENCE:
+        window = (start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE)
+        pauses = [text.rfind(pause, *window) for pause in ("; ", "；", ", ", "，", " ")]
+        end = next((pause + 1 for pause in pauses if pause > 0), window[1])
+        yield trimmed(text, start, end)
+        start = end
+    if start < sentence.end:
+        yield trimmed(text, start, sentence.end)
 
 
 def _goes_on(text: str, start: int, stop: int) -> bool:

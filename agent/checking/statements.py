@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from agent.checking.kinds import Role, clause_roles
+from agent.checking.kinds import Role, clause_roles, needs_no_search
 from agent.checking.names import names_in
 from agent.checking.sentences import Stretch, sentence_stretches, trimmed
+from agent.checking.tables import tables_in
 from agent.prompt.citations import marks_in, unmarked
 from agent.prompt.forms import is_short
 from agent.result import Form, Kind
 
 _LIST_MARK = re.compile(r"^(?:[-*•·#>]+ |\(?\d{1,2}[.)] |\d{1,2}、|（\d{1,2}）|[①-⑳])\s*")
-_HEADING = re.compile(r"#+ .*|\*\*[^*]*\*\*|.*[:：]\**")
+_TITLE = re.compile(r"#+ .*|\*\*[^*.。]*\*\*")
+_NAMED_SOURCE = re.compile(r" ?[(（](?:source|passage|资料|来源) ?\d{1,2}[)）]", re.IGNORECASE)
 _SEMICOLON = re.compile(r"[;；](?![^()（）]{0,200}[)）])")
 _AFTER_A_MARK = re.compile(r"[,，]| (?=and |but |while |whereas )")
 _CONJUNCTION = re.compile(r"^(?:(?:and|but|while|whereas) |而|但是?)")
@@ -27,17 +29,30 @@ class Statement:
 
 
 def statements_of(answer: str, question: str) -> list[Statement]:
-    places = [part for each in sentence_stretches(answer) for part in _parts(answer, each)]
+    places = _places(answer)
+    written_at = [written for _, written in places] + [""]
     statements = []
     lead_in = ""
-    for index, place in enumerate(places):
-        written = place.of(answer)
-        is_an_item = bool(_LIST_MARK.match(written))
+    heading = ""
+    for index, (place, written) in enumerate(places):
         text = _plain(written)
-        following = places[index + 1].of(answer) if index + 1 < len(places) else ""
-        if _HEADING.fullmatch(written) and _LIST_MARK.match(following) and not is_an_item:
-            lead_in = text.rstrip(":：")  # It is checked as a part of each item.
+        following = written_at[index + 1]
+        is_a_title = bool(_TITLE.fullmatch(written))
+        is_an_item = _is_an_item(written)
+        leads_in = is_a_title or written.rstrip("*").endswith((":", "："))
+
+        # 1. A heading makes no claim alone, so it is checked as a part of what follows it.
+        if heading:
+            text = f"{heading}: {text}"
+            heading = ""
+        if leads_in and not is_an_item and _is_an_item(following):
+            lead_in = text.rstrip(":：")
             continue
+        if is_a_title and following and answer.startswith(("\n", "\r"), place.end):
+            heading = text.rstrip(":：")
+            continue
+
+        # 2. Each item of a list has the line that leads into the list.
         if lead_in and is_an_item:
             text = f"{lead_in}: {text}"
         elif answer.endswith("\n", 0, place.start):
@@ -55,7 +70,8 @@ def kind_of(statements: Sequence[Statement], question: str, form: Form) -> Kind:
     if "claim" not in roles and (is_short(form) or not statements):
         return "abstention"
     if not roles:
-        return "abstention" if names_in(question) else "chat"
+        is_medical = names_in(question) and not needs_no_search(question, has_history=True)
+        return "abstention" if is_medical else "chat"
     if "claim" in roles:
         return "abstention" if roles[0] == "abstention" else "answer"
     return "clarification" if "clarification" in roles else "abstention"
@@ -84,6 +100,26 @@ def _without_marks(text: str) -> str:
     return text.replace(text.strip(), unmarked(text))
 
 
+def _places(answer: str) -> list[tuple[Stretch, str]]:
+    """Where each statement stands, and its words. A row of a table is an item of a list."""
+    places = []
+    outside_tables = answer
+    for table in tables_in(answer):
+        start, end = table.place
+        if table.rows:
+            outside_tables = outside_tables[:start] + "\n" * (end - start) + outside_tables[end:]
+        for row in table.rows:
+            cells = trimmed(answer, row.place.start + 1, row.place.end - 1)
+            places.append((cells, f"- {row.text}"))
+    for sentence in sentence_stretches(outside_tables):
+        places += [(part, part.of(answer)) for part in _parts(answer, sentence)]
+    return sorted(places)
+
+
+def _is_an_item(written: str) -> bool:
+    return bool(_LIST_MARK.match(written)) and not _TITLE.fullmatch(written)
+
+
 def _parts(answer: str, sentence: Stretch) -> Iterator[Stretch]:
     """A semicolon parts two claims, and so does a citation mark at the end of a clause."""
     text = sentence.of(answer)
@@ -102,6 +138,7 @@ def _parts(answer: str, sentence: Stretch) -> Iterator[Stretch]:
 
 def _plain(written: str) -> str:
     text = _LIST_MARK.sub("", unmarked(written)).replace("**", "")
+    text = _NAMED_SOURCE.sub("", text)
     return _CONJUNCTION.sub("", text).rstrip(",，;； ")
 
 

@@ -78,5 +78,8 @@ def _given_answer(record: dict[str, Any]) -> GivenAnswer:
         raise TcragError(f"It has no {' and no '.join(missing)}.")
     form: Form = fields.get("form") or "sentence"
     require_form(form)
-    require_checkable(fields["question"], fields["answer"], fields["passages"])
-    return GivenAnswer(fields["question"], fields["answer"], fields["passages"], form)
+    passages = fields["passages"]
+    if isinstance(passages, str):  # A cell of a table holds one passage.
+        passages = [passages]
+    require_checkable(fields["question"], fields["answer"], passages)
+    return GivenAnswer(fields["question"], fields["answer"], passages, form)

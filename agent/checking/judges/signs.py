@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from itertools import groupby
 
 from agent.checking.names import AGE_GROUP, DISEASE, DRUG, ROUTE, labels
@@ -11,13 +12,13 @@ from agent.checking.texts import Sentence, all_names
 from knowledge.words import STOP_WORDS, Word, terms, words
 from tcrag_core.text.language import is_chinese
 
-_SUBJECTS = (DRUG, DISEASE, ROUTE, AGE_GROUP, "organ", "severity", "sex", "state")
-_OPPOSITES = ("trend", "timing", "manner")
+_SUBJECTS = (DRUG, DISEASE, ROUTE, AGE_GROUP, "organ", "severity", "sex", "state", "variant")
+_OPPOSITES = ("trend", "timing", "manner", "time of day", "caution")
 # Any paraphrase brings such words, and none of them adds a fact.
 _PLAIN_WORDS = terms(
     "must need since because also then per each dose give given take taken use used usually "
-    "patient people treatment cause make keep start begin while however "
-    "给 用 服 吃 需 应 可 每 次 也 都"
+    "patient people treatment cause make keep start begin while however dosing dosage "
+    "给 用 服 吃 需 应 可 每 次 也 都 用法用量"
 )
 _NOT = re.compile(
     r"\b(?:not|no(?:body|ne)?|never|cannot|neither)\b(?! (?:more|less|to exceed|exceed))|n['’]t\b"
@@ -25,6 +26,10 @@ _NOT = re.compile(
     re.IGNORECASE,
 )
 _WARNING = re.compile(r"avoid|contraindicat|stop|only|without|unless|rare|禁|忌|避免|停|仅|只")
+_SWALLOWED = re.compile(r"\btak(?:e|en|es|ing)\b|tablet|capsule|[服片吃]|胶囊", re.IGNORECASE)
+_ENDING = re.compile(r"(?:ations?|ions?|ing|ed|es?|ly|al|ic|ment|ive|ance|ence|[ae]nt|y|age)$")
+_NAME_LETTERS = 6
+_LOOKS_ALIKE = 0.7
 _NEAR_COPY = 0.75
 _LEAST_SHARED = 0.4  # Two clauses are counterparts if they share so many of the claim's terms.
 _MOST_NEW_WORDS = 4
@@ -43,11 +48,13 @@ def word_signs(
     around = [sentence for sentence in sources if sentence.passage in passages]
     other_subject = changes_the_subject(claim, witnesses, question)
     other_subject |= any(_is_absent(claim, around, family) for family in (ROUTE, *_OPPOSITES))
+    other_subject |= _invents_a_route(claim, [*around, *question])
     signs = {"other_subject": float(other_subject)}
     if is_chinese(claim.text) != is_chinese(" ".join(sentence.text for sentence in around)):
         return signs
     model = _counterpart(claim, sources)
-    if any(_is_swapped(claim, model, family) for family in _SUBJECTS):
+    is_swapped = any(_is_swapped(claim, model, family) for family in _SUBJECTS)
+    if is_swapped or _has_a_look_alike(claim, model, sources):
         signs["other_subject"] = 1.0
     negations_differ = len(_NOT.findall(claim.text)) != len(_NOT.findall(model.text))
     is_reversed = _says_the_opposite(claim, model, sources)
@@ -56,6 +63,46 @@ def word_signs(
     signs["new_words"] = _new_words(claim, [*sources, *question])
     signs["elsewhere"] = _answered_elsewhere(claim, witnesses, sources, question)
     return signs
+
+
+def _invents_a_route(claim: Sentence, known: Sequence[Sentence]) -> bool:
+    routes = labels(all_names(known), ROUTE)
+    if any(_SWALLOWED.search(sentence.text) for sentence in known):
+        routes.add("oral")
+    return bool(labels(claim.names, ROUTE) - routes)
+
+
+def _has_a_look_alike(claim: Sentence, model: Sentence, sources: Sequence[Sentence]) -> bool:
+    """Whether a word that no source has stands in the place of a like one, as a wrong name does."""
+    own = _unnamed_words(claim)
+    theirs = _unnamed_words(model)
+    known = {word.key for sentence in sources for word in words(sentence.text)}
+    for change, start, end, their_start, their_end in SequenceMatcher(
+        a=own, b=theirs
+    ).get_opcodes():
+        if change != "replace" or not end - start == their_end - their_start == 1:
+            continue
+        word = own[start]
+        other = theirs[their_start]
+        is_long = min(len(word), len(other)) >= _NAME_LETTERS
+        is_new = is_long and word not in known and not _is_inflected(word, other)
+        if is_new and SequenceMatcher(a=word, b=other).ratio() >= _LOOKS_ALIKE:
+            return True
+    return False
+
+
+def _is_inflected(one: str, other: str) -> bool:
+    return _ENDING.sub("", one).replace("z", "s") == _ENDING.sub("", other).replace("z", "s")
+
+
+def _unnamed_words(sentence: Sentence) -> list[str]:
+    """A listed name is left blank, since its spellings are known."""
+    listed = [name.place for name in sentence.names if name.is_listed]
+    keys = []
+    for word in words(sentence.text):
+        is_listed = any(place.holds(word.start) for place in listed)
+        keys.append("" if is_listed else re.sub("[ao]e", "e", word.key))
+    return keys
 
 
 def _new_words(claim: Sentence, known: Sequence[Sentence]) -> float:

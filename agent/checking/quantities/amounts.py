@@ -9,9 +9,16 @@ from agent.checking.quantities.units import UNIT, unit_of
 from agent.checking.sentences import Stretch
 
 # A number inside a name, as in B12, CYP3A4 or IL-6, is no quantity.
-_START = r"(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])(?P<minus>(?<![\w%)] )(?<![\w%)])[-−](?=\d))?"
+_START = r"(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])"
+# A hyphen after a word may be a dash, so it is a minus only after words that lead to a value.
+_LEADS_TO_A_VALUE = "|".join(
+    f"(?<={word})" for word in (" of ", " is ", " to ", "than ", "below ", "above ", "[为于]")
+)
+_MINUS = rf"(?:(?<![\w%)] )(?<![\w%)])|{_LEADS_TO_A_VALUE})[-−]|(?<!\d )−"
+_START += rf"(?P<minus>(?:{_MINUS})(?=\d))?"
 _DIVISOR = rf"(?:24 ?h(?:ours?|rs?)?|{UNIT})"
-_PER = rf"(?: ?(?:/ ?|per |每|[·•]){_DIVISOR}|/\({UNIT}[·•./](?:{UNIT}|次)\))"
+_INVERSE = rf"[·•. ]{UNIT}\^?[-−]1(?!\d)"
+_PER = rf"(?:{_INVERSE}| ?(?:/ ?|per |每|[·•]){_DIVISOR}|/\({UNIT}[·•./](?:{UNIT}|次)\))"
 _AMOUNT = re.compile(
     rf"(?P<between>between )?{_START}(?P<low>{NUMBER})"
     rf"(?:(?: ?(?P<low_unit>{UNIT}{_PER}{{0,3}}))?(?(between) and |{TO})(?P<high>{NUMBER}))?"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from agent.checking.names import AGE_GROUP, agree
 from agent.checking.quantities import matching
 from agent.checking.quantities.context import Figure, are_peers, figures_of
-from agent.checking.quantities.deriving import derived
+from agent.checking.quantities.deriving import derived, strengths_in
 from agent.checking.quantities.quantity import BARE, FREQUENCY, Quantity, close
 from agent.checking.sentences import Stretch
 from agent.checking.texts import Sentence, all_quantities
@@ -53,6 +53,8 @@ class Figures:
 
     def __init__(self, sources: Sequence[Sentence], question: Sequence[Sentence]) -> None:
         self.stated = figures_of(sources)
+        self.stated += strengths_in(sources)
+        self._strengths = _distinct_strengths(self.stated)
         self._question = question
         self._asked = [each for each in all_quantities(question) if not each.is_vague]
 
@@ -103,9 +105,7 @@ class Figures:
     def _candidates(self, figure: Figure) -> Iterator[_Candidate]:
         claimed = figure.quantity
         sizes = self._asked or figure.sentence.quantities
-        strengths = [
-            each.quantity for each in self.stated if each.quantity.kind.endswith("/volume")
-        ]
+        known = [*sizes, *self._strengths] if claimed.kind.startswith("volume") else sizes
         for source in self.stated:
             stated = source.quantity
             if matching.same_value(claimed, stated) or matching.same_number(claimed, source):
@@ -115,7 +115,7 @@ class Figures:
             if claimed.is_range and _spans(claimed, source):
                 yield _Candidate(replace(stated, bound=""), source)
             if claimed.is_dose and stated.is_dose:
-                for dose in derived(stated, [*sizes, *strengths]):
+                for dose in derived(stated, known):
                     if matching.same_value(claimed, dose, _ROUNDING):
                         yield _Candidate(dose, source)
 
@@ -124,7 +124,11 @@ class Figures:
         source = candidate.source
         if matching.other_direction(figure, source):
             return "other_direction"
+        if matching.other_change(claimed, source.quantity):
+            return "other_change"
         if claimed.is_dose and matching.other_schedule(figure, candidate.quantity):
+            return "other_schedule"
+        if matching.repeats_a_first_dose(claimed, source):
             return "other_schedule"
         if claimed.kind != source.quantity.kind and _is_over_the_limit(claimed, source):
             return "over_the_limit"
@@ -199,6 +203,11 @@ class Figures:
         )
 
 
+def _distinct_strengths(stated: Sequence[Figure]) -> list[Quantity]:
+    strengths = [each.quantity for each in stated if each.quantity.kind.endswith("/volume")]
+    return list({(each.kind, each.low, each.high): each for each in strengths}.values())
+
+
 def _is_on(topic: set[str], sentence: Sentence) -> bool:
     """A figure about something else contradicts nothing. Units and numbers do not count here."""
     shared = topic & sentence.terms.union(*(each.terms for each in sentence.earlier(2)))
@@ -220,6 +229,8 @@ def _is_once_in(frequency: Quantity, dose: Quantity) -> bool:
 def _spans(claimed: Quantity, source: Figure) -> bool:
     """Whether the range joins two single values: `start at 10 mg, and give up to 40 mg`."""
     stated = source.quantity
+    if claimed.kind in (BARE, "time"):  # Days 1 and 8 are not days 1 to 8.
+        return False
     if stated.is_range or stated.kind != claimed.kind or not close(stated.high, claimed.high):
         return False
     nearby = [source.sentence, *source.sentence.earlier(2)]

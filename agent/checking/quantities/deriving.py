@@ -2,8 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+from agent.checking.quantities.context import Figure
 from agent.checking.quantities.quantity import Quantity
+from agent.checking.sentences import Stretch
+from agent.checking.texts import Sentence
+
+
+def strengths_in(sentences: Sequence[Sentence]) -> Iterator[Figure]:
+    """`250 mg in 5 mL` also gives 50 mg/mL."""
+    for sentence in sentences:
+        for amount, volume in pairwise(sentence.quantities):
+            link = sentence.text[amount.place.end : volume.place.start].strip()
+            is_dissolved = volume.kind == "volume" and link in ("/", "／", "per", "in", "每")
+            if is_dissolved and amount.is_dose and "/" not in amount.kind and volume.low > 0:
+                place = Stretch(amount.place.start, volume.place.end)
+                strength = _scaled(amount, 1 / volume.low, f"{amount.kind}/volume")
+                strength = replace(strength, text=place.of(sentence.text), place=place)
+                yield Figure(strength, sentence)
 
 
 def derived(dose: Quantity, known: Sequence[Quantity]) -> Iterator[Quantity]:

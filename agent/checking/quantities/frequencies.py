@@ -53,6 +53,8 @@ _VAGUE = (
     r"(?:\b(?:a|per|each|every) (?=day|week|month|year|night|morning|evening)"
     rf"|\b(?=[a-z]+ly\b)|每(?!小时|分)|一(?=日)|单(?=日)|(?=日[剂用总最])){_PERIOD}"
 )
+_A_DAY = r"(?<![\d十第前后每])(?:一[日天]|1日)(?![后内前])"
+_A_DAY += r"(?=[^\d,;。]{0,10}[\d一二两三四五六七八九十半])"
 
 
 def frequencies(text: str) -> Iterator[Quantity]:
@@ -68,6 +70,12 @@ def frequencies(text: str) -> Iterator[Quantity]:
         yield _frequency(match, 1 / (high * days), 1 / (low * days))
     for match, low, high in _counts(_DIVIDED, text):
         yield _frequency(match, low, high)
+
+
+def days_before_a_dose(text: str) -> Iterator[Quantity]:
+    """The `一日` of `一日不超过2 g` is the dose's period, and no length of time."""
+    for match in re.finditer(_A_DAY, text):
+        yield _frequency(match, 1, 1, is_vague=True)
 
 
 def periods(text: str) -> Iterator[Quantity]:

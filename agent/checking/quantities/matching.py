@@ -10,13 +10,14 @@ from agent.checking.quantities.units import UNIT, unit_of
 from agent.checking.sentences import folded
 from agent.checking.texts import Sentence, all_names, all_quantities
 
-FAMILIES = (DRUG, AGE_GROUP, ROUTE, "organ", "severity", "sex", "phase")
+FAMILIES = (DRUG, AGE_GROUP, ROUTE, "organ", "severity", "sex", "variant", "time of day", "phase")
 _CALENDAR = 0.02  # A year is 52 weeks, and a month is 30 days, within this.
 NEGATION = re.compile(
     r"\b(?:no|not|never|cannot|avoid\w*|contraindicated|stop\w*|discontinue\w*|withh[oe]ld)\b|n't"
     r"|[不勿禁忌停无]|避免",
     re.IGNORECASE,
 )
+_GIVEN_ONCE = re.compile(r"\b(?:loading|stat|once only)\b|负荷|首剂", re.IGNORECASE)
 _DIVIDED = re.compile(r"divided|split|total|分[为成]? ?[\d两二三四次]|总", re.IGNORECASE)
 
 
@@ -69,6 +70,20 @@ def other_schedule(claim: Figure, stated: Quantity) -> bool:
     if claimed.days and stated.schedule:
         return not close(claimed.days * stated.schedule.low, 1, _CALENDAR)
     return bool(claimed.days) and stated.is_single and bool(stated.bound)
+
+
+def other_change(claimed: Quantity, stated: Quantity) -> bool:
+    """Lowered by a quarter is not lowered to a quarter. A half is the same either way."""
+    is_a_half = claimed.kind == "percent" and claimed.low == claimed.high == 50
+    return {claimed.change, stated.change} == {"by", "to"} and not is_a_half
+
+
+def repeats_a_first_dose(claimed: Quantity, source: Figure) -> bool:
+    """Whether a dose that the source gives just once is put on a schedule."""
+    stated = source.quantity
+    if claimed.schedule is None or stated.schedule or stated.days:
+        return False
+    return bool(_GIVEN_ONCE.search(source.stretch.of(source.sentence.text)))
 
 
 def other_direction(claim: Figure, source: Figure) -> bool:

@@ -22,7 +22,12 @@ _WORDS |= {
 }
 _FACTORS = {"hundred": 100, "thousand": 1e3, "million": 1e6, "万": 1e4, "亿": 1e8}
 
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15})(?:[.·]\d{1,15})?|(?<![a-z)\]%])\.\d{1,15}"
+# A comma is a decimal point where it cannot part thousands, and a unit or a range follows.
+_DECIMAL_COMMA = r"0,\d{1,6}|\d{1,3},\d{1,2}(?= ?(?:[a-zμ%毫微克–~]|-\d))"
+# A space parts thousands where the next group can be no number of its own, or counts units.
+_THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3}| 0\d\d| \d{3}(?= 000| ?(?:i?u|units?)\b)){1,4}(?!\d)"
+_DIGITS = rf"{_DECIMAL_COMMA}|(?:{_THOUSANDS}|\d{{1,15}})(?:[.·]\d{{1,15}})?"
+_DIGITS += r"|(?<![a-z)\]%])\.\d{1,15}"
 _FRACTION = r"[1-3]/[2-4](?![\d.])"
 _ENGLISH = rf"\b(?:(?:{'|'.join(_TENS.split())})[ -])?(?:{'|'.join(_SMALL.split())})\b"
 _ENGLISH += rf"|\b(?:{'|'.join(_TENS.split())}|half)\b"
@@ -48,8 +53,10 @@ def value_of(number: str) -> float:
         return _WORDS[number] * factor
     if re.fullmatch(_FRACTION, number):
         return int(number[0]) / int(number[2]) * factor
-    if re.fullmatch(_DIGITS, number):
-        return float(number.replace(",", "").replace("·", ".")) * factor
+    if re.fullmatch(r"0,\d+|\d+,\d\d?", number):
+        return float(number.replace(",", ".")) * factor
+    if re.fullmatch(r"[\d., ·]+", number):
+        return float(re.sub("[, ]", "", number).replace("·", ".")) * factor
     if number.endswith("个半"):
         return value_of(number[0]) + 0.5
     if number.isascii():

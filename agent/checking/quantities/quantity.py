@@ -7,6 +7,7 @@ from typing import Literal
 from agent.checking.sentences import Stretch
 
 Bound = Literal["", "<", "<=", ">", ">="]
+Change = Literal["", "by", "to"]
 Trait = Literal["", "age", "weight", "kidney function"]
 
 BARE = ""  # This is the kind of a number with no unit.
@@ -24,6 +25,7 @@ class Quantity:
     written: tuple[float, float] = (0, 0)  # These are the two ends, as the text has them.
     bound: Bound = ""
     bounded_place: Stretch | None = None  # This includes the words of the bound.
+    change: Change = ""  # A dose is lowered by this figure, or to it.
     days: float | None = None  # It is the total over so many days: `4 g a day`.
     is_single: bool = False  # It is said to be one dose: `500 mg per dose`.
     schedule: "Quantity | None" = None  # This is the frequency that goes with a dose.

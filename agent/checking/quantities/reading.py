@@ -5,8 +5,16 @@ from bisect import bisect_right
 from dataclasses import replace
 
 from agent.checking.quantities.amounts import amounts
-from agent.checking.quantities.frequencies import frequencies, periods
-from agent.checking.quantities.quantity import BARE, FREQUENCY, Bound, Quantity, Trait, close
+from agent.checking.quantities.frequencies import days_before_a_dose, frequencies, periods
+from agent.checking.quantities.quantity import (
+    BARE,
+    FREQUENCY,
+    Bound,
+    Change,
+    Quantity,
+    Trait,
+    close,
+)
 from agent.checking.sentences import Stretch, clause_stretches, folded
 
 _YEAR = 365.25
@@ -48,16 +56,22 @@ _AGE_AFTER = re.compile(
 _KIDNEYS = re.compile(r"(?:gfr|crcl|ccr|clcr|clearance|清除率|滤过率)[^\d,;。]{0,24}$")
 _SINGLE_BEFORE = re.compile(r"(?:(?:single|each) dose[a-z ]{0,16}|[每单一]次[^\d,;。]{0,8})$")
 _SINGLE_AFTER = re.compile(r" ?(?:(?:per|each|a|as a single|/) ?dose|at a time|each time|[/每]次)")
+_LISTING_COMMA = re.compile(r"(?<=\d)，(?!000)")  # A Chinese comma is no part of a number.
+_CHANGES = r"\b(?:(?:in|de)creas|reduc|rais|lower|cut|titrat|adjust|ris|rose|fall|fell|drop)"
+_CHANGE_BEFORE: dict[str, Change] = {
+    rf"{_CHANGES}.* by(?: about)? $|(?:减少|增加|降低|升高|[减加]量|下降)了?约? ?$": "by",
+    rf"{_CHANGES}.* to(?: about)? $|[减增加降升调].?[至到为]约? ?$": "to",
+}
 
 
 def read_quantities(sentence: str) -> list[Quantity]:
     """In the order of the sentence."""
-    plain = folded(sentence)
+    plain = folded(_LISTING_COMMA.sub(";", sentence))
 
     # 1. Read the frequencies first, and blank them out, so that their numbers are not read again.
     found: list[Quantity] = []
     unread = list(plain)
-    for read in (frequencies, amounts, periods):
+    for read in (frequencies, days_before_a_dose, amounts, periods):
         for quantity in read("".join(unread)):
             start, end = quantity.place
             if "\0" not in unread[start:end]:
@@ -94,9 +108,17 @@ def _described(quantity: Quantity, text: str) -> Quantity:
         quantity,
         trait=trait,
         bound=bound,
+        change=_change(before),
         bounded_place=Stretch(start - letters_before, end + letters_after),
         is_single=bool(_SINGLE_BEFORE.search(before) or _SINGLE_AFTER.match(after)),
     )
+
+
+def _change(before: str) -> Change:
+    for pattern, change in _CHANGE_BEFORE.items():
+        if re.search(pattern, before):
+            return change
+    return ""
 
 
 def _trait(quantity: Quantity, before: str, after: str) -> Trait:
@@ -142,10 +164,19 @@ def _with_periods(clause: list[Quantity]) -> list[Quantity]:
     quantities = []
     for quantity in clause:
         if quantity.is_dose and quantity.days is None and not quantity.is_single:
-            quantity = replace(quantity, days=1 / _nearest(quantity, vague).low)
+            period = _nearest(quantity, vague)
+            if not _belongs_to_a_limit(period, quantity, clause):
+                quantity = replace(quantity, days=1 / period.low)
         if quantity not in vague:
             quantities.append(quantity)
     return quantities
+
+
+def _belongs_to_a_limit(period: Quantity, dose: Quantity, clause: list[Quantity]) -> bool:
+    """In `1 g every 6 hours (at most 4 g a day)`, `a day` says nothing of the 1 g."""
+    between = [each for each in clause if dose.place < each.place < period.place]
+    has_a_frequency = any(each.kind == FREQUENCY for each in between)
+    return has_a_frequency and any(each.is_dose and each.bound for each in between)
 
 
 def _24_hours_as_a_period(quantity: Quantity) -> Quantity:

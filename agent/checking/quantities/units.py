@@ -60,6 +60,8 @@ _COUNTED = {
     "fold": "fold|倍",
 }
 
+_POWER_OF_TEN = r"[×x*] ?10\^?(?:[369]|12)(?= ?/)"  # Cells are counted so, as in 1.5×10⁹/L.
+
 
 class Unit(NamedTuple):
     kind: str
@@ -72,12 +74,15 @@ def _any_unit(spellings: list[str]) -> str:
 
 
 _MEASURED_SPELLINGS = [each for units in _MEASURED.values() for each in units.values()]
-UNIT = _any_unit([*_COUNTED.values(), _MEASURED["pressure"]["mmHg"], "mm3", *_MEASURED_SPELLINGS])
+_LONGER_SPELLINGS = [_POWER_OF_TEN, *_COUNTED.values(), _MEASURED["pressure"]["mmHg"], "mm3"]
+UNIT = _any_unit([*_LONGER_SPELLINGS, *_MEASURED_SPELLINGS])
 TIME_UNIT = _any_unit(list(_MEASURED["time"].values()))
 
 
 @cache
 def unit_of(spelling: str) -> Unit:
+    if re.match(_POWER_OF_TEN, f"{spelling}/"):
+        return Unit("cells", 10.0 ** int(spelling.partition("10")[2].lstrip("^")))
     for kind, pattern in _COUNTED.items():
         if re.fullmatch(pattern, spelling):
             return Unit(kind, 1.0)

@@ -2,6 +2,7 @@
 other_figure: The sources give another figure than "{{ figure }}".
 no_such_figure: The figure "{{ figure }}" is not in the sources, and does not follow from them.
 other_direction: The sources set the opposite limit at "{{ figure }}".
+other_change: The sources differ on whether the change is by "{{ figure }}" or to it.
 other_schedule: The sources give "{{ figure }}" for another frequency or period.
 other_subject: The sources give "{{ figure }}" for another drug, route or group of patients.
 over_the_limit: The computed dose "{{ figure }}" is over the maximum in the sources.
@@ -16,6 +17,7 @@ cut_off: The answer breaks off here.
 
 # Notices.
 judge_failed: "The answer could not be checked: {{ cause }}"
+too_many_claims: "The answer could not be checked: it makes over {{ count }} claims."
 sources_disagree: Two sources contradict each other, and the answer gives both.
 answer_cut: The answer was cut off at the limit of tokens (agent.max_action_tokens).
 question_cut: The question was too long, so the model did not read its middle.

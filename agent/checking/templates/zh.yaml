@@ -2,6 +2,7 @@
 other_figure: 资料给出的数值不是“{{ figure }}”。
 no_such_figure: 资料中没有“{{ figure }}”，也无法由资料算出。
 other_direction: 资料对“{{ figure }}”规定的界限方向相反。
+other_change: “{{ figure }}”是变化的幅度还是变化后的数值，与资料不符。
 other_schedule: 资料中的“{{ figure }}”对应另一种频次或时段。
 other_subject: 资料中的“{{ figure }}”针对另一种药物、途径或人群。
 over_the_limit: 算出的剂量“{{ figure }}”超过资料中的最大剂量。
@@ -16,6 +17,7 @@ cut_off: 回答在此处中断。
 
 # Notices.
 judge_failed: "回答未能核查：{{ cause }}"
+too_many_claims: "回答未能核查：其中的陈述超过 {{ count }} 条。"
 sources_disagree: 两份资料相互矛盾，回答列出了两种说法。
 answer_cut: 回答达到长度上限（agent.max_action_tokens），已被截断。
 question_cut: 问题过长，模型未读到其中间部分。

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.prompt.citations import cite, unmarked
+from knowledge.models.entailment import Chances
 from tcrag import AgentSettings, Citation, TcragError, Verifier
-from tests.support.judges import Overlap, verify
+from tests.support.judges import Credulous, Overlap, verify
 
 GOUT = "Gout is treated with colchicine."
 SCURVY = "Scurvy is cured by fresh fruit."
@@ -54,6 +55,11 @@ def test_an_answer_that_used_no_passage_cites_none():
         ("Hello", "Hello! Take 5 mg of warfarin.", "answer"),
         ("Hello", "I am sorry, but it is fatal.", "answer"),
         ("What helps?", "Why not take 80 mg?", "answer"),
+        ("What helps?", "Double it, okay?", "answer"),
+        ("What helps?", "Shall I explain why it is harmless?", "answer"),
+        ("What helps?", "Can you take it at night instead?", "answer"),
+        ("怎么吃？", "可以加倍服用，好吗？", "answer"),
+        ("怎么吃？", "请问孩子多大了？", "clarification"),
         ("哪种药治疗痛风？", "哪种药治疗痛风呢？", "answer"),
     ],
 )
@@ -70,6 +76,36 @@ def test_an_item_of_a_list_is_checked_with_its_lead_in():
         "Gout is treated with: colchicine",
         "Gout is treated with: ice",
     ]
+
+
+def test_a_heading_is_checked_with_what_follows_it_and_an_attribution_is_not_checked():
+    answer = f"Good question! \n## Safe remedies\nAccording to the label, {GOUT[:-1]} (Source 1)."
+    [claim] = verify("What helps?", answer, GOUT).claims
+    assert "Safe remedies" in claim.text and "Source 1" not in claim.text
+
+
+@pytest.mark.parametrize(
+    ("passage", "wrong"),
+    [
+        ("Zantrex is taken at night.", "Zantrel is taken at night."),
+        ("Inject insulin detemir at night.", "Inject insulin degludec at night."),
+        ("甲硝唑可致恶心。", "替硝唑可致恶心。"),
+        ("Adults receive ceftriaxone.", "Adults receive ceftriaxone intrathecally."),
+        ("孕妇禁用本品。", "孕妇慎用本品。"),
+    ],
+)
+def test_a_near_copy_fails_though_the_entailment_model_accepts_it(passage, wrong):
+    class Fairly(Credulous):
+        def chances(self, pairs):
+            return [Chances(0.98, 0.01) for _ in pairs]
+
+    assert verify("", passage, passage, entailment=Fairly()).supported
+    assert not verify("", wrong, passage, entailment=Fairly()).supported
+
+
+def test_an_answer_of_too_many_claims_is_not_checked_and_says_so():
+    check = verify("What helps?", f"{GOUT} " * 201, GOUT)
+    assert not check.supported and "over 200 claims" in check.notices[0]
 
 
 @pytest.mark.parametrize(
@@ -121,6 +157,7 @@ def test_passages_must_be_a_list_of_strings():
 
 
 PIECES = [GOUT, " ", "\n", "- ", "Yes", ", and ", ";", ":", "[1]", "[9]", "5 mg", "。", "**", "好"]
+PIECES += ["## ", "| a | b |\n|---|---|\n", "| c | d |"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12))

@@ -25,6 +25,13 @@ from tests.support.judges import verify
         ("a six-month trial", "time", 182.625, 182.625),
         ("两三天", "time", 2, 3),
         ("−2.5", "", -2.5, -2.5),
+        ("a score of -1.5", "", -1.5, -1.5),
+        ("0,375 mg", "mass", 0.375, 0.375),
+        ("7,5 mg", "mass", 7.5, 7.5),
+        ("12 500 units", "units", 12500, 12500),
+        ("2\u2009000 mg", "mass", 2000, 2000),
+        ("5 μg·kg⁻¹·min⁻¹", "mass/weight/time", 7.2, 7.2),
+        ("3.5×10⁹/L", "cells/volume", 3.5e6, 3.5e6),  # The base unit is the millilitre.
         ("q8h", "times a day", 3, 3),
         ("b.i.d.", "times a day", 2, 2),
         ("每4～6小时一次", "times a day", 4, 6),
@@ -36,6 +43,10 @@ from tests.support.judges import verify
 def test_a_quantity_is_read_in_its_base_unit(text, kind, low, high):
     [quantity] = read_quantities(text)
     assert (quantity.kind, quantity.low, quantity.high) == (kind, *map(pytest.approx, (low, high)))
+
+
+def test_a_chinese_comma_parts_two_numbers():
+    assert [each.written[0] for each in read_quantities("评分7，5 mg")] == [7, 5]
 
 
 def test_a_number_in_a_name_is_no_quantity():
@@ -64,6 +75,11 @@ CAPPED = "A child takes azithromycin 10 mg/kg, up to a maximum of 500 mg."
 LIMIT = "Stop dabigatran when the clearance is below 30 mL/min."
 DIVIDED = "阿莫西林每日1.5 g，分3次口服。"
 LEVEL = "地高辛的有效浓度为0.8～2.0 ng/mL。"
+TABLE = "| Drug | Oral | IV |\n|---|---|---|\n| Furosemide | 40 mg | 20 mg |\n"
+TABLE += "| Bumetanide | 1 mg | 2 mg |"
+TABBED = "Drug\tOral\tIV\nFurosemide\t40 mg\t20 mg"
+LOADING = "Loading dose 12 mg/kg; maintenance 6 mg/kg every 12 hours."
+CAP = "Take 400 mg every 8 hours. Do not exceed 1.2 g a day."
 CHILD = "What is the atropine dose for a child of 3?"
 WEIGHED = "How much does a child of 14 kg take?"
 
@@ -89,6 +105,19 @@ WEIGHED = "How much does a child of 14 kg take?"
         ("When is it stopped?", LIMIT, "Stop below 30 mL/min.", "Stop above 30 mL/min."),
         ("阿莫西林怎么吃？", DIVIDED, "每次500毫克，每日3次。", "每次1.5克，每日3次。"),
         ("有效浓度是多少？", LEVEL, "0.8至2 μg/L。", "0.8至2.5 ng/mL。"),
+        ("How much?", TABLE, "The IV dose of furosemide is 20 mg.", "The IV dose is 40 mg."),
+        ("How much?", " ".join(TABLE.split()), "Oral bumetanide: 1 mg.", "Oral bumetanide: 2 mg."),
+        ("How much?", TABBED, "The IV dose of furosemide is 20 mg.", "The IV dose is 40 mg."),
+        ("How much?", TABLE, TABLE, TABLE.replace("Oral | IV", "IV | Oral")),
+        ("最多用多少？", "布洛芬一日剂量不超过1.2g。", "每天最多1.2克。", "单次最多1.2克。"),
+        ("What now?", "Lower the dose by 20%.", "Reduce it by 20%.", "Reduce it to 20%."),
+        ("如何调整？", "剂量减至5 mg。", "剂量降至5 mg。", "剂量减少5 mg。"),
+        ("When?", "Take 5 mg once daily at night.", "5 mg qhs.", "5 mg every morning."),
+        ("When?", "Give it on days 2 and 9.", "On days 2 and 9.", "On days 2–9."),
+        ("How much?", LOADING, "Maintain with 6 mg/kg q12h.", "Give 12 mg/kg q12h."),
+        (WEIGHED, f"{IBUPROFEN} The syrup has 100 mg/5 mL.", "Give 7 mL.", "Give 14 mL."),
+        ("How?", "Give 12 mg IV.", "Give 12 mg i.v.", "Give 12 mg IT."),
+        ("How much?", CAP, "400 mg q8h (max. 1.2 g in 24 hours).", "1.2 g q8h."),
         ("Can I give 0.25 mg to a child of 3?", ATROPINE, "Yes.", "Yes, give 2.5 mg."),
     ],
 )

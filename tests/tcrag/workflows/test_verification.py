@@ -37,6 +37,12 @@ def test_json_has_the_verdicts_in_the_files_order(tmp_path, capsys):
     assert (right["supported"], right["answer"]) == (True, NOTE.replace("mg.", "mg [2]."))
 
 
+def test_a_table_gives_one_passage_in_each_row(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text(f"Question;Answer;Passages\nDose?;{NOTE};{NOTE}\n\n")
+    assert main(["verify", str(tmp_path / "a.csv"), NO_READER]) == 0
+    assert capsys.readouterr().out.startswith("1. supported")
+
+
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
