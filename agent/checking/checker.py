@@ -18,8 +18,10 @@ from agent.prompt.templating import Templates
 from agent.result import RISK_LIMIT, Check, Citation, Claim, Form, Kind, Quote, Verdict
 from tcrag_core.errors import first_line
 from tcrag_core.system.threads import in_thread
+from tcrag_core.text.language import HAN
 
 MAX_CLAIMS = 200
+_BROKEN_LINE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")  # A line may end inside a Chinese word.
 _FAULTY = 0.1  # A claim with a wrong figure keeps this share of its support, which ranks it.
 
 
@@ -88,7 +90,7 @@ def _read(question: str, answer: str, passages: Sequence[Citation], form: Form) 
     sources = []
     for passage in passages:
         one_line = " ".join(with_rows_as_sentences(passage.text).split())
-        plain = replace(passage, text=unmarked(one_line))
+        plain = replace(passage, text=unmarked(_BROKEN_LINE.sub("", one_line)))
         sources += sentences_of(plain.text, plain)
 
     # 2. Find the claims. A yes or no that opens the answer is one of its own.

@@ -35,7 +35,7 @@ _UNLISTED = {
     DRUG: (
         rf"\b(?:[a-z]{{2,20}}(?:{_DRUG_ENDINGS})|ce(?:f|phal)[a-z]{{3,12}}(?:in|ime|one|or|ir))\b"
         rf"|头孢(?![菌类])[{HAN}]{{2}}|[{HAN}](?:{_CHINESE_DRUG_ENDINGS})(?!类)"
-        rf"|[{HAN}]{{2}}[唑苷嗪啶](?![类酸仑酮坦])"
+        rf"|(?:(?![次用服注予的和与或及为])[{HAN}]){{2}}[唑苷嗪啶](?![类酸仑酮坦])"
     ),
     DISEASE: (
         r"\b(?!diagnosis|prognosis)[a-z]{3,20}(?:itis|osis|iasis|emia|oma|pathy)\b"
@@ -48,6 +48,7 @@ _UNLISTED = {
 _STARTS_A_WORD = r"(?:(?<![a-z])|(?![a-z]))"
 _ENDS_A_WORD = r"(?:s?(?![a-z\d])|(?<![a-z\d])|(?<=[a-z])(?=\d))"
 _INTRATHECAL = re.compile(r"(?<![A-Za-z])(?<![A-Z] )IT(?![A-Za-z]| [A-Z]{2})")  # This is no "it".
+_BEFORE_LATIN = re.compile(f"(?<=[{HAN}])(?=[a-z])")  # Some writers put a space here.
 _COMMON_WORDS = frozenset({"magazine", "april", "cytokine"})
 
 
@@ -106,7 +107,8 @@ def _listed() -> dict[str, tuple[re.Pattern[str], dict[str, str]]]:
     for family, entries in stored.items():
         label_of: dict[str, str] = {}
         for label, spellings in entries.items():
-            label_of |= dict.fromkeys((label, *spellings), label)
+            spaced = [_BEFORE_LATIN.sub(" ", spelling) for spelling in spellings]
+            label_of |= dict.fromkeys((label, *spellings, *spaced), label)
         longest_first = sorted(label_of, key=len, reverse=True)
         alternatives = "|".join(map(re.escape, longest_first))
         families[family] = re.compile(f"{_STARTS_A_WORD}({alternatives}){_ENDS_A_WORD}"), label_of

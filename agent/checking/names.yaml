@@ -1,7 +1,7 @@
 # Model-written. Each name has its other spellings, in lower case. These lists need not be whole:
 # they tie names together across brands and languages, and `names.py` knows others by their endings.
 route:
-  oral: [orally, by mouth, swallowed, po, p.o., 口服, 顿服, 内服]
+  oral: [orally, by mouth, swallow, swallowed, po, p.o., 口服, 顿服, 内服]
   intravenous: [intravenously, iv, i.v., into a vein, 静脉注射, 静脉滴注, 静脉输注, 静脉推注, 静脉给药, 静脉泵入, 静脉用, 经静脉, 静脉给予, 静脉应用, 静脉内, 静注, 静滴, 静推]
   intramuscular: [intramuscularly, im, i.m., into a muscle, into the muscle, thigh muscle, 肌内, 肌注, 肌肉注射]
   subcutaneous: [subcutaneously, sc, s.c., sq, subcut, under the skin, 皮下]
@@ -35,11 +35,11 @@ phase:
   maintenance: [维持期, 维持量, 维持剂量, 维持治疗]
   acute phase: [急性期]
 manner:
-  bolus: [push, rapid injection, 推注, 静推]
+  bolus: [push, rapid injection, 静脉注射, 静注, 推注, 静推]
   infusion: [infuse, infused, drip, 滴注, 静滴]
 trend:
-  up: [increase, increased, increasing, raise, raised, rise, higher, elevate, elevated, enhance, enhanced, stronger, more likely, more common, more frequent, more often, longer, prolong, prolonged, 升高, 增加, 增高, 上升, 增强, 提高, 偏高, 更高, 加量, 延长, 加快, 增多, 增大, 加重]
-  down: [decrease, decreased, decreasing, reduce, reduced, reducing, reduction, lower, lowered, fall, weaken, weaker, less likely, less common, less frequent, less often, fewer, shorter, shorten, 降低, 减少, 下降, 减弱, 偏低, 更低, 减量, 缩短, 减慢, 减小, 减轻]
+  increase: [go up, goes up, went up, doubled, increased, increasing, raise, raised, rise, higher, elevate, elevated, enhance, enhanced, stronger, more likely, more common, more frequent, more often, longer, prolong, prolonged, 升高, 增加, 增高, 上升, 增强, 提高, 偏高, 更高, 加量, 延长, 加快, 增多, 增大, 加重]
+  decrease: [go down, goes down, went down, halve, halved, 减半, decreased, decreasing, reduce, reduced, reducing, reduction, lower, lowered, fall, weaken, weaker, less likely, less common, less frequent, less often, fewer, shorter, shorten, 降低, 减少, 下降, 减弱, 偏低, 更低, 减量, 缩短, 减慢, 减小, 减轻]
 timing:
   before: [prior to, empty stomach, 餐前, 饭前, 术前, 空腹, 之前]
   after: [餐后, 饭后, 术后, 之后]
@@ -286,6 +286,7 @@ drug:
   urapidil: [乌拉地尔]
   valproate: [valproic acid, 丙戊酸]
   valsartan: [缬沙坦]
+  varenicline: [伐尼克兰]
   vancomycin: [万古霉素]
   venlafaxine: [文拉法辛]
   verapamil: [维拉帕米]

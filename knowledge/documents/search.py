@@ -62,7 +62,7 @@ def _fuse(query: str, by_words: list[Hit], by_vector: list[Hit], limit: int) -> 
     for hit in (*reversed(by_vector), *reversed(by_words)):
         bm25 = hit.bm25 or unlisted_bm25
         word_share = bm25 / best_bm25 if best_bm25 else 0
-        if is_chinese(hit.passage.text) != is_chinese(query):
+        if by_words and is_chinese(hit.passage.text) != is_chinese(query):
             word_share = max(word_share, hit.similarity)  # It could share no words anyway.
         score = _WORD_WEIGHT * word_share + (1 - _WORD_WEIGHT) * hit.similarity
         fused[hit.passage.id] = hit._replace(passage=replace(hit.passage, score=score))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from agent.checking.judges.judge import Case
 from agent.checking.judges.witnesses import passage_text
+from agent.checking.names import DRUG, labels
 from knowledge.models.extracting import Extractor
 from knowledge.words import terms
 from tcrag_core.text.language import HAN
@@ -34,7 +35,7 @@ class Reading:
 def read(reader: Extractor, case: Case) -> Reading | None:
     """None unless one English claim answers a question for one fact.
 
-    A dose is left out too, since the check of figures has tied it to the question.
+    A dose or another figure for a drug is left out too, since it has been tied to the question.
     """
     if len(case.claims) != 1 or not case.question:
         return None
@@ -43,7 +44,9 @@ def read(reader: Extractor, case: Case) -> Reading | None:
     sources = " ".join(dict.fromkeys(map(passage_text, case.sources)))
     is_english = not re.search(f"[{HAN}]", question + claim.text + sources)
     asks_for_a_fact = _ASKS_FOR_A_FACT.search(question) and not _HAS_NO_SPAN.search(question)
-    if not is_english or not asks_for_a_fact or any(each.is_dose for each in claim.quantities):
+    is_a_dose = any(quantity.is_dose for quantity in claim.quantities)
+    is_a_drugs_figure = case.comparisons[0].matches and labels(claim.names, DRUG)
+    if not is_english or not asks_for_a_fact or is_a_dose or is_a_drugs_figure:
         return None
 
     said = claim.terms | terms(case.comparisons[0].restated)

@@ -32,6 +32,7 @@ _NAME_LETTERS = 6
 _LOOKS_ALIKE = 0.7
 _NEAR_COPY = 0.75
 _LEAST_SHARED = 0.4  # Two clauses are counterparts if they share so many of the claim's terms.
+_LEAST_TERMS = 3
 _MOST_NEW_WORDS = 4
 _SHORT_CLAIM_WORDS = 6
 _LARGEST_GAP = 3
@@ -47,13 +48,14 @@ def word_signs(
     passages = {witness.passage for witness in witnesses}
     around = [sentence for sentence in sources if sentence.passage in passages]
     other_subject = changes_the_subject(claim, witnesses, question)
-    other_subject |= any(_is_absent(claim, around, family) for family in (ROUTE, *_OPPOSITES))
+    other_subject |= any(_is_absent(claim, witnesses, around, family) for family in _OPPOSITES)
     other_subject |= _invents_a_route(claim, [*around, *question])
     signs = {"other_subject": float(other_subject)}
     if is_chinese(claim.text) != is_chinese(" ".join(sentence.text for sentence in around)):
         return signs
     model = _counterpart(claim, sources)
     is_swapped = any(_is_swapped(claim, model, family) for family in _SUBJECTS)
+    is_swapped |= _moves_a_clause_to_another_drug(claim, sources)
     if is_swapped or _has_a_look_alike(claim, model, sources):
         signs["other_subject"] = 1.0
     negations_differ = len(_NOT.findall(claim.text)) != len(_NOT.findall(model.text))
@@ -149,6 +151,19 @@ def _says_the_opposite(claim: Sentence, model: Sentence, sources: Sequence[Sente
     return any(_is_swapped(own, theirs, family) for own, theirs in pairs for family in _OPPOSITES)
 
 
+def _moves_a_clause_to_another_drug(claim: Sentence, sources: Sequence[Sentence]) -> bool:
+    """One sentence may name several drugs, each in a clause of its own."""
+    their_clauses = [clause for sentence in sources for clause in _clauses(sentence)]
+    for clause in _clauses(claim):
+        own = _without_names(clause)
+        if labels(clause.names, DRUG) and len(own) * _word_size(claim) ** 2 >= _LEAST_TERMS:
+            counterpart = _counterpart(clause, their_clauses)
+            is_a_copy = len(own & counterpart.terms) >= _NEAR_COPY * len(own)
+            if is_a_copy and _is_swapped(clause, counterpart, DRUG):
+                return True
+    return False
+
+
 def _is_negated(claim: Sentence, sources: Sequence[Sentence]) -> bool:
     """Whether a clause is a near copy of the sources' but for a `not` that is added or left out."""
     their_clauses = [clause for sentence in sources for clause in _clauses(sentence)]
@@ -179,9 +194,12 @@ def _is_swapped(claim: Sentence, source: Sentence, family: str) -> bool:
     return bool(claimed - stated and stated - claimed)
 
 
-def _is_absent(claim: Sentence, sources: Sequence[Sentence], family: str) -> bool:
-    stated = labels(all_names(sources), family)
-    return bool(stated and labels(claim.names, family) - stated)
+def _is_absent(
+    claim: Sentence, witnesses: Sequence[Sentence], around: Sequence[Sentence], family: str
+) -> bool:
+    """Whether the witnesses name one of a family, and the claim one that is nowhere near them."""
+    stated = labels(all_names(witnesses), family)
+    return bool(stated and labels(claim.names, family) - labels(all_names(around), family))
 
 
 def _clauses(sentence: Sentence) -> list[Sentence]:

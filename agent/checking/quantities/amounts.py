@@ -9,13 +9,7 @@ from agent.checking.quantities.units import UNIT, unit_of
 from agent.checking.sentences import Stretch
 
 # A number inside a name, as in B12, CYP3A4 or IL-6, is no quantity.
-_START = r"(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])"
-# A hyphen after a word may be a dash, so it is a minus only after words that lead to a value.
-_LEADS_TO_A_VALUE = "|".join(
-    f"(?<={word})" for word in (" of ", " is ", " to ", "than ", "below ", "above ", "[为于]")
-)
-_MINUS = rf"(?:(?<![\w%)] )(?<![\w%)])|{_LEADS_TO_A_VALUE})[-−]|(?<!\d )−"
-_START += rf"(?P<minus>(?:{_MINUS})(?=\d))?"
+_START = r"(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])(?P<minus>(?<![\d%)] )(?<![%)])[-−](?=\d))?"
 _DIVISOR = rf"(?:24 ?h(?:ours?|rs?)?|{UNIT})"
 _INVERSE = rf"[·•. ]{UNIT}\^?[-−]1(?!\d)"
 _PER = rf"(?:{_INVERSE}| ?(?:/ ?|per |每|[·•]){_DIVISOR}|/\({UNIT}[·•./](?:{UNIT}|次)\))"
@@ -25,11 +19,12 @@ _AMOUNT = re.compile(
     rf"(?:(?: ?|-| an? )(?P<unit>{UNIT}{_PER}{{0,3}}))?"
 )
 _WEIGHT_BEFORE = re.compile(r"(?:每(?:千克|公斤|kg)|per (?:kg|kilo\w*))[^\d,;。]{0,16}$")
-_WEIGHT_AFTER = re.compile(r" (?:for (?:each|every)) (?:kg|kilo)")
+_WEIGHT_AFTER = re.compile(r"(?: of [a-z-]+(?: [a-z-]+)?)? (?:for each|for every|per) (?:kg|kilo)")
 _RATE_BEFORE = re.compile(r"每(小时|分钟)[^\d,;。]{0,8}$")
 _CHANGE = re.compile(
     r"(?:(?:creas|reduc|rais|lower|titrat|ris|rose|chang|improv|fall|fell|cut)\w* .{0,40}from )$"
 )
+_NEVER_NEGATIVE = ("mass", "mass/weight", "volume", "units", "pieces")  # A hyphen is a dash here.
 _LOOKED_BACK = 60
 
 
@@ -39,10 +34,10 @@ def amounts(text: str) -> Iterator[Quantity]:
             low, high = ends_of(match)
         except ValueError:
             continue
-        if match["minus"]:
+        unit = match["unit"] or match["low_unit"] or ""
+        if match["minus"] and _compound(unit)[0] not in _NEVER_NEGATIVE:
             high = high if match["high"] else -high
             low = -low
-        unit = match["unit"] or match["low_unit"] or ""
         first = _amount(match, "low", low, match["low_unit"] or unit)
         last = _amount(match, "high" if match["high"] else "low", high, unit)
         is_a_change = _CHANGE.search(text, max(match.start() - _LOOKED_BACK, 0), match.start())
@@ -95,10 +90,10 @@ def _with_distant_parts(match: re.Match[str], unit: str) -> str:
         return unit
     text = match.string
     before = (max(match.start() - _LOOKED_BACK, 0), match.start())
-    by_weight = _WEIGHT_BEFORE.search(text, *before) or _WEIGHT_AFTER.match(text, match.end())
+    earlier = _WEIGHT_BEFORE.search(text, *before)
     # An earlier amount may own that "per kg".
-    is_owned = by_weight and re.search(r"\d ?[a-zμ毫微克]+ ?$", text[before[0] : by_weight.start()])
-    if by_weight and not is_owned:
+    is_owned = earlier and re.search(r"\d ?[a-zμ毫微克]+ ?$", text[before[0] : earlier.start()])
+    if (earlier and not is_owned) or _WEIGHT_AFTER.match(text, match.end()):
         unit += "/kg"
     rate = _RATE_BEFORE.search(text, *before)
     if rate:

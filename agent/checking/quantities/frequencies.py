@@ -10,7 +10,7 @@ from agent.checking.sentences import Stretch
 
 _DAYS_OF_WORD = {"daily": 1, "nightly": 1, "weekly": 7, "monthly": 365.25 / 12, "yearly": 365.25}
 _DAYS_OF_WORD |= dict.fromkeys(("night", "morning", "evening", "晚", "晨"), 1)
-_DAYS_OF_WORD |= {"annually": 365.25, "hourly": 1 / 24}
+_DAYS_OF_WORD |= {"annually": 365.25, "annual": 365.25, "hourly": 1 / 24}
 _PERIOD = rf"(?P<period>{'|'.join(_DAYS_OF_WORD)}|{TIME_UNIT})"
 _TIMES = rf"(?:{NUMBER}|once|twice|thrice)"
 _ENGLISH_TIMES = (
@@ -51,7 +51,7 @@ _TIMES_A_DAY = {
 # A period with no count. It is a dose's period where it stands beside one.
 _VAGUE = (
     r"(?:\b(?:a|per|each|every) (?=day|week|month|year|night|morning|evening)"
-    rf"|\b(?=[a-z]+ly\b)|每(?!小时|分)|一(?=日)|单(?=日)|(?=日[剂用总最])){_PERIOD}"
+    rf"|\b(?=[a-z]+ly\b|annual)|每(?!小时|分)|一(?=日)|单(?=日)|(?=日[剂用总最])){_PERIOD}"
 )
 _A_DAY = r"(?<![\d十第前后每])(?:一[日天]|1日)(?![后内前])"
 _A_DAY += r"(?=[^\d,;。]{0,10}[\d一二两三四五六七八九十半])"

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from agent.checking.names import AGE_GROUP, DRUG, ROUTE, agree, labels
+from agent.checking.names import AGE_GROUP, DRUG, ROUTE, agree, labels, names_in
 from agent.checking.quantities.context import Figure, age_groups
 from agent.checking.quantities.quantity import BARE, FREQUENCY, Quantity, close
 from agent.checking.quantities.units import UNIT, unit_of
 from agent.checking.sentences import folded
 from agent.checking.texts import Sentence, all_names, all_quantities
+from agent.result import Citation
 
 FAMILIES = (DRUG, AGE_GROUP, ROUTE, "organ", "severity", "sex", "variant", "time of day", "phase")
 _CALENDAR = 0.02  # A year is 52 weeks, and a month is 30 days, within this.
@@ -107,9 +109,11 @@ def other_subject(
         stated = in_the_source or source.earlier_labels(family)
         if "elderly" in claimed - stated and any("elderly" in r.own_labels(family) for r in rivals):
             return True  # The dose for adults does not hold where the elderly have their own.
-        if agree(claimed, stated):
-            continue
         if family == DRUG and not _drugs_can_be_told_apart(claim, source):
+            continue
+        if family == DRUG and _has_its_dose_elsewhere(claimed, source, rivals):
+            return True
+        if agree(claimed, stated):
             continue
         is_sure = bool(in_the_source and (in_the_claim or family == AGE_GROUP)) or family == ROUTE
         if is_sure and family != "phase":
@@ -154,6 +158,18 @@ def _implied_labels(claim: Figure, family: str, question: Sequence[Sentence]) ->
     if family == DRUG:
         return claim.earlier_labels(DRUG) | labels(all_names(question), DRUG)
     return set()
+
+
+def _has_its_dose_elsewhere(drugs: set[str], source: Figure, rivals: Sequence[Figure]) -> bool:
+    """A passage that never names the drug may be about one that no list knows."""
+    if not drugs or not source.quantity.is_dose or drugs & _drugs_in(source.sentence.passage):
+        return False
+    return any(drugs & _drugs_in(rival.sentence.passage) for rival in rivals)
+
+
+@lru_cache(256)
+def _drugs_in(passage: Citation | None) -> set[str]:
+    return labels(names_in(passage.text), DRUG) if passage else set()
 
 
 def _drugs_can_be_told_apart(claim: Figure, source: Figure) -> bool:

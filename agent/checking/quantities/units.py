@@ -53,7 +53,7 @@ _COUNTED = {
     "puffs": "puffs?|喷|揿",
     "percent": "%|per ?cent",
     "water column": "cm ?h2o|厘米水柱",
-    "surface": r"(?:1\.73 ?)?m\^?2|㎡|平方米",
+    "surface": r"(?:1\.73 ?)?m(?:\^?2|\(2\))|㎡|平方米",
     "celsius": "℃|° ?c|摄氏度",
     "fahrenheit": "° ?f",
     "energy": "kcal|千卡",

@@ -91,6 +91,8 @@ def test_a_heading_is_checked_with_what_follows_it_and_an_attribution_is_not_che
         ("Inject insulin detemir at night.", "Inject insulin degludec at night."),
         ("甲硝唑可致恶心。", "替硝唑可致恶心。"),
         ("Adults receive ceftriaxone.", "Adults receive ceftriaxone intrathecally."),
+        ("本品应静脉滴注。", "本品应静脉注射。"),
+        ("Give digoxin, but warfarin makes old gums bleed.", "Digoxin makes old gums bleed."),
         ("孕妇禁用本品。", "孕妇慎用本品。"),
     ],
 )

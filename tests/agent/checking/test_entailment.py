@@ -139,7 +139,8 @@ def test_a_long_case_history_is_judged_whole():
 
 def test_the_end_of_a_premise_of_many_windows_is_read():
     model = open_entailment(AgentSettings().english_entailment_model)
-    filler = "The ward has a garden. " * 200
-    pairs = [Pair(filler + tail, "Gout is treated.") for tail in ("", "We treat gout.")]
+    filler = "".join(f"Bed {number} is by the window. " for number in range(130))
+    claim = "Zorbane was discovered in Peru."
+    pairs = [Pair(filler + tail, claim) for tail in ("", "They discovered zorbane in Peru.")]
     without, with_it = model.chances(pairs)
     assert without.entailment < 0.5 < with_it.entailment

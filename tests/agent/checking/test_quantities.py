@@ -26,6 +26,9 @@ from tests.support.judges import verify
         ("两三天", "time", 2, 3),
         ("−2.5", "", -2.5, -2.5),
         ("a score of -1.5", "", -1.5, -1.5),
+        ("kept at -18 °C", "celsius", -18, -18),
+        ("aspirin -75 mg", "mass", 75, 75),
+        ("2 mg of codeine per kilogram", "mass/weight", 2, 2),
         ("0,375 mg", "mass", 0.375, 0.375),
         ("7,5 mg", "mass", 7.5, 7.5),
         ("12 500 units", "units", 12500, 12500),
@@ -136,3 +139,13 @@ def test_a_wrong_figure_is_named_with_the_sentence_that_has_the_right_one():
     [claim] = verify(CHILD, "The dose is 25 mg.", ATROPINE).claims
     assert (claim.verdict, claim.support) == ("contradicted", ())
     assert "25 mg" in claim.reason and "0.25 mg" in claim.against[0].sentence
+
+
+def test_a_dose_is_not_taken_from_a_passage_that_never_names_the_drug():
+    passages = ["Digoxin is given at 0.125 mg.", "Zorbane is given at 2 mg."]
+    assert verify("How much?", "Digoxin is given at 0.125 mg.", *passages).supported
+    assert not verify("How much?", "Digoxin is given at 2 mg.", *passages).supported
+
+
+def test_a_line_that_breaks_inside_a_chinese_unit_changes_no_dose():
+    assert verify("用多少？", "每次5毫克。", "每次5毫\n克。").supported

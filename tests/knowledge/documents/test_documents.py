@@ -154,7 +154,8 @@ def test_the_real_models_find_meaning_across_words_and_languages(space):
     space.index(paths=[NOTES / "heart.md"], settings=[])
     assert "hypertension" in space.texts("高血压")[0]
     space.index(paths=[NOTES], settings=[])
-    assert "Naloxone" in " ".join(space.texts("heroin and morphine toxicity", k=2))
+    by_meaning = KnowledgeSettings(reranker=None)
+    assert "Naloxone" in space.texts("heroin and morphine toxicity", settings=by_meaning)[0]
     assert "二甲双胍" in space.texts("二甲双胍")[0] and "HbA1c" in space.texts("HbA1c")[0]
     with pytest.raises(TcragError, match="paraphrase-multilingual"):
         space.search("x", settings=KnowledgeSettings(embedder="some/other"))

@@ -71,8 +71,22 @@ def test_a_served_reranker_equals_the_local_one(serve):
 
 
 @pytest.mark.slow
-def test_a_served_entailment_model_equals_the_local_one(serve):
-    name = "MoritzLaurer/multilingual-MiniLMv2-L6-mnli-xnli"
+def test_a_served_entailment_model_equals_the_local_one(serve, tmp_path):
+    """It is the reranker with a random head of three labels."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    name = str(tmp_path / "entailment")
+    labels = dict(enumerate(["entailment", "neutral", "contradiction"]))
+    model = AutoModelForSequenceClassification.from_pretrained(
+        LAPTOP.reranker,
+        id2label=labels,
+        label2id={label: number for number, label in labels.items()},
+        ignore_mismatched_sizes=True,
+    )
+    model.classifier.out_proj.weight.data *= 20
+    model.config.sbert_ce_default_activation_function = None
+    model.save_pretrained(name)
+    AutoTokenizer.from_pretrained(LAPTOP.reranker).save_pretrained(name)
     pairs = [Pair(text, "Drugs treat hypertension.") for text in TEXTS]
     served = ServedEntailment(name, serve(name)).chances(pairs)
-    assert np.allclose(served, LocalEntailment(name).chances(pairs), atol=1e-2)
+    assert np.allclose(served, LocalEntailment(name).chances(pairs), atol=1e-3)
