@@ -19,7 +19,7 @@ from knowledge.documents.chunk_table import ChunkTable
 from knowledge.documents.indexing import index_documents
 from knowledge.documents.search import DocumentSearch
 from knowledge.models.embedding import open_embedder
-from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import open_reranker
 from knowledge.store.catalog import writing
 from knowledge.tool import Passage
 from tcrag_core.output.progress import track
@@ -102,7 +102,7 @@ def measure(task: Task, split: str, work: Path) -> dict[str, list[float]]:
     table = build(task, work)
     embedder = open_embedder(settings)
     assert embedder
-    reranker = Reranker(open_cross_encoder(settings), embedder, settings.reranker_english_only)
+    reranker = open_reranker(settings, embedder)
     search = DocumentSearch(table, embedder, reranker)
     texts = [q for q, _ in task.queries[split]]
     nearest = (table.by_vector(vector, 50) for vector in embedder.embed(texts, query=True))

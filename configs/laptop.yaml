@@ -39,7 +39,9 @@ serve:
 
 knowledge:
   embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-  reranker: cross-encoder/mmarco-mMiniLMv2-L12-H384-v1
+  reranker: cross-encoder/ms-marco-MiniLM-L6-v2
+  reranker_english_only: true
+  chinese_reranker: cross-encoder/mmarco-mMiniLMv2-L12-H384-v1
 
 agent:
   max_steps: 6

@@ -35,8 +35,8 @@ def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:
         done = read_rows(job.out)
         earlier = earlier_manifest.inputs if earlier_manifest and done else None
         is_old = earlier is not None and predates_profiles(earlier)
-        if earlier and is_old:
-            job = with_earlier_reranker(job, earlier)
+        if is_old:
+            job = with_earlier_reranker(job)
         tools = open_tools(job.kb, job.recipe.knowledge) if job.kb else []
         engine = open_engine()
         inputs = _inputs(

@@ -7,22 +7,16 @@ from typing import Any
 from evaluation.job import Job
 from tcrag_core.output.progress import say
 
-_LAPTOP_RERANKER_THEN = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_LAPTOP_RERANKER_NOW = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-
 
 def predates_profiles(inputs: Mapping[str, Any]) -> bool:
     return "profile" not in inputs["agent"]
 
 
-def with_earlier_reranker(job: Job, inputs: Mapping[str, Any]) -> Job:
-    earlier = inputs["knowledge"]
-    was_the_default = earlier["reranker"] == _LAPTOP_RERANKER_THEN
-    if not was_the_default or job.recipe.knowledge.reranker != _LAPTOP_RERANKER_NOW:
+def with_earlier_reranker(job: Job) -> Job:
+    if not job.recipe.knowledge.chinese_reranker:
         return job
-    say(f"{job.out} goes on with its reranker, {_LAPTOP_RERANKER_THEN}")
-    kept = {name: earlier[name] for name in ("reranker", "reranker_english_only")}
-    knowledge = job.recipe.knowledge.model_copy(update=kept)
+    say(f"{job.out} goes on without knowledge.chinese_reranker, as it began")
+    knowledge = job.recipe.knowledge.model_copy(update={"chinese_reranker": None})
     return replace(job, recipe=job.recipe.model_copy(update={"knowledge": knowledge}))
 
 

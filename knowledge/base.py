@@ -9,7 +9,7 @@ from knowledge.encyclopedia import LocalEncyclopedia
 from knowledge.entities.linker import Recogniser
 from knowledge.graph.search import GraphSearch
 from knowledge.models.embedding import Embedder, open_embedder
-from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import Reranker, open_reranker
 from knowledge.online.mediawiki import MediaWiki
 from knowledge.online.pubmed import PubMed
 from knowledge.online.searxng import SearXNG
@@ -29,7 +29,9 @@ def open_tools(
     A setting that is not given keeps the value that the knowledge base was built with.
     """
     folder = user_path(kb or ".")
-    given = settings.model_dump(exclude_unset=True) if settings else {}
+    given = {}
+    if settings:
+        given = {name: getattr(settings, name) for name in settings.model_fields_set}
     with explained(f"These settings do not fit those of {folder}", "Leave them out.", ValueError):
         recorded = recorded_settings(folder) if kb else {}
         settings = KnowledgeSettings(**(recorded | given))
@@ -53,7 +55,7 @@ def _tools(
         return folder / collection / build
 
     embedder = open_embedder(settings)
-    reranker = Reranker(open_cross_encoder(settings), embedder, settings.reranker_english_only)
+    reranker = open_reranker(settings, embedder)
     recogniser = _recogniser(settings)
     tools: list[Tool] = []
 

@@ -15,7 +15,7 @@ from benchmarks.checking.ranking import Measured, auroc_cell, resumable
 from configs import load_recipe
 from inference.engine import Generation, Token
 from knowledge.models.entailment import LocalEntailment, Pair
-from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import open_reranker
 from tcrag_core.output.tables import Table
 from tcrag_core.storage.manifest import digest
 
@@ -94,7 +94,7 @@ def main() -> None:
     assert recipe.agent.entailment_model
     verifier = Verifier(settings=recipe.agent)
     bare = LocalEntailment(recipe.agent.entailment_model)
-    reranker = Reranker(open_cross_encoder(recipe.knowledge))
+    reranker = open_reranker(recipe.knowledge, embedder=None)
 
     def measure(item: Item) -> Measured:
         check = verifier.verify("", item.claim, item.passages)

@@ -77,15 +77,20 @@ class Reranker:
         embedder: Embedder | None = None,
         english_only: bool = False,
         scale: Scale | None = None,
+        for_chinese: "Reranker | None" = None,
     ) -> None:
-        """Without `scale`, that of the cross-encoder is measured on first use."""
+        """Without `scale`, that of the cross-encoder is measured on first use.
+
+        `for_chinese` judges what an English cross-encoder cannot read, in the embedder's place.
+        """
+        self._for_chinese = for_chinese
         self._scale = scale or KNOWN.get(getattr(cross_encoder, "name", ""))
         self._cross_encoder = cross_encoder
         self._embedder = embedder
         self._english_only = english_only
 
     def can_judge(self, query: str) -> bool:
-        return self._cross_encoder_reads(query) or bool(self._embedder)
+        return self._cross_encoder_reads(query) or bool(self._for_chinese or self._embedder)
 
     def scale(self, query: str) -> Scale:
         """The scale of the logits that `relevance` gives for this query."""
@@ -111,9 +116,14 @@ class Reranker:
                 judged = self._cross_encoder.logits(query, [texts[i] for i in readable])
                 logits.update(zip(readable, judged, strict=True))
 
-        # 2. The embedder judges the rest.
+        # 2. The multilingual model judges the rest, or else the embedder does.
         rest = [i for i in range(len(texts)) if i not in logits]
-        if rest and self._embedder:
+        if rest and self._for_chinese:
+            its_scale = self._for_chinese.scale(query)
+            judged = self._for_chinese.relevance(query, [texts[i] for i in rest])
+            for i, logit in zip(rest, judged, strict=True):
+                logits[i] = its_scale.converted(logit, self.scale(query))
+        elif rest and self._embedder:
             if similarities is None:
                 vectors = self._embedder.embed([texts[i] for i in rest])
                 query_vector = self._embedder.embed([query], query=True)[0]
@@ -129,9 +139,7 @@ class Reranker:
     ) -> list[Passage]:
         """Add the model's judgement to each passage's own score, and sort."""
         logits = self.relevance(query, [passage.text for passage in passages], similarities)
-        known = KNOWN.get(getattr(self._cross_encoder, "name", ""), MS_MARCO)
-        weight = _MODEL_WEIGHT * MS_MARCO.margin / known.margin  # A narrow scale weighs more.
-        return _add_to_scores(passages, [weight * logit for logit in logits])
+        return _add_to_scores(passages, [_MODEL_WEIGHT * logit for logit in logits])
 
     def select(
         self, query: str, passages: Sequence[Passage], k: int, focus: str | None = None
@@ -202,12 +210,22 @@ def _term_gains(query: str, passages: Sequence[Passage]) -> list[float]:
     return gains
 
 
-# The last model is kept, so that reopening a knowledge base does not load it again.
-_local_cross_encoder = lru_cache(1)(LocalCrossEncoder)
+# The last two models are kept, so that reopening a knowledge base does not load them again.
+_local_cross_encoder = lru_cache(2)(LocalCrossEncoder)
 
 
 def forget_cross_encoder() -> None:
     _local_cross_encoder.cache_clear()
+
+
+def open_reranker(settings: KnowledgeSettings, embedder: Embedder | None) -> Reranker:
+    """The model for Chinese runs in process, and loads when the first Chinese text comes."""
+    cross_encoder = open_cross_encoder(settings)
+    english_only = settings.reranker_english_only
+    for_chinese = None
+    if cross_encoder and english_only and settings.chinese_reranker and can_run_locally():
+        for_chinese = Reranker(_local_cross_encoder(settings.chinese_reranker))
+    return Reranker(cross_encoder, embedder, english_only, for_chinese=for_chinese)
 
 
 def open_cross_encoder(settings: KnowledgeSettings) -> CrossEncoder | None:

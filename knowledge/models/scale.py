@@ -9,6 +9,10 @@ class Scale(NamedTuple):
     threshold: float  # A passage below this is irrelevant.
     margin: float  # So is one that is this far below the best.
 
+    def converted(self, logit: float, other: "Scale") -> float:
+        """The logit on the other scale that lies as many margins from its threshold."""
+        return other.threshold + (logit - self.threshold) / self.margin * other.margin
+
 
 # These were set on the development questions. Similarities are put on the first scale too.
 MS_MARCO = Scale(threshold=-7.0, margin=6.0)

@@ -21,7 +21,7 @@ from tcrag_core.storage.manifest import Format, Manifest, sole_writer
 KNOWLEDGE_BASE = Format("knowledge base", 1)
 FIXED = {"embedder", "chunk_tokens", "chunk_overlap"}  # these shaped the stored documents
 # No URL is among these: a knowledge base from elsewhere must not be able to send queries away.
-_RECORDED = FIXED | {"reranker", "reranker_english_only"}
+_RECORDED = FIXED | {"reranker", "reranker_english_only", "chinese_reranker"}
 
 
 def recorded_settings(folder: Path) -> dict[str, Any]:

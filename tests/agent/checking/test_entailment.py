@@ -5,7 +5,7 @@ import pytest
 from configs import load_recipe
 from inference.engine import Selection, Token, finish
 from knowledge.models.entailment import Pair, open_entailment
-from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import open_reranker
 from knowledge.tool import Passage
 from tcrag import Agent, AgentSettings
 from tests.support.scripted import ScriptedEngine
@@ -56,7 +56,7 @@ class Notes:
     name, description = "documents", "look things up."
 
     def __init__(self, names):
-        self.reranker = Reranker(open_cross_encoder(load_recipe("laptop").knowledge))
+        self.reranker = open_reranker(load_recipe("laptop").knowledge, embedder=None)
         self.names = names.split()
 
     async def search(self, query, k):

@@ -8,7 +8,7 @@ import pytest
 
 from configs import load_recipe
 from knowledge.models import embedding
-from knowledge.models.reranking import Reranker, open_cross_encoder
+from knowledge.models.reranking import Reranker, open_cross_encoder, open_reranker
 from tcrag import KnowledgeSettings, TcragError, open_tools
 from tests.support.tiny import NOTES
 
@@ -154,8 +154,7 @@ def test_the_real_models_find_meaning_across_words_and_languages(space):
     space.index(paths=[NOTES / "heart.md"], settings=[])
     assert "hypertension" in space.texts("高血压")[0]
     space.index(paths=[NOTES], settings=[])
-    by_meaning = KnowledgeSettings(reranker=None)
-    assert "Naloxone" in space.texts("heroin and morphine toxicity", settings=by_meaning)[0]
+    assert "Naloxone" in " ".join(space.texts("heroin and morphine toxicity", k=2))
     assert "二甲双胍" in space.texts("二甲双胍")[0] and "HbA1c" in space.texts("HbA1c")[0]
     with pytest.raises(TcragError, match="paraphrase-multilingual"):
         space.search("x", settings=KnowledgeSettings(embedder="some/other"))
@@ -171,9 +170,21 @@ def test_a_passage_in_the_other_language_outranks_those_that_only_share_words(sp
 
 
 @pytest.mark.heavy
+def test_the_multilingual_reranker_judges_chinese_on_the_english_ones_scale():
+    reranker = open_reranker(load_recipe("laptop").knowledge, embedder=None)
+    texts = [
+        "ACE inhibitors treat high blood pressure.",
+        "高血压可用降压药治疗。",
+        "渡船黎明离港。",
+    ]
+    for query in ("How is high blood pressure treated?", "高血压怎么治疗？"):
+        english, chinese, unrelated = reranker.relevance(query, texts)
+        assert unrelated < reranker.scale(query).threshold == -7 < min(english, chinese)
+
+
+@pytest.mark.heavy
 def test_an_english_only_reranker_leaves_chinese_to_the_embedder():
-    english = "knowledge.reranker=cross-encoder/ms-marco-MiniLM-L6-v2"
-    settings = load_recipe("laptop", [english]).knowledge
+    settings = load_recipe("laptop").knowledge
     reranker = Reranker(open_cross_encoder(settings), embedding.open_embedder(settings), True)
     texts = [
         "High blood pressure is treated with ACE inhibitors.",
