@@ -80,6 +80,7 @@ def search_models_gib(settings: KnowledgeSettings) -> float:
     in_process = [
         settings.embedder and not settings.embedder_url,
         settings.reranker and not settings.reranker_url,
+        settings.reranker and settings.chinese_reranker,
         settings.ner_model,
     ]
     return sum(_SEARCH_MODEL_GIB for is_loaded in in_process if is_loaded)
