@@ -199,7 +199,7 @@ class KnowledgeSettings(Section):
     reranker_url: str | None = None
     reranker_english_only: bool = False
     # It is stored only when it is set, so that folders which were made without it still match.
-    chinese_reranker: str | None = Field(None, exclude_if=lambda name: name is None)
+    chinese_reranker: str | None = Field(default=None, exclude_if=lambda name: name is None)
     ner_model: str | None = None
     # Each of these sends queries off this machine, so each is off until it is set.
     mediawiki_urls: Names = ()
