@@ -64,7 +64,8 @@ def test_the_agent_teams_examples_run(tmp_path):
         assert "It is normal." in run(f"python -c {shlex.quote(own_parts)}")
         run(f"python {ROOT / 'examples/own_tool.py'} {model.url}")
         assert any("fridge 1" in chat_tokenizer().decode(b["prompt"]) for b, _ in model.requests)
-        run(first("evaluation.md", "sh"))
+        # The mock's reply stands in no source, so `verified` would leave nothing to calibrate.
+        run(first("evaluation.md", "sh").replace("--kb kb", "agent.monitor=grounded --kb kb"))
         assert (tmp_path / "eval/threshold.json").exists()
         with Server("--kb", tmp_path / "kb", "--url", model.url, name="api") as service:
             example = first("service.md", "python").replace("http://127.0.0.1:8080", service.url)

@@ -116,14 +116,18 @@ class Reranker:
                 judged = self._cross_encoder.logits(query, [texts[i] for i in readable])
                 logits.update(zip(readable, judged, strict=True))
 
-        # 2. The multilingual model judges the rest, or else the embedder does.
+        # 2. The multilingual model judges the rest.
         rest = [i for i in range(len(texts)) if i not in logits]
         if rest and self._for_chinese:
             its_scale = self._for_chinese.scale(query)
             judged = self._for_chinese.relevance(query, [texts[i] for i in rest])
             for i, logit in zip(rest, judged, strict=True):
                 logits[i] = its_scale.converted(logit, self.scale(query))
-        elif rest and self._embedder:
+            # It takes one English drug for another, so its word on an English query is not enough.
+            rest = [] if is_chinese(query) else rest
+
+        # 3. The embedder judges what is left. Where a text has two logits, the lower one holds.
+        if rest and self._embedder:
             if similarities is None:
                 vectors = self._embedder.embed([texts[i] for i in rest])
                 query_vector = self._embedder.embed([query], query=True)[0]
@@ -131,7 +135,7 @@ class Reranker:
             else:
                 cosines = [similarities[i] for i in rest]
             for i, cosine in zip(rest, cosines, strict=True):
-                logits[i] = _as_logit(cosine)
+                logits[i] = min(_as_logit(cosine), logits.get(i, math.inf))
         return [logits.get(i, 0.0) for i in range(len(texts))]
 
     def rerank(

@@ -20,7 +20,8 @@ def test_the_openai_and_mcp_clients_get_the_answer_that_the_agent_gives(
     server, demo_run, tiny_recipe
 ):
     arguments = ["--url", server.url, "--kb", demo_run[0] / "kb", "--recipe", tiny_recipe]
-    arguments.append("agent.temperature=0")
+    # A random model earns no citation from `verified`, and `grounded` lists what it has read.
+    arguments += ["agent.temperature=0", "agent.monitor=grounded"]
     with Server(*arguments, name="api", env=os.environ | {"TCRAG_API_KEY": "k"}) as service:
         chat = openai.OpenAI(base_url=f"{service.url}/v1", api_key="k").chat.completions
         whole = chat.create(model="tcrag", messages=MESSAGES)

@@ -15,7 +15,7 @@ from pretrain.trainer.runs import read_metrics
 from tcrag import Agent, AgentSettings, open_engine, open_tools
 from tcrag.cli import main
 from tcrag.workflows.deployments import trained
-from tests.stored.sample import HERE, unpack
+from tests.stored.sample import FILES, HERE, unpack
 from tests.support.mock_vllm import MockVllm
 
 
@@ -79,8 +79,8 @@ def test_the_evaluation_calibrates_to_the_stored_threshold_which_the_agent_takes
 
 def test_the_evaluation_goes_on_with_the_agent_that_began_it(stored):
     before = finished_rows(stored / "eval")
-    with (stored / "files/questions.csv").open("a") as questions:
-        questions.write("Is case 5 odd?,normal\n")
+    (stored / "files").mkdir()
+    (stored / "files/questions.csv").write_text(FILES["questions.csv"] + "Is case 5 odd?,normal\n")
     with MockVllm() as model:
         command = "eval files/questions.csv --kb kb --method base tcrag --out eval"
         arguments = [*command.split(), "--recipe", "eval/recipe.yaml", "--url", model.url]

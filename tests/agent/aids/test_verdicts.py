@@ -50,6 +50,12 @@ def test_a_model_that_insists_is_uncertain_and_every_view_names_the_claim(capsys
     assert without_caveats(answer_text(result)) == WRONG[1]
 
 
+def test_the_terminal_shows_each_source_with_its_supporting_sentence(capsys):
+    result, _ = ask(SEARCH, RIGHT)
+    print_answer(result)
+    assert f"Sources:\n  [1] {result.citations[0].source}\n      {NOTE}" in capsys.readouterr().out
+
+
 def test_a_claim_that_is_not_found_becomes_the_next_search():
     added = "Grapefruit juice makes it far more toxic to the bone marrow."
     tool = Shelf(**{"colchicine": NOTE, added: added})
