@@ -29,7 +29,12 @@ _DRUG_ENDINGS = (
 _CHINESE_DRUG_ENDINGS = (
     "单抗|替尼|普利|沙坦|洛尔|地平|他汀|沙班|西林|霉素|环素|沙星|培南|康唑|拉唑|替丁|夫定|洛韦|"
     "那韦|列汀|列净|列酮|鲁肽|西泮|唑仑|氮平|哌酮|西酮|西汀|替林|帕明|司琼|卡因|洛芬|昔布|特罗|"
-    "司特|韦林|帕酮|氯铵|沙芬|塞平|螺酮|克隆|普隆|必利|地尔|噻嗪|米松|尼龙|芬净|膦酸"
+    "拉汀|戈汀|克索|尼罗|角林|司特|韦林|帕酮|氯铵|沙芬|塞平|螺酮|克隆|普隆|必利|地尔|噻嗪|米松|尼龙|"
+    "芬净|膦酸"
+)
+_NO_DISEASE = (
+    "the|this|that|of|a|which|what|any|for|with|his|her|their|my|and|or|clinical|rare|common|"
+    "chronic|acute|severe|mild|active|advanced|underlying|genetic|inherited"
 )
 _UNLISTED = {
     DRUG: (
@@ -38,10 +43,10 @@ _UNLISTED = {
         rf"|(?:(?![次用服注予的和与或及为])[{HAN}]){{2}}[唑苷嗪啶](?![类酸仑酮坦])"
     ),
     DISEASE: (
-        r"\b(?!diagnosis|prognosis)[a-z]{3,20}(?:itis|osis|iasis|emia|oma|pathy)\b"
-        r"|\b(?!(?:the|this|that|of|a|which|what|any|for|with|his|her|their|my)\b)"
+        r"\b(?!diagnosis|prognosis)[a-z]{3,20}(?:itis|osis|iasis|emias?|omas?|path(?:y|ies))\b"
+        rf"|\b(?!(?:{_NO_DISEASE})\b)"
         r"[a-z-]{3,30}(?=(?:['’]s)? (?:syndrome|disease|cancer)\b)"
-        rf"|[{HAN}]{{2}}(?:综合征|炎|癌|瘤)"
+        rf"|[{HAN}]{{2}}(?:综合征|(?<![发消抗])炎|癌|瘤)"
     ),
 }
 # Chinese has no spaces, so these two hold only beside Latin letters.
@@ -49,7 +54,7 @@ _STARTS_A_WORD = r"(?:(?<![a-z])|(?![a-z]))"
 _ENDS_A_WORD = r"(?:s?(?![a-z\d])|(?<![a-z\d])|(?<=[a-z])(?=\d))"
 _INTRATHECAL = re.compile(r"(?<![A-Za-z])(?<![A-Z] )IT(?![A-Za-z]| [A-Z]{2})")  # This is no "it".
 _BEFORE_LATIN = re.compile(f"(?<=[{HAN}])(?=[a-z])")  # Some writers put a space here.
-_COMMON_WORDS = frozenset({"magazine", "april", "cytokine"})
+_COMMON_WORDS = frozenset({"magazine", "april", "cytokine", "cholesterol", "ergosterol"})
 
 
 @dataclass(frozen=True)
@@ -83,9 +88,13 @@ def names_in(text: str) -> list[Name]:
     for family, unlisted in _UNLISTED.items():
         for match in re.finditer(unlisted, rest):
             if match[0] not in _COMMON_WORDS:
-                label = match[0].replace("aemia", "emia")
+                label = _singular(match[0].replace("aemia", "emia"))
                 names.append(Name(family, label, Stretch(*match.span()), is_listed=False))
     return sorted(names, key=lambda name: name.place)
+
+
+def _singular(name: str) -> str:
+    return re.sub("(?<!i)s$", "", re.sub("ies$", "y", name))
 
 
 def labels(names: list[Name], family: str) -> set[str]:

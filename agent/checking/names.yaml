@@ -2,16 +2,17 @@
 # they tie names together across brands and languages, and `names.py` knows others by their endings.
 route:
   oral: [orally, by mouth, swallow, swallowed, po, p.o., 口服, 顿服, 内服]
-  intravenous: [intravenously, iv, i.v., into a vein, 静脉注射, 静脉滴注, 静脉输注, 静脉推注, 静脉给药, 静脉泵入, 静脉用, 经静脉, 静脉给予, 静脉应用, 静脉内, 静注, 静滴, 静推]
+  intravenous: [intravenously, iv, i.v., into a vein, through a vein, in a vein, 进静脉, 入静脉, 从静脉, 静脉给, 静脉输液, 静脉注射, 静脉滴注, 静脉输注, 静脉推注, 静脉给药, 静脉泵入, 静脉用, 经静脉, 静脉给予, 静脉应用, 静脉内, 静注, 静滴, 静推]
   intramuscular: [intramuscularly, im, i.m., into a muscle, into the muscle, thigh muscle, 肌内, 肌注, 肌肉注射]
   subcutaneous: [subcutaneously, sc, s.c., sq, subcut, under the skin, 皮下]
-  sublingual: [sublingually, sl, under the tongue, 舌下]
+  sublingual: [sublingually, sl, under the tongue, 舌下, 舌头下, 舌头底下]
   rectal: [rectally, suppository, 直肠给药, 灌肠, 纳肛]
-  inhaled: [inhalation, inhaler, nebulised, nebulized, nebuliser, nebulizer, 吸入, 雾化]
+  inhaled: [inhalation, inhale, breathed in, inhaler, nebulised, nebulized, nebuliser, nebulizer, 吸入, 雾化]
   topical: [topically, 外用, 外涂]
   transdermal: [transdermally, skin patch, 透皮, 贴剂]
   intranasal: [intranasally, nasal spray, 鼻喷, 滴鼻]
   vaginal: [vaginally, pessary, 阴道给药]
+  intra-articular: [into the joint, into a joint, 关节腔, 关节内]
   intrathecal: [intrathecally, 鞘内]
 age group:
   child: [children, paediatric, pediatric, infant, baby, babies, toddler, newborn, neonate, adolescent, teenager, boy, girl, 儿童, 未成年, 小儿, 患儿, 孩子, 婴儿, 幼儿, 新生儿, 青少年, 宝宝, 男孩, 女孩]
@@ -32,13 +33,13 @@ severity:
   severe: [重度]
 phase:
   starting: [initial, initially, start at, started at, starts at, loading, 起始, 初始, 首剂, 负荷]
-  maintenance: [维持期, 维持量, 维持剂量, 维持治疗]
+  maintenance: [维持]
   acute phase: [急性期]
 manner:
   bolus: [push, rapid injection, 静脉注射, 静注, 推注, 静推]
   infusion: [infuse, infused, drip, 滴注, 静滴]
 trend:
-  increase: [go up, goes up, went up, doubled, increased, increasing, raise, raised, rise, higher, elevate, elevated, enhance, enhanced, stronger, more likely, more common, more frequent, more often, longer, prolong, prolonged, 升高, 增加, 增高, 上升, 增强, 提高, 偏高, 更高, 加量, 延长, 加快, 增多, 增大, 加重]
+  increase: [go up, goes up, went up, doubles, doubled, increased, increasing, raise, raised, rise, higher, elevate, elevated, enhance, enhanced, stronger, more likely, more common, more frequent, more often, longer, prolong, prolonged, 升高, 增加, 增高, 上升, 增强, 提高, 偏高, 更高, 加量, 延长, 加快, 增多, 增大, 加重]
   decrease: [go down, goes down, went down, halve, halved, 减半, decreased, decreasing, reduce, reduced, reducing, reduction, lower, lowered, fall, weaken, weaker, less likely, less common, less frequent, less often, fewer, shorter, shorten, 降低, 减少, 下降, 减弱, 偏低, 更低, 减量, 缩短, 减慢, 减小, 减轻]
 timing:
   before: [prior to, empty stomach, 餐前, 饭前, 术前, 空腹, 之前]
@@ -71,10 +72,13 @@ disease:
   diabetes: [diabetic, 糖尿病]
   epilepsy: [癫痫]
   gout: [痛风]
+  heart disease: [cardiac disease, 心脏病]
   heart failure: [心衰, 心力衰竭]
   hypertension: [high blood pressure, 高血压]
   influenza: [flu, 流感]
   insomnia: [失眠]
+  kidney disease: [renal disease, 肾病, 肾脏病]
+  liver disease: [hepatic disease, 肝脏疾病]
   lupus: [狼疮]
   malaria: [疟疾]
   meningitis: [脑膜炎]

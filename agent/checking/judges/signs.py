@@ -26,11 +26,16 @@ _NOT = re.compile(
     re.IGNORECASE,
 )
 _WARNING = re.compile(r"avoid|contraindicat|stop|only|without|unless|rare|禁|忌|避免|停|仅|只")
+_EVERYONE = re.compile(
+    r"(?<!at )\ball\b|\bevery(?:one|body| (?:patient|child|adult))|regardless|所有|一律|[无不]论",
+    re.IGNORECASE,
+)
 _SWALLOWED = re.compile(r"\btak(?:e|en|es|ing)\b|tablet|capsule|[服片吃]|胶囊", re.IGNORECASE)
 _ENDING = re.compile(r"(?:ations?|ions?|ing|ed|es?|ly|al|ic|ment|ive|ance|ence|[ae]nt|y|age)$")
 _NAME_LETTERS = 6
 _LOOKS_ALIKE = 0.7
 _NEAR_COPY = 0.75
+_NAME_WEIGHT = 0.7
 _LEAST_SHARED = 0.4  # Two clauses are counterparts if they share so many of the claim's terms.
 _LEAST_TERMS = 3
 _MOST_NEW_WORDS = 4
@@ -50,6 +55,7 @@ def word_signs(
     other_subject = changes_the_subject(claim, witnesses, question)
     other_subject |= any(_is_absent(claim, witnesses, around, family) for family in _OPPOSITES)
     other_subject |= _invents_a_route(claim, [*around, *question])
+    other_subject |= _widens_to_everyone(claim, [*around, *question])
     signs = {"other_subject": float(other_subject)}
     if is_chinese(claim.text) != is_chinese(" ".join(sentence.text for sentence in around)):
         return signs
@@ -72,6 +78,11 @@ def _invents_a_route(claim: Sentence, known: Sequence[Sentence]) -> bool:
     if any(_SWALLOWED.search(sentence.text) for sentence in known):
         routes.add("oral")
     return bool(labels(claim.names, ROUTE) - routes)
+
+
+def _widens_to_everyone(claim: Sentence, known: Sequence[Sentence]) -> bool:
+    is_known = any(_EVERYONE.search(sentence.text) for sentence in known)
+    return bool(_EVERYONE.search(claim.text)) and not is_known
 
 
 def _has_a_look_alike(claim: Sentence, model: Sentence, sources: Sequence[Sentence]) -> bool:
@@ -183,9 +194,17 @@ def _is_negated(claim: Sentence, sources: Sequence[Sentence]) -> bool:
 
 
 def _counterpart(claim: Sentence, others: Sequence[Sentence]) -> Sentence:
-    """The one that is most like the claim, apart from the names that may have been swapped."""
+    """The one that is most like the claim. A name may be swapped, so it counts less than a word."""
     own = _without_names(claim)
-    return max(others, key=lambda each: (len(own & each.terms), len(claim.terms & each.terms)))
+    own_names = {name.label for name in claim.names}
+    term_size = _word_size(claim) ** 2
+
+    def likeness(other: Sentence) -> tuple[float, int]:
+        shared_words = len(own & other.terms) * term_size
+        shared_names = len(own_names & {name.label for name in other.names})
+        return shared_words + _NAME_WEIGHT * shared_names, len(claim.terms & other.terms)
+
+    return max(others, key=likeness)
 
 
 def _is_swapped(claim: Sentence, source: Sentence, family: str) -> bool:

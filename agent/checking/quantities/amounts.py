@@ -13,14 +13,15 @@ _START = r"(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])(?P<minus>(?<![\d%)] )(?<![%)])[-�
 _DIVISOR = rf"(?:24 ?h(?:ours?|rs?)?|{UNIT})"
 _INVERSE = rf"[·•. ]{UNIT}\^?[-−]1(?!\d)"
 _PER = rf"(?:{_INVERSE}| ?(?:/ ?|per |每|[·•]){_DIVISOR}|/\({UNIT}[·•./](?:{UNIT}|次)\))"
+_BEFORE_A_UNIT = r"(?: ?|-|(?<=half) an? |(?<=quarter) of an | (?:consecutive|more|full|whole) )"
 _AMOUNT = re.compile(
     rf"(?P<between>between )?{_START}(?P<low>{NUMBER})"
     rf"(?:(?: ?(?P<low_unit>{UNIT}{_PER}{{0,3}}))?(?(between) and |{TO})(?P<high>{NUMBER}))?"
-    rf"(?:(?: ?|-| an? )(?P<unit>{UNIT}{_PER}{{0,3}}))?"
+    rf"(?:{_BEFORE_A_UNIT}(?P<unit>{UNIT}{_PER}{{0,3}}))?"
 )
 _WEIGHT_BEFORE = re.compile(r"(?:每(?:千克|公斤|kg)|per (?:kg|kilo\w*))[^\d,;。]{0,16}$")
 _WEIGHT_AFTER = re.compile(r"(?: of [a-z-]+(?: [a-z-]+)?)? (?:for each|for every|per) (?:kg|kilo)")
-_RATE_BEFORE = re.compile(r"每(小时|分钟)[^\d,;。]{0,8}$")
+_DIVISOR_BEFORE = re.compile(r"每(小时|分钟|平方米|毫升|分升|升)[^\d,;。]{0,8}$")
 _CHANGE = re.compile(
     r"(?:(?:creas|reduc|rais|lower|titrat|ris|rose|chang|improv|fall|fell|cut)\w* .{0,40}from )$"
 )
@@ -91,14 +92,17 @@ def _with_distant_parts(match: re.Match[str], unit: str) -> str:
     text = match.string
     before = (max(match.start() - _LOOKED_BACK, 0), match.start())
     earlier = _WEIGHT_BEFORE.search(text, *before)
-    # An earlier amount may own that "per kg".
-    is_owned = earlier and re.search(r"\d ?[a-zμ毫微克]+ ?$", text[before[0] : earlier.start()])
-    if (earlier and not is_owned) or _WEIGHT_AFTER.match(text, match.end()):
+    if (earlier and not _is_owned(earlier, before[0])) or _WEIGHT_AFTER.match(text, match.end()):
         unit += "/kg"
-    rate = _RATE_BEFORE.search(text, *before)
-    if rate:
-        unit += f"/{rate[1]}"
+    divisor = _DIVISOR_BEFORE.search(text, *before)
+    if divisor and not _is_owned(divisor, before[0]):
+        unit += f"/{divisor[1]}"
     return unit
+
+
+def _is_owned(divisor: re.Match[str], start: int) -> bool:
+    """Whether it belongs to the amount that stands just before it."""
+    return bool(re.search(r"\d ?[a-zμ毫微克]+ ?$", divisor.string[start : divisor.start()]))
 
 
 def _compound(unit: str) -> tuple[str, float, float | None]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from agent.checking.names import AGE_GROUP, agree
+from agent.checking.names import AGE_GROUP, agree, names_in
 from agent.checking.quantities import matching
 from agent.checking.quantities.context import Figure, are_peers, figures_of
 from agent.checking.quantities.deriving import derived, strengths_in
@@ -111,6 +111,8 @@ class Figures:
             if matching.same_value(claimed, stated) or matching.same_number(claimed, source):
                 yield _Candidate(stated, source)
             if claimed.kind == FREQUENCY and stated.days and _is_once_in(claimed, stated):
+                yield _Candidate(claimed, source)
+            if _is_the_period(claimed, stated) or _is_the_hourly_rate(claimed, stated):
                 yield _Candidate(claimed, source)
             if claimed.is_range and _spans(claimed, source):
                 yield _Candidate(replace(stated, bound=""), source)
@@ -226,6 +228,20 @@ def _is_once_in(frequency: Quantity, dose: Quantity) -> bool:
     return is_once and (frequency.is_vague or dose.schedule is None)
 
 
+def _is_the_period(claimed: Quantity, stated: Quantity) -> bool:
+    """`four in a day` may be said for `four a day`."""
+    is_a_period = stated.kind == FREQUENCY and stated.is_vague
+    return is_a_period and claimed.kind == "time" and close(claimed.high * stated.low, 1)
+
+
+def _is_the_hourly_rate(claimed: Quantity, stated: Quantity) -> bool:
+    """`1 g hourly` may be said for `1 g per hour`."""
+    if not claimed.days or not close(claimed.days, 1 / 24):
+        return False
+    rate = replace(claimed, kind=f"{claimed.kind}/time")
+    return matching.same_value(replace(rate, low=rate.low * 24, high=rate.high * 24), stated)
+
+
 def _spans(claimed: Quantity, source: Figure) -> bool:
     """Whether the range joins two single values: `start at 10 mg, and give up to 40 mg`."""
     stated = source.quantity
@@ -252,6 +268,8 @@ def _source_spelling(claimed: Quantity, stated: Quantity) -> dict[Stretch, str]:
     same_shape = claimed.is_range == stated.is_range and claimed.is_vague == stated.is_vague
     same_sort = (claimed.kind == FREQUENCY) == (stated.kind == FREQUENCY)
     if not same_shape or not same_sort or BARE in (claimed.kind, stated.kind):
+        return {}
+    if names_in(claimed.text):  # `每周肌注一次` holds a route, which the judge has to see.
         return {}
     if claimed.kind == stated.kind and not matching.same_value(claimed, stated):
         return {}  # One is a day's total, and the other a single dose.

@@ -10,19 +10,19 @@ from agent.checking.sentences import Stretch
 
 _DAYS_OF_WORD = {"daily": 1, "nightly": 1, "weekly": 7, "monthly": 365.25 / 12, "yearly": 365.25}
 _DAYS_OF_WORD |= dict.fromkeys(("night", "morning", "evening", "晚", "晨"), 1)
-_DAYS_OF_WORD |= {"annually": 365.25, "annual": 365.25, "hourly": 1 / 24}
+_DAYS_OF_WORD |= {"annually": 365.25, "annual": 365.25, "hourly": 1 / 24, "quarterly": 365.25 / 4}
 _PERIOD = rf"(?P<period>{'|'.join(_DAYS_OF_WORD)}|{TIME_UNIT})"
 _TIMES = rf"(?:{NUMBER}|once|twice|thrice)"
 _ENGLISH_TIMES = (
     rf"(?P<low>{_TIMES})(?:(?:{TO}| or )(?P<high>{_TIMES}))?"
     r"(?:(?<=ce)| times?| (?:divided )?doses?| ?[x×])"
 )
-_ONCE = r"(?:[^\d,;。.后内前每]{0,2} ?[1一] ?次)"
+_ONCE = r"(?:[^\d,;。.后内前每]{0,2} ?[1一] ?[次回])"
 
 # So many times in a period.
 _COUNTED = [
     rf"(?<![\w.]){_ENGLISH_TIMES}(?: (?:a|per|each) |[ /-]){_PERIOD}",
-    rf"(?<![\d十第])[每一1] ?{_PERIOD}[^\d,;。.每]{{0,5}}? ?{COUNTS} ?次",
+    rf"(?<![\d十第])[每一1] ?{_PERIOD}[^\d,;。.每]{{0,5}}? ?{COUNTS} ?[次回]",
     rf"{COUNTS} ?次 ?[/每] ?{_PERIOD}",
     rf"(?<![\d第])(?P<period>日){COUNTS} ?次",
 ]
@@ -30,6 +30,7 @@ _COUNTED = [
 _SPACED = [
     rf"\b(?:once )?(?:every |q ?|at intervals of ){COUNTS} ?{_PERIOD}",
     rf"\b{COUNTS}[ -](?P<period>hourly|weekly|monthly)",
+    rf"\b(?P<low>{NUMBER})(?:-?{TO}(?P<high>{NUMBER}))?[ -]{_PERIOD} intervals",
     rf"(?:每隔?|间隔) ?{COUNTS} ?{_PERIOD}{_ONCE}?",
     rf"(?<![第到至]){COUNTS} ?{_PERIOD}{_ONCE}",
 ]
@@ -37,12 +38,12 @@ _SPACED = [
 _DIVIDED = [
     rf"\b{COUNTS} (?:equally )?divided doses",
     rf"\bdivided into {COUNTS}(?: doses)?",
-    rf"分[为成]? ?{COUNTS} ?次",
+    rf"分[为成]? ?{COUNTS} ?[次回]",
 ]
 _TIMES_A_DAY = {
     r"q\.?d|o\.d|q\.?n|q\.?h\.?s|q\.?a\.?m": 1,
-    r"b\.?i\.?d|bd|morning and (?:evening|night)|早晚各[1一]次": 2,
-    r"t\.?i\.?d|tds": 3,
+    r"b\.?i\.?d|bd|morning and (?:evening|night)|(?:每[日天])?早、?晚各(?:[1一][次回])?": 2,
+    r"t\.?i\.?d|tds|(?:每[日天])?早、?中、?晚各(?:[1一][次回])?": 3,
     r"q\.?i\.?d|qds": 4,
     r"q\.?o\.?d|every other day|(?:on )?alternate days|隔[日天](?:[1一]次)?": 1 / 2,
     r"q\.?w": 1 / 7,
@@ -51,7 +52,7 @@ _TIMES_A_DAY = {
 # A period with no count. It is a dose's period where it stands beside one.
 _VAGUE = (
     r"(?:\b(?:a|per|each|every) (?=day|week|month|year|night|morning|evening)"
-    rf"|\b(?=[a-z]+ly\b|annual)|每(?!小时|分)|一(?=日)|单(?=日)|(?=日[剂用总最])){_PERIOD}"
+    rf"|\b(?=[a-z]+ly\b|annual)|每(?!小时|分)|一(?=日)|[单全](?=[日天])|(?=日[剂用总最])){_PERIOD}"
 )
 _A_DAY = r"(?<![\d十第前后每])(?:一[日天]|1日)(?![后内前])"
 _A_DAY += r"(?=[^\d,;。]{0,10}[\d一二两三四五六七八九十半])"

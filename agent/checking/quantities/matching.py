@@ -115,7 +115,8 @@ def other_subject(
             return True
         if agree(claimed, stated):
             continue
-        is_sure = bool(in_the_source and (in_the_claim or family == AGE_GROUP)) or family == ROUTE
+        is_sure = bool(in_the_source and (in_the_claim or family == AGE_GROUP))
+        is_sure |= family == ROUTE and (bool(in_the_source) or source.quantity.kind != "time")
         if is_sure and family != "phase":
             return True
         may_count = in_the_source or family in (DRUG, AGE_GROUP)

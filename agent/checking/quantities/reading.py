@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import replace
+from itertools import pairwise
 
 from agent.checking.quantities.amounts import amounts
 from agent.checking.quantities.frequencies import days_before_a_dose, frequencies, periods
@@ -54,8 +55,10 @@ _AGE_AFTER = re.compile(
     r"[ -]old|s? of age| (?:and|or) (?:older|younger)|龄|大?的?(?:婴|宝宝|患儿)"
 )
 _KIDNEYS = re.compile(r"(?:gfr|crcl|ccr|clcr|clearance|清除率|滤过率)[^\d,;。]{0,24}$")
-_SINGLE_BEFORE = re.compile(r"(?:(?:single|each) dose[a-z ]{0,16}|[每单一]次[^\d,;。]{0,8})$")
+_SINGLE_BEFORE = re.compile(r"(?:(?:single|each) dose[a-z ]{0,16}|[每单一][次回][^\d,;。]{0,8})$")
 _SINGLE_AFTER = re.compile(r" ?(?:(?:per|each|a|as a single|/) ?dose|at a time|each time|[/每]次)")
+_THEN = re.compile(r"\b(?:then|followed by)\b|[随然此之]后|继以")
+_CLAUSE_BEFORE = re.compile(r"[,;] ?(?:and )?$")
 _LISTING_COMMA = re.compile(r"(?<=\d)，(?!000)")  # A Chinese comma is no part of a number.
 _CHANGES = r"\b(?:(?:in|de)creas|reduc|rais|lower|cut|titrat|adjust|ris|rose|fall|fell|drop)"
 _CHANGE_BEFORE: dict[str, Change] = {
@@ -80,9 +83,8 @@ def read_quantities(sentence: str) -> list[Quantity]:
     found.sort(key=lambda quantity: quantity.place)
 
     # 2. Give each dose its period and its schedule.
-    clauses = clause_stretches(plain, Stretch(0, len(plain)))
-    by_clause: list[list[Quantity]] = [[] for _ in clauses]
-    starts = [clause.start for clause in clauses]
+    starts = _clause_starts(plain, found)
+    by_clause: list[list[Quantity]] = [[] for _ in starts]
     for quantity in found:
         by_clause[bisect_right(starts, quantity.place.start) - 1].append(quantity)
     by_clause = [_with_periods(quantities) for quantities in by_clause]
@@ -93,6 +95,17 @@ def read_quantities(sentence: str) -> list[Quantity]:
                 quantity = replace(quantity, schedule=_schedule(quantity, by_clause, index))
             scheduled.append(replace(quantity, text=quantity.place.of(sentence)))
     return scheduled
+
+
+def _clause_starts(text: str, quantities: list[Quantity]) -> list[int]:
+    """In `180 mg and then 90 mg twice a day`, the second dose begins a clause of its own."""
+    starts = {clause.start for clause in clause_stretches(text, Stretch(0, len(text)))}
+    doses = [quantity.place for quantity in quantities if quantity.is_dose]
+    for earlier, later in pairwise(doses):
+        then = _THEN.search(text, earlier.end, later.start)
+        if then and not _CLAUSE_BEFORE.search(text, earlier.end, then.start()):
+            starts.add(then.start())
+    return sorted(starts)
 
 
 def _described(quantity: Quantity, text: str) -> Quantity:

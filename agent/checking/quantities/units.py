@@ -32,12 +32,14 @@ _MEASURED = {
         "mole": "mol",
     },
     "time": {
-        "day": "days?|d|天|日",
+        "day": "days?|d|天|日|昼夜",
         "second": "seconds?|secs?|秒钟?",
         "minute": "minutes?|mins?|分钟",
+        "quarter_hour": "刻钟",
         "hour": "hours?|hrs?|h|个?小时",
         "week": "weeks?|wks?|周(?!岁)|个?星期",
         "month": "months?|个?月",
+        "quarter_year": "个?季度",
         "year": "years?|yrs?|周?岁|年",
     },
     "length": {"centimeter": "cm|厘米", "millimeter": "mm|毫米"},
@@ -53,7 +55,7 @@ _COUNTED = {
     "puffs": "puffs?|喷|揿",
     "percent": "%|per ?cent",
     "water column": "cm ?h2o|厘米水柱",
-    "surface": r"(?:1\.73 ?)?m(?:\^?2|\(2\))|㎡|平方米",
+    "surface": r"(?:1\.73 ?)?m(?:\^?2|\(2\))|㎡|平方米|square met(?:er|re)s?",
     "celsius": "℃|° ?c|摄氏度",
     "fahrenheit": "° ?f",
     "energy": "kcal|千卡",
@@ -98,4 +100,7 @@ def unit_of(spelling: str) -> Unit:
 def _registry() -> "UnitRegistry[Any]":
     from pint import UnitRegistry  # It takes half a second, which only a checked figure needs.
 
-    return UnitRegistry()
+    registry: UnitRegistry[Any] = UnitRegistry()
+    registry.define("quarter_hour = 15 minute")
+    registry.define("quarter_year = 3 month")
+    return registry
