@@ -1,7 +1,7 @@
 """How many right answers pass, and how many of their wrong near copies.
 
-The pairs in `pairs.jsonl` are model-written. A real passage stands there as a file of the public
-data, with the offsets of its text.
+The pairs are model-written, and nothing may be tuned on those in `pairs-report.jsonl`. A real
+passage stands there as a file of the public data, with the offsets of its text.
 """
 
 import argparse
@@ -33,6 +33,7 @@ def share_cell(passed: list[bool]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--split", choices=("dev", "report"), default="report")
     parser.add_argument("--url", help="a served model, which judges if it passes the exam")
     parser.add_argument("--work", type=Path, default=Path("runs/checking"))
     args = parser.parse_args()
@@ -52,9 +53,11 @@ def main() -> None:
             "judge": right.judge,
         }
 
-    lines = Path(__file__).with_name("pairs.jsonl").read_text(encoding="utf-8").splitlines()
+    file = Path(__file__).with_name(f"pairs-{args.split}.jsonl")
+    lines = file.read_text(encoding="utf-8").splitlines()
     pairs = {pair["id"]: pair for pair in map(json.loads, lines)}
-    rows = resumable(args.work / f"pairs-{'served' if args.url else 'local'}.jsonl", pairs, measure)
+    judge = "served" if args.url else "local"
+    rows = resumable(args.work / f"pairs-{args.split}-{judge}.jsonl", pairs, measure)
     table = []
     for view in dict.fromkeys(row["views"][level] for level in range(4) for row in rows):
         own = [row for row in rows if view in row["views"]]

@@ -30,6 +30,8 @@ _EVERYONE = re.compile(
     r"(?<!at )\ball\b|\bevery(?:one|body| (?:patient|child|adult))|regardless|所有|一律|[无不]论",
     re.IGNORECASE,
 )
+_BY_NEEDLE = {"intravenous", "intramuscular", "subcutaneous", "intrathecal", "intra-articular"}
+_INJECTED = re.compile(r"inject|注射|打针", re.IGNORECASE)
 _SWALLOWED = re.compile(r"\btak(?:e|en|es|ing)\b|tablet|capsule|[服片吃]|胶囊", re.IGNORECASE)
 _ENDING = re.compile(r"(?:ations?|ions?|ing|ed|es?|ly|al|ic|ment|ive|ance|ence|[ae]nt|y|age)$")
 _NAME_LETTERS = 6
@@ -77,6 +79,9 @@ def _invents_a_route(claim: Sentence, known: Sequence[Sentence]) -> bool:
     routes = labels(all_names(known), ROUTE)
     if any(_SWALLOWED.search(sentence.text) for sentence in known):
         routes.add("oral")
+    is_injected = routes & _BY_NEEDLE or any(_INJECTED.search(each.text) for each in known)
+    if routes and not is_injected and _INJECTED.search(claim.text):
+        return True
     return bool(labels(claim.names, ROUTE) - routes)
 
 

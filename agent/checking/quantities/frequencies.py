@@ -52,7 +52,7 @@ _TIMES_A_DAY = {
 # A period with no count. It is a dose's period where it stands beside one.
 _VAGUE = (
     r"(?:\b(?:a|per|each|every) (?=day|week|month|year|night|morning|evening)"
-    rf"|\b(?=[a-z]+ly\b|annual)|每(?!小时|分)|一(?=日)|[单全](?=[日天])|(?=日[剂用总最])){_PERIOD}"
+    rf"|\b(?=[a-z]+ly\b|annual)|每(?!小时|分)|一(?=日)|[单全](?=[日天](?!候))|(?=日[剂用总最])){_PERIOD}"
 )
 _A_DAY = r"(?<![\d十第前后每])(?:一[日天]|1日)(?![后内前])"
 _A_DAY += r"(?=[^\d,;。]{0,10}[\d一二两三四五六七八九十半])"

@@ -59,6 +59,8 @@ def same_number(claimed: Quantity, source: Figure) -> bool:
 def other_schedule(claim: Figure, stated: Quantity) -> bool:
     """Whether the same amount is given more or less often than in the source."""
     claimed = claim.quantity
+    if claimed.days and stated.days and claimed.bound and stated.bound:
+        return not close(claimed.days, stated.days, _CALENDAR)  # A limit holds on any schedule.
     if claimed.schedule and stated.schedule and not same_value(claimed.schedule, stated.schedule):
         return True
     if claimed.days and stated.days:

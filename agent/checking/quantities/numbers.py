@@ -32,9 +32,9 @@ _DIGITS += r"|(?<![a-z)\]%])\.\d{1,15}"
 _FRACTION = r"[1-3]/[2-4](?![\d.])"
 _ENGLISH = rf"\b(?:(?:{'|'.join(_TENS.split())})[ -])?(?:{'|'.join(_SMALL.split())})\b"
 _ENGLISH += rf"|\b(?:{'|'.join(_TENS.split())}|half)\b"
-_ENGLISH += r"|\bquarter(?= of an hour)"
+_ENGLISH += r"|\bquarter(?= of an hour)|(?<=with )an?(?= (?:hour|day|week|month|year) of)"
 _ENGLISH += r"|(?:(?<=for )|(?<=\bin )|(?<=after )|(?<=about ))an?(?= (?:hour|day|week|month|year))"
-_ENGLISH += r"|\ban?(?= (?:hour|day|week|month|year) (?:later|before|after|ago|of))"
+_ENGLISH += r"|\ban?(?= (?:hour|day|week|month|year) (?:later|before|after|ago))"
 # The 千 of 千克 belongs to the unit.
 _CHINESE = r"[一两三四五六七八九]个半|"
 _CHINESE += (

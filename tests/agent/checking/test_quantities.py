@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.checking.quantities.comparing import Figures
 from agent.checking.quantities.reading import read_quantities
+from agent.checking.texts import sentences_of
 from tests.support.judges import verify
 
 
@@ -35,6 +37,16 @@ from tests.support.judges import verify
         ("2\u2009000 mg", "mass", 2000, 2000),
         ("5 μg·kg⁻¹·min⁻¹", "mass/weight/time", 7.2, 7.2),
         ("3.5×10⁹/L", "cells/volume", 3.5e6, 3.5e6),  # The base unit is the millilitre.
+        ("14 consecutive days", "time", 14, 14),
+        ("a quarter of an hour", "time", 1 / 96, 1 / 96),
+        ("三刻钟", "time", 1 / 32, 1 / 32),
+        ("50 mg per square meter", "mass/surface", 50, 50),
+        ("每平方米体表面积50毫克", "mass/surface", 50, 50),
+        ("每升2毫摩尔", "substance/volume", 0.002, 0.002),
+        ("at 2- to 4-week intervals", "times a day", 1 / 28, 1 / 14),
+        ("每季度一次", "times a day", 4 / 365.25, 4 / 365.25),
+        ("每天早中晚各", "times a day", 3, 3),
+        ("一天三回", "times a day", 3, 3),
         ("q8h", "times a day", 3, 3),
         ("b.i.d.", "times a day", 2, 2),
         ("每4～6小时一次", "times a day", 4, 6),
@@ -121,6 +133,14 @@ WEIGHED = "How much does a child of 14 kg take?"
         (WEIGHED, f"{IBUPROFEN} The syrup has 100 mg/5 mL.", "Give 7 mL.", "Give 14 mL."),
         ("How?", "Give 12 mg IV.", "Give 12 mg i.v.", "Give 12 mg IT."),
         ("How much?", CAP, "400 mg q8h (max. 1.2 g in 24 hours).", "1.2 g q8h."),
+        ("How much?", LOADING, "12 mg/kg and then 6 mg/kg q12h.", "12 mg/kg and then 6 mg/kg q6h."),
+        ("How fast?", "Infuse 2 g per hour.", "Infuse 2 g hourly.", "Infuse 2 g daily."),
+        ("How many cups?", "Up to two cups a day.", "Two a day.", "Two a week."),
+        ("How many cups?", "Up to two cups a day.", "Two cups in a day.", "Two cups in a week."),
+        ("How much?", "Give 5 mg a day.", "Give 5 mg a day of it.", "Give 5 mg a week of it."),
+        ("怎么用？", "每次1滴，每日1次。", "每天点1滴。", "每天早晚各点1滴。"),
+        ("多久一次？", "每次20 mg，每12个月1次。", "每年20毫克。", "每季度20毫克。"),
+        ("最多多少？", "每日3次，最大剂量为每日9 mg。", "全天不超过9毫克。", "每周不超过9毫克。"),
         ("Can I give 0.25 mg to a child of 3?", ATROPINE, "Yes.", "Yes, give 2.5 mg."),
     ],
 )
@@ -145,6 +165,12 @@ def test_a_dose_is_not_taken_from_a_passage_that_never_names_the_drug():
     passages = ["Digoxin is given at 0.125 mg.", "Zorbane is given at 2 mg."]
     assert verify("How much?", "Digoxin is given at 0.125 mg.", *passages).supported
     assert not verify("How much?", "Digoxin is given at 2 mg.", *passages).supported
+
+
+def test_a_route_inside_a_frequency_is_still_shown_to_the_judge():
+    sources = sentences_of("肌内注射，每周1次。")
+    [claim] = sentences_of("每周静注一次。")
+    assert "静注" in Figures(sources, question=[]).compare(claim).restated
 
 
 def test_a_line_that_breaks_inside_a_chinese_unit_changes_no_dose():
