@@ -61,9 +61,8 @@ class InstantCrossEncoder:
 async def main() -> None:
     sections = [text for d in read_documents(SAMPLE_NOTES / "heart.md") for _, text in d.sections()]
     tool = Evidence([Passage(str(n), text, "heart.md") for n, text in enumerate(sections[1:])])
-    agent = Agent(
-        InstantEngine(), [tool], AgentSettings(), reranker=Reranker(InstantCrossEncoder())
-    )
+    settings = AgentSettings(monitor="grounded", profile="small")  # No judge's time is counted.
+    agent = Agent(InstantEngine(), [tool], settings, reranker=Reranker(InstantCrossEncoder()))
     per_step = []
     for number in range(300):
         started = time.perf_counter()

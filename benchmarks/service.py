@@ -129,7 +129,8 @@ def main() -> None:
     args = parser.parse_args()
     model = Scripted(args.latency)
     settings = ServiceSettings(concurrency=args.clients)
-    app = create_app(Backend(lambda: model, lambda: [model], AgentSettings()), settings)
+    of_agent = AgentSettings(monitor="grounded", profile="small")  # No judge's time is counted.
+    app = create_app(Backend(lambda: model, lambda: [model], of_agent), settings)
     with listen("127.0.0.1", 0, "service", KEY) as listening:
         serve = http_server(app, settings).run
         server = multiprocessing.get_context("fork").Process(target=serve, args=[[listening]])
