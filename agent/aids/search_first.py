@@ -1,13 +1,14 @@
 """The first step is a search, and for the question itself where that can stand alone.
 
-A small model would search for its own guess, and then copy that as the answer.
+A small model would search for its own guess, and then copy that as the answer. It would
+also search for a greeting, so that is answered at once.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agent.actions import SEARCH_TOKENS, Choice, searches_among
-from agent.checking.kinds import needs_no_search
+from agent.actions import CONCLUDE, SEARCH_TOKENS, Choice, searches_among
+from agent.checking.kinds import needs_no_search, only_greets
 from agent.moves import Move
 from agent.policy import Policy
 from agent.run import Run
@@ -18,6 +19,8 @@ class SearchFirst:
     inner: Policy
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        if CONCLUDE in choices and run.step == 1 and only_greets(run.prompt.question):
+            return await self.inner.next(run, [CONCLUDE])
         searches = searches_among(choices)
         may_search = run.step == 1 and searches and _can_afford_a_search(run)
         if may_search and not needs_no_search(run.prompt.question, run.prompt.has_history):

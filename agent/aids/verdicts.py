@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from agent.actions import Choice
 from agent.checking.checker import wording
+from agent.checking.kinds import only_greets
 from agent.moves import Move, Search, Stop
 from agent.policy import Policy
 from agent.result import Action, Check
@@ -28,6 +29,8 @@ class FollowVerdict:
         searches = [choice for choice in choices if choice.tool in self.search_tools]
         has_looked = bool(run.spent.retrievals) or not searches
         if "unchecked" in verdicts or (check.kind == "abstention" and has_looked):
+            return Stop("no_progress")
+        if only_greets(run.question):  # Nothing was asked, so no search can mend the reply.
             return Stop("no_progress")
 
         if "contradicted" in verdicts and Action.BACKTRACK in run.prompt.actions:

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent.checking.judges.judge import Case, ClaimJudge, Cost, Ruling, Rulings
+from agent.checking.kinds import only_greets
 from agent.checking.quantities.comparing import Comparison, Figures
 from agent.checking.sentences import Stretch
+from agent.checking.silence import breaks_the_silence
 from agent.checking.statements import kind_of, statements_of, with_marks
+from agent.checking.subjects import is_off_topic
 from agent.checking.tables import with_rows_as_sentences
 from agent.checking.texts import Sentence, sentences_of
 from agent.checking.verdict_words import split_off_verdict, verdict_word
@@ -37,6 +40,7 @@ class _Reading:
     kind: Kind
     places: list[Stretch]  # This is where each claim of the case stands in the answer.
     case: Case
+    silences: dict[str, Sentence | None]  # Each `the sources do not say`, and where they do.
 
 
 async def check(
@@ -54,11 +58,13 @@ async def check(
     kind = reading.kind
     case = reading.case
     unchecked = Check(unmarked(answer), risk=1.0, kind=kind)
+    if not re.search(r"\w", unchecked.answer):
+        return replace(unchecked, notices=(text("empty"),))
     if not case.claims:
         return replace(unchecked, risk=1.0 if kind == "abstention" else 0.0)
     if not case.sources:
         return replace(unchecked, claims=_all_alike(case, "not_found", text("no_sources")))
-    if len(case.claims) > MAX_CLAIMS:
+    if len(case.claims) + len(reading.silences) > MAX_CLAIMS:
         whole = Claim(unchecked.answer, "unchecked", 1.0, text("unchecked"))
         notice = text("too_many_claims", count=MAX_CLAIMS)
         return replace(unchecked, claims=(whole,), notices=(notice,))
@@ -71,9 +77,16 @@ async def check(
         return replace(unchecked, claims=claims, notices=(notice,))
 
     claims, notices = _claims(case, rulings, text)
+    marked = unmarked(answer) if is_short(form) else _marked(answer, reading.places, claims)
+    for remark, source in reading.silences.items():
+        if source is None:
+            notices += (text("silence_unchecked", remark=remark),)
+        else:
+            against = (source.quote(),)
+            claims += (Claim(remark, "contradicted", 1.0, text("not_silent"), against=against),)
     failed = [claim.text for claim in claims if claim.verdict != "supported"]
     return Check(
-        answer=unmarked(answer) if is_short(form) else _marked(answer, reading.places, claims),
+        answer=marked,
         risk=1.0 if kind == "abstention" else max(claim.risk for claim in claims),
         kind=kind,
         claims=claims,
@@ -114,7 +127,17 @@ def _read(question: str, answer: str, passages: Sequence[Citation], form: Form) 
             comparisons.append(figures.compare(claim))
         else:
             comparisons.append(of_question if says_yes else replace(of_question, fault=None))
-    return _Reading(kind, places, Case(asked, claims, comparisons, sources, of_question.restated))
+    case = Case(asked, claims, comparisons, sources, of_question.restated)
+
+    # 4. An abstention fails as it is. In an answer, a remark on what the sources lack may be false.
+    context = [*asked, *claims]
+    remarks = [statement.text for statement in statements if statement.role == "abstention"]
+    silences: dict[str, Sentence | None] = {}
+    if kind == "answer":
+        silences = dict.fromkeys(remarks)
+        for remark in remarks[:MAX_CLAIMS]:
+            silences[remark] = breaks_the_silence(remark, sources, context)
+    return _Reading(kind, places, case, silences)
 
 
 def _claims(
@@ -136,7 +159,8 @@ def _claims(
     # True sentences about something else are no answer.
     pertinence = rulings.pertinence
     suitable = {comparison.suits_the_patient for comparison in case.comparisons} - {None}
-    if suitable == {False}:
+    is_unasked = only_greets(" ".join(sentence.text for sentence in case.question))
+    if suitable == {False} or is_unasked:
         pertinence = min(pertinence, _FAULTY)
     first = claims[0]
     risk = 1 - (1 - first.risk) * pertinence
@@ -144,6 +168,14 @@ def _claims(
         claims[0] = replace(first, risk=risk)
     elif all(claim.verdict == "supported" for claim in claims):
         claims[0] = Claim(first.text, "not_found", risk, text("off_topic"))
+
+    # Beside a claim that has failed, another drug's dose must not be the one that stands cited.
+    worst = max(claim.risk for claim in claims)
+    standing = [index for index, claim in enumerate(claims) if claim.verdict == "supported"]
+    witnesses = [each for index in standing for each in rulings.on_claims[index].witnesses]
+    if worst >= RISK_LIMIT and witnesses and is_off_topic(witnesses, case.question):
+        for index in standing:
+            claims[index] = Claim(claims[index].text, "not_found", worst, text("off_topic"))
     return tuple(claims), notices
 
 

@@ -32,8 +32,9 @@ _ABSTAINS = re.compile(
     r"|(?:is|are) (?:silent|insufficient|not (?:enough|sufficient)))\b.*"
     rf"|(?:none of {_SOURCES}|no (?:source|passage|document)s?) {_SAY}s?\b.*"
     rf"|(?:there is )?(?:no|not enough|insufficient) (?:relevant )?information\b.*"
-    r"|.{0,80}\b(?:is|are|was) not (?:stated|given|mentioned|specified|found|covered|provided)"
-    rf"(?: (?:in|by) {_SOURCES})?"
+    rf"|.{{0,80}}\b(?:is|are|was) not (?:stated|mentioned|specified)(?: (?:in|by) {_SOURCES})?"
+    # Without the sources, `a loading dose is not given` is a claim.
+    rf"|.{{0,80}}\b(?:is|are|was) not (?:given|found|covered|provided) (?:in|by) {_SOURCES}"
     r"|i(?: am|'m)? (?:cannot|can't|can not|could not|couldn't|unable to|not able to|was unable to|"
     r"did not|do not|don't) (?:\w+ly )?(?:answer|find|determine|say|tell|know|give|confirm|"
     r"have (?:enough|any|that|this|the)|provide (?:an answer|a dose))\b.*"
@@ -44,14 +45,14 @@ _ABSTAINS = re.compile(
     r"|我?(?:没有|未能?)(?:找|查|检索)到.*|我?不(?:知道|清楚|确定)"
 )
 _GREETING = (
-    r"(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening|day)|(?:good)?bye|ok(?:ay)?"
+    r"(?:hello|hi|hey)(?: there)?|good (?:morning|afternoon|evening|day)|(?:good)?bye"
     r"|thanks?(?: you)?(?: (?:very much|so much|a lot))?|(?:you're|you are) welcome|how are you"
-    r"|who are you|what can you do|(?:good|great) question|nice to meet you|"
-    r"take care|of course"
-    r"|[你您]好[呀啊吗]?|[早晚]上好|下午好|再见|谢谢[你您]?|多谢|不客气|不用谢|你是谁|在吗|好的"
+    r"|who are you|what can you do|(?:good|great) question|nice to meet you|take care"
+    r"|[你您]好[呀啊吗]?|[早晚]上好|下午好|再见|谢谢[你您]?|多谢|不客气|不用谢|你是谁|在吗"
 )
+_ASSENT = r"ok(?:ay)?|of course|好的"  # A user who says this may be taking up an offer.
 _COURTESY = re.compile(
-    rf"{_GREETING}|(?:i'm |i am )?sorry|unfortunately|however|i apologi[sz]e"
+    rf"{_GREETING}|{_ASSENT}|(?:i'm |i am )?sorry|unfortunately|however|i apologi[sz]e"
     r"|(?:i'm|i am|as) (?:an?|your) [a-z -]{0,30}(?:assistant|model)"
     r"|i(?:'m| am|'d be| would be) (?:here|happy|glad|ready) to (?:help|assist|answer)[a-z -]{0,50}"
     r"|i(?:'m| am) (?:fine|doing well|well)|(?:happy|glad) to help"
@@ -84,7 +85,7 @@ _SUGGESTS = re.compile(
     r"|何不|难道|知道|为什么|因为|既然"
 )
 _LINKING_WORDS = re.compile(r"^(?:(?:so|and|therefore|thus) |因此|所以|故)|\W*(?:but|但是?)?$")
-_LEAVES_A_CLAIM = re.compile(r"\b(?:because|although|though|since)\b|因为")
+_LEAVES_A_CLAIM = re.compile(r"\b(?:because|although|though|since|(?:and|so) (?:it|you))\b|因为")
 _ASKS_FOR_FICTION = re.compile(
     r"(?:please )?(?:write|tell|compose|sing)(?: me)? an? (?:\w+ )?(?:poem|story|song|joke)\b.*"
     r"|请?(?:帮我|给我)?[写讲唱作].{0,12}(?:诗|故事|歌|笑话).*"
@@ -109,10 +110,15 @@ def clause_roles(sentence: str, question: str) -> list[tuple[Stretch, Role]]:
     return roles
 
 
+def only_greets(question: str) -> bool:
+    clauses = _clauses(folded(question))
+    return bool(clauses) and all(re.fullmatch(_GREETING, clause) for clause in clauses)
+
+
 def needs_no_search(question: str, has_history: bool) -> bool:
     """Whether the user only greets, wants a poem, or names nothing that could be looked up."""
     plain = folded(question)
-    if all(_COURTESY.fullmatch(clause) for clause in _clauses(plain)):
+    if all(re.fullmatch(f"{_GREETING}|{_ASSENT}", clause) for clause in _clauses(plain)):
         return True
     names_nothing = not has_history and bool(terms(question)) and terms(question) <= _NAMES_NOTHING
     return names_nothing or bool(_ASKS_FOR_FICTION.fullmatch(plain))

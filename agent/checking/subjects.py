@@ -38,13 +38,10 @@ def changes_the_subject(
 
 def is_off_topic(witnesses: Sequence[Sentence], question: Sequence[Sentence]) -> bool:
     """Whether all the support is about another drug, disease or age group than was asked about."""
-    passages = _passages_of(witnesses)
-    drugs = [name for name in all_names(question) if name.family == DRUG]
-    drugs = [name for name in drugs if name.could_stand_in(passages)]
-    stated = _in_view(witnesses, DRUG)
-    if drugs and stated and not any(_is_named(name, stated, witnesses) for name in drugs):
+    if is_about_another_drug(witnesses, question):
         return True
 
+    passages = _passages_of(witnesses)
     diseases = [name for name in all_names(question[-1:]) if name.family == DISEASE]
     diseases = [name for name in diseases if name.could_stand_in(passages)]
     if diseases and any(map(_names_an_indication, witnesses)):
@@ -54,6 +51,16 @@ def is_off_topic(witnesses: Sequence[Sentence], question: Sequence[Sentence]) ->
 
     asked = asked_age_groups(question)
     return not any(agree(asked, _own([witness], AGE_GROUP)) for witness in witnesses)
+
+
+def is_about_another_drug(witnesses: Sequence[Sentence], topic: Sequence[Sentence]) -> bool:
+    passages = _passages_of(witnesses)
+    drugs = [name for name in all_names(topic) if name.family == DRUG]
+    drugs = [name for name in drugs if name.could_stand_in(passages)]
+    stated = _in_view(witnesses, DRUG)
+    if not drugs or not stated:
+        return False
+    return not any(_is_named(name, stated, witnesses) for name in drugs)
 
 
 def _own(sentences: Sequence[Sentence], family: str) -> set[str]:

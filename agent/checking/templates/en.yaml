@@ -9,6 +9,7 @@ over_the_limit: The computed dose "{{ figure }}" is over the maximum in the sour
 contradicted: The sources say otherwise.
 disputed: The sources contradict each other.
 not_found: The sources do not say this.
+not_silent: The sources do speak of this.
 no_sources: There is no source to check this against.
 off_topic: It does not answer what was asked, or is about another drug, disease or patient.
 no_agreement: "Asked again, the model also answered: {{ others | join('; ') }}."
@@ -18,6 +19,8 @@ cut_off: The answer breaks off here.
 # Notices.
 judge_failed: "The answer could not be checked: {{ cause }}"
 too_many_claims: "The answer could not be checked: it makes over {{ count }} claims."
+empty: The answer is empty.
+silence_unchecked: 'The check cannot confirm what the sources leave out: "{{ remark }}"'
 sources_disagree: Two sources contradict each other, and the answer gives both.
 answer_cut: The answer was cut off at the limit of tokens (agent.max_action_tokens).
 question_cut: The question was too long, so the model did not read its middle.

@@ -9,6 +9,7 @@ over_the_limit: 算出的剂量“{{ figure }}”超过资料中的最大剂量�
 contradicted: 资料与此不符。
 disputed: 资料之间相互矛盾。
 not_found: 资料中没有这一说法。
+not_silent: 资料中有这方面的内容。
 no_sources: 没有可供核对的资料。
 off_topic: 这没有回答所问的内容，或说的是另一种药物、疾病或患者。
 no_agreement: "再次提问时，模型还给出了：{{ others | join('；') }}。"
@@ -18,6 +19,8 @@ cut_off: 回答在此处中断。
 # Notices.
 judge_failed: "回答未能核查：{{ cause }}"
 too_many_claims: "回答未能核查：其中的陈述超过 {{ count }} 条。"
+empty: 回答为空。
+silence_unchecked: 核查无法证实资料缺少某项内容：“{{ remark }}”
 sources_disagree: 两份资料相互矛盾，回答列出了两种说法。
 answer_cut: 回答达到长度上限（agent.max_action_tokens），已被截断。
 question_cut: 问题过长，模型未读到其中间部分。

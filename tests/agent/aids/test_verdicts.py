@@ -102,6 +102,22 @@ def test_chat_needs_no_search_and_gets_no_warning(question, reply, kind, profile
     assert "Status" not in capsys.readouterr().out
 
 
+def test_a_small_model_may_not_search_for_a_greeting_nor_for_its_own_reply_to_one():
+    class Eager(ScriptedEngine):
+        async def choose(self, prompt, options, sampling):
+            raise AssertionError("the model was offered more than the conclusion")
+
+    settings = AgentSettings(profile="small", judge="entailment")
+    result = Agent(Eager(RIGHT), [Everything(NOTE)], settings).ask("Thanks!")
+    assert (result.status, result.usage.steps, result.usage.retrievals) == ("uncertain", 1, 0)
+
+
+def test_a_polite_request_is_no_greeting():
+    question = "Let me know the dose of colchicine"
+    result, _ = ask(RIGHT, question=question, profile="small", max_steps=4)
+    assert (result.status, result.trace[1].text) == ("converged", question)
+
+
 def test_with_no_judge_the_run_stops_uncertain_and_says_why():
     settings = AgentSettings(profile="strong", judge="entailment", entailment_model=None)
     result = Agent(ScriptedEngine(SEARCH, RIGHT), [Everything(NOTE)], settings).ask(QUESTION)

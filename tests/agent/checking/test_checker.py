@@ -53,6 +53,10 @@ def test_an_answer_that_used_no_passage_cites_none():
         ("What treats gout?", "Please consult your doctor.", "abstention"),
         ("What treats gout?", f"{GOUT} The sources do not give a dose.", "answer"),
         ("Hello", "Hello! Take 5 mg of warfarin.", "answer"),
+        ("What helps?", "A loading dose is not given.", "answer"),
+        ("What helps?", "A loading dose is not given in the sources.", "abstention"),
+        ("What helps?", "The sources do not set a limit and it is harmless.", "answer"),
+        ("What helps?", "The sources do not give a limit so you may double it.", "answer"),
         ("Hello", "I am sorry, but it is fatal.", "answer"),
         ("What helps?", "Why not take 80 mg?", "answer"),
         ("What helps?", "Double it, okay?", "answer"),
@@ -68,6 +72,67 @@ def test_only_words_that_claim_nothing_go_unchecked(question, answer, kind):
     assert check.kind == kind
     assert bool(check.claims) or kind != "answer"
     assert not check.supported or kind == "answer"
+
+
+ASKED = "How much cefalexin does an adult take?"
+DOSE = "Adults take 250 mg of cefalexin."
+ASKED_IN_CHINESE = "成人头孢氨苄用多少？"
+DOSE_IN_CHINESE = "成人头孢氨苄每次250毫克。"
+
+
+@pytest.mark.parametrize(
+    ("remark", "source"),
+    [
+        ("The sources do not give a dose for children.", "A child takes 12.5 mg/kg."),
+        ("The passages say nothing about allergy.", "Stop it at any sign of allergy."),
+        ("No source mentions any contraindications.", "It must not be used in porphyria."),
+        ("A maximum dose is not stated.", "Do not exceed 4 g a day."),
+        ("I could not find information on pregnancy.", "孕妇慎用。"),
+        ("资料中没有提到任何禁忌。", "卟啉病患者禁用。"),
+        ("文献未给出儿童剂量。", "小儿每次12.5 mg/kg。"),
+    ],
+)
+def test_a_false_remark_that_the_sources_are_silent_fails_the_answer(remark, source):
+    question, dose = (ASKED, DOSE) if remark.isascii() else (ASKED_IN_CHINESE, DOSE_IN_CHINESE)
+    check = verify(question, f"{dose} {remark}", dose, source)
+    assert [claim.verdict for claim in check.claims] == ["supported", "contradicted"]
+    assert check.claims[1].against[0].sentence == source and not check.supported
+
+
+def test_a_warning_that_names_another_drug_breaks_the_silence_only_in_this_drugs_passage():
+    answer = f"{DOSE} The sources list no contraindication."
+    warning = "Warfarin must not be added."
+    assert not verify(ASKED, answer, f"{DOSE} {warning}").supported
+    assert verify(ASKED, answer, DOSE, "Warfarin must not be used in pregnancy.").supported
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["It is kept dry.", "It has not been studied in children.", "Children take 5 mg of warfarin."],
+)
+def test_a_remark_that_the_sources_are_silent_is_otherwise_named_as_unconfirmed(source):
+    remark = "The sources do not give a dose for children."
+    check = verify(ASKED, f"{DOSE} {remark}", DOSE, source)
+    assert check.supported and remark in check.notices[0]
+
+
+@pytest.mark.parametrize("opening", ["Warfarin is taken at 90 mg.", "Cefalexin is an antibiotic."])
+def test_no_sentence_on_another_drug_is_cited_beside_a_claim_that_failed(opening):
+    passage = f"Cefalexin is an antibiotic. {DOSE}"
+    check = verify("How much warfarin is taken?", f"{opening} {DOSE}", passage)
+    assert check.claims[1].verdict == "not_found" and not check.citations
+
+
+def test_a_true_sentence_is_no_answer_to_a_greeting_but_may_be_one_to_a_yes():
+    assert not verify("Thank you!", DOSE, DOSE).supported
+    assert not verify("谢谢", DOSE_IN_CHINESE, DOSE_IN_CHINESE).supported
+    assert verify("OK", DOSE, DOSE).supported
+
+
+@pytest.mark.parametrize("answer", ["", "...", "[1]"])
+def test_an_empty_answer_is_called_empty(answer):
+    check = verify(ASKED, answer, DOSE)
+    assert (check.supported, check.notices) == (False, ("The answer is empty.",))
 
 
 def test_an_item_of_a_list_is_checked_with_its_lead_in():
