@@ -173,6 +173,8 @@ async def _refuse(_: Request, error: Exception) -> Response:
 def _explain_malformed(error: RequestValidationError) -> str:
     faults = []
     for fault in error.errors()[:_MAX_FAULTS]:
+        if fault["type"] == "json_invalid":  # Its place is a character, and no field.
+            return f"The body is not valid JSON: {fault['ctx']['error']}."
         path = fault["loc"][1:] or ["body"]  # The first part says only that it is in the body.
         field = ".".join(map(str, path))
         faults.append(f"{field[:80]}: {fault['msg']}")

@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file",
         type=user_path,
         metavar="FILE",
-        help="JSON Lines, each with question, answer and passages (a list of strings)",
+        help="JSON Lines or a table, with question, answer and passages in each record",
     )
     parser.add_argument("--json", action="store_true", help="print a list, in the file's order")
     where = parser.add_mutually_exclusive_group()
@@ -38,4 +38,4 @@ def run(args: argparse.Namespace) -> None:
         print_json([check.to_dict() for check in checks])
     else:
         print_checks([answer.question for answer in answers], checks)
-    require_checked(checks)
+    require_checked(args.file, checks)

@@ -1,6 +1,7 @@
 """`tcrag verify`: read a file of answers, and check each."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from tcrag_core.output.progress import Progress
 from tcrag_core.system.tasks import for_each
 
 _NEEDED = ("question", "answer", "passages")
+_UNNAMED_COLUMN = re.compile(r"column \d+")  # The table reader calls a cell with no heading so.
+_LIST_AS_TEXT = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,14 @@ def verify_all(
     return [checks[index] for index in range(len(answers))]
 
 
-def require_checked(checks: Sequence[Check]) -> None:
+def require_checked(path: Path, checks: Sequence[Check]) -> None:
     """A script must not take a judge that failed for answers that are wrong."""
-    unchecked = [check for check in checks if any(c.verdict == "unchecked" for c in check.claims)]
-    if unchecked:
-        raise TcragError(f"{len(unchecked)} of {len(checks)} failed. {unchecked[0].notices[0]}")
+    causes = []
+    for number, check in enumerate(checks, 1):
+        if any(claim.verdict == "unchecked" for claim in check.claims):
+            causes.append(f"Record {number}: {check.notices[0]}")
+    if causes:
+        raise TcragError(f"{path}: {len(causes)} of {len(checks)} went unchecked. {causes[0]}")
 
 
 def _given_answer(record: dict[str, Any]) -> GivenAnswer:
@@ -76,10 +82,22 @@ def _given_answer(record: dict[str, Any]) -> GivenAnswer:
     missing = [name for name in _NEEDED if name not in fields]
     if missing:
         raise TcragError(f"It has no {' and no '.join(missing)}.")
+    _require_no_spilled_cell(fields)
     form: Form = fields.get("form") or "sentence"
     require_form(form)
     passages = fields["passages"]
     if isinstance(passages, str):  # A cell of a table holds one passage.
+        if _LIST_AS_TEXT.fullmatch(passages):
+            raise TcragError("Its passages are a list written as text. Use JSON Lines for lists.")
         passages = [passages]
     require_checkable(fields["question"], fields["answer"], passages)
     return GivenAnswer(fields["question"], fields["answer"], passages, form)
+
+
+def _require_no_spilled_cell(fields: dict[str, Any]) -> None:
+    """An unquoted comma pushes the rest of an answer past the last heading, unchecked."""
+    for name, value in reversed(fields.items()):
+        if not _UNNAMED_COLUMN.fullmatch(name):
+            return
+        if value:
+            raise TcragError(f"Its {name} has no heading. Put quotes around a text with a comma.")

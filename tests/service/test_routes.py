@@ -130,6 +130,12 @@ def test_a_malformed_body_gets_400(url, route, body):
     assert reply.status_code == 400 and reply.json()["error"]["message"]
 
 
+def test_json_that_breaks_off_is_called_so(url):
+    headers = {"Content-Type": "application/json"}
+    reply = httpx.post(f"{url}/v1/verify", content=b'{"question": ', headers=headers)
+    assert reply.json()["error"]["message"] == "The body is not valid JSON: Expecting value."
+
+
 def test_schemathesis_finds_no_500_and_no_reply_outside_the_spec(engine, tmp_path):
     conforming = ("status_code", "content_type", "response_schema")
     checks = ",".join(["not_a_server_error", *(f"{part}_conformance" for part in conforming)])

@@ -208,7 +208,7 @@ def _line_records(path: Path) -> Iterator[Record]:
         else:
             yield _record(f"line {number}", value)
     if broken:
-        raise Unreadable(path, f"{broken} line(s) are not valid JSON and were left out ({first})")
+        raise Unreadable(path, f"{broken} line(s) are not valid JSON and were not read ({first})")
 
 
 def _check_depth(path: Path, value: Any) -> None:

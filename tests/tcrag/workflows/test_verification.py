@@ -58,6 +58,21 @@ def test_a_bad_record_is_named_with_its_cause(record, cause, tmp_path, capsys):
     assert "answers.jsonl" in err and " 2: " in err and cause in err and not out
 
 
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (f"Dose?,{NOTE},{NOTE[:-1]}, or 50 mg if severe.", "column 4 has no heading"),
+        (f"Dose?,\"['Gout hurts.', '{NOTE}']\",{NOTE}", "a list written as text"),
+    ],
+)
+def test_a_row_that_would_be_checked_in_part_or_misread_is_refused(row, cause, tmp_path, capsys):
+    (tmp_path / "a.csv").write_text(f"question,passages,answer\nDose?,{NOTE},{NOTE},\n{row}\n")
+    assert main(["verify", str(tmp_path / "a.csv"), NO_READER]) == 2
+    err = capsys.readouterr().err
+    assert "a.csv, record 2" in err and cause in err
+
+
 def test_with_no_judge_the_command_fails(tmp_path, capsys):
     assert main(["verify", saved(tmp_path, RIGHT), "agent.entailment_model=null"]) == 2
-    assert "could not be checked" in capsys.readouterr().err
+    err = capsys.readouterr().err
+    assert "answers.jsonl" in err and "Record 1: The answer could not be checked" in err
