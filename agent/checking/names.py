@@ -64,9 +64,8 @@ class Name:
     place: Stretch
     is_listed: bool
 
-    def could_stand_in(self, text: str) -> bool:
+    def could_stand_in(self, *, has_han: bool) -> bool:
         """An unlisted name cannot be looked for in a text of the other language."""
-        has_han = bool(re.search(f"[{HAN}]", text))
         return self.is_listed or has_han != self.label.isascii()
 
 

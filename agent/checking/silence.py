@@ -6,7 +6,6 @@ No judge can confirm that the sources are silent. Their words can show that they
 import re
 from collections.abc import Sequence
 
-from agent.checking.judges.witnesses import passage_text
 from agent.checking.names import DRUG, names_in
 from agent.checking.sentences import folded
 from agent.checking.subjects import is_about_another_drug
@@ -51,16 +50,19 @@ def breaks_the_silence(
     if not (keys or signs or wants_a_dose):
         return None
 
+    on_other_drugs: set[Sentence] = set()
     for sentence in sources:
         has_the_keys = keys <= sentence.terms | {name.label for name in sentence.names}
-        if not has_the_keys or not all(sign.search(folded(sentence.text)) for sign in signs):
+        if not has_the_keys or not all(sign.search(sentence.folded) for sign in signs):
             continue
         if wants_a_dose and not any(quantity.is_dose for quantity in sentence.quantities):
             continue
         # A dose is for the drug that stands with it, but a warning often names only another one.
-        whole_passage = Sentence(passage_text(sentence), passage=sentence.passage)
-        if not is_about_another_drug([sentence if wants_a_dose else whole_passage], context):
+        scope = sentence if wants_a_dose else sentence.whole
+        assert scope
+        if scope not in on_other_drugs and not is_about_another_drug([scope], context):
             return sentence
+        on_other_drugs.add(scope)
     return None
 
 

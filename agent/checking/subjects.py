@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from agent.checking.names import AGE_GROUP, DISEASE, DRUG, ROUTE, Name, agree, labels
 from agent.checking.quantities.context import age_groups
 from agent.checking.quantities.matching import asked_age_groups
-from agent.checking.sentences import folded
 from agent.checking.texts import Sentence, all_names, all_quantities
 
 _SENTENCES_LOOKED_BACK = 8
@@ -20,10 +19,10 @@ def changes_the_subject(
     claim: Sentence, witnesses: Sequence[Sentence], question: Sequence[Sentence]
 ) -> bool:
     """Whether the claim names a drug, a route or a group that its witnesses are not about."""
-    passages = _passages_of(witnesses)
+    has_han = _has_han(witnesses)
     asked_drugs = labels(all_names(question), DRUG)
     for name in claim.names:
-        if not name.could_stand_in(passages):
+        if not name.could_stand_in(has_han=has_han):
             continue
         stated = _in_view(witnesses, name.family)
         # A passage need not name the drug that it was found for.
@@ -41,10 +40,11 @@ def is_off_topic(witnesses: Sequence[Sentence], question: Sequence[Sentence]) ->
     if is_about_another_drug(witnesses, question):
         return True
 
-    passages = _passages_of(witnesses)
+    has_han = _has_han(witnesses)
     diseases = [name for name in all_names(question[-1:]) if name.family == DISEASE]
-    diseases = [name for name in diseases if name.could_stand_in(passages)]
+    diseases = [name for name in diseases if name.could_stand_in(has_han=has_han)]
     if diseases and any(map(_names_an_indication, witnesses)):
+        passages = _passages_of(witnesses)
         covered = labels(all_names(_whole_passages(witnesses)), DISEASE)
         if not any(name.label in covered or name.label in passages for name in diseases):
             return True
@@ -54,9 +54,9 @@ def is_off_topic(witnesses: Sequence[Sentence], question: Sequence[Sentence]) ->
 
 
 def is_about_another_drug(witnesses: Sequence[Sentence], topic: Sequence[Sentence]) -> bool:
-    passages = _passages_of(witnesses)
+    has_han = _has_han(witnesses)
     drugs = [name for name in all_names(topic) if name.family == DRUG]
-    drugs = [name for name in drugs if name.could_stand_in(passages)]
+    drugs = [name for name in drugs if name.could_stand_in(has_han=has_han)]
     stated = _in_view(witnesses, DRUG)
     if not drugs or not stated:
         return False
@@ -87,11 +87,10 @@ def _is_named(drug: Name, in_view: set[str], witnesses: Sequence[Sentence]) -> b
     if drug.label in in_view:
         return True
     for witness in witnesses:
-        is_an_interaction = re.search(
-            r"\b(?:with|taking)\b|[合联]用|联合|本品", folded(witness.text)
-        )
-        in_its_passage = drug.label in labels(all_names(_whole_passages([witness])), DRUG)
-        if is_an_interaction and in_its_passage and not _has_own_subject(witness):
+        is_an_interaction = re.search(r"\b(?:with|taking)\b|[合联]用|联合|本品", witness.folded)
+        if not is_an_interaction or _has_own_subject(witness):
+            continue
+        if drug.label in labels(all_names(_whole_passages([witness])), DRUG):
             return True
     return False
 
@@ -102,14 +101,18 @@ def _has_own_subject(sentence: Sentence) -> bool:
 
 
 def _names_an_indication(sentence: Sentence) -> bool:
-    plain = folded(sentence.text)
+    plain = sentence.folded
     diseases = [name for name in sentence.names if name.family == DISEASE]
     return any(_INDICATION_BEFORE.search(plain[: name.place.start]) for name in diseases)
 
 
 def _whole_passages(witnesses: Sequence[Sentence]) -> list[Sentence]:
-    return [Sentence(witness.passage.text) for witness in witnesses if witness.passage]
+    return [witness.whole or witness for witness in witnesses if witness.passage]
 
 
 def _passages_of(witnesses: Sequence[Sentence]) -> str:
-    return folded(" ".join(sentence.text for sentence in _whole_passages(witnesses)))
+    return " ".join(passage.folded for passage in _whole_passages(witnesses))
+
+
+def _has_han(witnesses: Sequence[Sentence]) -> bool:
+    return any(passage.has_han for passage in _whole_passages(witnesses))

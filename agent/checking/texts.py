@@ -1,5 +1,6 @@
 """A passage, a question or an answer, read into sentences with their quantities and names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +8,10 @@ from functools import cached_property
 from agent.checking.names import Name, names_in
 from agent.checking.quantities.quantity import Quantity
 from agent.checking.quantities.reading import read_quantities
-from agent.checking.sentences import sentence_stretches
+from agent.checking.sentences import folded, sentence_stretches
 from agent.result import Citation, Quote
 from knowledge.words import terms
+from tcrag_core.text.language import HAN
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,15 @@ class Sentence:
     text: str
     previous: "Sentence | None" = None  # This comes before it in the same text.
     passage: Citation | None = None
+    whole: "Sentence | None" = None  # This is all of its passage, which is thus read only once.
+
+    @cached_property
+    def folded(self) -> str:
+        return folded(self.text)
+
+    @cached_property
+    def has_han(self) -> bool:
+        return bool(re.search(f"[{HAN}]", self.folded))
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -50,10 +61,11 @@ class Sentence:
 
 
 def sentences_of(text: str, passage: Citation | None = None) -> list[Sentence]:
+    whole = Sentence(passage.text, passage=passage) if passage else None
     sentences: list[Sentence] = []
     for stretch in sentence_stretches(text):
         previous = sentences[-1] if sentences else None
-        sentences.append(Sentence(stretch.of(text), previous, passage))
+        sentences.append(Sentence(stretch.of(text), previous, passage, whole))
     return sentences
 
 

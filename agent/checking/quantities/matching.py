@@ -179,7 +179,7 @@ def _drugs_can_be_told_apart(claim: Figure, source: Figure) -> bool:
     """An unlisted name in the other language may be the same drug."""
     for names, other in ((claim.sentence.names, source), (source.sentence.names, claim)):
         for name in names:
-            if name.family == DRUG and not name.could_stand_in(other.sentence.text):
+            if name.family == DRUG and not name.could_stand_in(has_han=other.sentence.has_han):
                 return False
     return True
 
