@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from data_prep.readers.document import Record, Unreadable
 from data_prep.readers.fields import ALIASES, TITLE, as_text, filled_parts, find_name, key_of
+from data_prep.readers.formats.table_header import is_unnamed
 from data_prep.readers.reading import holds_records, read_records
 from data_prep.readers.shapes import split_aliases
 from tcrag_core.output.progress import warn
@@ -46,7 +47,6 @@ _FACTS = {
     "rate": "治愈率",
     "money": "费用",
 }
-_UNNAMED = re.compile(r"column \d+")
 _PANDAS_INDEX = "column 1"  # pandas saves its row numbers in a first column that has no name.
 
 GraphRow = list[Any]
@@ -70,7 +70,7 @@ def parse_graph(path: Path) -> Iterator[GraphRow]:
     columns = tuple(first.fields)
     if len(columns) == 3 and _parser(columns) is None:
         warn(f"{path} has no known header: its columns are read as head, relation and tail")
-        if not _UNNAMED.fullmatch(columns[0]):  # The row that was taken for a header is an edge.
+        if not is_unnamed(columns[0]):  # The row that was taken for a header is an edge.
             yield ["edge", *columns, "row 1"]
         for record in chain([first], records):
             yield from _edge(record, *columns)
@@ -180,7 +180,7 @@ def _node(record: Record, roles: _NodeColumns) -> Iterator[GraphRow]:
     if not name:
         yield ["left out", "row with no name"]
         return
-    if any(_UNNAMED.fullmatch(column) for column in cells):  # All its cells are out of place.
+    if any(is_unnamed(column) for column in cells):  # All its cells are out of place.
         yield ["left out", "row that spills past its header"]
         return
 

@@ -11,6 +11,7 @@ from agent import Check, Verifier
 from agent.checking.verifier import require_checkable
 from agent.prompt.forms import require_form
 from agent.result import Form
+from data_prep.readers.formats.table_header import is_unnamed
 from data_prep.readers.reading import read_records
 from inference.engine import Engine
 from tcrag_core.errors import TcragError
@@ -18,7 +19,6 @@ from tcrag_core.output.progress import Progress
 from tcrag_core.system.tasks import for_each
 
 _NEEDED = ("question", "answer", "passages")
-_UNNAMED_COLUMN = re.compile(r"column \d+")  # The table reader calls a cell with no heading so.
 _LIST_AS_TEXT = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
 
 
@@ -97,7 +97,7 @@ def _given_answer(record: dict[str, Any]) -> GivenAnswer:
 def _require_no_spilled_cell(fields: dict[str, Any]) -> None:
     """An unquoted comma pushes the rest of an answer past the last heading, unchecked."""
     for name, value in reversed(fields.items()):
-        if not _UNNAMED_COLUMN.fullmatch(name):
+        if not is_unnamed(name):
             return
         if value:
             raise TcragError(f"Its {name} has no heading. Put quotes around a text with a comma.")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from data_prep.readers.fields import is_known_key, is_quantity
 
+_UNNAMED = re.compile(r"column \d+")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
@@ -42,6 +43,11 @@ def find_header(rows: list[list[str]]) -> Header:
     if "" in row[1:] and _repeats(below) and not _is_data(below):
         return Header(_stacked(row, below), index + 2)
     return Header(row, index + 1)
+
+
+def is_unnamed(column: str) -> bool:
+    """Whether the reader named this column by its number, since it has no heading."""
+    return _UNNAMED.fullmatch(column) is not None
 
 
 def distinct_names(header: list[str]) -> list[str]:
