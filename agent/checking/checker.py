@@ -155,8 +155,14 @@ def _claims(
             ruling = replace(ruling, opponents=())
             notices = (text("sources_disagree"),)
         claims.append(_claim(sentence, comparison, ruling, case, text))
+    return _held_to_the_question(claims, case, rulings, text), notices
 
-    # True sentences about something else are no answer.
+
+def _held_to_the_question(
+    judged: Sequence[Claim], case: Case, rulings: Rulings, text: Templates
+) -> tuple[Claim, ...]:
+    """True sentences about something else are no answer."""
+    claims = list(judged)
     pertinence = rulings.pertinence
     suitable = {comparison.suits_the_patient for comparison in case.comparisons} - {None}
     is_unasked = only_greets(" ".join(sentence.text for sentence in case.question))
@@ -176,7 +182,7 @@ def _claims(
     if worst >= RISK_LIMIT and witnesses and is_off_topic(witnesses, case.question):
         for index in standing:
             claims[index] = Claim(claims[index].text, "not_found", worst, text("off_topic"))
-    return tuple(claims), notices
+    return tuple(claims)
 
 
 def _claim(
