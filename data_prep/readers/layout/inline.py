@@ -1,0 +1,103 @@
+"""Write styled runs as plain text that says what the page shows."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from data_prep.readers.layout.blocks import CheckBox, Note, Shift, Text, TextRun
+from data_prep.readers.layout.fonts import as_shown
+
+_RAISED = str.maketrans("0123456789+-−–()®™°*†‡§¶′'", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾®™°*†‡§¶′'")
+_LOWERED_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SPACES = re.compile(r"[^\S\n]+")
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
+
+
+def plain(text: str) -> Text:
+    return [TextRun(text)]
+
+
+def render(text: Text) -> str:
+    """The text without what is hidden. Its notes leave only their marks."""
+    written = ""
+    for struck, pieces in groupby(filter(_is_shown, text), key=_is_struck):
+        stretch = _with_shifts(list(pieces), before=written[-1:])
+        written += _enclosed(stretch, "~~", "~~") if struck else stretch
+    lines = (_SPACES.sub(" ", line).strip() for line in written.split("\n"))
+    return "\n".join(line for line in lines if line)
+
+
+def render_line(text: Text) -> str:
+    return render(text).replace("\n", " ")
+
+
+def notes_in(text: Text) -> Iterator[Note]:
+    return (piece for piece in text if isinstance(piece, Note))
+
+
+def render_note(note: Note) -> str:
+    return f"[{note.mark}] {render_line(note.text)}" if note.mark else render(note.text)
+
+
+def has_hidden_text(text: Text) -> bool:
+    return any(isinstance(run, TextRun) and run.hidden and run.text.strip() for run in text)
+
+
+def is_bold(text: Text) -> bool:
+    runs = [run for run in text if isinstance(run, TextRun) and run.text.strip()]
+    return bool(runs) and all(run.bold for run in runs)
+
+
+def raised(text: str) -> str:
+    """10<sup>9</sup> must not become 109."""
+    exact = all(ord(character) in _RAISED for character in text)
+    return text.translate(_RAISED) if exact else f"^({text})"
+
+
+def _is_shown(piece: TextRun | CheckBox | Note) -> bool:
+    return not isinstance(piece, TextRun) or (bool(piece.text) and not piece.hidden)
+
+
+def _is_struck(piece: TextRun | CheckBox | Note) -> bool:
+    return isinstance(piece, TextRun) and piece.struck
+
+
+def _shift_of(piece: TextRun | CheckBox | Note) -> Shift:
+    return piece.shift if isinstance(piece, TextRun) else ""
+
+
+def _with_shifts(text: Text, before: str) -> str:
+    stretches = []
+    for shift, pieces in groupby(text, key=_shift_of):
+        stretch = "".join(map(_characters, pieces))
+        core = stretch.strip()
+        if shift and core:
+            stretch = stretch.replace(core, _shifted(core, shift, before))
+        stretches.append(stretch)
+        before = stretch[-1:]
+    return "".join(stretches)
+
+
+def _shifted(text: str, shift: Shift, before: str) -> str:
+    if shift == "raised":
+        is_ordinal = before.isdigit() and text in _ORDINAL_ENDINGS
+        return text if is_ordinal else raised(text)
+    # B12 and PaO2 are searched for in that spelling. Only after a digit would it change a number.
+    return text.translate(_LOWERED_DIGITS) if before.isdigit() else text
+
+
+def _characters(piece: TextRun | CheckBox | Note) -> str:
+    if isinstance(piece, CheckBox):
+        return "☑ " if piece.ticked else "☐ "
+    if isinstance(piece, Note):
+        return f"[{piece.mark}]"
+    return as_shown(piece.text, piece.font)
+
+
+def _enclosed(text: str, opening: str, closing: str) -> str:
+    """Enclose each line by itself, since a chunk may hold only one of them."""
+    lines = []
+    for line in text.split("\n"):
+        core = line.strip()
+        lines.append(line.replace(core, opening + core + closing) if core else line)
+    return "\n".join(lines)
