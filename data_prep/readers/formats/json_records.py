@@ -24,6 +24,7 @@ from data_prep.readers.formats.json_stream import (
 
 _BOOKKEEPING = {"v", "version", "count", "total", "page", "status", "meta", "metadata", "schema"}
 _MAX_SHARED = 300  # A wrapper's field of up to this many characters is copied into each record.
+_OPENING_LINES = 5
 # Numbers stay as written: a dose of 0.50 is not turned into 0.5.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 
@@ -50,6 +51,21 @@ def json_records(path: Path) -> Iterator[Record]:
         yield from _whole_or_line_records(path)
     except TooLarge as error:
         raise TooLarge(path, why_whole + error.cause) from None
+
+
+def holds_json_lines(path: Path) -> bool:
+    """Whether a text file holds an object a line: most of its first lines do, if one is broken."""
+    lines = (line for line in read_lines(path) if line.strip())
+    opening = list(islice(lines, _OPENING_LINES))
+    objects = sum(map(_is_object, opening))
+    return 2 * objects > len(opening)
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(_DECODER.decode(line), dict)
+    except (json.JSONDecodeError, RecursionError):
+        return False
 
 
 def _require_arrays_of_records(path: Path, outline: Outline) -> None:
