@@ -1,4 +1,4 @@
-"""The staged rows of a graph, as `data_prep.readers.graph_rows` yields them, with named fields."""
+"""The staged rows of a graph, as `data_prep.readers.graphs.rows` lists them, with named fields."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar

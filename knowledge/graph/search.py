@@ -1,5 +1,6 @@
 """Graph search: reasoning chains between a query's entities, and the community around each."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations, pairwise, product
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.readers.document import stable_id
+from data_prep.readers.graphs.negation import is_negative
 from knowledge.entities.linker import Linker, Recogniser, longest_first
 from knowledge.graph.paths import HUB_DEGREE, best_paths
 from knowledge.graph.store import Graph, Links, is_incoming
@@ -21,6 +23,7 @@ _MAX_RELATIONS = 24  # in one entity's community
 _NEIGHBOURS_CONSIDERED = 10 * HUB_DEGREE
 _NEIGHBOURS_SHOWN = 12
 _CARD_CHARACTERS = 600
+_SENTENCE_END = re.compile(r"[。！？\n]|[.!?] ")
 
 
 class GraphSearch(BlockingTool):
@@ -61,7 +64,7 @@ class GraphSearch(BlockingTool):
             edges = []
             for here, there in pairwise(path.entities):
                 links = graph.links(here)
-                for position in _positions_of(there, links)[:relations_a_step]:
+                for position in self._shown_positions(links, there, relations_a_step):
                     relation = int(links.relations[position])
                     statement = self._statement(graph.name(here), relation, graph.name(there))
                     statements.append(statement)
@@ -73,6 +76,15 @@ class GraphSearch(BlockingTool):
                 score=0.2 + 0.4 * path.weight,
             )
 
+    def _shown_positions(self, links: Links, neighbour: int, limit: int) -> list[int]:
+        """The first edges to a neighbour, and every negative one: a warning is never cut off."""
+        positions = _positions_of(neighbour, links)
+        shown = list(positions[:limit])
+        for position in positions[limit:]:
+            if is_negative(self._graph.relation(int(links.relations[position]))):
+                shown.append(position)
+        return shown
+
     def _community(self, entity: int, score: float) -> Iterator[Passage]:
         """The entity's card, then a passage for each relation that it has, commonest first."""
         graph = self._graph
@@ -81,7 +93,7 @@ class GraphSearch(BlockingTool):
         if card:
             kind = graph.kind(entity)
             title = f"{name} ({kind})" if kind else name
-            text = f"{title}\n{card.text[:_CARD_CHARACTERS]}"
+            text = f"{title}\n{_shortened(card.text)}"
             yield _passage(text=text, route=name, origin=card.origin, score=score)
 
         links = graph.links(entity)
@@ -132,6 +144,15 @@ def _positions_of(neighbour: int, links: Links) -> range:
     bounds = np.array([neighbour, neighbour + 1], np.int32)
     first, end = links.neighbours.searchsorted(bounds)
     return range(first, end)
+
+
+def _shortened(card: str) -> str:
+    """Cut a long card after a whole sentence, since half of one may lack its unit or its `not`."""
+    if len(card) <= _CARD_CHARACTERS:
+        return card
+    ends = [end.end() for end in _SENTENCE_END.finditer(card, 0, _CARD_CHARACTERS)]
+    cut = ends[-1] if ends else _CARD_CHARACTERS
+    return f"{card[:cut].rstrip()} …"
 
 
 def _passage(*, text: str, route: str, origin: str, score: float) -> Passage:

@@ -7,6 +7,7 @@ from sys import intern
 
 from data_prep.readers.document import Document, make_document
 from data_prep.readers.graph_rows import parse_graph
+from data_prep.readers.graphs.negation import is_negative
 from data_prep.readers.reading import Reader
 from tcrag_core.text.language import is_chinese
 
@@ -19,7 +20,19 @@ _VERB_PHRASES = {
     "participates": "participates in",
     "localizes": "localizes to",
     "presents": "presents with",
+    "associated with": "is associated with",
+    "linked to": "is linked to",
+    "phenotype present": "presents with",
+    "phenotype absent": "does not present with",
+    "expression present": "is expressed in",
+    "expression absent": "is not expressed in",
+    "parent-child": "is a parent or a child of",
+    "ppi": "interacts with",
 }
+# These Chinese relations are verbs. The others are nouns, as in 痛风的症状.
+_CHINESE_VERBS = ("禁用", "慎用", "忌用", "首选", "宜吃", "忌吃")
+
+_Key = tuple[Path, str]
 
 
 @dataclass
@@ -27,6 +40,7 @@ class _Entity:
     path: Path
     place: str
     name: str
+    is_declared: bool = False  # A row describes it. Otherwise it is only the head of some edges.
     # A dict of None is a set that keeps its order.
     facts: dict[tuple[str, str], None] = field(default_factory=dict)  # (label, text)
     links: dict[str, dict[str, None]] = field(default_factory=dict)  # the tails, by relation
@@ -35,43 +49,69 @@ class _Entity:
         self.links.setdefault(intern(relation), {})[intern(tail)] = None
 
 
+class _Graph:
+    """Entities by their folder, and their id or else their name. Two folders may both have a 1."""
+
+    def __init__(self) -> None:
+        self.entities: dict[_Key, _Entity] = {}
+        self.labels: dict[str, str] = {}  # the relation that each abbreviation stands for
+        self._nodes: dict[str, list[_Entity]] = {}  # those that each id stands for in any folder
+
+    def read(self, path: Path) -> None:
+        folder = path.parent
+        for row in parse_graph(path):
+            match row:
+                case ["node", identity, name, _, aliases, facts, place]:
+                    entity = self._entity(folder, identity or name, path, place)
+                    if not entity.is_declared:
+                        entity.is_declared = True
+                        self._nodes.setdefault(identity or name, []).append(entity)
+                    entity.name = name
+                    for label, text in facts:
+                        entity.facts[label, text] = None
+                    for alias in aliases:
+                        entity.link("别名" if is_chinese(name) else "other names", alias)
+                case ["edge", head, relation, tail, place]:
+                    self._entity(folder, head, path, place).link(relation, tail)
+                case ["label", abbreviation, relation]:
+                    self.labels[abbreviation] = relation
+
+    def name(self, folder: Path, reference: str) -> str:
+        """The name of this folder's node, or else of the only node anywhere that has this id."""
+        entity = self.entities.get((folder, reference))
+        if entity and entity.is_declared:
+            return entity.name
+        names = {node.name for node in self._nodes.get(reference, [])}
+        return names.pop() if len(names) == 1 else reference
+
+    def _entity(self, folder: Path, reference: str, path: Path, place: str) -> _Entity:
+        return self.entities.setdefault((folder, reference), _Entity(path, place, reference))
+
+
 def graph_documents(files: Sequence[Path], reader: Reader) -> Iterator[Document]:
     """The files are read together, since one may name the ids and relations of another."""
-    entities: dict[str, _Entity] = {}
-    labels: dict[str, str] = {}
+    graph = _Graph()
     for path in files:
         with reader.attempt(path):
-            for row in parse_graph(path):
-                match row:
-                    case ["node", identity, name, _, aliases, facts, place]:
-                        entity = entities.setdefault(identity or name, _Entity(path, place, name))
-                        entity.name = name
-                        for label, text in facts:
-                            entity.facts[label, text] = None
-                        for alias in aliases:
-                            entity.link("别名" if is_chinese(name) else "other names", alias)
-                    case ["edge", head, relation, tail, place]:
-                        entity = entities.setdefault(head, _Entity(path, place, head))
-                        entity.link(relation, tail)
-                    case ["label", abbreviation, relation]:
-                        labels[abbreviation] = relation
-    for entity in entities.values():
-        sentences = list(_sentences(entity, entities, labels))
+            graph.read(path)
+    for key, entity in graph.entities.items():
+        sentences = list(_sentences(graph, key))
         if sentences:
             separator = "" if is_chinese(sentences[0]) else " "
             yield make_document(entity.path, "", separator.join(sentences), entity.place)
 
 
-def _sentences(
-    entity: _Entity, entities: dict[str, _Entity], labels: dict[str, str]
-) -> Iterator[str]:
+def _sentences(graph: _Graph, key: _Key) -> Iterator[str]:
+    folder, reference = key
+    entity = graph.entities[key]
+    name = graph.name(folder, reference)
     for label, text in entity.facts:
-        yield _fact_sentence(entity.name, label, text)
+        yield _fact_sentence(name, label, text)
     for relation, tails in entity.links.items():
-        label = labels.get(relation, relation)
-        names = [entities[tail].name if tail in entities else tail for tail in tails]
+        label = graph.labels.get(relation, relation)
+        names = [graph.name(folder, tail) for tail in tails]
         for start in range(0, len(names), _ITEMS_PER_SENTENCE):
-            yield _link_sentence(entity.name, label, names[start : start + _ITEMS_PER_SENTENCE])
+            yield _link_sentence(name, label, names[start : start + _ITEMS_PER_SENTENCE])
 
 
 def _fact_sentence(name: str, label: str, text: str) -> str:
@@ -85,11 +125,17 @@ def _fact_sentence(name: str, label: str, text: str) -> str:
 
 def _link_sentence(head: str, relation: str, tails: Sequence[str]) -> str:
     if is_chinese(relation) or is_chinese(head):
+        if relation in _CHINESE_VERBS:
+            return f"{head}{relation}{'、'.join(tails)}。"
         verb = "包括" if len(tails) > 1 else "是"
         return f"{head}的{relation}{verb}{'、'.join(tails)}。"
     words = relation.replace("_", " ").strip() or "is linked to"
+    if words.lower() in _VERB_PHRASES:
+        return f"{head} {_VERB_PHRASES[words.lower()]} {_listed(tails)}."
     if _reads_as_verb(words):
-        return f"{head} {_VERB_PHRASES.get(words, words)} {_listed(tails)}."
+        return f"{head} {words} {_listed(tails)}."
+    if is_negative(words):  # "Has the symptom absent fever" would read as if it had a fever.
+        return f"{head}, {words}: {_listed(tails)}."
     return f"{head} has the {words} {_listed(tails)}."
 
 
