@@ -42,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         argv = sys.argv[1:]
     args = _parse(list(argv))
     # `--help` has exited by this point, and so does not wait for these imports.
+    from data_prep.readers.notices import printing_once
     from tcrag_core.errors import TcragError
     from tcrag_core.output.progress import say
 
@@ -50,7 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Unwind on SIGTERM as on Ctrl-C, so that workers are stopped and partial files removed.
     previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args.run(args)
+        with printing_once():
+            args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left, as in `tcrag read ... | head`. Python flushes standard output once

@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from configs.schema import Columns
+from data_prep.readers.archives import files_in, is_archive, member_at
 from data_prep.readers.document import Document, Record, Unreadable
 from data_prep.readers.files import MAX_WHOLE_FILE_BYTES, file_type, read_blocks
-from data_prep.readers.formats import BY_SUFFIX
+from data_prep.readers.formats import BY_SUFFIX, format_of
+from data_prep.readers.formats.unsupported import why_unsupported
+from data_prep.readers.notices import Notices, keeping
 from data_prep.readers.shapes import record_documents
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import track, warn
@@ -19,31 +22,42 @@ _MAX_WARNINGS = 50
 
 
 def holds_records(path: Path) -> bool:
-    file_format = BY_SUFFIX.get(file_type(path))
-    return file_format is not None and file_format.holds_records
+    return file_type(path) in BY_SUFFIX and format_of(path).holds_records
 
 
 def require_readable(path: Path) -> None:
+    if is_archive(path):
+        files_in(path)  # This raises the cause for which `find_files` could not open it.
+        raise Unreadable(path, "it is an archive. Name a file in it, such as notes.zip/notes.csv")
     if file_type(path) not in BY_SUFFIX:
-        raise Unreadable(path, f"not a supported type ({' '.join(BY_SUFFIX)})")
-    if not path.is_file() or not os.access(path, os.R_OK):
+        raise Unreadable(path, why_unsupported(path, BY_SUFFIX))
+    member = member_at(path)
+    if member and member.obstacle:
+        raise Unreadable(path, member.obstacle)
+    if not member and not (path.is_file() and os.access(path, os.R_OK)):
         raise Unreadable(path, "not a regular file that this user may read")
     if any("\ud800" <= character <= "\udfff" for character in str(path)):
         raise Unreadable(path, "its name is not valid UTF-8. Rename it")
 
 
 def file_stamp(path: Path) -> tuple[int, int]:
-    """A readable file's size and time. While they hold, it need not be opened again."""
+    """A readable file's size and time. While they hold, it need not be opened again.
+
+    A member has its checksum in place of a time, so it is the same in a newer archive.
+    """
     require_readable(path)
+    member = member_at(path)
+    if member:
+        return member.info.file_size, member.info.CRC
     status = path.stat()
     return status.st_size, status.st_mtime_ns
 
 
 def content_digest(path: Path) -> str:
-    """The file's SHA-256. A file that is too large to read is not hashed, and gets its stamp."""
+    """The file's SHA-256. A member, or a file that is too large to read, gets its stamp instead."""
     size, _ = file_stamp(path)
     too_large = size > MAX_WHOLE_FILE_BYTES and not _may_be_streamed(path)
-    return stamp_digest(path) if too_large else file_digest(path)
+    return stamp_digest(path) if too_large or member_at(path) else file_digest(path)
 
 
 def stamp_digest(path: Path) -> str:
@@ -53,7 +67,7 @@ def stamp_digest(path: Path) -> str:
 
 def _may_be_streamed(path: Path) -> bool:
     if file_type(path) != ".json":
-        return BY_SUFFIX[file_type(path)].streamed
+        return format_of(path).streamed
     try:
         next(read_blocks(path, 4096), "")
     except Unreadable:
@@ -98,7 +112,7 @@ def read_documents(
 
 def _content(path: Path) -> Iterator[Document | Record]:
     require_readable(path)
-    yield from BY_SUFFIX[file_type(path)].content(path)
+    yield from format_of(path).content(path)
 
 
 class Reader:
@@ -107,15 +121,19 @@ class Reader:
     def __init__(self, columns: Columns | None = None) -> None:
         self._columns = columns
         self.unreadable: dict[str, str] = {}
+        self.notices: Notices = {}
 
     @contextmanager
     def attempt(self, path: Path) -> Iterator[None]:
         try:
-            yield
+            with keeping(self.notices):
+                yield
         except Unreadable as error:
             self.unreadable[well_formed(str(path))] = error.cause
             if len(self.unreadable) <= _MAX_WARNINGS:
                 warn(str(error))
+            elif len(self.unreadable) == _MAX_WARNINGS + 1:
+                warn("further unreadable files are counted, but not named here")
 
     def documents(self, files: Iterable[Path]) -> Iterator[Document]:
         for path in files:

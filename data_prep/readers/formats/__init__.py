@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
-from data_prep.readers.document import Document, Record
-from data_prep.readers.files import reading
+from data_prep.readers.document import Document, Record, Unreadable
+from data_prep.readers.files import file_type, reading
+from data_prep.readers.formats.json_records import holds_json_lines
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,17 @@ FORMATS = (
     ),
     Format("tables:workbook_records", (".xlsx",), holds_records=True),
     Format("tables:parquet_records", (".parquet",), holds_records=True, streamed=True),
-    Format("xml_records:xml_content", (".xml",), holds_records=True),
+    Format("xml_records:xml_content", (".xml", ".nxml"), holds_records=True),
 )
 BY_SUFFIX = by_suffix(FORMATS)
+
+
+def format_of(path: Path) -> Format:
+    """A file's format goes by its suffix, except that JSON Lines are often published as .txt."""
+    file_format = BY_SUFFIX[file_type(path)]
+    if file_format is not BY_SUFFIX[".txt"]:
+        return file_format
+    try:
+        return BY_SUFFIX[".jsonl"] if holds_json_lines(path) else file_format
+    except Unreadable:  # The parser of text names the cause, or can read it whole after all.
+        return file_format

@@ -1,0 +1,124 @@
+"""The encoding of a text, from one call of chardet.
+
+ASCII reads the same in all the encodings that have it, and drowns the evidence. So the library is
+shown the bytes beyond ASCII, wherever they first appear. Its answer is then decoded strictly.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import chardet
+
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_WEAK_CONFIDENCE = 0.1  # A sentence of Chinese gets about 0.25, and a word or two under 0.05.
+_PIECE_BYTES = 4096
+_SAMPLE_BYTES = 4096
+_MAX_RUNS = 500
+_CONTEXT_BYTES = 8
+_BEYOND_ASCII = bytes(range(0x80, 0x100))
+# In GB18030 and Big5, the second byte of a character may be an ASCII letter or digit.
+_RUN = re.compile(rb"[\x80-\xff]+(?:[0-~][\x80-\xff]+)*[0-~]?")
+
+# The library scores pairs of letters, and has next to nothing to go by in a few signs or one word.
+# So it is not offered an encoding in which the sample would be nonsense.
+# Left to itself, it reads UTF-8 with one damaged byte as Windows-1252 or GBK, and GBK's μ as Big5.
+_ONLY_UTF8 = re.compile(
+    rb"\A[\0-\x7f]*[\xe4-\xe9][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Chinese comes first, or
+    rb"|[\0-\x39](?:\xc2[\xb0-\xb2\xb5]|\xce\xbc|\xe2[\x80-\x89][\x80-\xbf])[\0-\x7f]"  # µ or ≥ is alone.
+)
+_NOT_WESTERN = re.compile(
+    rb"[\xc2\xc3\xce][\x80-\xbf]|[\xe2-\xef][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Ã© and â‰¥
+    rb"|[\xa1\xa6][\xa1-\xfe]|([\xa1-\xfe])(?!\1)[\xa1-\xfe]{3}"  # ¦Ì and ºÁ¿Ë
+)
+_NOT_BIG5 = re.compile(  # It is all in the part of GBK that holds everyday characters.
+    rb"\A(?:[\0-\x7f]|[\xa1\xa3\xa6\xb0-\xf7][\xa1-\xfe])*\Z"
+)
+
+
+class Guess(NamedTuple):
+    encoding: str | None  # None if the bytes are not text
+    sample: bytes
+    is_weak: bool  # The sample is too small or too odd to rule out the other encodings.
+
+
+def guess_encoding(blocks: Iterable[bytes], western: str = "cp1252") -> Guess:
+    """`western` is the code page of Western text that is not Unicode."""
+    sample = _sample(_pieces(blocks))
+    candidates = _candidates(sample, western)
+    found = chardet.detect(
+        sample,
+        include_encodings=candidates,
+        no_match_encoding=candidates[0],
+        compat_names=False,
+    )
+    encoding = found["encoding"]
+    is_unicode = encoding in ("utf-8", *_WIDE)
+    is_weak = not is_unicode and found["confidence"] <= _WEAK_CONFIDENCE
+    return Guess(encoding, sample, is_weak)
+
+
+def _candidates(sample: bytes, western: str) -> tuple[str, ...]:
+    """The encodings that the library may choose from. It names the first if none fits well."""
+    if _is_wide(sample):
+        return ("utf-8", *_WIDE)
+    if _ONLY_UTF8.search(sample):
+        return ("utf-8",)
+    candidates = [western, "gb18030", "big5", "utf-8"]
+    if _NOT_WESTERN.search(sample):
+        candidates.remove(western)
+    if _NOT_BIG5.search(sample):
+        candidates.remove("big5")
+    return tuple(candidates)
+
+
+def _is_wide(opening: bytes) -> bool:
+    return b"\0" in opening or opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def _pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    for block in blocks:
+        for start in range(0, len(block), _PIECE_BYTES):
+            yield block[start : start + _PIECE_BYTES]
+
+
+def _sample(pieces: Iterator[bytes]) -> bytes:
+    """The opening of UTF-16 or UTF-32, and otherwise the first distinct runs beyond ASCII."""
+    opening = next(pieces, b"")
+    if _is_wide(opening):
+        return opening
+    excerpts: dict[bytes, bytes] = {}
+    size = 0
+    for run, excerpt in islice(_runs(chain([opening], pieces)), _MAX_RUNS):
+        if run not in excerpts:
+            excerpts[run] = excerpt
+            size += len(excerpt)
+        if size >= _SAMPLE_BYTES:
+            break
+    # The library would take an opening such as the BM of `BMI ≥ 30` for the mark of a picture.
+    return b"".join(b"\n" + excerpt for excerpt in excerpts.values())
+
+
+def _runs(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Each run of bytes beyond ASCII: alone, and with a little of the ASCII around it."""
+    unfinished = b""  # This is the run that the last piece ended in.
+    for piece in pieces:
+        data = unfinished + piece
+        unfinished = b""
+        if data.isascii():
+            continue
+        for run in _RUN.finditer(data):
+            if run.end() == len(data) and len(run[0]) < _SAMPLE_BYTES:
+                unfinished = _excerpt(data, run)
+            else:
+                yield run[0], _excerpt(data, run)
+    for run in _RUN.finditer(unfinished):
+        yield run[0], _excerpt(unfinished, run)
+
+
+def _excerpt(data: bytes, run: re.Match[bytes]) -> bytes:
+    before = data[max(0, run.start() - _CONTEXT_BYTES) : run.start()]
+    after = data[run.end() : run.end() + _CONTEXT_BYTES]
+    return before.translate(None, _BEYOND_ASCII) + run[0] + after.translate(None, _BEYOND_ASCII)
