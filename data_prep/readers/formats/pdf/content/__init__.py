@@ -1,0 +1,1 @@
+"""What is on a page: characters, drawings, annotations and pictures."""

@@ -1,0 +1,115 @@
+"""Lay out one sheet as paragraphs and tables, in reading order."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from data_prep.readers.formats.pdf.sheet import Box, Sheet, around
+from data_prep.readers.formats.pdf.tables.finding import ruled_tables, with_aligned_tables
+from data_prep.readers.formats.pdf.tables.grid import PlacedTable
+from data_prep.readers.formats.pdf.tables.rules import Ruling, ruling_of, upright_rules
+from data_prep.readers.formats.pdf.tables.wording import CAPTION
+from data_prep.readers.formats.pdf.text.columns import Item, regions
+from data_prep.readers.formats.pdf.text.paragraphs import PlacedParagraph, paragraphs_of
+from data_prep.readers.formats.pdf.text.runs import add_line
+from data_prep.readers.formats.pdf.text.spans import Span, SpanIndex, lines_of, spans_of
+
+Placed = PlacedParagraph | PlacedTable
+
+
+@dataclass
+class SpannedSheet:
+    sheet: Sheet
+    upright: list[Box]
+    spans: list[Span]
+
+
+def spanned(sheet: Sheet) -> SpannedSheet:
+    upright = upright_rules(sheet.rules)
+    return SpannedSheet(sheet, upright, spans_of(sheet.words, upright))
+
+
+def lay_out(source: SpannedSheet) -> list[Placed]:
+    index = SpanIndex(source.spans)
+    ruling = ruling_of(source.sheet.rules, source.upright, source.sheet.shades, index)
+    items: list[Item] = [*ruled_tables(index, ruling)]
+    items += [span for span in source.spans if span not in index.taken]
+    placed: list[Placed] = []
+    for region in regions(items):
+        column = _with_captions(_lay_out_column(region, ruling))
+        if placed and column and runs_on(placed[-1], column[0]):
+            _absorb(placed[-1], column.pop(0))
+        placed += column
+    return placed
+
+
+def runs_on(earlier: Placed, later: Placed) -> bool:
+    """Whether a sentence that a column or page breaks off goes on at the top of the next."""
+    if not isinstance(earlier, PlacedParagraph) or not isinstance(later, PlacedParagraph):
+        return False
+    is_alike = abs(earlier.size - later.size) < 0.1 * later.size
+    is_same_source = earlier.from_ocr == later.from_ocr
+    return earlier.is_open and later.may_go_on and is_alike and is_same_source
+
+
+def _absorb(earlier: Placed, later: Placed) -> None:
+    assert isinstance(earlier, PlacedParagraph) and isinstance(later, PlacedParagraph)
+    add_line(earlier.runs, later.runs)
+    earlier.is_open = later.is_open
+
+
+def _lay_out_column(region: list[Item], ruling: Ruling) -> list[Placed]:
+    spans = [item for item in region if isinstance(item, Span)]
+    column = around(item.box for item in spans or region)
+    placed: list[Placed] = []
+    in_order = sorted(region, key=lambda item: item.box.y)
+    for is_text, items in groupby(in_order, key=lambda item: isinstance(item, Span)):
+        if not is_text:
+            placed += [item for item in items if isinstance(item, PlacedTable)]
+            continue
+        lines = lines_of(item for item in items if isinstance(item, Span))
+        waiting = []
+        for part in with_aligned_tables(lines, ruling):
+            if isinstance(part, PlacedTable):
+                placed += [*paragraphs_of(waiting, column), part]
+                waiting = []
+            else:
+                waiting.append(part)
+        placed += paragraphs_of(waiting, column)
+    return placed
+
+
+def _with_captions(placed: list[Placed]) -> list[Placed]:
+    """Move each caption into its table. One that stands above is taken before one below."""
+    kept: list[Placed] = []
+    for item in placed:
+        if isinstance(item, PlacedTable):
+            # A caption may have its number on one line and its title on the next.
+            for count in (1, 2):
+                lines = [each for each in kept[-count:] if isinstance(each, PlacedParagraph)]
+                is_brief = count == 1 or (len(lines) == 2 and len(lines[1].text) < 200)
+                if len(lines) == count and is_brief and _is_caption(lines[0], item, 3 + 3 * count):
+                    for line in lines:
+                        add_line(item.caption, line.runs)
+                    del kept[-count:]
+                    break
+        kept.append(item)
+
+    with_lower_captions: list[Placed] = []
+    for item in kept:
+        table = with_lower_captions[-1] if with_lower_captions else None
+        if (
+            isinstance(table, PlacedTable)
+            and isinstance(item, PlacedParagraph)
+            and not table.caption
+            and _is_caption(item, table, reach=2)
+        ):
+            table.caption = item.runs
+        else:
+            with_lower_captions.append(item)
+    return with_lower_captions
+
+
+def _is_caption(paragraph: PlacedParagraph, table: PlacedTable, reach: float) -> bool:
+    gap = max(table.box.top - paragraph.box.bottom, paragraph.box.top - table.box.bottom)
+    is_near = gap < reach * paragraph.size
+    return is_near and len(paragraph.text) < 400 and CAPTION.match(paragraph.text) is not None

@@ -1,0 +1,1 @@
+"""From placed words and rules to a grid of cells."""

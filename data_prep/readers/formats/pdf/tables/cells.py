@@ -1,0 +1,145 @@
+"""Tell a wrapped line from a new cell, where no rule does."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+
+from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
+from data_prep.readers.formats.pdf.tables.wording import UNFINISHED, VALUE, has_open_bracket
+from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Span
+
+
+@dataclass(eq=False)
+class Stack:
+    """The lines of one cell, and the columns and rows that it takes."""
+
+    lines: list[Span]
+    first: int
+    last: int
+    top_row: int = 0
+    bottom_row: int = 0
+
+    @property
+    def top(self) -> float:
+        return self.lines[0].box.top
+
+    @property
+    def bottom(self) -> float:
+        return self.lines[-1].box.bottom
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
+class _Sign(Enum):
+    """What a line says about whether it goes on from the one above it in its column."""
+
+    APART = auto()  # Nothing is close above it.
+    VALUE = auto()  # It is a value under a finished value.
+    UNCLEAR = auto()
+    LIKELY = auto()  # It starts in lower case, or follows a full line of Chinese.
+    SURE = auto()
+
+
+@dataclass(frozen=True)
+class Spacing:
+    leading: float  # Lines that are further apart than this are not in one cell.
+    is_padded: bool  # Rows are further apart than the lines of a cell.
+
+
+def spacing_of(lines: list[list[Piece]], size: float) -> Spacing:
+    baselines: dict[int, list[float]] = {}
+    for piece in (piece for line in lines for piece in line):
+        baselines.setdefault(piece.first, []).append(piece.span.baseline)
+    pitches = [below - above for column in baselines.values() for above, below in pairwise(column)]
+    pitches = sorted(pitch for pitch in pitches if pitch > 0.8 * size)
+    if not pitches:
+        return Spacing(1.5 * size, is_padded=False)
+    tightest = pitches[0]
+    # Without padding, every distance is a whole number of lines.
+    uneven = sum(0.16 < pitch / tightest % 1 < 0.86 for pitch in pitches)
+    is_exact = not lines[0][0].span.words[0].from_ocr
+    if tightest < 1.6 * size and uneven > 0.2 * len(pitches) and is_exact:
+        return Spacing(1.14 * tightest, is_padded=True)
+    return Spacing(min(1.4 * tightest, 2.1 * size), is_padded=False)
+
+
+def stacks_of(lines: list[list[Piece]], columns: Columns, spacing: Spacing) -> list[Stack]:
+    stacks = []
+    latest: dict[int, Stack] = {}  # the lowest cell so far in each column
+    for line in lines:
+        signs = [_sign(latest.get(piece.first), piece, columns, spacing) for piece in line]
+        for piece, goes_on in zip(line, _going_on(line, signs, spacing), strict=True):
+            if goes_on:
+                stack = latest[piece.first]
+                stack.lines.append(piece.span)
+                stack.last = max(stack.last, piece.last)
+            else:
+                stack = Stack([piece.span], piece.first, piece.last)
+                stacks.append(stack)
+            latest.update(dict.fromkeys(range(piece.first, piece.last + 1), stack))
+    return stacks
+
+
+def _sign(above: Stack | None, piece: Piece, columns: Columns, spacing: Spacing) -> _Sign:
+    line = piece.span
+    if not above or above.first != piece.first:
+        return _Sign.APART
+    last = above.lines[-1]
+    if line.baseline - last.baseline > spacing.leading or line.bold != last.bold:
+        return _Sign.APART
+    so_far = "".join(each.text for each in above.lines[-3:])
+    if UNFINISHED.search(last.text) or has_open_bracket(so_far):
+        return _Sign.SURE
+    if VALUE.match(line.text) and VALUE.match(above.lines[0].text):
+        return _Sign.VALUE
+    if line.text[0] in "(（[":
+        return _Sign.LIKELY
+    if line.text[0].islower() and not above.lines[0].text[0].islower():
+        return _Sign.LIKELY
+    is_full = columns.extents[piece.first][1] - last.box.right < line.size
+    if is_full and CHINESE.search(last.text) and last.box.width > 5.5 * line.size:
+        return _Sign.LIKELY
+    return _Sign.UNCLEAR
+
+
+def _going_on(line: list[Piece], signs: list[_Sign], spacing: Spacing) -> list[bool]:
+    """Whether each piece of a line belongs to the cell above it."""
+    is_near = [sign is not _Sign.APART for sign in signs]
+    is_sure = [sign is _Sign.SURE for sign in signs]
+    has_label = line[0].first == 0
+
+    # 1. A value beside other text starts a row, and so does all that stands left of it.
+    if _Sign.VALUE in signs[1:] and not (spacing.is_padded and any(is_sure)):
+        value = signs.index(_Sign.VALUE, 1)
+        if not any(is_sure[:value]):
+            return [
+                sure or (position > value and sign is _Sign.LIKELY and not has_label)
+                for position, (sign, sure) in enumerate(zip(signs, is_sure, strict=True))
+            ]
+
+    # 2. Where rows are padded, the distance decides.
+    if spacing.is_padded:
+        return is_near
+
+    # 3. A new label starts a row.
+    starts = [sign in (_Sign.APART, _Sign.VALUE, _Sign.UNCLEAR) for sign in signs]
+    if has_label:
+        is_chinese_label = signs[0] is _Sign.LIKELY and CHINESE.match(line[0].span.text)
+        if starts[0] or (is_chinese_label and any(starts)):
+            return [False] * len(line)
+
+    # 4. Two cells that start together are a row. One alone adds to the cell above it.
+    if sum(starts) > 1:
+        return [not start for start in starts]
+    return is_near
+
+
+def is_list_columns(lines: list[list[Piece]]) -> bool:
+    """Whether the columns are lists of their own, whose lines are level only by chance."""
+    bullets: dict[int, int] = {}
+    for piece in (piece for line in lines for piece in line):
+        is_item = piece.span.text[0] in BULLETS and len(piece.span.text) > 2
+        bullets[piece.first] = bullets.get(piece.first, 0) + is_item
+    return len(bullets) > 1 and min(bullets.values()) >= 2

@@ -1,0 +1,180 @@
+"""Find the columns of a table, from its upright rules or from the white between its cells."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from data_prep.readers.formats.pdf.sheet import Box
+from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
+from data_prep.readers.formats.pdf.text.spans import Line, Span, cut, joined
+
+MAX_COLUMNS = 100
+
+
+@dataclass(eq=False)
+class Piece:
+    """One line of one cell, which reaches from column `first` to column `last`."""
+
+    span: Span
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Columns:
+    edges: list[float]  # one more than there are columns
+    extents: list[tuple[float, float]]  # where the text of each column starts and ends
+    walls: list[Box]
+
+    def __len__(self) -> int:
+        return len(self.extents)
+
+    def at(self, x: float) -> int:
+        return min(max(bisect_left(self.edges, x) - 1, 0), len(self) - 1)
+
+    def middle(self, column: int) -> float:
+        return sum(self.extents[column]) / 2
+
+    def pieces(self, line: Line) -> list[Piece]:
+        pieces: list[Piece] = []
+        for span in (part for whole in line for part in self._parted(whole)):
+            first, last = self._reach(span)
+            if pieces and first <= pieces[-1].last:
+                before = pieces.pop()
+                pieces.append(
+                    Piece(joined([before.span, span]), before.first, max(last, before.last))
+                )
+            else:
+                pieces.append(Piece(span, first, last))
+        if self.walls:
+            self._fill_to_walls(pieces)
+        return pieces
+
+    def _parted(self, span: Span) -> list[Span]:
+        """Two cells may come closer than a cell gap, though not as close as two words."""
+        edges = []
+        for before, word in pairwise(span.words):
+            is_wide = word.left - before.right > 0.42 * span.size
+            if is_wide and self.at(before.right - 1) != self.at(word.left + 1):
+                edges.append((before.right + word.left) / 2)
+        return cut(span, edges)
+
+    def _reach(self, span: Span) -> tuple[int, int]:
+        inner = range(self.at(span.box.left + 1), self.at(span.box.right - 1) + 1)
+        over = [
+            column
+            for column in inner
+            if span.box.left < self.extents[column][1] and span.box.right > self.extents[column][0]
+        ]
+        if over:
+            return over[0], over[-1]
+        return self.at(span.box.x), self.at(span.box.x)
+
+    def _fill_to_walls(self, pieces: list[Piece]) -> None:
+        """A cell reaches to the next wall, unless it shares that room with another."""
+        y = pieces[0].span.box.y
+        walled = {self._edge_of(wall) for wall in self.walls if wall.top < y < wall.bottom}
+        unruled = set(range(len(self))) - {self._edge_of(wall) for wall in self.walls}
+        stops = sorted(walled | unruled | {0, len(self)})
+        rooms = [bisect_right(stops, piece.first) for piece in pieces]
+        for piece, room in zip(pieces, rooms, strict=True):
+            if rooms.count(room) == 1:
+                piece.first = stops[room - 1]
+                piece.last = max(piece.last, stops[room] - 1)
+
+    def _edge_of(self, wall: Box) -> int:
+        return bisect_left(self.edges, wall.left - 2 * SLACK)
+
+
+def find_columns(lines: list[Line], header_lines: int, ruling: Ruling, box: Box) -> Columns:
+    walls = [rule for rule in ruling.upright if box.left + 8 < rule.left < box.right - 8]
+    walls = [
+        wall for wall in walls if any(wall.top < line[0].box.y < wall.bottom for line in lines)
+    ]
+    ruled: list[float] = []
+    for x in sorted(wall.left for wall in walls):
+        if not ruled or x - ruled[-1] > 2 * SLACK:
+            ruled.append(x)
+
+    # Group headings lie across columns, so only the header's fullest line is asked.
+    header = lines[:header_lines]
+    if not header and len(lines) > 2 and len(lines[0]) < len(lines[1]):
+        header = lines[:1]
+        asked = lines[1:]
+    else:
+        asked = [max(reversed(header), key=len), *lines[header_lines:]] if header else lines
+    rows = [line for line in asked if len(line) > 1]
+    white = _without_false_columns(_gutters(rows), rows)
+    if ruled:
+        white = [x for x in white if _is_unruled_edge(x, [box.left, *ruled, box.right], asked)]
+    edges = [box.left, *sorted(ruled + white), box.right]
+    return Columns(edges, _extents(edges, rows), walls)
+
+
+def _gutters(rows: list[Line]) -> list[float]:
+    """The middles of the valleys in how many rows have text at each position."""
+    spans = [span for row in rows for span in row]
+    steps = sorted(
+        [(span.box.left, 1) for span in spans] + [(span.box.right, -1) for span in spans]
+    )
+    depths = list(accumulate(step for _, step in steps))
+    gutters = []
+    peak = 0
+    lowest: tuple[int, float, float] | None = None  # depth, then minus the width, then the middle
+    for ((x, _), (next_x, _)), depth in zip(pairwise(steps), depths, strict=False):
+        if lowest and depth > lowest[0] and depth >= 3 * lowest[0]:
+            gutters.append(lowest[2])
+            peak = 0
+            lowest = None
+        peak = max(peak, depth)
+        if 3 * depth <= peak and next_x - x > (1 if depth == 0 else 2):
+            valley = (depth, x - next_x, (x + next_x) / 2)
+            lowest = min(lowest, valley) if lowest else valley
+    return gutters
+
+
+def _without_false_columns(gutters: list[float], rows: list[Line]) -> list[float]:
+    """A heading may stand left of its right-aligned numbers, and a label may be indented."""
+    if len(gutters) > MAX_COLUMNS:
+        return gutters
+    users: list[set[int]] = [set() for _ in range(len(gutters) + 1)]
+    for number, row in enumerate(rows):
+        for span in row:
+            users[bisect_left(gutters, span.box.x)].add(number)
+    kept = list(gutters)
+    while True:
+        false = [n for n in range(len(kept)) if users[n].isdisjoint(users[n + 1])]
+        if not false:
+            return kept
+        nearest = min(false, key=lambda n: _width_of_gutter(kept[n], rows))
+        del kept[nearest]
+        users[nearest] |= users.pop(nearest + 1)
+
+
+def _width_of_gutter(x: float, rows: list[Line]) -> float:
+    return min(min(abs(span.box.left - x), abs(span.box.right - x)) for row in rows for span in row)
+
+
+def _is_unruled_edge(x: float, ruled: list[float], lines: list[Line]) -> bool:
+    """Some tables rule only between groups of columns. Most lines must then show the gap."""
+    position = bisect_left(ruled, x)
+    left, right = ruled[position - 1], ruled[position]
+    filled = 0
+    parted = 0
+    for line in lines:
+        middles = [span.box.x for span in line if left < span.box.x < right]
+        filled += bool(middles)
+        parted += bool(middles) and middles[0] < x < middles[-1]
+    return parted >= 3 and parted > 0.7 * filled
+
+
+def _extents(edges: list[float], rows: list[Line]) -> list[tuple[float, float]]:
+    inside: list[list[Box]] = [[] for _ in edges]
+    for span in (span for row in rows for span in row):
+        column = bisect_left(edges, span.box.left + 1)
+        if column == bisect_left(edges, span.box.right - 1):
+            inside[column - 1].append(span.box)
+    return [
+        (min(box.left for box in boxes), max(box.right for box in boxes)) if boxes else room
+        for boxes, room in zip(inside, pairwise(edges), strict=False)
+    ]

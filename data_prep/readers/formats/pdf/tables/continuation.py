@@ -1,0 +1,116 @@
+"""Give a table that runs on from the page before what it needs to be read alone."""
+
+from bisect import bisect_left
+from dataclasses import replace
+from itertools import pairwise
+
+from data_prep.readers.formats.pdf.tables.grid import PlacedTable
+from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
+from data_prep.readers.layout.blocks import Cell
+from data_prep.readers.layout.inline import is_bold, render_line
+
+
+def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
+    """Add the earlier part's caption, header and open labels, if the two are one table."""
+    mapping = _matching_columns(earlier, table)
+    header = _header(earlier.cells)
+    if mapping is None:
+        return
+    body = table.cells
+    own_header = _header(body)
+    if _names(own_header) == _names(header):
+        body = [cell for cell in body if cell not in own_header]
+    elif own_header and _is_another_header(own_header, header):
+        return
+    if not body:
+        return
+
+    body = [
+        replace(
+            cell,
+            column=mapping[cell.column],
+            columns=mapping[cell.column + cell.columns - 1] - mapping[cell.column] + 1,
+            is_header=False,
+        )
+        for cell in body
+    ]
+    earlier_body = [cell for cell in earlier.cells if cell not in header]
+    body = _with_open_labels(earlier_body, body)
+    header_rows = max((cell.row + cell.rows for cell in header), default=0)
+    shift = header_rows - body[0].row
+    table.cells = header + [replace(cell, row=cell.row + shift) for cell in body]
+    table.caption = earlier.caption or table.caption
+    table.edges = earlier.edges
+
+
+def _matching_columns(earlier: PlacedTable, table: PlacedTable) -> list[int] | None:
+    """The earlier column for each column. One that is empty on this page may be missing."""
+    count = len(table.edges) - 1
+    is_as_wide = abs(earlier.box.width - table.box.width) < 0.25 * earlier.box.width
+    if count == len(earlier.edges) - 1:
+        return list(range(count)) if is_as_wide else None
+    if count > len(earlier.edges) - 1 or abs(earlier.box.left - table.box.left) > 60:
+        return None
+    shift = earlier.edges[0] - table.edges[0]
+    mapping = [max(bisect_left(earlier.edges, x + shift) - 1, 0) for x in table.middles]
+    is_in_order = all(a < b for a, b in pairwise([*mapping, len(earlier.edges) - 1]))
+    return mapping if is_in_order else None
+
+
+def _header(cells: list[Cell]) -> list[Cell]:
+    """The cells that are marked as the header, or else the first rows if they hold no values."""
+    marked = [cell for cell in cells if cell.is_header]
+    if marked:
+        return marked
+    first = [cell for cell in cells if cell.row == 0]
+    rows = max(cell.rows for cell in first)
+    has_groups = any(cell.columns > 1 for cell in first)
+    header = [cell for cell in cells if cell.row < max(rows, 1 + has_groups)]
+    for candidate in (header, first):
+        texts = [render_line(cell.text) for cell in candidate if cell.column > 0]
+        values = sum(bool(VALUE.match(text) or DOSE.search(text)) for text in texts)
+        if 2 * values < len(texts):
+            return candidate
+    # Weights or ages may head the columns.
+    return first if all(is_bold(cell.text) for cell in first) else []
+
+
+def _names(cells: list[Cell]) -> list[str]:
+    return [render_line(cell.text).replace(" ", "") for cell in cells]
+
+
+def _is_another_header(own: list[Cell], header: list[Cell]) -> bool:
+    if _names(own)[:1] == _names(header)[:1]:
+        return True
+    is_full = len(own) >= len([cell for cell in header if cell.row == 0])
+    return is_full and all(cell.is_header or is_bold(cell.text) for cell in own)
+
+
+def _with_open_labels(earlier: list[Cell], body: list[Cell]) -> list[Cell]:
+    """A drug's merged cell, or its row across the table, may lie on the page before."""
+    first_row = [cell for cell in body if cell.row == body[0].row]
+    labels = [cell for cell in earlier if cell.column == 0]
+    if not labels:
+        return body
+    if first_row[0].column > 0:
+        next_label = min((cell.row for cell in body if cell.column == 0), default=body[-1].row + 1)
+        label = replace(labels[-1], row=body[0].row, rows=next_label - body[0].row, columns=1)
+        body = [label, *body]
+    elif len(first_row) == 1:
+        return body
+    shared_rows = {
+        row for cell in earlier if cell.column > 0 for row in range(cell.row, cell.row + cell.rows)
+    }
+    bands = [cell for cell in labels if cell.row not in shared_rows and _is_band(cell, labels)]
+    is_within_band = bands and (bands[-1].columns > 1 or not is_bold(body[0].text))
+    return [replace(bands[-1], row=body[0].row - 1), *body] if is_within_band else body
+
+
+def _is_band(cell: Cell, labels: list[Cell]) -> bool:
+    """Whether a label that is alone in its row still heads the last row of its table."""
+    later = [label for label in labels if label.row > cell.row]
+    if cell.columns > 1 or not later:
+        return True
+    if is_bold(cell.text):
+        return not any(is_bold(label.text) for label in later)
+    return all(label.indent > cell.indent for label in later)

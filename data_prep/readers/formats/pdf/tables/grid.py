@@ -1,0 +1,227 @@
+"""Read the spans within a table's box as a grid of cells."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from statistics import median
+
+from data_prep.readers.formats.pdf.sheet import Box
+from data_prep.readers.formats.pdf.tables.cells import (
+    Stack,
+    is_list_columns,
+    spacing_of,
+    stacks_of,
+)
+from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, Columns, Piece, find_columns
+from data_prep.readers.formats.pdf.tables.header import (
+    header_stacks,
+    widen_headings,
+    widen_to_shades,
+)
+from data_prep.readers.formats.pdf.tables.rows import (
+    merge_across_missing_rules,
+    number_rows,
+    one_row,
+)
+from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
+from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
+from data_prep.readers.formats.pdf.text.runs import add_line, runs_of
+from data_prep.readers.formats.pdf.text.spans import BULLETS, Line, Span, lines_of
+from data_prep.readers.layout.blocks import Cell, TextRun
+
+_MOST_HEADER_LINES = 7
+_Band = list[list[Piece]]  # the lines between two rules
+
+
+@dataclass(eq=False)
+class PlacedTable:
+    cells: list[Cell]
+    box: Box
+    size: float
+    edges: list[float]  # of its columns
+    middles: list[float]  # of the text in its columns
+    from_ocr: bool
+    is_doubtful: bool
+    caption: list[TextRun] = field(default_factory=list)
+
+
+def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None:
+    """The table, or None if the spans do not fall into columns."""
+    size = median(span.size for span in spans)
+    edges, banded = _bands(spans, ruling)
+    lines = [line for band in banded for line in band]
+    header_bands = _header_bands(banded, edges, ruling, box)
+    header_lines = sum(map(len, banded[:header_bands]))
+    columns = find_columns(lines, header_lines, ruling, box)
+    if not 1 < len(columns) <= MAX_COLUMNS:
+        return None
+    bands = [[columns.pieces(line) for line in band] for band in banded]
+    is_walled = bool(columns.walls)
+    if not is_walled:
+        for line in (line for band in bands[: header_bands + 1] for line in band[:2]):
+            widen_to_shades(line, columns, ruling.shades)
+    if not header_bands and not is_walled and len(bands) == 1:
+        header_bands = _split_off_group_headings(bands, edges)
+
+    # 1. Upright rules mark out a header as they do any row. Without them it is read by itself.
+    header: list[Stack] = []
+    if header_bands and not is_walled:
+        heading_lines = [line for band in bands[:header_bands] for line in band]
+        widen_headings(heading_lines, columns, ruling)
+        header = header_stacks(heading_lines)
+        bands = bands[header_bands:]
+        edges = edges[header_bands:]
+    header_rows = max((stack.bottom_row + 1 for stack in header), default=0)
+
+    # 2. Find the rows of the body.
+    body, is_sure = _body(bands, edges, columns, ruling, size, header_bands if is_walled else 0)
+    for stack in body:
+        stack.top_row += header_rows
+        stack.bottom_row += header_rows
+    is_ruled_by_row = len(bands) > 2 and all(len(band) <= 3 for band in bands)
+    is_marked = bool(header) and not is_ruled_by_row
+    indents = _indents(body)
+    cells = [_cell(stack, is_header=is_marked, indent=0) for stack in header]
+    cells += [_cell(stack, is_header=False, indent=indents.get(stack, 0)) for stack in body]
+    cells.sort(key=lambda cell: (cell.row, cell.column))
+    from_ocr = any(word.from_ocr for span in spans for word in span.words)
+    middles = [columns.middle(column) for column in range(len(columns))]
+    return PlacedTable(cells, box, size, columns.edges, middles, from_ocr, is_doubtful=not is_sure)
+
+
+def _bands(spans: list[Span], ruling: Ruling) -> tuple[list[float], list[list[Line]]]:
+    """The heights of the rules that have text on both sides, and the lines between them."""
+    heights = sorted({rule.top for rule in ruling.level})
+    members: dict[int, list[Span]] = {}
+    for span in spans:
+        members.setdefault(bisect_left(heights, span.box.y), []).append(span)
+    numbers = sorted(members)
+    return [heights[n] for n in numbers[:-1]], [lines_of(members[n]) for n in numbers]
+
+
+def _header_bands(bands: list[list[Line]], edges: list[float], ruling: Ruling, box: Box) -> int:
+    """How many bands lie above the first rule that runs right across, if they may be a header."""
+    for count, edge in enumerate(edges, 1):
+        rules = [rule for rule in ruling.level if abs(rule.top - edge) < SLACK]
+        if sum(rule.width for rule in rules) > 0.9 * box.width and len(rules) == 1:
+            lines = [line for band in bands[:count] for line in band]
+            cells = [span.text for line in lines for span in line[1:]]
+            values = sum(bool(VALUE.match(text) or DOSE.search(text)) for text in cells)
+            below = [line for band in bands[count:] for line in band]
+            is_short = len(lines) <= min(_MOST_HEADER_LINES, 2 + len(below))
+            has_one_line = len(lines) == 1 and len(bands) == 2 and len(below) > 1
+            return count if is_short and (2 * values <= len(cells) or has_one_line) else 0
+    return 0
+
+
+def _split_off_group_headings(bands: list[_Band], edges: list[float]) -> int:
+    """With no rule under the header, group headings still show where it ends."""
+    lines = bands[0]
+    if len(lines) < 3 or len(lines[0]) >= len(lines[1]):
+        return 0
+    if any(VALUE.match(piece.span.text) for piece in lines[1]) or lines[0][-1].last == 0:
+        return 0
+    bands[:] = [lines[:2], lines[2:]]
+    edges.append(lines[2][0].span.box.top)
+    return 1
+
+
+def _body(
+    bands: list[_Band],
+    edges: list[float],
+    columns: Columns,
+    ruling: Ruling,
+    size: float,
+    header_bands: int,
+) -> tuple[list[Stack], bool]:
+    """The cells, and whether their rows are beyond doubt."""
+    spacing = spacing_of([line for band in bands for line in band], size)
+    rules_part_rows = len(bands) - header_bands > 1
+    is_sure = True
+    rows_by_band: list[list[Stack]] = []
+    split: dict[int, int] = {}  # the number of rows in each band that holds several
+    for number, band in enumerate(bands):
+        stacks = one_row(band)
+        if len(band) > 1 and number >= header_bands and not is_list_columns(band):
+            parted = stacks_of(band, columns, spacing)
+            is_clear = number_rows(parted)
+            if not rules_part_rows or _are_rows(parted, band, is_walled=bool(columns.walls)):
+                stacks = parted
+                split[number] = max(stack.bottom_row for stack in parted) + 1
+                is_sure &= is_clear
+        rows_by_band.append(stacks)
+
+    whole = [[] if number in split else stacks for number, stacks in enumerate(rows_by_band)]
+    starts = [0]
+    for number in range(len(bands)):
+        starts.append(starts[-1] + split.get(number, 1))
+    body = merge_across_missing_rules(whole, edges, columns, ruling, set(split))
+    for stack in body:
+        stack.top_row = starts[stack.top_row]
+        stack.bottom_row = starts[stack.bottom_row + 1] - 1
+    for number in split:
+        for stack in rows_by_band[number]:
+            stack.top_row += starts[number]
+            stack.bottom_row += starts[number]
+            body.append(stack)
+    return body, is_sure
+
+
+def _are_rows(stacks: list[Stack], band: _Band, is_walled: bool) -> bool:
+    """Whether the lines between two rules are rows of their own, and not one row that wraps."""
+    rows: dict[int, list[Stack]] = {}
+    for stack in stacks:
+        if stack.top_row == stack.bottom_row:
+            rows.setdefault(stack.top_row, []).append(stack)
+    clear = [
+        row
+        for row in rows.values()
+        if any(VALUE.match(stack.lines[0].text) and stack.first > 0 for stack in row)
+        and any(not VALUE.match(stack.lines[0].text) or stack.first <= 1 for stack in row[:-1])
+    ]
+    if is_walled:
+        return len(clear) > 1 and len(clear) >= 0.7 * len(band)
+    is_long_list = len(band) > 5 and sum(len(row) > 1 for row in rows.values()) > 0.8 * len(band)
+    return (len(clear) > 1 and len(clear) >= 0.4 * len(band)) or is_long_list
+
+
+def _cell(stack: Stack, is_header: bool, indent: float) -> Cell:
+    runs: list[TextRun] = []
+    for line in stack.lines:
+        if runs and line.text[0] in BULLETS:
+            runs += [TextRun("\n"), *runs_of(line)]
+        else:
+            add_line(runs, runs_of(line))
+    return Cell(
+        stack.top_row,
+        stack.first,
+        runs,
+        rows=stack.bottom_row - stack.top_row + 1,
+        columns=stack.last - stack.first + 1,
+        is_header=is_header,
+        indent=indent,
+    )
+
+
+def _indents(body: list[Stack]) -> dict[Stack, float]:
+    """The step at which each label starts. Labels that are centred or set right have none."""
+    labels = [stack for stack in body if stack.first == stack.last == 0]
+    boxes = [label.lines[0].box for label in labels]
+    if len(labels) < 2:
+        return {}
+    size = labels[0].lines[0].size
+    middles = [box.x for box in boxes]
+    rights = [box.right for box in boxes]
+    for positions in (middles, rights):
+        usual = median(positions)
+        if sum(abs(x - usual) < 0.15 * size for x in positions) > 0.8 * len(labels):
+            return {}
+    steps: list[float] = []
+    for left in sorted(box.left for box in boxes):
+        if (
+            not steps
+            or left - steps[-1] > (0.9 if labels[0].lines[0].words[0].from_ocr else 0.45) * size
+        ):
+            steps.append(left)
+    return {
+        label: bisect_right(steps, box.left) - 1 for label, box in zip(labels, boxes, strict=True)
+    }

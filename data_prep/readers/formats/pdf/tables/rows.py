@@ -1,0 +1,169 @@
+"""Give the cells of a table their rows."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from itertools import pairwise
+from statistics import median
+
+from data_prep.readers.formats.pdf.tables.cells import Stack
+from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
+from data_prep.readers.formats.pdf.tables.rules import Ruling
+
+_Row = list[Stack]
+
+
+def one_row(lines: list[list[Piece]]) -> list[Stack]:
+    """The cells of lines that all belong to one row."""
+    stacks: list[Stack] = []
+    pieces = [piece for line in lines for piece in line]
+    for piece in sorted(pieces, key=lambda piece: piece.first):
+        if stacks and piece.first <= stacks[-1].last:
+            stacks[-1].lines.append(piece.span)
+            stacks[-1].last = max(stacks[-1].last, piece.last)
+        else:
+            stacks.append(Stack([piece.span], piece.first, piece.last))
+    for stack in stacks:
+        stack.lines.sort(key=lambda line: (round(line.baseline), line.box.left))
+    return stacks
+
+
+def number_rows(stacks: list[Stack]) -> bool:
+    """Number the rows from 0 by which cells are level. Say whether that was beyond doubt."""
+    # 1. Find the fewest level lines that pass through all the cells.
+    heights: list[float] = []
+    for stack in sorted(stacks, key=lambda stack: stack.bottom):
+        margin = 0.25 * stack.lines[0].size
+        if not heights or stack.top + margin > heights[-1]:
+            heights.append(stack.bottom - margin)
+
+    # 2. A label that is centred beside an even number of rows lies between two, and is no row.
+    rows = _rows(stacks, heights)
+    floating = {n for n in range(1, len(rows) - 1) if _is_floating(rows, heights, n)}
+    between = {stack for n in floating for stack in rows[n]}
+    heights = [height for n, height in enumerate(heights) if n not in floating]
+    rows = _rows([stack for stack in stacks if stack not in between], heights)
+    for stack in between:
+        stack.bottom_row = bisect_left(heights, stack.middle)
+        stack.top_row = stack.bottom_row - 1
+
+    # 3. Spread centred labels over their rows.
+    is_sure = True
+    for column in sorted({0} | {stack.first for stack in between}):
+        labels = sorted((s for s in stacks if s.first == column), key=lambda stack: stack.top)
+        is_sure &= _spread_labels(labels, rows, column)
+    return is_sure
+
+
+def _rows(stacks: list[Stack], heights: list[float]) -> list[_Row]:
+    rows: list[_Row] = [[] for _ in heights]
+    for stack in stacks:
+        margin = 0.24 * stack.lines[0].size
+        stack.top_row = min(bisect_left(heights, stack.top + margin), len(heights) - 1)
+        stack.bottom_row = max(bisect_right(heights, stack.bottom - margin) - 1, stack.top_row)
+        for row in rows[stack.top_row : stack.bottom_row + 1]:
+            row.append(stack)
+    return rows
+
+
+def _is_floating(rows: list[_Row], heights: list[float], number: int) -> bool:
+    above, row, below = rows[number - 1 : number + 2]
+    taken = {stack.first for stack in row}
+    if any(stack.first in taken for stack in above + below):
+        return False
+    if {stack.first for stack in above}.isdisjoint(stack.first for stack in below):
+        return False
+    # The rows on either side are as near to each other as if it were not there.
+    white = min(stack.top for stack in below) - max(stack.bottom for stack in above)
+    others = [
+        min(stack.top for stack in lower) - max(stack.bottom for stack in upper)
+        for upper, lower in pairwise(rows[max(0, number - 4) : number + 5])
+    ]
+    return white < max(others) + 0.6 * row[0].lines[0].size
+
+
+def _spread_labels(labels: list[Stack], rows: list[_Row], column: int) -> bool:
+    """A label at the top of its rows needs nothing, since a blank under it repeats it."""
+    extents = []
+    for row in rows:
+        own = [stack for stack in row if stack.top_row == stack.bottom_row] or row
+        others = [stack for stack in own if stack.first != column] or own
+        extents.append((min(each.top for each in others), max(each.bottom for each in others)))
+
+    spreads = []
+    start = 0
+    for position, label in enumerate(labels):
+        limit = labels[position + 1].top_row if position + 1 < len(labels) else len(rows)
+        ends = range(label.bottom_row, max(limit, label.bottom_row + 1))
+        top = extents[min(start, label.top_row)][0]
+        end = min(ends, key=lambda end: abs((top + extents[end][1]) / 2 - label.middle))
+        if abs((top + extents[end][1]) / 2 - label.middle) > 0.5 * label.lines[0].size:
+            break
+        spreads.append((label, min(start, label.top_row), end))
+        start = end + 1
+    if len(spreads) == len(labels) and start == len(rows):
+        for label, top_row, bottom_row in spreads:
+            label.top_row = top_row
+            label.bottom_row = bottom_row
+        return True
+    # The first row may be a header with no label over the labels.
+    return not labels or (labels[0].top_row <= 1 and all(_is_level(each, rows) for each in labels))
+
+
+def _is_level(label: Stack, rows: list[_Row]) -> bool:
+    return label in rows[label.top_row]
+
+
+def merge_across_missing_rules(
+    bands: list[list[Stack]], edges: list[float], columns: Columns, ruling: Ruling, split: set[int]
+) -> list[Stack]:
+    """Let a cell reach up and down to a rule, where a row's rule stops short of its column.
+
+    Each band is one row, and `edges` are the heights between the bands. No cell reaches into the
+    bands in `split`, which hold rows of their own.
+    """
+    level: dict[int, list[tuple[float, float]]] = defaultdict(list)
+    next_text = [min((each.lines[0].box.y for each in band), default=0) for band in bands[1:]]
+    for rule in ruling.level:
+        edge = bisect_right(edges, rule.top + 0.01) - 1
+        if 0 <= edge < len(next_text) and rule.top < next_text[edge]:
+            level[edge].append((rule.left, rule.right))
+
+    def is_open(edge: int, stack: Stack) -> bool:
+        if edge in split or edge + 1 in split:
+            return False
+        middles = map(columns.middle, range(stack.first, stack.last + 1))
+        return not any(left < x < right for x in middles for left, right in level[edge])
+
+    merged: list[Stack] = []
+    holders: dict[tuple[int, int], Stack] = {}  # by band and column
+    for number, band in enumerate(bands):
+        for stack in band:
+            stack.top_row = stack.bottom_row = number
+            taken = range(stack.first, stack.last + 1)
+            while stack.top_row > 0 and is_open(stack.top_row - 1, stack):
+                if any((stack.top_row - 1, column) in holders for column in taken):
+                    break
+                stack.top_row -= 1
+            above = holders.get((stack.top_row - 1, stack.first))
+            is_same_cell = above and above.last == stack.last and is_open(stack.top_row - 1, stack)
+            if above and is_same_cell and _follows(above, stack):
+                above.lines += stack.lines
+                above.bottom_row = number
+                stack = above
+            else:
+                merged.append(stack)
+            holders.update(
+                {(row, c): stack for row in range(stack.top_row, number + 1) for c in taken}
+            )
+    for stack in merged:
+        taken = range(stack.first, stack.last + 1)
+        while stack.bottom_row + 1 < len(bands) and is_open(stack.bottom_row, stack):
+            if any((stack.bottom_row + 1, column) in holders for column in taken):
+                break
+            stack.bottom_row += 1
+    return merged
+
+
+def _follows(above: Stack, stack: Stack) -> bool:
+    size = median(line.size for line in stack.lines)
+    return stack.lines[0].baseline - above.lines[-1].baseline < 1.7 * size

@@ -1,0 +1,1 @@
+"""From placed words to paragraphs in reading order."""
