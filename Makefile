@@ -99,7 +99,7 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("tcrag needs Python 3.11 or newer: set PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-EXTRAS := base local train gpu ray serve service demo dev
+EXTRAS := base local ocr train gpu ray serve service demo dev
 $(EXTRAS:%=.venv/%): .venv/%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing $(if $(filter serve,$*),vLLM,tcrag) into .venv; the first time takes minutes." >&2
 	@$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter-out base,$*),[$*])" >&2

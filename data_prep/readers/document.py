@@ -1,8 +1,8 @@
 """What the readers return."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class Record:
 
     place: str
     fields: dict[str, Any]
+    title: str = ""  # of the table or sheet that it is a row of
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Document:
     source: str
     parts: tuple[tuple[str, int], ...] = ()  # (page or section, where in `text` it starts)
     aliases: tuple[str, ...] = ()
+    parents: tuple[tuple[str, ...], ...] = ()  # for each part, the headings that it stands under
+    # These lines of `text` are rows of tables. Each has its lead, which says what it is about.
+    table_rows: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def full_text(self) -> str:

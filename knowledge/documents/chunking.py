@@ -1,13 +1,15 @@
 """Cut documents into overlapping chunks (section 8.7.2)."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 from data_prep.readers.document import Document, stable_id
 from knowledge.tool import Passage
 from tcrag_core.text.language import HAN
 
 Span = tuple[int, int]  # where a token starts and ends in its text
+SpansOf = Callable[[str], Sequence[Span]]
 
 _WORD = re.compile(f"[{HAN}]|[^\\W{HAN}]{{1,24}}|\\S")
 _INSIDE_A_VALUE = re.compile(r"[0-9A-Za-z<>≤≥.,/×^%µμ⁰-⁹²³¹⁻-]{2}")
@@ -53,22 +55,66 @@ def _can_cut_at(text: str, at: int) -> bool:
     return not _BEFORE_A_UNIT.search(text, max(0, at - 4), word_start)
 
 
-def chunks(
-    document: Document, spans_of: Callable[[str], Sequence[Span]], size: int, overlap: int
-) -> Iterator[Passage]:
+def chunks(document: Document, spans_of: SpansOf, size: int, overlap: int) -> Iterator[Passage]:
     """No chunk crosses a page or section. Each names its document, to make sense by itself."""
-    title = document.title[:_MAX_TITLE_CHARACTERS]
-    for source, text in document.sections():
+    for index, (source, text) in enumerate(document.sections()):
         place = source.removeprefix(document.source)
         is_bare_heading = place == f", § {text}" and len(text) < _SHORT_HEADING_CHARACTERS
         if is_bare_heading and len(document.parts) > 1:
             continue  # It has nothing but subsections under it.
-        heading = _heading(place, text)[:_MAX_TITLE_CHARACTERS]
-        names = [heading] if title.casefold() in heading.casefold() else [title, heading]
-        for window in windows(text, spans_of(text), size, overlap):
+        parents = document.parents[index] if document.parents else ()
+        names = _distinct([document.title, *parents, _heading(place, text)])
+        for window in _section_windows(text, document.table_rows, spans_of, size, overlap):
             if window:
                 chunk = _with_names(window, names)
                 yield Passage(stable_id(chunk), chunk, source)
+
+
+def _section_windows(
+    text: str, table_rows: Mapping[str, str], spans_of: SpansOf, size: int, overlap: int
+) -> Iterator[str]:
+    """Prose is cut into overlapping windows, and a table between its rows."""
+    spans = spans_of(text)
+    if len(spans) <= size or not table_rows:
+        yield from windows(text, spans, size, overlap)
+        return
+    for are_rows, lines in groupby(text.split("\n"), key=table_rows.__contains__):
+        if are_rows:
+            yield from _row_windows(list(lines), table_rows, spans_of, size, overlap)
+        else:
+            prose = "\n".join(lines)
+            yield from windows(prose, spans_of(prose), size, overlap)
+
+
+def _row_windows(
+    rows: list[str], leads: Mapping[str, str], spans_of: SpansOf, size: int, overlap: int
+) -> Iterator[str]:
+    """As many whole rows as fit. Each piece of a longer row says what the row is about."""
+    held: list[str] = []
+    held_tokens = 0
+    for row in rows:
+        spans = spans_of(row)
+        if held and held_tokens + len(spans) > size:
+            yield "\n".join(held)
+            held = []
+            held_tokens = 0
+        if len(spans) <= size:
+            held.append(row)
+            held_tokens += len(spans)
+            continue
+        for piece in windows(row, spans, size, overlap):
+            yield piece if piece.startswith(leads[row]) else f"{leads[row]} … {piece}"
+    yield "\n".join(held)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Leave out a name that a later one holds, as a heading may hold the title."""
+    names = [name[:_MAX_TITLE_CHARACTERS] for name in names]
+    kept = []
+    for index, name in enumerate(names):
+        if not any(name.casefold() in later.casefold() for later in names[index + 1 :]):
+            kept.append(name)
+    return kept
 
 
 def _heading(place: str, text: str) -> str:

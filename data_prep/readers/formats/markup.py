@@ -1,226 +1,251 @@
-"""Turn an HTML or XML tree into plain sections, keeping list numbers, tables and exponents."""
+"""Turn a tree of HTML, or of the like tags in a drug label, into blocks."""
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
 
+from lxml import etree
 from lxml.etree import _Element as Element
 
-from data_prep.readers.fields import is_quantity
+from data_prep.readers.document import Unreadable
+from data_prep.readers.formats import css
+from data_prep.readers.formats.equations import mathml_line
+from data_prep.readers.formats.markup_tables import is_layout_table, placed_cells
+from data_prep.readers.formats.tags import children, integer, tag
+from data_prep.readers.layout.blocks import (
+    Block,
+    CheckBox,
+    Heading,
+    ListItem,
+    Note,
+    Paragraph,
+    Table,
+    Text,
+    TextRun,
+)
+from data_prep.readers.layout.fonts import UNKNOWN_SIGN
+from data_prep.readers.layout.inline import raised, render, render_line
+from data_prep.readers.layout.numbering import NumberStyle, written_number
+from data_prep.readers.layout.rendering import as_one_text
 
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
-_SKIPPED = {"script", "style", "nav", "template", "noscript", "svg", "cnx-pi"}
+__all__ = ["INLINE", "blocks", "children", "html_blocks", "one_line", "plain_text", "raised", "tag"]
+
 INLINE = {
-    *("a", "abbr", "b", "bold", "cite", "code", "content", "em", "emphasis", "font", "i", "ins"),
-    *("italic", "linkhtml", "mark", "q", "small", "span", "strong", "sub", "sup", "u", "xref"),
+    *("a", "abbr", "b", "bdi", "bdo", "big", "bold", "cite", "code", "content", "data", "del"),
+    *("dfn", "em", "emphasis", "font", "i", "ins", "italic", "kbd", "label", "linkhtml", "mark"),
+    *("nobr", "q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt"),
+    *("u", "var", "wbr", "xref"),
 }
-_SUPERSCRIPT = str.maketrans("0123456789+-−–()®™", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾®™")
-_MAX_SPAN = 100
-_MAX_REPEATED = 200  # Many rows repeat a header or a merged cell, so it is cut to this length.
-_HEADING_MARK = "\0"  # This cannot occur in parsed markup.
-_SPACES = re.compile(r"[ \t\r\n\xa0]+")
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_SKIPPED = {"", "script", "style", "nav", "template", "noscript", "svg", "cnx-pi"}
+_SPACES = re.compile(r"[ \t\r\n]+")
+_NUMBER_STYLES: dict[str, NumberStyle] = {
+    **dict.fromkeys(("a", "lower-alpha", "lower-latin", "LittleAlpha"), "a"),
+    **dict.fromkeys(("A", "upper-alpha", "upper-latin", "BigAlpha"), "A"),
+    **dict.fromkeys(("i", "lower-roman", "LittleRoman"), "i"),
+    **dict.fromkeys(("I", "upper-roman", "BigRoman"), "I"),
+}
+_PLAIN = TextRun("")
+_UNRAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_TABLE_PARTS = ("caption", "thead", "tbody", "tfoot", "tr", "col", "colgroup")
 
 
-class _Cell(NamedTuple):
-    element: Element
-    text: str
+def parse_html(path: Path, html: str) -> Element:
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True)
+    html = re.sub(r"(?i)</(?:html|body)\s*>", "", html)  # Browsers show what follows these tags.
+    root = etree.fromstring(html.encode(), parser) if html.strip() else None
+    # The HTML parser mends anything, and past one of its limits it just stops reading.
+    fatal = [entry for entry in parser.error_log if entry.level_name == "FATAL"]
+    if fatal:
+        raise Unreadable(path, f"its markup is too deep or too large ({fatal[0].message.strip()})")
+    return etree.Element("html") if root is None else root
 
 
-class _Span(NamedTuple):
-    cell: _Cell
-    rows_left: int
+def html_blocks(path: Path, html: str) -> list[Block]:
+    return blocks(parse_html(path, html))
 
 
-def tag(element: Element) -> str:
-    """The lower-case name without its namespace; empty for a comment."""
-    return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""
-
-
-def children(element: Element, *names: str) -> list[Element]:
-    return [child for child in element if tag(child) in names]
+def blocks(element: Element) -> list[Block]:
+    """The blocks within an element."""
+    return _Walk(element).inside(element, _PLAIN)
 
 
 def plain_text(element: Element) -> str:
-    return _tidy(_inner(element).replace(_HEADING_MARK, ""))
+    return render(as_one_text(blocks(element)))
 
 
 def one_line(element: Element) -> str:
     return " ".join(plain_text(element).split())
 
 
-def sections(root: Element) -> Iterator[tuple[str, str]]:
-    """(place, text) for what precedes the first heading, and then for each heading."""
-    lead, *rest = _inner(root).split(_HEADING_MARK)
-    yield "", _tidy(lead)
-    for section in map(_tidy, rest):
-        yield "§ " + section.partition("\n")[0], section
+class _Walk:
+    """Goes through a tree. The style that holds at each point is an empty `TextRun`."""
 
+    def __init__(self, root: Element) -> None:
+        self._styles = css.Styles(root)
+        self._blocks: list[Block] = []
+        self._line: list[TextRun | CheckBox | Note] = []
+        links = {link.get("href", "") for link in root.iter("a")}
+        notes = root.iterfind(".//*[@role='doc-footnote']") if links else []
+        self._notes = {
+            f"#{note.get('id')}": note for note in notes if f"#{note.get('id')}" in links
+        }
+        self._open_notes: set[Element] = set()
+        self._note_texts: dict[Element, Text] = {}
 
-def raised(text: str) -> str:
-    """10<sup>9</sup> must not become 109."""
-    exact = all(ord(character) in _SUPERSCRIPT for character in text)
-    return text.translate(_SUPERSCRIPT) if exact else f"^({text})"
+    def inside(self, element: Element, style: TextRun) -> list[Block]:
+        outer_blocks, outer_line = self._blocks, self._line
+        self._blocks, self._line = [], []
+        self._content(element, style)
+        self._end_line()
+        found = self._blocks
+        self._blocks, self._line = outer_blocks, outer_line
+        return found
 
+    def _text_inside(self, element: Element, style: TextRun) -> Text:
+        return as_one_text(self.inside(element, style))
 
-def _tidy(text: str) -> str:
-    lines = (_SPACES.sub(" ", line).strip() for line in text.split("\n"))
-    return "\n".join(line for line in lines if line)
+    def _content(self, element: Element, style: TextRun) -> None:
+        parent = element.getparent()
+        is_verbatim = tag(element) == "pre" or (parent is not None and tag(parent) == "pre")
+        self._write(element.text, style, is_verbatim)
+        for child in element:
+            self._element(child, style)
+            self._write(child.tail, style, is_verbatim)
 
+    def _write(self, text: str | None, style: TextRun, is_verbatim: bool = False) -> None:
+        if text and (self._line or text.strip(" \t\r\n")):
+            self._line.append(replace(style, text=text if is_verbatim else _SPACES.sub(" ", text)))
 
-def _inner(element: Element) -> str:
-    parent = element.getparent()
-    verbatim = tag(element) == "pre" or (parent is not None and tag(parent) == "pre")
+    def _end_line(self) -> None:
+        if self._line:
+            self._blocks.append(Paragraph(self._line))
+            self._line = []
 
-    def spaced(raw: str | None) -> str:
-        text = raw or ""
-        return text if verbatim else _SPACES.sub(" ", text)
-
-    return spaced(element.text) + "".join(_render(child) + spaced(child.tail) for child in element)
-
-
-def _render(element: Element) -> str:
-    name = tag(element)
-    if not name or name in _SKIPPED or (name == "head" and _is_html(element.getparent())):
-        return ""
-    if name in _HEADINGS:
-        heading = one_line(element)
-        return f"{_HEADING_MARK}{heading}\n" if heading else ""
-    if name == "sup":
-        return raised(one_line(element))
-    if name in ("del", "s", "strike") or "line-through" in element.get("style", ""):
-        # A struck-out dose must not read as a current one.
-        return f"~~{_inner(element)}~~"
-    if name in INLINE:
-        return _inner(element)
-    if name == "table":
-        return f"\n{_table(element)}\n"
-    if name in ("ol", "ul", "list"):
-        return f"\n{_list(element)}\n"
-    return f"\n{_inner(element)}\n"
-
-
-def _is_html(element: Element | None) -> bool:
-    return element is not None and tag(element) == "html"
-
-
-def _list(element: Element) -> str:
-    ordered = tag(element) == "ol" or element.get("listType") == "ordered"
-    number = _integer(element, "start")
-    lines = [element.text or ""]
-    for child in element:
-        if tag(child) in ("li", "item"):
-            marker = f"{number}." if ordered else "-"
-            lines.append(f"{marker} {plain_text(child)}")
-            number += 1
+    def _element(self, element: Element, outer: TextRun) -> None:
+        name = tag(element)
+        is_page_head = name == "head" and element.getroottree().getroot().tag == "html"
+        if name in _SKIPPED or is_page_head or f"#{element.get('id')}" in self._notes:
+            return
+        style = self._style(element, outer)
+        if self._add_inline(element, style):
+            return
+        self._end_line()
+        if name in _HEADINGS:
+            self._blocks.append(Heading(self._text_inside(element, style), level=int(name[1])))
+        elif name == "table" and not is_layout_table(element):
+            self._add_table(element, style)
+        elif name in ("ol", "ul", "list"):
+            self._add_list(element, style)
         else:
-            lines.append(_render(child))
-        lines.append(child.tail or "")
-    return "\n".join(lines)
+            self._content(element, style)
+            self._end_line()
 
+    def _style(self, element: Element, style: TextRun) -> TextRun:
+        name = tag(element)
+        if name in ("sup", "sub"):
+            style = replace(style, shift="raised" if name == "sup" else "lowered")
+        elif name in ("del", "s", "strike"):
+            style = replace(style, struck=True)
+        elif name in ("b", "strong", "bold") or "bold" in element.get("styleCode", "").lower():
+            style = replace(style, bold=True)
+        elif name == "font" and element.get("face"):
+            style = replace(style, font=element.get("face", "").partition(",")[0].strip("\"' "))
+        if element.get("hidden") not in (None, "until-found"):
+            style = replace(style, hidden=True)
+        with_css = css.styled(style, self._styles.of(element))
+        # A block that is moved up or down has only been placed, and is no exponent.
+        return with_css if name in INLINE else replace(with_css, shift=style.shift)
 
-def _integer(element: Element, attribute: str) -> int:
-    value = element.get(attribute, "").strip()
-    return int(value) if value.isdecimal() and len(value) < 10 else 1
-
-
-def _table(table: Element) -> str:
-    """A line a row, with each value beside its header, so that a chunk of it still makes sense."""
-    rows = _table_rows(table)
-    lines = [one_line(caption) for caption in children(table, "caption")]
-    headers: list[list[str]] = []
-    long_headers: list[str] = []  # These are too long to repeat, so they stand once at the top.
-    in_body = False
-    for row, cells in zip(rows, _grid(rows), strict=True):
-        # 1. See what the markup says of the row. A <th> beside filled <td>s heads only its row.
-        texts = [cell.text for cell in cells]
-        has_th = bool(children(row, "th"))
-        heads_itself = has_th and any(map(_has_text, children(row, "td")))
-        marked_header = _is_in_head(row) or (has_th and not heads_itself)
-
-        # 2. An unmarked row may be the header too, if there is none yet and it has no quantities.
-        may_be_header = not headers and not heads_itself and len(rows) > 1
-        guessed_header = may_be_header and not any(map(is_quantity, texts))
-
-        # 3. One cell across the table is a title or a note, unless it heads the only column.
-        is_one_cell = len(children(row, "td", "th")) == 1 and len(set(cells)) == 1
-        heads_only_column = len(cells) == 1 and marked_header and not in_body
-
-        # 4. Write the row.
-        if is_one_cell and not heads_only_column:
-            lines.append(texts[0])
-        elif not in_body and (marked_header or guessed_header):
-            headers.append([text[:_MAX_REPEATED] for text in texts])
-            long_headers += [text for text in dict.fromkeys(texts) if len(text) > _MAX_REPEATED]
-        elif heads_itself and not headers:
-            in_body = True
-            lines.append(f"{texts[0]}: {_row([], cells[1:])}")
+    def _add_inline(self, element: Element, style: TextRun) -> bool:
+        """Add an element that stays within its line, or say that this is none."""
+        name = tag(element)
+        note = self._notes.get(element.get("href", ""))
+        if note is not None and note not in self._open_notes:
+            self._add_note(render_line(self._text_inside(element, _PLAIN)), note)
+        elif name == "footnote":
+            self._add_note(str(len(self._note_texts) + 1), element)
+        elif name in INLINE:
+            self._content(element, style)
+        elif name == "br":
+            self._line.append(replace(style, text="\n"))
+        elif name.rpartition(":")[2] == "math":
+            self._write(mathml_line(element), style)
+        elif name == "img":
+            self._write(self._picture_sign(element), style)
+        elif name in ("input", "select"):
+            self._add_control(element, style)
         else:
-            in_body = True
-            lines.append(_row(headers, cells))
-    if not in_body:  # No row has shown the headers.
-        lines += [" | ".join(dict.fromkeys(header)) for header in headers]
-    return "\n".join([*long_headers, *lines])
+            return False
+        return True
 
+    def _add_note(self, mark: str, note: Element) -> None:
+        if note not in self._note_texts:
+            self._open_notes.add(note)
+            self._note_texts[note] = self._text_inside(note, _PLAIN)
+            self._open_notes.remove(note)
+        plain_mark = mark.removeprefix("^").strip("()[]").translate(_UNRAISED)
+        self._line.append(Note(plain_mark or "*", self._note_texts[note]))
 
-def _table_rows(table: Element) -> list[Element]:
-    """The rows in the order that a browser shows them, with the head first and the foot last."""
-    rows = []
-    head = children(table, "thead")
-    foot = children(table, "tfoot")
-    for group in [*head, table, *children(table, "tbody"), *foot]:
-        rows += children(group, "tr")
-    return rows
+    def _picture_sign(self, picture: Element) -> str:
+        """Older pages draw µ and ≥ as pictures, and 5 µg must not become 5 g."""
+        described = picture.get("alt", "").strip()
+        if 0 < len(described) <= 2:
+            return described
+        before = render_line(self._line[-1:])
+        after = (picture.tail or "").lstrip()
+        is_within_a_value = bool(before and after) and (before[-1].isdigit() or after[0].isdigit())
+        return UNKNOWN_SIGN if is_within_a_value else ""
 
+    def _add_control(self, control: Element, style: TextRun) -> None:
+        kind = control.get("type", "text").lower()
+        if tag(control) == "select":
+            options = list(control.iter("option"))
+            chosen = [option for option in options if option.get("selected") is not None]
+            self._write(", ".join(option.text or "" for option in chosen), style)
+        elif kind in ("checkbox", "radio") and not style.hidden:
+            self._line.append(CheckBox(ticked=control.get("checked") is not None))
+        elif kind in ("text", "number", "date"):
+            self._write(control.get("value"), style)
 
-def _is_in_head(row: Element) -> bool:
-    group = row.getparent()
-    return group is not None and tag(group) == "thead"
+    def _add_list(self, element: Element, style: TextRun) -> None:
+        is_ordered = tag(element) == "ol" or element.get("listType") == "ordered"
+        named_style = self._styles.of(element).get("list-style-type") or element.get("type")
+        number_style = _NUMBER_STYLES.get(named_style or element.get("styleCode", ""), "1")
+        step = 1 if element.get("reversed") is None else -1
+        number = integer(element, "start", 1 if step == 1 else len(children(element, "li")))
+        self._write(element.text, style)
+        for child in element:
+            if tag(child) in ("li", "item"):
+                self._end_line()
+                number = integer(child, "value", number)
+                marker = f"{written_number(number, number_style)}." if is_ordered else "-"
+                self._add_item(child.get("data-marker", marker), child, style)
+                number += step
+            else:
+                self._element(child, style)
+            self._write(child.tail, style)
+        self._end_line()
 
+    def _add_item(self, marker: str, item: Element, outer: TextRun) -> None:
+        inner = self.inside(item, self._style(item, outer))
+        if inner and isinstance(inner[0], Paragraph):
+            inner[0] = ListItem(marker, inner[0].text)
+        self._blocks += inner
 
-def _has_text(cell: Element) -> bool:
-    return any(str(text).strip() for text in cell.itertext())
-
-
-def _row(headers: list[list[str]], cells: list[_Cell]) -> str:
-    """A cell that spans columns is written once, under all their headers."""
-    values = []
-    for cell, columns in groupby(range(len(cells)), key=lambda column: cells[column]):
-        if not cell.text:
-            continue
-        above = []
-        for column in columns:
-            above += [header[column] for header in headers if column < len(header)]
-        label = " ".join(name for name in dict.fromkeys(above) if name)
-        values.append(f"{label}: {cell.text}" if label else cell.text)
-    return "; ".join(values)
-
-
-def _grid(rows: list[Element]) -> Iterator[list[_Cell]]:
-    """The cells of each row, with merged cells repeated in every place that they cover."""
-    spans: dict[int, _Span] = {}  # by column
-    for row in rows:
-        # 1. Put the row's own cells into the columns that no cell from above covers.
-        column = 0
-        for element in children(row, "td", "th"):
-            cell = _Cell(element, one_line(element))
-            column_count = max(1, min(_integer(element, "colspan"), _MAX_SPAN))
-            row_count = min(_integer(element, "rowspan"), _MAX_SPAN)
-            for _ in range(column_count):
-                while column in spans:
-                    column += 1
-                spans[column] = _Span(cell, row_count)
-
-        # 2. Give the row, with blanks in its gaps.
-        cells = [_Cell(row, "")] * (max(spans, default=-1) + 1)
-        for column, span in spans.items():
-            cells[column] = span.cell
-        yield cells
-
-        # 3. Keep the cells that reach into the next row.
-        reaching = {}
-        for column, span in spans.items():
-            if span.rows_left > 1:
-                shortened = _Cell(span.cell.element, span.cell.text[:_MAX_REPEATED])
-                reaching[column] = _Span(shortened, span.rows_left - 1)
-        spans = reaching
+    def _add_table(self, table: Element, style: TextRun) -> None:
+        cells = []
+        for cell, element in placed_cells(table):
+            row = cast(Element, element.getparent())
+            cell_style = self._style(element, self._style(row, style))
+            boxes = [element, *children(element, "p")[:1]]
+            indent = sum(css.indent(self._styles.of(box)) for box in boxes)
+            cells.append(replace(cell, text=self._text_inside(element, cell_style), indent=indent))
+        captions = [self._text_inside(caption, style) for caption in children(table, "caption")]
+        # A browser shows above the table whatever stands in it outside its cells.
+        for child in table:
+            if tag(child) not in _TABLE_PARTS and not children(child, "tr"):
+                self._element(child, style)
+        self._end_line()
+        self._blocks.append(Table(cells, caption=captions[0] if captions else ()))

@@ -4,14 +4,13 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lxml import etree
-from lxml.etree import _Element as Element
 from markdown_it import MarkdownIt
 
 from data_prep.readers.document import Document, Unreadable, join_parts, make_document
 from data_prep.readers.files import file_stem, read_bytes, read_text, unix_newlines
 from data_prep.readers.formats import markup
-from data_prep.readers.formats.word import docx_html
+from data_prep.readers.layout.rendering import render_document, sole_heading
+from data_prep.readers.notices import notify
 from tcrag_core.errors import first_line
 from tcrag_core.output.progress import warn
 
@@ -28,7 +27,7 @@ _KEPT_LESS = "\ue03c"
 _TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
 _UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
 _OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 
 
 def text_document(path: Path) -> Document:
@@ -72,10 +71,6 @@ def html_document(path: Path) -> Document:
     return _from_html(path, read_text(path))
 
 
-def docx_document(path: Path) -> Document:
-    return _from_html(path, docx_html(path))
-
-
 def pdf_document(path: Path) -> Document:
     import pypdfium2
 
@@ -101,22 +96,10 @@ def _page_text(page: "pypdfium2.PdfPage") -> str:
 
 
 def _from_html(path: Path, html: str, title: str = "") -> Document:
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True)
-    html = re.sub(r"(?i)</(?:html|body)\s*>", "", html)  # Browsers show what follows these tags.
-    root = etree.fromstring(html.encode(), parser) if html.strip() else None
-    # The HTML parser mends anything, and past one of its limits it just stops reading.
-    fatal = [entry for entry in parser.error_log if entry.level_name == "FATAL"]
-    if fatal:
-        raise Unreadable(path, f"its markup is too deep or too large ({fatal[0].message.strip()})")
-    if root is None:
-        return make_document(path, title, "")
-    title = title or _html_title(root) or file_stem(path)
-    return join_parts(path, title, markup.sections(root))
-
-
-def _html_title(root: Element) -> str:
-    for place in ("head/title", ".//h1"):
-        element = root.find(place)
-        if element is not None:
-            return markup.one_line(element)
-    return ""
+    root = markup.parse_html(path, html)
+    pictures = len(root.findall(".//img"))
+    if pictures:
+        notify(path, "", f"its {pictures} picture(s) were not read")
+    blocks = markup.blocks(root)
+    stated = " ".join(root.findtext("head/title", "").split())
+    return render_document(path, title or stated or sole_heading(blocks) or file_stem(path), blocks)

@@ -1,26 +1,26 @@
-"""Rows of CSV, TSV, XLSX and Parquet files, as people really save them."""
+"""Rows of CSV, TSV and Parquet files, as people really save them."""
 
 import csv
-import datetime
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from data_prep.readers.document import Record, Unreadable
+from data_prep.readers.document import Document, Record, Unreadable
 from data_prep.readers.fields import is_known_key
 from data_prep.readers.files import (
     MAX_LINE_CHARACTERS,
     file_type,
-    read_bytes,
+    open_binary,
     read_lines,
-    read_office_file,
     unix_newlines,
 )
-from data_prep.readers.formats.table_header import distinct_names, find_header
+from data_prep.readers.layout.fonts import as_shown
+from data_prep.readers.layout.pending_notices import PendingNotices
+from data_prep.readers.tables.grid import GridRow
+from data_prep.readers.tables.records import sheet_records
 from tcrag_core.errors import first_line
 
 _SAMPLE_ROWS = 200
@@ -43,7 +43,7 @@ class _Merit(NamedTuple):
     width: int
 
 
-def delimited_records(path: Path) -> Iterator[Record]:
+def delimited_records(path: Path) -> Iterator[Record | Document]:
     lines = read_lines(path)
     sample = list(islice(lines, 5 * _SAMPLE_ROWS))
     declared = _DECLARED_SEPARATOR.fullmatch(sample[0]) if sample else None
@@ -53,20 +53,10 @@ def delimited_records(path: Path) -> Iterator[Record]:
     else:
         usual = "," if file_type(path) == ".csv" else "\t"
         separator = _separator(sample, usual)
-    return _records(_rows(path, chain(sample, lines), separator), "row")
-
-
-def workbook_records(path: Path) -> Iterator[Record]:
-    import openpyxl
-
-    data = read_office_file(path)
-    try:
-        for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # Some writers state a wrong size, which would hide rows.
-            rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
-            yield from _records(enumerate(rows, 1), f"sheet {sheet.title}, row")
-    except Exception as error:  # openpyxl passes on whatever its XML parser raises.
-        raise Unreadable(path, f"not a readable workbook ({first_line(error)})") from error
+    rows = _filled_rows(_rows(path, chain(sample, lines), separator))
+    notices = PendingNotices(path)
+    yield from sheet_records(path, _with_mmlu_header(rows), notices, "row")
+    notices.send()
 
 
 def parquet_records(path: Path) -> Iterator[Record]:
@@ -74,43 +64,13 @@ def parquet_records(path: Path) -> Iterator[Record]:
     import pyarrow.parquet
 
     try:
-        source = io.BytesIO(read_bytes(path)) if path.suffix.lower() == ".gz" else path
-        batches = pyarrow.parquet.ParquetFile(source).iter_batches(batch_size=1024)
-        rows = chain.from_iterable(batch.to_pylist() for batch in batches)
-        for number, fields in enumerate(rows, 1):
-            yield Record(f"row {number}", fields)
+        with open_binary(path) as file:
+            batches = pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=1024)
+            rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+            for number, fields in enumerate(rows, 1):
+                yield Record(f"row {number}", fields)
     except (pyarrow.ArrowException, OverflowError, ValueError) as error:
         raise Unreadable(path, f"not a readable Parquet file ({first_line(error)})") from error
-
-
-def _shown(cell: Any) -> str:
-    text = _formatted(cell.value, cell.number_format or "")
-    return f"~~{text}~~" if text and cell.font.strike else text
-
-
-def _formatted(value: object, number_format: str) -> str:
-    """A workbook cell as the user sees it: 5%, 5 mg and 0389 are all stored as plain numbers."""
-    if isinstance(value, float | int) and not isinstance(value, bool):
-        return _formatted_number(value, number_format)
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return "" if value is None else str(value)
-
-
-def _formatted_number(value: float, number_format: str) -> str:
-    # 1. Take the format of positive numbers, without its colours, conditions and padding.
-    pattern = re.sub(r"\[.*?\]|[_*].", "", number_format).partition(";")[0]
-
-    # 2. Its quoted or escaped text is the unit, and the rest says how to write the digits.
-    literals = re.findall(r'"(.*?)"|\\(.)', pattern)
-    unit = "".join(quoted or escaped for quoted, escaped in literals).strip()
-    digits = re.sub(r'".*?"|\\.', "", pattern).strip()
-
-    # 3. Write the number without rounding it.
-    text = f"{value * 100:.12g}%" if "%" in digits else f"{value:.15g}"
-    if set(digits) == {"0"}:
-        text = text.zfill(len(digits))
-    return f"{text} {unit}".strip()
 
 
 def _separator(sample: list[str], usual: str) -> str:
@@ -180,25 +140,26 @@ def _loosely_quoted(line: str, separator: str, cells: list[str]) -> list[str]:
     return literal if len(literal) == len(cells) else cells
 
 
-def _records(rows: Iterable[TableRow], place: str) -> Iterator[Record]:
-    filled = _filled_rows(rows)
-    sample = list(islice(filled, _SAMPLE_ROWS))
-    if not sample:
-        return
-    header, first_data_row = find_header([cells for _, cells in sample])
-    names = distinct_names(header)
-    for number, cells in chain(sample[first_data_row:], filled):
-        if cells == header:  # Files that were joined end to end repeat their header.
-            continue
-        while len(names) < len(cells):
-            names.append(f"column {len(names) + 1}")
-        values = [unix_newlines(cell) if "\r" in cell else cell for cell in cells]
-        values += [""] * (len(header) - len(values))
-        yield Record(f"{place} {number}", dict(zip(names, values, strict=False)))
-
-
-def _filled_rows(rows: Iterable[TableRow]) -> Iterator[TableRow]:
+def _filled_rows(rows: Iterable[TableRow]) -> Iterator[GridRow]:
     for number, cells in rows:
-        stripped = [cell.strip() for cell in cells]
+        stripped = [_as_shown(cell.strip()) for cell in cells]
         if any(stripped) and not _FENCE.fullmatch(stripped[0]):
-            yield number, stripped
+            yield GridRow(number, stripped, indent=_indent(cells[0]))
+
+
+def _as_shown(cell: str) -> str:
+    if "\r" in cell:
+        cell = unix_newlines(cell)
+    return as_shown(cell, font="")
+
+
+def _indent(cell: str) -> int:
+    return len(cell) - len(cell.lstrip())
+
+
+def _with_mmlu_header(rows: Iterator[GridRow]) -> Iterator[GridRow]:
+    """MMLU has no header, and is known by its shape."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    is_mmlu = all(len(row.cells) == 6 and row.cells[5] in ("A", "B", "C", "D") for row in sample)
+    header = [GridRow(0, ["question", "A", "B", "C", "D", "answer"])] if is_mmlu else []
+    return chain(header, sample, rows)

@@ -59,10 +59,11 @@ _PLAIN_FORMS: dict[int, str] = {
     **dict.fromkeys(map(ord, "\0\xad\u200b\u2060\ufeff"), ""),
     0xA0: " ",
 }
+_NOT_PLAIN = re.compile(f"[{''.join(map(chr, _PLAIN_FORMS))}\uf020-\uf0ff]")
 
 
 def as_shown(text: str, font: str) -> str:
-    if text.isascii() and not font:
+    if not font and not _NOT_PLAIN.search(text):
         return text
     return text.translate(_translation(font))
 

@@ -1,34 +1,196 @@
 """Turn blocks into one document, whose sections can be cited."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
-from data_prep.readers.document import Document, join_parts
-from data_prep.readers.layout.blocks import Block, Heading, ListItem, Note, Table
-from data_prep.readers.layout.inline import render, render_line, render_note
+from data_prep.readers.document import Document, Unreadable, join_parts
+from data_prep.readers.layout.blocks import (
+    Block,
+    Heading,
+    ListItem,
+    Note,
+    Paragraph,
+    Table,
+    Text,
+    TextRun,
+)
+from data_prep.readers.layout.inline import (
+    has_hidden_text,
+    is_bold,
+    notes_in,
+    render,
+    render_line,
+    render_note,
+)
+from data_prep.readers.layout.pending_notices import PendingNotices
+from data_prep.readers.layout.table_text import (
+    TableLine,
+    gives_the_unit,
+    is_table_note,
+    table_lines,
+)
+from data_prep.readers.tables import cues
+from data_prep.readers.tables.grid import SparseTable
+
+_TABLE_LABEL = re.compile(r"(?:table|tab\.|附?表) ?[A-Z]?[\d一二三四五六七八九十]", re.I)
+_UNKNOWN_SIGN = re.compile("[\ue000-\uf8ff\ufffd]")
+_MAX_CAPTION = 200
+_MAX_TABLE_NOTES = 12
+_HIDDEN = "hidden text was left out"
+_UNKNOWN = "a sign could not be read, and stands as \ufffd. Check any dose beside it"
 
 
 def render_document(path: Path, title: str, blocks: Iterable[Block]) -> Document:
-    parts: list[tuple[str, list[str]]] = []
-    section = ""
+    notices = PendingNotices(path)
+    sections = _Sections(notices)
+    try:
+        for block, notes_below in _with_table_context(list(blocks)):
+            sections.add(block, notes_below)
+    except SparseTable as error:
+        raise Unreadable(path, str(error)) from None
+    notices.send()
+    parts = [(place, "\n".join(lines)) for place, lines in sections.parts]
+    document = join_parts(path, title, parts)
+    parents = [above for above, (_, text) in zip(sections.parents, parts, strict=True) if text]
+    return replace(document, parents=tuple(parents), table_rows=sections.table_rows)
+
+
+def sole_heading(blocks: Sequence[Block]) -> str:
+    """The heading that stands over all others. The first of two drugs' headings is no title."""
+    headings = [block for block in blocks if isinstance(block, Heading)]
+    top = [heading for heading in headings if heading.level <= headings[0].level]
+    return render_line(top[0].text) if len(top) == 1 and top[0].level <= 1 else ""
+
+
+def as_one_text(blocks: Sequence[Block]) -> Text:
+    """The blocks of a cell or of a note, which can hold only runs."""
+    text: list[Text] = []
     for block in blocks:
-        if isinstance(block, Heading):
-            section = f"§ {render_line(block.text)}"
+        if text:
+            text.append([TextRun("\n")])
+        if isinstance(block, Table):
+            lines = table_lines(block, [], doubt=lambda number, message: None)
+            text.append([TextRun("\n".join(line.text for line in lines))])
+        elif isinstance(block, ListItem):
+            text += [[TextRun(f"{block.marker} ")], block.text]
+        elif isinstance(block, Note):
+            text.append([TextRun(render_note(block))])
+        else:
+            text.append(block.text)
+    return [piece for part in text for piece in part]
+
+
+class _Sections:
+    """The lines that have been written so far, under the places that cite them."""
+
+    def __init__(self, notices: PendingNotices) -> None:
+        self.parts: list[tuple[str, list[str]]] = []
+        self.parents: list[tuple[str, ...]] = []
+        self.table_rows: dict[str, str] = {}
+        self._notices = notices
+        self._headings: list[tuple[int, str]] = []
+        self._table_count = 0
+
+    def add(self, block: Block, notes_below: Sequence[str]) -> None:
+        heading = render_line(block.text) if isinstance(block, Heading) else ""
+        if isinstance(block, Heading) and heading:
+            self._headings = [each for each in self._headings if each[0] < block.level]
+            self._headings.append((block.level, heading))
+        section = f"§ {self._headings[-1][1]}" if self._headings else ""
         place = block.place or section
-        if not parts or parts[-1][0] != place:
-            parts.append((place, []))
-        parts[-1][1].append(_block_text(block))
-    return join_parts(path, title, [(place, "\n".join(lines)) for place, lines in parts])
+        is_new_section = bool(heading) and not block.place
+        if is_new_section or not self.parts or self.parts[-1][0] != place:
+            self.parts.append((place, []))
+            # On a page, headings are only inferred, and a missed one would name the wrong drug.
+            above = self._headings[:-1] if place == section else []
+            self.parents.append(tuple(text for _, text in above))
+
+        if any(map(has_hidden_text, _texts_of(block))):
+            self._notices.add(place, _HIDDEN)
+        for line in self._lines(block, place, notes_below):
+            text = self._with_unknown_signs(line.text, place)
+            if text:
+                self.parts[-1][1].append(text)
+            if line.is_row:
+                self.table_rows[text] = line.lead
+
+    def _lines(self, block: Block, place: str, notes_below: Sequence[str]) -> Iterator[TableLine]:
+        if isinstance(block, Table):
+            self._table_count += 1
+            where = place if block.place else f"table {self._table_count}"
+
+            def doubt(number: int, message: str) -> None:
+                self._notices.add(where, message)
+
+            yield from table_lines(block, notes_below, doubt)
+            return
+        if isinstance(block, Note):
+            yield TableLine(render_note(block))
+        elif isinstance(block, Heading):
+            yield TableLine(render_line(block.text))
+        elif isinstance(block, ListItem) and render(block.text):
+            yield TableLine(f"{block.marker} {render(block.text)}".strip())
+        else:
+            yield TableLine(render(block.text))
+        for note in notes_in(block.text):
+            yield TableLine(render_note(note))
+
+    def _with_unknown_signs(self, text: str, place: str) -> str:
+        """A private character shows as nothing, which would turn 75 µg into 75 g."""
+        text, count = _UNKNOWN_SIGN.subn("\ufffd", text)
+        if count and text.startswith("\ufffd ") and not cues.is_value(text[2:]):
+            text = "•" + text[1:]  # It is the bullet of some picture font.
+            count -= 1
+        if count:
+            self._notices.add(place, _UNKNOWN)
+        return text
 
 
-def _block_text(block: Block) -> str:
+def _texts_of(block: Block) -> list[Text]:
     if isinstance(block, Table):
-        rows: dict[int, list[str]] = {}
-        for cell in block.cells:
-            rows.setdefault(cell.row, []).append(render_line(cell.text))
-        return "\n".join([render_line(block.caption), *map(" | ".join, rows.values())])
+        return [block.caption, *(cell.text for cell in block.cells)]
+    return [block.text]
+
+
+def _with_table_context(blocks: list[Block]) -> Iterator[tuple[Block, list[str]]]:
+    """Give each table the caption above it, and the notes below it."""
+    for index, block in enumerate(blocks):
+        if not isinstance(block, Table):
+            yield block, []
+            continue
+        if index and not block.caption and _is_caption(blocks[index - 1]):
+            block = replace(block, caption=_texts_of(blocks[index - 1])[0])
+        below = map(_note_text, blocks[index + 1 : index + 1 + _MAX_TABLE_NOTES])
+        yield block, list(takewhile(_may_be_a_note, below))
+
+
+def _is_caption(block: Block) -> bool:
+    if not isinstance(block, Heading | Paragraph):
+        return False
+    text = render_line(block.text)
+    if _TABLE_LABEL.match(text):
+        return True
+    if isinstance(block, Heading):
+        return bool(block.place)  # Other headings cite the table, and so come with each chunk.
+    # A line with a number in it may be another drug's dose, unless it is set as a title.
+    is_sentence = text.endswith((".", "。", "!", "?", "？"))
+    is_bare_name = not is_sentence and not any(map(str.isdigit, text))
+    is_title = is_bare_name or is_bold(block.text) or text.endswith((":", "："))
+    return (
+        len(text) <= _MAX_CAPTION
+        and not cues.is_remark(text)
+        and (is_title or gives_the_unit(text))
+    )
+
+
+def _note_text(block: Block) -> str:
     if isinstance(block, Note):
         return render_note(block)
-    if isinstance(block, ListItem):
-        return f"{block.marker} {render(block.text)}"
-    return render(block.text)
+    return render(block.text) if isinstance(block, Paragraph) else ""
+
+
+def _may_be_a_note(text: str) -> bool:
+    return is_table_note(text) or (bool(text) and cues.is_remark(text))

@@ -1,0 +1,1 @@
+"""Excel workbooks, new (`xlsx.py`) and old (`xls.py`)."""

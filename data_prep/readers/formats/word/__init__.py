@@ -1,0 +1,1 @@
+"""Word documents (DOCX). Start at `reading.py`."""

@@ -1,0 +1,64 @@
+"""Rows of one cell that head the rows under them, as a drug's name heads its doses."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from data_prep.readers.tables import cues
+from data_prep.readers.tables.grid import GridRow
+
+
+def has_plain_bands(rows: Sequence[GridRow]) -> bool:
+    """Whether this body's rows of one cell are bands, although nothing in their style says so.
+
+    Such a row could also be a drug whose doses were left blank.
+    """
+    labelled = [row for row in rows if row.cell(0) and not cues.is_remark(row.cell(0))]
+    lone = [row for row in labelled if row.is_lone()]
+    full = [row for row in labelled if any(map(cues.is_value, row.cells[1:])) and not row.is_lone()]
+    if not lone or not full:
+        return False
+    labels = [row.cell(0) for row in full]
+    labels_repeat = max(Counter(labels).values()) > 1
+    bands_qualify = {cues.is_qualifier(row.texts()[0]) for row in lone}
+    labels_qualify = {cues.is_qualifier(label) for label in labels}
+    differ_in_kind = bands_qualify.isdisjoint(labels_qualify)
+    opens_the_body = lone[0].number < full[0].number
+    comes_in_groups = opens_the_body and len(lone) > 1 and len(full) >= 2 * len(lone)
+    return differ_in_kind or (opens_the_body and labels_repeat) or comes_in_groups
+
+
+def is_styled_as_band(row: GridRow, below: GridRow) -> bool:
+    if row.from_above:
+        return False
+    stands_out = bool(row.bold and 0 not in below.bold) or bool(row.marked and not below.marked)
+    is_outdented = row.indent < below.indent
+    ends_open = row.texts()[0].endswith((":", "："))
+    return bool(row.from_left) or stands_out or is_outdented or ends_open
+
+
+def nested(old: Sequence[GridRow], new: Sequence[GridRow]) -> list[GridRow]:
+    """The headings that hold after `new`. `Children` replaces `Adults`, but not the drug above."""
+    first = new[0]
+    if len(new) >= len(old):
+        is_one_level_down = len(old) == len(new) == 1 and _is_under(first, old[0])
+        return [*old, *new] if is_one_level_down else list(new)
+    outer = old[: len(old) - len(new)]
+    replaced = old[len(outer)]
+    for kind in (_style, _qualifies):
+        if kind(replaced) != kind(outer[-1]):
+            return [*outer, *new] if kind(first) == kind(replaced) else list(new)
+    return list(new)
+
+
+def _is_under(row: GridRow, above: GridRow) -> bool:
+    """Whether it is such as `In renal failure`, under a drug's band that stands out more."""
+    stands_out_less = row.indent > above.indent or (above.is_bold() and not row.is_bold())
+    return stands_out_less and _qualifies(row) and not _qualifies(above)
+
+
+def _style(row: GridRow) -> object:
+    return row.is_bold(), row.is_marked(), bool(row.from_left), round(row.indent)
+
+
+def _qualifies(row: GridRow) -> bool:
+    return cues.is_qualifier(row.texts()[0])

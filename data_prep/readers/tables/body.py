@@ -1,0 +1,222 @@
+"""Write out the rows under one header, each with all that it takes from the rows above."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+from data_prep.readers.tables import bands, cues
+from data_prep.readers.tables.columns import column_names, folds
+from data_prep.readers.tables.entries import Entry, Remark
+from data_prep.readers.tables.grid import MAX_REPEATED, GridRow, shortened
+from data_prep.readers.tables.names import distinct_names, is_unnamed
+
+Doubt = Callable[[int, str], None]  # It is told a row's number, and what is doubtful there.
+
+_UNNAMED_CELL = "a cell has no heading. If it belongs to its neighbour, quote the two as one"
+_BLANK_LABEL = "a blank cell at the start of a row was read as the one above it"
+_NO_LABEL = "a row has doses but no label, and was kept so"
+_MAYBE_A_BAND = "a row has only its first cell. It was not taken to head the rows below"
+_STACKED = "several cells of a row hold a list of values. They were kept in their order"
+
+
+class Body:
+    def __init__(
+        self, header: Sequence[GridRow], sample: Sequence[GridRow], title: str, doubt: Doubt
+    ) -> None:
+        self.header = header
+        self.names = column_names(header) if header else []
+        self.bands: list[GridRow] = []
+        self._title = title
+        self._doubt = doubt
+        self._starts = folds(header) if header else [0]
+        self._keys = {start: self._keys_from(start) for start in self._starts}
+        # The rows of a data set are records. None of them takes anything from another.
+        self.is_data_set = any(map(cues.is_content_key, self.names))
+        self.value_columns = set() if self.is_data_set else _value_columns(sample)
+        self._has_plain_bands = bool(self.value_columns) and bands.has_plain_bands(sample)
+        self._may_fill_labels = self._labels_are_written_once(sample)
+        self._units: dict[int, str] = {}
+        self.has_rows = False
+        self._above: list[str] = []
+        self._parent: GridRow | None = None
+
+    def lone_rows(self, rows: Sequence[GridRow], below: GridRow | None) -> Iterator[Entry | Remark]:
+        """Read a run of rows that have one cell each. `below` is the row that follows them."""
+        new_bands = []
+        for row in rows:
+            text = row.texts()[0]
+            is_in_first_column = bool(row.cells[0])
+            is_aside = is_in_first_column or bool(row.from_left)
+            if cues.is_remark(text) and is_aside and (self.value_columns or row.from_left):
+                yield Remark(row.number, text, self._title)
+            elif below and is_aside and self._is_band(row, below):
+                new_bands.append(row)
+            elif row.from_left and is_in_first_column:
+                yield Remark(row.number, text, self._title)
+            else:
+                if below and is_in_first_column and self.value_columns and self.header:
+                    self._doubt(row.number, _MAYBE_A_BAND)
+                    self.bands = []  # If it is one, the band above does not hold for its rows.
+                yield from self.entries(row, below)
+        if new_bands:
+            self._start_bands(new_bands)
+
+    def entries(self, row: GridRow, below: GridRow | None) -> Iterator[Entry]:
+        if not self.value_columns:
+            yield from self._written(row, row.cells, self._section(row))
+            return
+        if below and self._is_row_of_units(row, below):
+            self._take_units(row)
+            return
+        section = self._section(row)
+        cells = self._completed(row)
+        self._above = cells
+        for line in self._unstacked(row, cells):
+            yield from self._written(row, self._with_units(line), section)
+
+    def unused_header(self) -> Iterator[Remark]:
+        """A header that no row has repeated is written out, so that its text is not lost."""
+        if self.has_rows or self.is_data_set:
+            return
+        for row in self.header:
+            yield Remark(row.number, " | ".join(row.texts()), self._title)
+
+    def _is_band(self, row: GridRow, below: GridRow) -> bool:
+        return bands.is_styled_as_band(row, below) or self._has_plain_bands
+
+    def _start_bands(self, rows: Sequence[GridRow]) -> None:
+        self.bands = bands.nested(self.bands, rows)
+        self._above = []
+        self._parent = None
+
+    def _section(self, row: GridRow) -> str:
+        """The bands above the row, and the label that it is indented under."""
+        if self.bands and self._parent and row.indent < self._parent.indent:
+            # The rows of a band were indented, and this one is not, so the band has ended.
+            self.bands = [band for band in self.bands if band.indent < row.indent]
+        labels = [shortened(band.texts()[0], MAX_REPEATED) for band in self.bands]
+        label = row.cell(0)
+        is_indented = self._parent is not None and row.indent > self._parent.indent
+        if self._parent and is_indented and (cues.is_qualifier(label) or label[:1].islower()):
+            labels.append(shortened(self._parent.cell(0), MAX_REPEATED))
+        elif label:
+            self._parent = row
+        return ", ".join(label.rstrip(":：") for label in labels)
+
+    def _is_row_of_units(self, row: GridRow, below: GridRow) -> bool:
+        columns = [column for column in row.filled() if column]
+        if not cues.are_units([row.cells[column] for column in columns]):
+            return False
+        # In a column that is headed `Unit`, they are values like any other.
+        units = [column for column in columns if cues.is_unit(row.cells[column])]
+        is_column_of_units = all(cues.is_unit(below.cell(column)) for column in units)
+        return not is_column_of_units and not self.value_columns.isdisjoint(units)
+
+    def _take_units(self, row: GridRow) -> None:
+        self._units = {}
+        for column, cell in enumerate(row.cells):
+            if cues.is_unit(cell) or (column and cell and not cues.stands_for_a_value(cell)):
+                is_bracketed = cell.startswith(tuple("(（["))
+                self._units[column] = cell[1:-1] if is_bracketed else cell.removeprefix("in ")
+        label = row.cell(0)
+        if label and 0 not in self._units and not cues.is_label(label):
+            self._start_bands([row.between(0, 1)])
+
+    def _with_units(self, cells: list[str]) -> list[str]:
+        cells = list(cells)
+        for column, unit in self._units.items():
+            cell = cells[column] if column < len(cells) else ""
+            if cues.is_bare_amount(cell):
+                cells[column] = f"{cell} {unit}"
+            elif cell and not cues.mentions_unit(cell) and not cues.stands_for_a_value(cell):
+                cells[column] = f"{cell} ({unit})"
+        return cells
+
+    def _labels_are_written_once(self, sample: Sequence[GridRow]) -> bool:
+        """Whether a blank first cell may mean `as above`. A missing brand name does not."""
+        first_label = next((row.cell(0) for row in sample if not row.is_lone()), "")
+        are_two_names = len(self.names) > 1 and all(map(cues.is_subject_label, self.names[:2]))
+        is_row_number = cues.is_bare_amount(first_label)
+        return not are_two_names and not is_row_number and len(self._starts) == 1
+
+    def _completed(self, row: GridRow) -> list[str]:
+        """The row's cells, with those that mean `as above` written out."""
+        cells = list(row.cells)
+        for column, cell in enumerate(cells[: len(self._above)]):
+            if cues.is_ditto(cell) and self._above[column]:
+                cells[column] = self._above[column]
+        first = row.filled()[0] if not cells[0] else 0
+        if not first or not self._may_fill_labels:
+            return cells
+        # A row that has its own second label, such as `Child`, shares the first with the row above.
+        has_own_label = not cues.is_dose(cells[first]) or self._is_bound(first)
+        if has_own_label and any(self._above[:first]):
+            above = [*self._above, *[""] * first]
+            for column in range(first):
+                if column not in self.value_columns or self._is_bound(column):
+                    cells[column] = shortened(above[column], MAX_REPEATED)
+            self._doubt(row.number, _BLANK_LABEL)
+        elif any(self.names[:first]) and not self.bands:
+            self._doubt(row.number, _NO_LABEL)
+        return cells
+
+    def _is_bound(self, column: int) -> bool:
+        """Whether the column's numbers say whom a row is for, as weights do."""
+        name = self.names[column] if column < len(self.names) else ""
+        return cues.is_bound_label(name)
+
+    def _unstacked(self, row: GridRow, cells: list[str]) -> list[list[str]]:
+        """`Adult` over `Child` in one cell, beside `40 mg` over `8 mg`, are two rows."""
+        stacks = [cell.split("\n") for cell in cells]
+        tall = [stack for stack in stacks if len(stack) > 1]
+        if len(tall) < 2 or not any(all(map(cues.is_value, stack)) for stack in tall):
+            return [cells]
+        is_even = len({len(stack) for stack in tall}) == 1
+        if not is_even or not all(map(cues.is_qualifier, tall[0])):
+            self._doubt(row.number, _STACKED)
+            return [cells]
+        return [[stack[line % len(stack)] for stack in stacks] for line in range(len(tall[0]))]
+
+    def _keys_from(self, start: int) -> list[str]:
+        end = next((later for later in self._starts if later > start), None)
+        return distinct_names(self.names[start:end])
+
+    def _written(self, row: GridRow, cells: list[str], section: str) -> Iterator[Entry]:
+        self.has_rows = True
+        for start, end in pairwise([*self._starts, None]):
+            values = cells[start:end]
+            keys = self._keys[start or 0]
+            if len(values) > len(keys):
+                keys = keys + distinct_names([""] * len(values))[len(keys) :]
+            fields = dict.fromkeys(keys, "")
+            fields.update(zip(keys, values, strict=False))
+            if row.from_left:
+                fields = _merged_once(fields, {column - (start or 0) for column in row.from_left})
+            if self.header and any(cells[len(self.names) :]):
+                self._doubt(row.number, _UNNAMED_CELL)
+            if any(values):
+                yield Entry(row.number, fields, self._title, section, bool(self.header))
+
+
+def _value_columns(rows: Sequence[GridRow]) -> set[int]:
+    """The columns in which some of these rows have amounts."""
+    columns = set()
+    for row in rows:
+        if not row.is_lone():
+            columns.update(column for column in row.filled() if cues.is_value(row.cells[column]))
+    return columns
+
+
+def _merged_once(fields: dict[str, str], from_left: set[int]) -> dict[str, str]:
+    """A cell that spans columns is written once, under all their names."""
+    groups: list[tuple[list[str], str]] = []
+    for column, (name, value) in enumerate(fields.items()):
+        if column not in from_left or not groups:
+            groups.append(([name], value))
+        elif not is_unnamed(name):
+            groups[-1][0].append(name)
+    return {" / ".join(_without_copies(names)): value for names, value in groups}
+
+
+def _without_copies(names: list[str]) -> list[str]:
+    """Under a header that is merged too, the columns are `Dose` and `Dose (2)`."""
+    return [name for name in names if not name.startswith(f"{names[0]} (") or name[-2:-1].isalpha()]

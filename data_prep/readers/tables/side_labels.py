@@ -1,0 +1,122 @@
+"""Tables whose labels run down the side: forms, and tables with a column for each drug."""
+
+from collections.abc import Iterator, Sequence
+
+from data_prep.readers.tables import cues
+from data_prep.readers.tables.entries import Entry, Remark
+from data_prep.readers.tables.grid import GridRow
+from data_prep.readers.tables.names import distinct_names
+
+Pair = tuple[str, str]  # a label and its value
+
+
+def is_form(rows: Sequence[GridRow]) -> bool:
+    """Whether labels and values take turns along each row, from the first row on."""
+    rows = [row for row in rows if not row.is_lone()]
+    if not rows or rows[0].is_marked() or any(len(_own_cells(row)) > 8 for row in rows):
+        return False
+    first = _own_cells(rows[0])
+    first_values = first[1::2]
+    is_header = any(map(cues.is_label, first_values)) or any(map(cues.is_content_key, first))
+    if is_header or len(first) % 2 or not first[0] or rows[0].is_bold():
+        return False
+    pairs = [pair for row in rows for pair in _pairs(row)]
+    if any(cues.is_value(label) or not label for label, _ in pairs):
+        return len(first) == 2 and _labels_stand_out(rows)
+    labels = sum(cues.is_label(label) or cues.names_population(label) for label, _ in pairs)
+    opens_with_labels = all(map(_may_be_label, first[::2]))
+    heads_values = any(map(cues.names_population, first_values)) and not _labels_stand_out(rows)
+    if heads_values:
+        return False
+    is_narrow = all(len(_own_cells(row)) <= 2 for row in rows)
+    return (is_narrow and _labels_stand_out(rows)) or (
+        opens_with_labels and labels > len(pairs) / 2
+    )
+
+
+def form_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry | Remark]:
+    """A form that names its subject is one entry, so that the drug stays with its doses."""
+    full_rows = [row for row in rows if not row.is_lone()]
+    labels = [label for row in full_rows for label, _ in _pairs(row)]
+    has_subject = any(map(cues.is_subject_label, labels))
+    subject: list[Pair] = []
+    pairs: list[Pair] = []
+    section = ""
+    number = 0
+    for row in rows:
+        first = row.texts()[0]
+        is_unfilled = row.is_lone() and not row.from_left and cues.is_label(first)
+        is_band = row.is_lone() and not is_unfilled
+        starts_over = first == labels[0]
+        if pairs and (is_band or starts_over or not has_subject):
+            yield _entry(number, pairs, title, section)
+            subject = [pair for pair in pairs if cues.is_subject_label(pair[0])]
+            pairs = []
+        if is_band and (cues.is_remark(first) or row is rows[-1]):
+            yield Remark(row.number, first, title)
+        elif is_band:
+            section = first
+        else:
+            if not pairs:
+                number = row.number
+                pairs = [] if starts_over else _lacking(subject, row)
+            pairs += _pairs(row)
+    if pairs:
+        yield _entry(number, pairs, title, section)
+
+
+def is_turned(rows: Sequence[GridRow]) -> bool:
+    """Whether it is such as `Drug | A | B` over `Adult dose | 5 mg | 9 mg`."""
+    if len(rows) < 2 or any(row.is_lone() or row.from_above for row in rows):
+        return False
+    corner = rows[0].cell(0)
+    across = rows[0].cells[1:]
+    if not cues.is_label(corner) or cues.names_population(corner) or not all(across):
+        return False
+    if (
+        rows[0].from_left
+        or any(map(cues.is_label, across))
+        or any(map(cues.is_content_key, across))
+    ):
+        return False
+    are_bounds = all(map(cues.is_value, across))
+    are_subjects = cues.is_subject_label(corner) and not any(map(cues.is_qualifier, across))
+    labels = sum(_may_be_label(row.cell(0)) for row in rows[1:])
+    return (are_bounds or are_subjects) and labels > (len(rows) - 1) / 2
+
+
+def turned_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry]:
+    for column in range(1, max(len(row.cells) for row in rows)):
+        pairs = [(row.cell(0), row.cell(column)) for row in rows]
+        yield _entry(rows[0].number, pairs, title, "")
+
+
+def _may_be_label(cell: str) -> bool:
+    return cues.is_label(cell) or cues.names_population(cell)
+
+
+def _labels_stand_out(rows: Sequence[GridRow]) -> bool:
+    return all(row.marked == {0} or row.bold == {0} for row in rows)
+
+
+def _own_cells(row: GridRow) -> list[str]:
+    cells = [cell for column, cell in enumerate(row.cells) if column not in row.from_left]
+    while not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _pairs(row: GridRow) -> list[Pair]:
+    cells = [*_own_cells(row), ""]
+    return [pair for pair in zip(cells[::2], cells[1::2], strict=False) if any(pair)]
+
+
+def _lacking(subject: list[Pair], row: GridRow) -> list[Pair]:
+    """The subject of the part above, unless this part opens with its own."""
+    return [] if any(map(cues.is_subject_label, row.cells[::2])) else list(subject)
+
+
+def _entry(number: int, pairs: Sequence[Pair], title: str, section: str) -> Entry:
+    names = distinct_names(label.rstrip(":： ") for label, _ in pairs)
+    values = [value for _, value in pairs]
+    return Entry(number, dict(zip(names, values, strict=True)), title, section)
