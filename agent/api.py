@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from agent import assembly
 from agent.calibration.threshold import holds
+from agent.checking.checker import wording
 from agent.checking.verifier import Verifier
 from agent.loop import solve
 from agent.monitors import Monitor
@@ -23,7 +24,7 @@ from inference.engine import Engine, conversation
 from inference.speculation.requests import Request
 from inference.tokenizer import ChatTokenizer
 from knowledge.models.reranking import Reranker, reranker_of
-from knowledge.tool import Tool
+from knowledge.tool import Tool, any_outdated
 from tcrag_core.errors import TcragError
 from tcrag_core.system.tasks import run_to_its_end
 from tcrag_core.text.given import well_formed
@@ -115,7 +116,10 @@ class Agent:
         run.on_event = on_event
         with conversation():
             result = await self._answer(run)
-        return replace(result, calibrated=calibrated)
+        notices = result.notices
+        if any_outdated(self.tools):
+            notices += (wording(question)("outdated"),)
+        return replace(result, calibrated=calibrated, notices=notices)
 
     async def stream(
         self, question: str, *, history: Sequence[Exchange] = (), form: Form = "sentence"

@@ -1,5 +1,6 @@
 """Open a knowledge base, and the online services that are turned on, as tools."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,14 @@ from knowledge.online.mediawiki import MediaWiki
 from knowledge.online.pubmed import PubMed
 from knowledge.online.searxng import SearXNG
 from knowledge.records.search import RecordSearch
-from knowledge.store.catalog import KNOWLEDGE_BASE, opening, recorded_settings, require_same
-from knowledge.tool import Tool
+from knowledge.store.catalog import (
+    KNOWLEDGE_BASE,
+    opening,
+    readings_of,
+    recorded_settings,
+    require_same,
+)
+from knowledge.tool import OUTDATED, BlockingTool, Tool
 from tcrag_core.errors import explained, require_extra
 from tcrag_core.output.progress import warn
 from tcrag_core.text.given import user_path
@@ -42,7 +49,14 @@ def open_tools(
         has_vectors = bool(manifest.inputs["embedder"])
         if has_vectors and settings.embedder:
             require_same(folder, manifest, settings, {"embedder"})
-        return _tools(folder, settings, collections=manifest.results, has_vectors=has_vectors)
+        tools = _tools(folder, settings, collections=manifest.results, has_vectors=has_vectors)
+        outdated = {name for name, reading in readings_of(manifest).items() if reading.is_older}
+    if outdated:
+        warn(OUTDATED.replace("DIR", shlex.quote(str(folder))))
+    for tool in tools:
+        if isinstance(tool, BlockingTool):
+            tool.is_outdated = tool.name in outdated  # A tool is named after its collection.
+    return tools
 
 
 def _tools(

@@ -10,6 +10,7 @@ from data_prep.readers.reading import read_documents
 from knowledge.documents.chunking import chunks, word_spans
 from knowledge.entities.linker import Linker, Recogniser, longest_first, write_names
 from knowledge.store.database import new_database, open_database
+from knowledge.store.ledger import dumped
 from knowledge.store.staging import Collection, Source, StagedRow
 from knowledge.tool import Passage
 
@@ -29,12 +30,13 @@ class _Article(NamedTuple):
 def encyclopedia(settings: KnowledgeSettings, columns: Columns | None) -> Collection:
     size = settings.chunk_tokens
     overlap = settings.chunk_overlap
-    chosen_columns = columns.model_dump() if columns else None
     return Collection(
         name="encyclopedia",
         parse=partial(_parse, columns=columns, size=size, overlap=overlap),
         build=_build,
-        settings=[(size, overlap), chosen_columns],
+        settings=[(size, overlap), dumped(columns)],
+        columns=columns,
+        with_columns=partial(encyclopedia, settings),
     )
 
 

@@ -1,8 +1,8 @@
 """What the agent needs from anything that it can search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from tcrag_core.errors import TcragError
@@ -10,6 +10,10 @@ from tcrag_core.system.threads import in_thread
 from tcrag_core.text.given import well_formed
 
 MAX_QUERY_CHARACTERS = 20_000
+OUTDATED = (
+    "An older tcrag read files of this knowledge base, and may have changed a dose in them. "
+    "Run `tcrag index --kb DIR` to read them again."
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Passage:
     text: str
     source: str  # where a reader can check it
     score: float = 0.0  # higher is better; comparable within one search only
+    notice: str = ""  # a warning for the person who reads it
 
 
 class Tool(Protocol):
@@ -36,6 +41,8 @@ class Tool(Protocol):
 class BlockingTool(ABC):
     """A tool whose search blocks, and so runs in a thread."""
 
+    is_outdated = False  # Older readers read some of what it searches.
+
     @abstractmethod
     def find(self, query: str, k: int) -> list[Passage]: ...
 
@@ -45,4 +52,11 @@ class BlockingTool(ABC):
         query = well_formed(query)
         if not query.strip() or k <= 0:
             return []
-        return await in_thread(lambda: self.find(query, k))
+        passages = await in_thread(lambda: self.find(query, k))
+        if self.is_outdated:
+            return [replace(passage, notice=OUTDATED) for passage in passages]
+        return passages
+
+
+def any_outdated(tools: Iterable[Tool]) -> bool:
+    return any(isinstance(tool, BlockingTool) and tool.is_outdated for tool in tools)

@@ -16,6 +16,8 @@ from data_prep.corpus.packing.splits import Group, TooLittle, lay_out
 from data_prep.corpus.report import summarise, write_report
 from data_prep.corpus.sources import Source
 from data_prep.corpus.workspace import Shard, Workspace
+from data_prep.readers.notices import notify
+from data_prep.readers.paths import stored_size
 from data_prep.readers.reading import Reader, is_readable
 from tcrag_core import models
 from tcrag_core.errors import TcragError
@@ -94,6 +96,8 @@ class Build:
         for job in jobs:
             figures = self._work.read_json(f"raw/{job.name}.json")
             reader.unreadable |= figures["unreadable"]
+            for file, place, message in figures["notices"]:
+                notify(Path(file), place, message)
             for number, size in enumerate(figures["shards"]):
                 name = f"{job.name}-{number:05}"
                 self._shards.append(Shard(name, source=job.source_number, documents=size))
@@ -136,7 +140,7 @@ def _batches(source: Source) -> Iterator[Source]:
     for file in source.files:
         files.append(file)
         if is_readable(file):
-            size += file.stat().st_size
+            size += stored_size(file)
         if can_split and size >= _BYTES_PER_READ_JOB:
             yield replace(source, files=tuple(files))
             files = []

@@ -55,6 +55,10 @@ def corpus_changes(
     yield from described_changes({"data": old["data"]}, {"data": new["data"]})
     if old["rules"] != new["rules"]:
         yield f"tcrag's rules for cleaning and packing (was {old['rules']}, now {new['rules']})"
+    if old.get("readers") != new["readers"]:
+        yield "tcrag's readers have changed, and the earlier ones may have changed a dose"
+    elif old["ocr"] != new["ocr"]:
+        yield f"scanned pages are {'now' if new['ocr'] else 'no longer'} read by OCR"
 
 
 def _with_files(line: str, source: str, stored: StoredInputs | None) -> str:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from data_prep.corpus.changes import shortened
 from data_prep.corpus.stored_inputs import Digests, read_stored_inputs
-from data_prep.readers.files import NoSuchPath, find_files
+from data_prep.readers.files import NoSuchPath, exists, find_files
 from data_prep.readers.reading import content_digest, content_digests, is_readable
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, warn
@@ -142,7 +142,7 @@ def _unknown(cause: str) -> TcragError:
 
 def _absolute(given: str, start: Path) -> str:
     path = start / user_path(given)
-    if path.exists():
+    if exists(path):
         # A link keeps its own name, which tells the type of the file.
         return str(path.parent.resolve() / path.name)
     return str(Path(glob.escape(str(start))) / user_path(given))

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from configs.schema import DataSettings, SourceSettings
-from data_prep.readers.files import file_stem, find_files
+from data_prep.readers.archives import is_archive
+from data_prep.readers.files import exists, file_stem, find_files
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.atomic import new_file
@@ -70,7 +71,7 @@ def _named_files(given: str | Path, data: DataSettings) -> list[_NamedFile]:
     files = find_files([given])
     names = [_source_name(root, file, data) for file in files]
     unnamed = set(names) - data.sources.keys()
-    root_name = root.resolve().name if len(unnamed) > _MAX_UNNAMED else ""
+    root_name = _folder_name(root.resolve()) if len(unnamed) > _MAX_UNNAMED else ""
     if root_name:
         names = [root_name if name in unnamed else name for name in names]
     return [_NamedFile(name, file) for name, file in zip(names, files, strict=True)]
@@ -78,17 +79,20 @@ def _named_files(given: str | Path, data: DataSettings) -> list[_NamedFile]:
 
 def _source_name(root: Path, file: Path, data: DataSettings) -> str:
     """The recipe's source that the file or its folder is named after, or else a name of its own."""
-    if root.is_dir():
-        parts = file.relative_to(root).parts
-        if len(parts) > 1:
-            default = parts[0]
-            candidates = [root.resolve().name, default]
+    if root.is_dir() or (is_archive(root) and file.is_relative_to(root)):
+        root_name = _folder_name(root.resolve())
+        folders = [_folder_name(Path(part)) for part in file.relative_to(root).parts[:-1]]
+        if is_archive(root) and folders[:1] == [root_name]:  # corpus.zip often holds corpus/.
+            folders = folders[1:]
+        if folders:
+            default = folders[0]
+            candidates = [root_name, default]
         else:
-            default = root.resolve().name
+            default = root_name
             candidates = [default, file_stem(file)]
     else:
-        folder_name = file.resolve().parent.name
-        is_glob = not root.exists()
+        folder_name = _folder_name(file.resolve().parent)
+        is_glob = not exists(root)
         default = folder_name if is_glob else file_stem(file)
         candidates = [file_stem(file), folder_name]
 
@@ -98,6 +102,11 @@ def _source_name(root: Path, file: Path, data: DataSettings) -> str:
         if spelling in known:
             return known[spelling]
     return default
+
+
+def _folder_name(folder: Path) -> str:
+    """`exams` for both exams/ and exams.zip."""
+    return folder.stem if is_archive(folder) else folder.name
 
 
 def _download(settings: SourceSettings, hub: Path) -> list[Path]:

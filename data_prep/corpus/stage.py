@@ -15,8 +15,10 @@ from data_prep.corpus.exclusions import (
     earlier_exclusions,
     exclusions_digest,
 )
+from data_prep.corpus.readings import reading_inputs, same_but_for_reading, unfinished_run
 from data_prep.corpus.sources import Source, find_sources
 from data_prep.corpus.stored_inputs import Digests, InputFiles, StoredInputs, read_stored_inputs
+from data_prep.readers.notices import Notices, by_file, keeping
 from data_prep.readers.reading import content_digests, stamp_digest
 from tcrag_core import models
 from tcrag_core.errors import require_extra
@@ -39,7 +41,8 @@ def prepare(
     place = out.resolve()
     scratch = place.with_name(f".{place.name}.work")
     hub = place.with_name(f".{place.name}.hub")
-    with sole_writer(out):
+    notices: Notices = {}
+    with sole_writer(out), keeping(notices):
         # 1. Find the exclusions and the sources.
         earlier = CORPUS.claim(out)
         carried = Exclusions() if clear_exclusions else _carried(out, earlier)
@@ -60,12 +63,13 @@ def prepare(
                 mode="json", include={"sequence_length", "validation_fraction"}
             ),
             "rules": _RULES,
+            **reading_inputs(sources),
         }
 
         # 2. Keep the corpus that is there, or say why it is packed again.
         if earlier and before and _same_contents(before.files.excluded, exclusions.files):
             inputs["excluded"] = earlier.inputs["excluded"]
-        if earlier and earlier.inputs == inputs:
+        if earlier and _can_stay(earlier, inputs, out, recipe):
             check_present(exclusions, benchmarks, packing=False)
             if must_record:
                 exclusions.write(out)
@@ -91,12 +95,14 @@ def prepare(
         work = _work_folder(scratch, inputs, sources)
         build = Build(work, sources, data)
         report = build.run(tokenizer, questions, paths)
+        report["notices"] = by_file(notices)
         with new_folder(out) as folder:
             build.collect(folder, report, digest(inputs))
             files.write(folder)
             save_recipe(recipe.model_copy(update={"data": data}), folder)
             totals = {key: value for key, value in report.items() if key != "sources"}
             totals["unreadable"] = len(report["unreadable"])
+            totals["notices"] = len(notices)
             manifest = CORPUS.manifest(inputs, totals)
             manifest.write(folder)
             if earlier:
@@ -110,13 +116,29 @@ def tokenizer_digest(folder: Path) -> str:
     return digest(models.plain_tokenizer(models.tokenizer_json(folder)).get_vocab())
 
 
+def _can_stay(earlier: Manifest, inputs: dict[str, Any], out: Path, recipe: Recipe) -> bool:
+    """Better readers alone do not take its corpus from a run, which could then never resume."""
+    if earlier.inputs == inputs:
+        return True
+    if not same_but_for_reading(earlier.inputs, inputs):
+        return False
+    run = unfinished_run(earlier, run_dirs=[out.absolute().parent, recipe.run_dir])
+    if run:
+        warn(
+            f"{out} is out of date: other readers made it, and may have changed a dose or left out "
+            f"a page. It is kept, because {run} is unfinished and needs it. To read the files "
+            "again, finish that run, delete it, or set another run_dir."
+        )
+    return run is not None
+
+
 def _work_folder(scratch: Path, inputs: dict[str, Any], sources: Sequence[Source]) -> Path:
     """The folder is named after the inputs, so that only a run of the same inputs resumes in it."""
     files = [list(map(str, source.files)) for source in sources]
     work = scratch / digest([inputs, files])
     stale = set(scratch.glob("*")) - {work}
     if stale:
-        say("starting the work files again: those of an interrupted run are for other inputs")
+        say("starting the work files again: an interrupted run had other inputs or older readers")
     for folder in stale:
         shutil.rmtree(folder)
     if work.exists():

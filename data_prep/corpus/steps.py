@@ -28,6 +28,7 @@ from data_prep.corpus.text.documents import Text, source_texts
 from data_prep.corpus.text.identifiers import mask
 from data_prep.corpus.text.quality import faults
 from data_prep.corpus.workspace import Shard, Workspace
+from data_prep.readers.notices import not_printing
 from data_prep.readers.reading import Reader
 from tcrag_core.models import plain_tokenizer
 
@@ -70,15 +71,20 @@ def read(work: Workspace, job: ReadJob) -> None:
     reader = Reader()
     documents = source_texts(job.batch.files, job.batch.settings, reader)
     shard_sizes = []
-    for number, shard in enumerate(_batches(documents, _SHARD_CHARACTERS)):
-        columns = {
-            "id": [document.id for document in shard],
-            "origin": [document.origin for document in shard],
-            "text": [document.text for document in shard],
-        }
-        work.write_table(f"raw/{job.name}-{number:05}", pa.table(columns))
-        shard_sizes.append(len(shard))
-    figures = {"shards": shard_sizes, "unreadable": reader.unreadable}
+    with not_printing():
+        for number, shard in enumerate(_batches(documents, _SHARD_CHARACTERS)):
+            columns = {
+                "id": [document.id for document in shard],
+                "origin": [document.origin for document in shard],
+                "text": [document.text for document in shard],
+            }
+            work.write_table(f"raw/{job.name}-{number:05}", pa.table(columns))
+            shard_sizes.append(len(shard))
+    figures = {
+        "shards": shard_sizes,
+        "unreadable": reader.unreadable,
+        "notices": list(reader.notices),
+    }
     work.write_json(f"raw/{job.name}.json", figures)
 
 

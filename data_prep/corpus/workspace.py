@@ -1,7 +1,7 @@
 """The files that the steps hand to each other. Each is written whole or not at all.
 
-A rerun resumes from the JSON files, arrays and tables, even those of an earlier version of tcrag.
-Their names and layouts are therefore a stored format.
+A rerun resumes from the JSON files, arrays and tables, even those of an earlier version of tcrag
+with the same readers. Their names and layouts are therefore a stored format.
 """
 
 import json

@@ -26,15 +26,16 @@ _RUN = re.compile(rb"[\x80-\xff]+(?:[0-~][\x80-\xff]+)*[0-~]?")
 # So it is not offered an encoding in which the sample would be nonsense.
 # Left to itself, it reads UTF-8 with one damaged byte as Windows-1252 or GBK, and GBK's μ as Big5.
 _ONLY_UTF8 = re.compile(
-    rb"\A[\0-\x7f]*[\xe4-\xe9][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Chinese comes first, or
-    rb"|[\0-\x39](?:\xc2[\xb0-\xb2\xb5]|\xce\xbc|\xe2[\x80-\x89][\x80-\xbf])[\0-\x7f]"  # µ or ≥ is alone.
+    rb"\A[\x00-\x7f]*[\xe4-\xe9][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Chinese at the start
+    rb"|[\x00-\x39](?:\xc2[\xb0-\xb2\xb5]|\xce\xbc|\xe2[\x80-\x89][\x80-\xbf])[\x00-\x7f]"  # µ, ≥
+    rb"|[A-Za-z]\xc3[\x9f-\xbc][a-z]"  # é within a word
 )
 _NOT_WESTERN = re.compile(
     rb"[\xc2\xc3\xce][\x80-\xbf]|[\xe2-\xef][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Ã© and â‰¥
     rb"|[\xa1\xa6][\xa1-\xfe]|([\xa1-\xfe])(?!\1)[\xa1-\xfe]{3}"  # ¦Ì and ºÁ¿Ë
 )
 _NOT_BIG5 = re.compile(  # It is all in the part of GBK that holds everyday characters.
-    rb"\A(?:[\0-\x7f]|[\xa1\xa3\xa6\xb0-\xf7][\xa1-\xfe])*\Z"
+    rb"\A(?:[\x00-\x7f]|[\xa1\xa3\xa6\xb0-\xf7][\xa1-\xfe])*\Z"
 )
 
 

@@ -58,7 +58,7 @@ def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
 
 
 def _without_pictures(folder: Path, files: list[Path]) -> list[Path]:
-    """Pictures that lie among documents are mostly logos and figures, and OCR takes seconds each."""
+    """Pictures among documents are mostly logos and figures, and OCR takes seconds each."""
     others = [file for file in files if file_type(file) not in PICTURE_TYPES]
     if not others or len(others) == len(files):
         return files

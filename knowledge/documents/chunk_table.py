@@ -86,6 +86,26 @@ class ChunkTable:
             with self._writing():
                 self._table.delete(f"file IN ({quoted})")
 
+    def vectors_by_text(self, ids: Sequence[str]) -> dict[str, Vectors]:
+        """The stored vectors of the chunks with these ids. An id is a digest of the text."""
+        assert all(chunk_id.isalnum() for chunk_id in ids)  # They go into SQL.
+        quoted = ", ".join(repr(chunk_id) for chunk_id in ids)
+        search = self._table.search().where(f"id IN ({quoted})").select(["text", "vector"])
+        found: dict[str, Vectors] = {}
+        for batch in search.limit(None).to_batches():
+            vectors = batch["vector"].to_numpy(zero_copy_only=False)
+            found.update(zip(batch["text"].to_pylist(), vectors, strict=True))
+        return found
+
+    def source_by_file(self) -> dict[str, str]:
+        """The source of one chunk of each file, by the file's key."""
+        found: dict[str, str] = {}
+        if self._table is not None:
+            for batch in self._table.search().select(["file", "source"]).limit(None).to_batches():
+                keys = batch["file"].to_pylist()
+                found.update(zip(keys, batch["source"].to_pylist(), strict=True))
+        return found
+
     def build_indexes(self, published: int | None) -> None:
         """Index the new rows, and delete the versions that no reader can still be using."""
         with self._writing():

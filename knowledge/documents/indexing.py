@@ -3,24 +3,31 @@
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from configs.schema import Columns, KnowledgeSettings
 from data_prep.readers.document import stable_id
-from data_prep.readers.reading import Reader, content_digest, read_documents
+from data_prep.readers.reading import Reader, read_documents
 from knowledge.documents.chunk_table import Chunk, ChunkTable
 from knowledge.documents.chunking import chunks, word_spans
+from knowledge.documents.stored_files import (
+    LedgerEntry,
+    cited_path,
+    content_of,
+    read_ledger,
+    write_ledger,
+)
+from knowledge.documents.vectors import vectors_of
 from knowledge.models.embedding import open_embedder
 from knowledge.store.catalog import FIXED, Catalog, opening, writing
-from knowledge.store.ledger import GivenFiles, deleted_files, ledger_name, stamp_of
+from knowledge.store.ledger import GivenFiles, deleted_files, dumped, ledger_name, stamp_of
+from knowledge.store.readings import earlier_columns, reading_now, require_present, worst_reading
 from knowledge.tool import Passage
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import track
 from tcrag_core.storage.atomic import write_text
 from tcrag_core.storage.manifest import digest
 
@@ -28,18 +35,14 @@ _COLLECTION = "documents"
 Prune = Literal["nothing", "deleted", "unnamed"]
 
 _ROWS_A_WRITE = 4096
-_TEXTS_A_BATCH = 512
 _CHECKPOINT_SECONDS = 30
 
 
-@dataclass(frozen=True)
-class _LedgerEntry:
-    key: str  # marks the file's rows in the table
-    content: str  # a digest of its bytes and of how they were read
-    stamp: str
-    documents: int
-    chunks: int
-    whole: bool  # False if a cap or an error cut it short, so that the next run tries again
+class _File(NamedTuple):
+    path: Path
+    name: str  # in the ledger
+    cited: str  # the path in its chunks' sources
+    columns: Columns | None
 
 
 class _Added(NamedTuple):
@@ -59,7 +62,7 @@ def index_documents(
 ) -> dict[str, Any]:
     """Add and replace the files of `paths`. `prune` says which earlier files to remove."""
     given = GivenFiles(catalog, paths)
-    indexer = _Indexer(catalog, columns)
+    indexer = _Indexer(catalog, given.reader)
 
     pruned: list[str] = []
     if prune == "deleted":
@@ -71,11 +74,16 @@ def index_documents(
 
     changed = 0
     for path in given.with_progress():
-        if indexer.update(path, given.reader, max_chunks):
+        file = _File(path, name=ledger_name(path), cited=str(path), columns=columns)
+        if indexer.update(file, max_chunks):
             changed += 1
+    for name in given.others_due(indexer.ledger):
+        with given.reader.attempt(Path(name)):
+            if indexer.update(indexer.as_before(name, columns), max_chunks):
+                changed += 1
     if not pruned:
         given.require_any_indexed(name for name, entry in indexer.ledger.items() if entry.chunks)
-    return indexer.publish() | given.report(changed=changed, pruned=len(pruned))
+    return indexer.publish() | given.report(indexer.ledger, changed=changed, pruned=len(pruned))
 
 
 def index_records(
@@ -91,27 +99,21 @@ def index_records(
 class _Indexer:
     """Keeps the table of chunks and the ledger of files in step."""
 
-    def __init__(self, catalog: Catalog, columns: Columns | None) -> None:
+    def __init__(self, catalog: Catalog, reader: Reader) -> None:
         self._catalog = catalog
-        self._columns = columns
+        self._reader = reader
         self._embedder = open_embedder(catalog.settings)
         if catalog.settings.embedder and not self._embedder:
             raise TcragError(
                 f"{catalog.folder} holds vectors of {catalog.settings.embedder}. To add to it, "
                 "install the `local` extra or set knowledge.embedder_url."
             )
-        home = catalog.folder / _COLLECTION
-        self._ledger_file = home / "files.json"
+        self._home = catalog.folder / _COLLECTION
         self._settings = catalog.settings.model_dump(include=FIXED)
         with opening(catalog.folder):
-            stored = {}
-            if self._ledger_file.exists():
-                stored = json.loads(self._ledger_file.read_bytes())
-            # A ledger with other settings was left by a first run that never finished.
-            if stored.get("settings") != self._settings:
-                stored = {"files": {}, "version": None}
-            self.ledger = {name: _LedgerEntry(**entry) for name, entry in stored["files"].items()}
-            self._table = ChunkTable(home, stored["version"], writable=True)
+            self.ledger, version = read_ledger(self._home, self._settings)
+            self._table = ChunkTable(self._home, version, writable=True)
+        self._is_first_run = version is None  # Then there are no stored vectors to look for.
         self._chunk_count = sum(entry.chunks for entry in self.ledger.values())
         self._unwritten: list[Chunk] = []
         self._keys_to_delete: list[str] = []
@@ -122,24 +124,39 @@ class _Indexer:
         self._keys_to_delete.append(entry.key)
         self._chunk_count -= entry.chunks
 
-    def update(self, path: Path, reader: Reader, max_chunks: int | None) -> bool:
+    def as_before(self, name: str, columns: Columns | None) -> _File:
+        """A file of the ledger, to be read and cited as it was."""
+        path = Path(name)
+        entry = self.ledger[name]
+        require_present(path)
+        earlier = earlier_columns(
+            path, entry, columns, lambda each: content_of(path, each) == entry.content
+        )
+        cited = cited_path(name, self._source_by_file.get(entry.key, name))
+        return _File(path, name=name, cited=cited, columns=earlier)
+
+    @cached_property
+    def _source_by_file(self) -> dict[str, str]:
+        return self._table.source_by_file()
+
+    def update(self, file: _File, max_chunks: int | None) -> bool:
         """Bring one file up to date, and say whether that changed the index."""
-        name = ledger_name(path)
+        path = file.path
+        name = file.name
         old = self.ledger.get(name)
         is_full = max_chunks is not None and self._chunk_count >= max_chunks
         if is_full and old is None:
             return False
 
         # 1. Skip a file that has not changed, unless it was cut short and there is room for more.
-        may_skip = old is not None and (old.whole or is_full)
-        read_settings = self._columns.model_dump() if self._columns else None
+        may_skip = old is not None and (old.whole or is_full) and not old.is_due
         stamp = ""
         content = ""
-        with reader.attempt(path):
-            stamp = stamp_of(path, read_settings)
+        with self._reader.attempt(path):
+            stamp = stamp_of(path, dumped(file.columns))
             if old and may_skip and old.stamp == stamp:
                 return False
-            content = digest([content_digest(path), read_settings])
+            content = content_of(path, file.columns)
         if not content:  # The file could not be opened.
             return False
         if old and may_skip and old.content == content:
@@ -152,23 +169,25 @@ class _Indexer:
         if max_chunks is not None:
             old_chunks = old.chunks if old else 0
             limit = max(0, max_chunks - self._chunk_count + old_chunks)
-        added = self._add_chunks(path, key, limit, reader)
+        added = self._add_chunks(file, key, limit)
 
         # 3. Keep one of the two versions. A file that has become unreadable keeps what it had.
-        failed = str(path) in reader.unreadable
+        failed = str(path) in self._reader.unreadable
         has_whole_version = old is not None and old.whole
         if failed and (has_whole_version or not added.chunks):
             self._keys_to_delete.append(key)
             return False
         if old:
             self.forget(name)
-        self.ledger[name] = _LedgerEntry(
+        self.ledger[name] = LedgerEntry(
             key=key,
             content=content,
             stamp=stamp,
             documents=added.documents,
             chunks=added.chunks,
             whole=added.whole,
+            columns=dumped(file.columns),
+            **asdict(reading_now(path)),
         )
         self._chunk_count += added.chunks
         if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
@@ -186,15 +205,16 @@ class _Indexer:
             "documents": sum(entry.documents for entry in self.ledger.values()),
             "chunks": self._chunk_count,
         }
-        self._catalog.publish(_COLLECTION, {"version": self._table.version, **counts})
+        state = {"version": self._table.version, **counts}
+        self._catalog.publish(_COLLECTION, state, worst_reading(self.ledger.values()))
         return counts
 
-    def _add_chunks(self, path: Path, key: str, limit: int | None, reader: Reader) -> _Added:
+    def _add_chunks(self, file: _File, key: str, limit: int | None) -> _Added:
         document_ids = set()
         count = 0
         whole = False
-        with reader.attempt(path):
-            for document_id, passage in islice(self._distinct_chunks(path), limit):
+        with self._reader.attempt(file.path):
+            for document_id, passage in islice(self._distinct_chunks(file), limit):
                 document_ids.add(document_id)
                 count += 1
                 section = stable_id(document_id, passage.source)
@@ -204,13 +224,15 @@ class _Indexer:
             whole = count != limit
         return _Added(documents=len(document_ids), chunks=count, whole=whole)
 
-    def _distinct_chunks(self, path: Path) -> Iterator[tuple[str, Passage]]:
+    def _distinct_chunks(self, file: _File) -> Iterator[tuple[str, Passage]]:
         """Yield each chunk with its document's id, leaving out those that the file repeats."""
         settings = self._catalog.settings
         spans_of = self._embedder.spans if self._embedder else word_spans
         seen = set()
-        for document in read_documents(path, self._columns):
-            for chunk in chunks(document, spans_of, settings.chunk_tokens, settings.chunk_overlap):
+        for document in read_documents(file.path, file.columns):
+            source = file.cited + document.source.removeprefix(str(file.path))
+            cited = replace(document, source=source)
+            for chunk in chunks(cited, spans_of, settings.chunk_tokens, settings.chunk_overlap):
                 if chunk.id not in seen:
                     seen.add(chunk.id)
                     yield document.id, chunk
@@ -220,11 +242,9 @@ class _Indexer:
             return
         vectors = None
         if self._embedder:
-            texts = [chunk.passage.text for chunk in self._unwritten]
-            starts = range(0, len(texts), _TEXTS_A_BATCH)
-            batches = [texts[start : start + _TEXTS_A_BATCH] for start in starts]
-            tracked = track(batches, "batches embedded", len(batches))
-            vectors = np.concatenate([self._embedder.embed(batch) for batch in tracked])
+            passages = [chunk.passage for chunk in self._unwritten]
+            stored = None if self._is_first_run else self._table
+            vectors = vectors_of(passages, self._embedder, stored)
         self._table.add(self._unwritten, vectors)
         self._unwritten = []
 
@@ -233,7 +253,5 @@ class _Indexer:
         self._flush()
         self._table.delete_files(self._keys_to_delete)
         self._keys_to_delete = []
-        files = {name: asdict(entry) for name, entry in self.ledger.items()}
-        stored = {"settings": self._settings, "version": self._table.version, "files": files}
-        write_text(self._ledger_file, json.dumps(stored))
+        write_ledger(self._home, self._settings, self.ledger, self._table.version)
         self._saved_at = time.monotonic()

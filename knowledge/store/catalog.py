@@ -7,13 +7,14 @@ run that is killed changes nothing for them.
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from configs.schema import KnowledgeSettings
 from data_prep.readers.files import find_files
 from knowledge.models.embedding import can_run_locally
+from knowledge.store.readings import Reading
 from tcrag_core.errors import TcragError, explained
 from tcrag_core.output.progress import warn
 from tcrag_core.storage.manifest import Format, Manifest, sole_writer
@@ -22,6 +23,8 @@ KNOWLEDGE_BASE = Format("knowledge base", 1)
 FIXED = {"embedder", "chunk_tokens", "chunk_overlap"}  # these shaped the stored documents
 # No URL is among these: a knowledge base from elsewhere must not be able to send queries away.
 _RECORDED = FIXED | {"reranker", "reranker_english_only", "chinese_reranker"}
+# The readings are not among the results, by whose digest an evaluation knows its knowledge base.
+_READINGS = "readings"
 
 
 def recorded_settings(folder: Path) -> dict[str, Any]:
@@ -30,6 +33,12 @@ def recorded_settings(folder: Path) -> dict[str, Any]:
     if not manifest or not manifest.results:
         return {}
     return {key: value for key, value in manifest.inputs.items() if key in _RECORDED}
+
+
+def readings_of(manifest: Manifest) -> dict[str, Reading]:
+    """How each published collection was read."""
+    stored = manifest.inputs.get(_READINGS, {})
+    return {name: Reading(**stored.get(name, {})) for name in manifest.results}
 
 
 def require_same(
@@ -70,9 +79,15 @@ class Catalog:
     def published(self, collection: str) -> dict[str, Any]:
         return dict(self._manifest.results.get(collection, {}))
 
-    def publish(self, collection: str, state: dict[str, Any]) -> None:
+    def readings(self) -> dict[str, Reading]:
+        with opening(self.folder):
+            return readings_of(self._manifest)
+
+    def publish(self, collection: str, state: dict[str, Any], reading: Reading) -> None:
+        readings = self._manifest.inputs[_READINGS] | {collection: asdict(reading)}
+        inputs = self._manifest.inputs | {_READINGS: readings}
         results = self._manifest.results | {collection: state}
-        self._manifest = replace(self._manifest, results=results, complete=True)
+        self._manifest = replace(self._manifest, inputs=inputs, results=results, complete=True)
         self._manifest.write(self.folder)
 
 
@@ -89,6 +104,7 @@ def writing(folder: Path, settings: KnowledgeSettings) -> Iterator[Catalog]:
         if earlier:
             require_same(folder, earlier, settings, FIXED)
         inputs = settings.model_dump(mode="json", include=_RECORDED)
+        inputs[_READINGS] = earlier.inputs.get(_READINGS, {}) if earlier else {}
         manifest = KNOWLEDGE_BASE.manifest(inputs, collections, complete=bool(collections))
         if not collections:
             manifest.write(folder)  # This marks the folder as a knowledge base.

@@ -7,13 +7,21 @@ only that file is parsed again. A new folder is then built from all staged rows,
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from configs.schema import Columns
 from data_prep.readers.reading import content_digest
 from knowledge.store.catalog import Catalog, opening
-from knowledge.store.ledger import GivenFiles, deleted_files, ledger_name, stamp_of
+from knowledge.store.ledger import GivenFiles, deleted_files, dumped, ledger_name, stamp_of
+from knowledge.store.readings import (
+    FileReading,
+    earlier_columns,
+    reading_now,
+    require_present,
+    worst_reading,
+)
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, track
 from tcrag_core.storage.atomic import new_folder, write_json, writing_to
@@ -43,10 +51,13 @@ class Collection:
     parse: Callable[[Path], Iterator[StagedRow]]
     build: Callable[[Sequence[Source], Path], dict[str, Any]]  # fills a folder, returns its counts
     settings: object = None  # whatever else changes what `parse` gives
+    columns: Columns | None = None
+    # This makes the same collection with other columns. It is None if columns do not apply.
+    with_columns: "Callable[[Columns | None], Collection] | None" = None
 
 
 @dataclass(frozen=True)
-class _LedgerEntry:
+class _LedgerEntry(FileReading):
     path: str  # as the user gave it
     staged: str  # the name of the file of staged rows
     stamp: str  # empty if an error cut the file short, so that the next run tries again
@@ -72,11 +83,15 @@ def index_collection(
     for name in pruned:
         del ledger[name]
 
-    # 2. Stage the files that are new or changed.
+    # 2. Stage the files that are new or changed, and those that older readers read.
     given = GivenFiles(catalog, paths)
     for path in given.with_progress():
         with given.reader.attempt(path):
-            _stage(collection, path, home, ledger)
+            _stage(collection, path, home, ledger, name=ledger_name(path), cited=str(path))
+    for name in given.others_due(ledger):
+        with given.reader.attempt(Path(name)):
+            as_before = _as_before(collection, Path(name), ledger[name])
+            _stage(as_before, Path(name), home, ledger, name=name, cited=ledger[name].path)
     ledger = dict(sorted(ledger.items()))
     if not pruned:
         given.require_any_indexed(ledger)
@@ -90,14 +105,14 @@ def index_collection(
 
     # 4. Publish it. The build before it stays, for a reader that is just opening it.
     write_json(home / build / _LEDGER, {name: asdict(entry) for name, entry in ledger.items()})
-    catalog.publish(collection.name, {"build": build, **counts})
+    catalog.publish(collection.name, {"build": build, **counts}, worst_reading(ledger.values()))
     _delete_unused(home, {build, earlier_build}, ledger)
     changed = 0
     for name, entry in ledger.items():
         earlier = earlier_ledger.get(name)
         if earlier is None or earlier.staged != entry.staged:
             changed += 1
-    return counts | given.report(changed=changed, pruned=len(pruned))
+    return counts | given.report(ledger, changed=changed, pruned=len(pruned))
 
 
 def _read_ledger(build: Path) -> _Ledger:
@@ -112,18 +127,39 @@ def _sources(ledger: _Ledger, home: Path) -> list[Source]:
     ]
 
 
-def _stage(collection: Collection, path: Path, home: Path, ledger: _Ledger) -> None:
+def _as_before(collection: Collection, path: Path, entry: _LedgerEntry) -> Collection:
+    """The collection with the columns that the file was last read with."""
+    require_present(path)
+    with_columns = collection.with_columns
+    if with_columns is None:
+        return collection
+
+    def was_read_with(columns: Columns | None) -> bool:
+        staged = digest([content_digest(path), path.name, with_columns(columns).settings])
+        return Path(entry.staged).stem == staged
+
+    return with_columns(earlier_columns(path, entry, collection.columns, was_read_with))
+
+
+def _stage(
+    collection: Collection, path: Path, home: Path, ledger: _Ledger, *, name: str, cited: str
+) -> None:
     """Bring one file's staged rows and its ledger entry up to date.
 
     A file that fails midway keeps its last whole version. If it has none, the rows that were read
     before the failure are used.
     """
-    name = ledger_name(path)
     stamp = stamp_of(path, collection.settings)
     earlier_stamp = ledger[name].stamp if name in ledger else ""
-    if stamp == earlier_stamp:
+    if stamp == earlier_stamp and not ledger[name].is_due:
         return
-    staged = home / _STAGED / digest([content_digest(path), path.name, collection.settings])
+    reading = asdict(reading_now(path))
+    staged = (
+        home / _STAGED / digest([content_digest(path), path.name, collection.settings, reading])
+    )
+    entry = _LedgerEntry(
+        path=cited, staged=staged.name, stamp=stamp, columns=dumped(collection.columns), **reading
+    )
     if not staged.exists():
         staged.parent.mkdir(parents=True, exist_ok=True)
         partial = staged.with_suffix(".partial")
@@ -132,14 +168,14 @@ def _stage(collection: Collection, path: Path, home: Path, ledger: _Ledger) -> N
         except TcragError:
             has_whole_version = bool(earlier_stamp)
             if not has_whole_version and _has_rows(partial):
-                ledger[name] = _LedgerEntry(path=str(path), staged=partial.name, stamp="")
+                ledger[name] = replace(entry, staged=partial.name, stamp="")
             raise
         except OSError:
             partial.unlink(missing_ok=True)
             with writing_to(staged):  # This adds the file's name to the error.
                 raise
         partial.rename(staged)
-    ledger[name] = _LedgerEntry(path=str(path), staged=staged.name, stamp=stamp)
+    ledger[name] = entry
 
 
 def _write_rows(rows: Iterable[StagedRow], staged: Path) -> None:

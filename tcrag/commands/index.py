@@ -24,11 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from knowledge.adding import index_as
-    from knowledge.store.catalog import writing
+    from knowledge.store.catalog import recorded_settings, writing
     from tcrag.display import print_json
     from tcrag_core.errors import TcragError
 
-    if not (args.paths or args.prune):
+    # With no files named, those that older readers read are read again.
+    if not (args.paths or args.prune or recorded_settings(args.kb)):
         raise TcragError("Name the files to index, or give --prune.")
     recipe = options.recipe_of(args, "laptop")
     with writing(args.kb, recipe.knowledge) as catalog:

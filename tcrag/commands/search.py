@@ -15,7 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="documents, graph, encyclopedia, web or records (default: the first that there is)",
     )
     parser.add_argument("-k", type=options.count, default=5, metavar="N", help="default: 5")
-    parser.add_argument("--json", action="store_true", help="print id, text, source and score")
+    parser.add_argument(
+        "--json", action="store_true", help="print id, text, source, score and notice"
+    )
     options.add_recipe(parser, "the knowledge base's own settings")
 
 
@@ -37,3 +39,5 @@ def run(args: argparse.Namespace) -> None:
         say("nothing found")
     for passage in passages:
         print(printable(f"{passage.score:.3f}  {passage.source}\n{passage.text}\n"))
+    for notice in dict.fromkeys(passage.notice for passage in passages if passage.notice):
+        print(f"Note: {notice}")

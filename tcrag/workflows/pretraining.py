@@ -25,6 +25,7 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
     """
     # A machine that cannot train is told so at once, before the slow imports.
     require_trainable(recipe, recipe.pretrain, f"Pretraining {recipe.model}")
+    from data_prep.corpus.readings import warn_if_older
     from pretrain.lineage import with_base_of_interrupted_round
     from pretrain.stage import exported_model, pretrain, require_corpus
     from pretrain.tuning.results import with_tuned_layout
@@ -43,6 +44,8 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
         raise TcragError("On several nodes, pack the corpus first: make data DATA=PATH.")
     if has_files and on_one_node:
         _pack(recipe, data or recipe.data.paths)
+    else:
+        warn_if_older(recipe.corpus_dir, require_corpus(recipe))
 
     manifest = pretrain(recipe)
     if manifest is None:

@@ -19,8 +19,9 @@ _REMEDIES = {
     **dict.fromkeys((".tar", ".tgz"), _UNTAR),
     ".epub": "Convert it with Pandoc: pandoc {file} -o {stem}.docx",
     ".obo": (
-        "Convert it with ROBOT to a table of terms: robot export --input {file} "
-        "--header 'ID|LABEL|SYNONYMS|SubClass Of' --export {stem}.csv"
+        "Convert it with ROBOT, and then rename the table's column LABEL to name: "
+        "robot export --input {file} --header 'ID|LABEL|SYNONYMS|SubClass Of' "
+        "--export {stem}.csv"
     ),
     ".7z": "Unpack it first: 7z x {file}",
     ".rar": "Unpack it first: unrar x {file}",

@@ -1,4 +1,4 @@
-"""A run that the release left unfinished must finish here. `interrupt.py` made the archive."""
+"""A stopped run must finish here, even one that the release left: `interrupt.py` stored those."""
 
 import json
 import pickle
@@ -46,13 +46,38 @@ def tasks_run(monkeypatch):
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_a_run_that_the_release_left_resumes_to_the_bytes_of_a_fresh_run(
+def test_a_run_that_the_release_left_keeps_no_text_of_its_older_readers(
     stopped_in, tasks_run, step, capsys
 ):
     arguments = stopped_in(step)
     (questions,) = Path(".out.work").glob("*/questions.pickle")
     with pytest.raises(ModuleNotFoundError):  # Reading one of its pickles would end the run.
         pickle.loads(questions.read_bytes())
+
+    assert main(arguments) == 0
+    assert "older readers" in capsys.readouterr().err
+    assert tasks_run == [(each, rank) for each in STEPS for rank in (0, 1)]
+    report = json.loads(Path("out/report.json").read_text())
+    assert report["dropped"] == {"contaminated": 2, "exact_duplicate": 2}
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_stopped_run_resumes_to_the_bytes_of_a_fresh_run(
+    stopped_in, tasks_run, step, capsys, monkeypatch
+):
+    arguments = stopped_in(step)
+    shutil.rmtree(".out.work")
+    run = Step.run
+
+    def interrupted(self, data=None, rank=0, world_size=1):
+        if (self.function.__name__, rank) == (step, 1):
+            raise KeyboardInterrupt
+        run(self, data, rank, world_size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Step, "run", interrupted)
+        assert main(arguments) == 130
+    tasks_run.clear()
 
     assert main(arguments) == 0
     assert "resuming from the work files" in capsys.readouterr().err

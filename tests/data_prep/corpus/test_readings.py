@@ -1,0 +1,64 @@
+"""What a corpus records of how its files were read."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tcrag.cli import main
+from tcrag_core.storage.manifest import digest
+from tests.support.archives import zipped
+from tests.support.corpora import notes, write_texts
+
+
+@pytest.fixture
+def prepare(tmp_path, tiny_target, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        settings = [f"model={tiny_target}", "data.sequence_length=64", "run_dir=run"]
+        assert main(["prepare", *arguments, "--recipe", "laptop", *settings]) == 0
+        return capsys.readouterr().err
+
+    return run
+
+
+def test_workers_read_an_archive_by_source_and_their_notices_reach_the_report(prepare):
+    texts = notes(range(40))
+    members = {f"all/{'ab'[n % 2]}/{n}.txt": text for n, text in enumerate(texts)}
+    members["all/a/dose.txt"] = "Give 5 µg.".encode("cp1252")
+    members["all/b/bad.json"] = "{"
+    Path("all.zip").write_bytes(zipped(members))
+    Path("exams.zip").write_bytes(zipped({"exam.txt": texts[0]}))
+    said = prepare("all.zip", "--exclude", "exams.zip", "data.executor.workers=2")
+
+    report = json.loads(Path("run/corpus/report.json").read_text())
+    assert list(report["sources"]) == ["a", "b"] and report["documents_in"] == 41
+    assert report["dropped"]["contaminated"] == 1
+    assert list(report["unreadable"]) == ["all.zip/all/b/bad.json"]
+    assert list(report["notices"]) == ["all.zip/all/a/dose.txt"]
+    assert said.count("dose.txt: its encoding is guessed") == 1
+    assert "dose.txt: its encoding" in Path("run/corpus/report.html").read_text()
+    assert "skipped" in prepare("all.zip")
+
+
+def test_a_corpus_of_older_readers_is_packed_again_but_not_under_an_unfinished_run(prepare):
+    write_texts(Path("data/a.jsonl"), notes(range(40)))
+    prepare("data")
+    file = Path("run/corpus/manifest.json")
+    old = json.loads(file.read_text())
+    del old["inputs"]["readers"], old["inputs"]["ocr"]
+    file.write_text(json.dumps(old))
+    run = {"format": "pretraining run", "version": 1, "complete": False}
+    run["inputs"] = {"corpus": digest(old["inputs"])}
+    Path("run/pretrain").mkdir()
+    Path("run/pretrain/manifest.json").write_text(json.dumps(run))
+
+    assert "run/pretrain is unfinished" in prepare("data")
+    assert json.loads(file.read_text()) == old
+
+    shutil.rmtree("run/pretrain")
+    assert "tcrag's readers have changed" in prepare("data")
+    assert json.loads(Path("run/corpus.1/manifest.json").read_text()) == old
+    assert "skipped" in prepare("data")
