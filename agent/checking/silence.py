@@ -19,7 +19,8 @@ _FRAME = re.compile(
     r"guidelines?|protocol|information|provided?s?|available|retrieved|search|above|relevant|"
     r"says?|gives?|given|mention\w*|states?|stated|specif\w+|contains?|covers?|covered|lists?|"
     r"address\w*|includes?|answers?|describes?|names?|offers?|tells?|discuss\w*|finds?|found|"
-    r"silent|none|nothing|anything|whether|risks?|use|cannot|unable|know|\w+n['’]t|\w+ly)\b"
+    r"silent|none|nothing|anything|whether|risks?|use|cannot|unable|know|\w+n['’]t|"
+    r"(?:explicit|specifical|clear|direct|express|actual|exact|precise|current|unfortunate)ly)\b"
     r"|资料|文献|文档|来源|材料|信息|段落|知识库|证据|结果|内容|说明书?|指南|所?提供|现有|上述|检索|"
     r"明确|具体|提[到及]|给出|包含|涉及|记载|找到|相关|关于|任何|是否|风险|使用|无法|[中里并均都也没未]"
 )
