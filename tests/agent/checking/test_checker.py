@@ -116,6 +116,12 @@ def test_a_remark_that_the_sources_are_silent_is_otherwise_named_as_unconfirmed(
     assert check.supported and remark in check.notices[0]
 
 
+def test_a_dose_for_adults_does_not_break_the_silence_on_the_elderly():
+    remark = "The sources do not explicitly give a dose for the elderly."
+    assert verify(ASKED, f"{DOSE} {remark}", DOSE).supported
+    assert not verify(ASKED, f"{DOSE} {remark}", f"{DOSE} The elderly take 125 mg.").supported
+
+
 @pytest.mark.parametrize("opening", ["Warfarin is taken at 90 mg.", "Cefalexin is an antibiotic."])
 def test_no_sentence_on_another_drug_is_cited_beside_a_claim_that_failed(opening):
     passage = f"Cefalexin is an antibiotic. {DOSE}"
