@@ -59,7 +59,7 @@ FORMATS = (
     Format("prose:html_document", (".html", ".htm", ".xhtml")),
     Format("word.reading:docx_document", (".docx",)),
     Format("slides:pptx_document", (".pptx",)),
-    Format("prose:pdf_document", (".pdf",)),
+    Format("pdf.reading:pdf_document", (".pdf",)),
     Format("json_records:json_records", (".json",), holds_records=True),
     Format("json_records:json_records", (".jsonl", ".ndjson"), holds_records=True, streamed=True),
     Format(

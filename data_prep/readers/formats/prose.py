@@ -1,21 +1,15 @@
-"""Files that are one document each: text, Markdown, HTML, DOCX and PDF."""
+"""Files that are one document each: text, Markdown and HTML."""
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
 
-from data_prep.readers.document import Document, Unreadable, join_parts, make_document
-from data_prep.readers.files import file_stem, read_bytes, read_text, unix_newlines
+from data_prep.readers.document import Document, make_document
+from data_prep.readers.files import file_stem, read_text
 from data_prep.readers.formats import markup
 from data_prep.readers.layout.rendering import render_document, sole_heading
 from data_prep.readers.notices import notify
-from tcrag_core.errors import first_line
-from tcrag_core.output.progress import warn
-
-if TYPE_CHECKING:
-    import pypdfium2
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n([\w-]+:.*?)\n---[ \t]*\n", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*?)[\"']?[ \t]*$", re.MULTILINE | re.IGNORECASE)
@@ -69,30 +63,6 @@ def _hide_false_tags(text: str) -> str:
 
 def html_document(path: Path) -> Document:
     return _from_html(path, read_text(path))
-
-
-def pdf_document(path: Path) -> Document:
-    import pypdfium2
-
-    try:
-        with pypdfium2.PdfDocument(read_bytes(path)) as pdf:
-            pages = [_page_text(page) for page in pdf]
-    except pypdfium2.PdfiumError as error:
-        raise Unreadable(path, f"not a readable PDF ({first_line(error)})") from error
-    blank = sum(not page.strip() for page in pages)
-    if blank == len(pages):
-        raise Unreadable(path, f"a scanned PDF: its {blank} page(s) have no text. Run OCR on it")
-    if blank > len(pages) / 4:
-        warn(f"{path}: {blank} of {len(pages)} pages have no text. If they are scans, run OCR.")
-    parts = [(f"page {number}", text) for number, text in enumerate(pages, 1)]
-    return join_parts(path, file_stem(path), parts)
-
-
-def _page_text(page: "pypdfium2.PdfPage") -> str:
-    text = page.get_textpage().get_text_bounded()
-    page.close()
-    # PDFium joins a word broken across lines, and leaves a marker for the hyphen.
-    return unix_newlines(text).replace("\x02", "-").replace("\ufffe", "-").replace("\0", "")
 
 
 def _from_html(path: Path, html: str, title: str = "") -> Document:

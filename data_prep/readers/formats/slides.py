@@ -157,7 +157,7 @@ def _runs(paragraph: Element) -> Text:
     return runs
 
 
-def _styled(run: Element) -> Text:
+def _styled(run: Element) -> list[TextRun]:
     text = "".join(piece.text or "" for piece in children(run, "t"))
     settings = run.find("{*}rPr")
     if settings is None:

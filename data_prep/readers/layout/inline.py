@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from data_prep.readers.layout.blocks import CheckBox, Note, Shift, Text, TextRun
 from data_prep.readers.layout.fonts import as_shown
@@ -67,23 +67,25 @@ def _shift_of(piece: TextRun | CheckBox | Note) -> Shift:
 
 
 def _with_shifts(text: Text, before: str) -> str:
-    stretches = []
+    stretches: list[tuple[Shift, str]] = []
     for shift, pieces in groupby(text, key=_shift_of):
-        stretch = "".join(map(_characters, pieces))
+        stretches.append((shift, "".join(map(_characters, pieces))))
+    written = []
+    for (shift, stretch), (_, after) in pairwise([*stretches, ("", "")]):
         core = stretch.strip()
         if shift and core:
-            stretch = stretch.replace(core, _shifted(core, shift, before))
-        stretches.append(stretch)
+            stretch = stretch.replace(core, _shifted(core, shift, before, after[:1]))
+        written.append(stretch)
         before = stretch[-1:]
-    return "".join(stretches)
+    return "".join(written)
 
 
-def _shifted(text: str, shift: Shift, before: str) -> str:
+def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
     if shift == "raised":
         is_ordinal = before.isdigit() and text in _ORDINAL_ENDINGS
         return text if is_ordinal else raised(text)
-    # B12 and PaO2 are searched for in that spelling. Only after a digit would it change a number.
-    return text.translate(_LOWERED_DIGITS) if before.isdigit() else text
+    # B12 and PaO2 are searched for in that spelling. Only beside a digit would a number change.
+    return text.translate(_LOWERED_DIGITS) if before.isdigit() or after.isdigit() else text
 
 
 def _characters(piece: TextRun | CheckBox | Note) -> str:

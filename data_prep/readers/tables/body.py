@@ -199,7 +199,7 @@ class Body:
 
 def _value_columns(rows: Sequence[GridRow]) -> set[int]:
     """The columns in which some of these rows have amounts."""
-    columns = set()
+    columns: set[int] = set()
     for row in rows:
         if not row.is_lone():
             columns.update(column for column in row.filled() if cues.is_value(row.cells[column]))

@@ -10,7 +10,7 @@ _MAX_TABLES = 20
 
 def separate_tables(rows: Sequence[GridRow]) -> list[list[GridRow]]:
     """Cut at the empty columns that part two tables, and not at those that only space one out."""
-    used = set()
+    used: set[int] = set()
     for row in rows:
         if not row.is_lone():
             used.update(column for column, cell in enumerate(row.cells) if cell)

@@ -149,7 +149,7 @@ def test_word_keeps_a_symbol_font_micro_a_double_strike_and_an_equation(texts):
         (
             "a.html",
             "<table><tr><td>A<td>81 mg<td>x<tr><td>B<td>5 mg<td>y",
-            "A; 81 mg; x\nB; 5 mg; y",
+            "A | 81 mg | x\nB | 5 mg | y",
         ),
         ("a.html", "<table><tr><th>am<th>pm<tr><td>5 mg<td>5 mg", "am: 5 mg; pm: 5 mg"),
         ("a.xml", '<drug name="A" dose="5 mg">At night</drug>', "At night\ndose: 5 mg"),
@@ -165,3 +165,26 @@ def test_nested_merged_cells_do_not_multiply_the_text(texts):
     for _ in range(6):
         html = f"<table><tr><th>a<th>b<tr><td>1<td colspan=20 rowspan=3>{html}<tr><tr></table>"
     assert len(texts("a.html", html)[0]) < 10 * len(html)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<style>p > .c3 {vertical-align: super}</style><p>10<span class=c3>9</span>", "10⁹"),
+        ("<style>.old {text-decoration: line-through}</style><b class=old>20</b> 5", "~~20~~ 5"),
+        ("5 <font face=Symbol>m</font>g, <span hidden>2</span>5 mg", "5 µg, 5 mg"),
+        ('5 <span style="font-family: Segoe UI Symbol">mg</span>', "5 mg"),
+        ("5 <img src=mu.gif alt=µ>g or 5 <img src=mu.gif>g", "5 µg or 5 \ufffdg"),
+        ("<input type=checkbox checked>Zed <input type=checkbox>Yar", "☑ Zed ☐ Yar"),
+        ("<ol type=i start=3><li>a<li value=9>b</ol>", "iii. a\nix. b"),
+        ("<math><mfrac><mn>1</mn><msup><mn>10</mn><mn>3</mn></msup></mfrac></math>", "(1)/(10³)"),
+        ("log<sub>10</sub>5 and 2<sub>10</sub> on the 2<sup>nd</sup>", "log₁₀5 and 2₁₀ on the 2nd"),
+        (
+            "<p>Zed 4<a href=#n><sup>1</sup></a><p>Yar<p id=n role=doc-footnote>Halve it.",
+            "Zed 4[1]\n[1] Halve it.\nYar",
+        ),
+        ("⼩⼉⾼⾎压 ⻣", "小儿高血压 骨"),
+    ],
+)
+def test_a_page_reads_as_a_browser_shows_it(texts, html, text):
+    assert texts("a.html", html) == [text]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.readers.document import join_parts, make_document
+from data_prep.readers.reading import read_documents
 from knowledge.documents.chunking import chunks, windows, word_spans
 
 
@@ -59,3 +60,28 @@ def test_every_chunk_of_an_answer_repeats_its_question():
     found = [chunk.text.split("\n") for chunk in chunks(answer, word_spans, 17, 0)]
     assert len(found) > 2 and all(lines[0] == "What treats gout?" for lines in found)
     assert all(lines[1].startswith("rest") for lines in found)
+
+
+def chunks_of_page(tmp_path, html, size):
+    (tmp_path / "q.html").write_text(html)
+    [document] = read_documents(tmp_path / "q.html")
+    return [chunk.text for chunk in chunks(document, word_spans, size, 5)]
+
+
+def test_a_table_is_cut_between_its_rows(tmp_path):
+    rows = "".join(f"<tr><td>Zed{n}<td>{n} mg<td>oral" for n in range(20))
+    found = chunks_of_page(tmp_path, f"<table><tr><th>Drug<th>Dose<th>Route{rows}", size=30)
+    lines = [line for chunk in found for line in chunk.split("\n") if line != "q"]
+    assert len(found) == 10
+    assert lines == [f"Drug: Zed{n}; Dose: {n} mg; Route: oral" for n in range(20)]
+
+
+def test_each_piece_of_a_long_row_names_its_drug(tmp_path):
+    row = f"<tr><td>Zed<td>{'with food ' * 30}<td>40 mg"
+    found = chunks_of_page(tmp_path, f"<table><tr><th>Drug<th>Note<th>Dose{row}", size=20)
+    assert len(found) > 3 and all("Drug: Zed" in chunk for chunk in found)
+
+
+def test_a_chunk_names_the_headings_above_its_own(tmp_path):
+    html = "".join(f"<h1>{drug}</h1><h2>Dose</h2>{n} mg" for n, drug in enumerate(["Zed", "Yar"]))
+    assert chunks_of_page(tmp_path, html, size=20) == ["q: Zed\nDose\n0 mg", "q: Yar\nDose\n1 mg"]

@@ -1,0 +1,186 @@
+"""Layouts of tables, written as CSV or HTML. Every format gives its grid to the same reader."""
+
+import pytest
+
+from data_prep.readers.document import Unreadable
+
+
+def rows_of(read, content):
+    lines = []
+    for document in read("a.csv", content):
+        lines.append(document.full_text.replace("\n", "; "))
+    return lines
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        pytest.param(
+            "Drug,Child (mg)\nZed,8\n\nMedicine,Adult (mg)\nZed,40",
+            ["Drug: Zed; Child (mg): 8", "Medicine: Zed; Adult (mg): 40"],
+            id="a second table under other names",
+        ),
+        pytest.param(
+            "Zed\nAdults\nRoute,Dose\noral,40 mg\n\nChildren\nRoute,Dose\noral,8 mg",
+            ["Zed, Adults; Route: oral; Dose: 40 mg", "Zed, Children; Route: oral; Dose: 8 mg"],
+            id="a title for both tables, and one for each",
+        ),
+        pytest.param(
+            "Children\nDrug,Dose\nZed,8 mg\n\nDrug,Adult dose\nZed,40 mg",
+            ["Children; Drug: Zed; Dose: 8 mg", "Drug: Zed; Adult dose: 40 mg"],
+            id="a title that holds for the first table only",
+        ),
+        pytest.param(
+            "Drug,Adult,Child\nZed,4 mg,1 mg\n\nYar,not licensed,avoid\nXim,9 mg,2 mg",
+            [
+                "Drug: Zed; Adult: 4 mg; Child: 1 mg",
+                "Drug: Yar; Adult: not licensed; Child: avoid",
+                "Drug: Xim; Adult: 9 mg; Child: 2 mg",
+            ],
+            id="a row of words is no second header",
+        ),
+        pytest.param(
+            "Drug,Child dose,,Drug,Adult dose\nZed,8 mg,,Yar,90 mg",
+            ["Drug: Zed; Child dose: 8 mg", "Drug: Yar; Adult dose: 90 mg"],
+            id="side by side",
+        ),
+        pytest.param(
+            "药物,剂量,药物,剂量\n甲,5 mg,乙,9 mg",
+            ["药物: 甲; 剂量: 5 mg", "药物: 乙; 剂量: 9 mg"],
+            id="folded into two halves",
+        ),
+        pytest.param(
+            ",,Adult,,,Child,\nDrug,low,mid,high,low,mid,high\nZed,1,,,4,,",
+            ["Drug: Zed; Adult low: 1; Child low: 4"],
+            id="groups that are centred and not merged",
+        ),
+        pytest.param(
+            "Drug,Clearance,,\n,<30,30-60,>60\nZed,1 mg,2 mg,\nYar,,,9 mg",
+            [
+                "Drug: Zed; Clearance <30: 1 mg; Clearance 30-60: 2 mg",
+                "Drug: Yar; Clearance >60: 9 mg",
+            ],
+            id="bounds in the header",
+        ),
+        pytest.param(
+            "Group,Dose\nZed,µg\nAdult,5\nYar,mg\nAdult,9",
+            ["section: Zed; Group: Adult; Dose: 5 µg", "section: Yar; Group: Adult; Dose: 9 mg"],
+            id="each band has its own unit",
+        ),
+        pytest.param(
+            "Test,Unit\nSodium,mmol/L\nWeight,kg",
+            ["Test: Sodium; Unit: mmol/L", "Test: Weight; Unit: kg"],
+            id="a column of units is no row of units",
+        ),
+        pytest.param(
+            "Drug,Group,Dose\nZed,Adult,4 mg\n,Child,同上",
+            ["Drug: Zed; Group: Adult; Dose: 4 mg", "Drug: Zed; Group: Child; Dose: 4 mg"],
+            id="as above",
+        ),
+        pytest.param(
+            "Brand name,Generic name,Dose\nZedex,zed,4 mg\n,yar,9 mg",
+            ["Brand name: Zedex; Generic name: zed; Dose: 4 mg", "Generic name: yar; Dose: 9 mg"],
+            id="a missing brand is not the one above",
+        ),
+        pytest.param(
+            "Drug,Zed,Yar\nAdult dose,4 mg,9 mg\nRoute,oral,iv",
+            ["Drug: Zed; Adult dose: 4 mg; Route: oral", "Drug: Yar; Adult dose: 9 mg; Route: iv"],
+            id="a column for each drug",
+        ),
+        pytest.param(
+            "Drug,Zed\nDose,4 mg\n\nDrug,Yar\nDose,9 mg",
+            ["Drug: Zed; Dose: 4 mg", "Drug: Yar; Dose: 9 mg"],
+            id="one form under another",
+        ),
+        pytest.param(
+            'Drug,Group,Dose\nZed,"Adult\nChild","4 mg\n1 mg"',
+            ["Drug: Zed; Group: Adult; Dose: 4 mg", "Drug: Zed; Group: Child; Dose: 1 mg"],
+            id="two rows in one",
+        ),
+        pytest.param(
+            "question,answer\nWhy?,\nHow many?,5 mg",
+            ["question: Why?", "How many?; 5 mg"],
+            id="a data set has no bands",
+        ),
+    ],
+)
+def test_each_row_stands_alone(read, content, rows):
+    assert rows_of(read, content) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "rows", "warning"),
+    [
+        (
+            "Zed,4 mg,oral\nYar,9 mg,iv",
+            [
+                "column 1: Zed; column 2: 4 mg; column 3: oral",
+                "column 1: Yar; column 2: 9 mg; column 3: iv",
+            ],
+            "row 1: a table has no header",
+        ),
+        (
+            "Drug,Dose\nZed,4 mg\nYar,\nXim,9 mg",
+            ["Drug: Zed; Dose: 4 mg", "Drug: Yar", "Drug: Xim; Dose: 9 mg"],
+            "row 3: a row has only its first cell",
+        ),
+        (
+            "Drug,Dose\nZed,4 mg\nYar,1,000 mg",
+            ["Drug: Zed; Dose: 4 mg", "Drug: Yar; Dose: 1; column 3: 000 mg"],
+            "row 3: a cell has no heading",
+        ),
+        (
+            "Drug,Dose\nZed,4 mg\n\nKids,Smaller\nZed,1 mg",
+            [
+                "Drug: Zed; Dose: 4 mg",
+                "column 1: Kids; column 2: Smaller",
+                "column 1: Zed; column 2: 1 mg",
+            ],
+            "row 4: another table may start here",
+        ),
+    ],
+)
+def test_an_ambiguous_layout_is_kept_as_it_is_and_named(read, capsys, content, rows, warning):
+    assert rows_of(read, content) == rows
+    assert warning in capsys.readouterr().err
+
+
+def test_a_row_repeats_its_caption_and_the_notes_that_hold_for_it(texts):
+    [text] = texts(
+        "a.html",
+        "<p>Table 2. Zed</p><table><tr><th>Group<th>Dose<tr><td>Adult<td>40<sup>a</sup>"
+        "<tr><td>Child<td>8</table><p><sup>a</sup> Halve in renal failure.<p>Doses are in mg.",
+    )
+    assert text.split("\n")[1:3] == [
+        "Table 2. Zed — Group: Adult; Dose: 40^(a) — ^(a) Halve in renal failure."
+        " — Doses are in mg.",
+        "Table 2. Zed — Group: Child; Dose: 8 — Doses are in mg.",
+    ]
+
+
+def test_an_indented_label_keeps_the_drug_above_it(texts):
+    assert texts(
+        "a.html",
+        "<table><tr><th>Drug<th>Dose<tr><td>Zed<td>40 mg"
+        "<tr><td>&emsp;in renal failure<td>9 mg<tr><td>Yar<td>5 mg</table>",
+    ) == ["Drug: Zed; Dose: 40 mg\nZed — Drug: in renal failure; Dose: 9 mg\nDrug: Yar; Dose: 5 mg"]
+
+
+def test_a_header_repeated_after_a_page_break_keeps_the_band(texts):
+    header = "<tr><th>Group<th>Dose"
+    [text] = texts(
+        "a.html",
+        f"<table>{header}<tr><td colspan=2>Zed<tr><td>Adult<td>4 mg{header}<tr><td>Child<td>1 mg",
+    )
+    assert text == "Zed — Group: Adult; Dose: 4 mg\nZed — Group: Child; Dose: 1 mg"
+
+
+def test_a_table_of_words_gets_no_guessed_header(texts):
+    content = "<table><tr><td>Zed<td>oral<td>daily<tr><td>Yar<td><td>weekly"
+    assert texts("a.html", content) == ["Zed | oral | daily\nYar |  | weekly"]
+
+
+def test_merges_that_would_fill_a_huge_grid_are_refused(read):
+    first_row = "<td colspan=1000 rowspan=9000>x" * 4
+    with pytest.raises(Unreadable, match="places for each of its cells"):
+        read("a.html", f"<table><tr>{first_row}" + "<tr><td>1" * 9000)
