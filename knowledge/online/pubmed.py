@@ -3,22 +3,14 @@
 import os
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from lxml import etree
 
-from data_prep.readers.formats.markup import one_line
+from data_prep.readers.formats.medical_xml.pubmed import ARTICLE_TAGS, Article, read_article
 from knowledge.online.service import MAX_PAGES, Service, plain_query, ranked_chunks
 from knowledge.tool import Passage
 
 _PAGE_SIZE = 200  # NCBI asks for POST above 200 ids
-_RETRACTED = "D016441"  # the publication type "Retracted Publication"
-
-
-class _Article(NamedTuple):
-    pmid: str
-    title: str
-    abstract: str  # or the title again, if there is no abstract
 
 
 class PubMed:
@@ -44,7 +36,7 @@ class PubMed:
             if pmid in articles:
                 article = articles[pmid]
                 url = f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/"
-                passages += ranked_chunks(article.title, article.abstract, url, rank)
+                passages += ranked_chunks(article.title, article.text, url, rank)
         return passages
 
     def _search(self, words: str, wanted: int) -> list[str]:
@@ -67,25 +59,12 @@ class PubMed:
                 break
         return pmids
 
-    def _fetch(self, pmids: list[str]) -> Iterator[_Article]:
+    def _fetch(self, pmids: list[str]) -> Iterator[Article]:
         request = {"id": ",".join(pmids), "retmode": "xml"}
         body = self._service.get("/efetch.fcgi", self._common_params | request)
         root = etree.fromstring(body, etree.XMLParser(resolve_entities=False, no_network=True))
         problem = root.findtext(".//ERROR")
         if problem:
             raise self._service.error(problem[:200])
-        for element in root.iter("PubmedArticle", "PubmedBookArticle"):
-            yield _article(element)
-
-
-def _article(element: etree._Element) -> _Article:
-    titles = [*element.iter("ArticleTitle"), *element.iter("BookTitle")]
-    title = one_line(titles[0]) if titles else ""
-    if element.find(f".//PublicationType[@UI='{_RETRACTED}']") is not None:
-        title = f"RETRACTED: {title}"
-    lines = []
-    for section in element.findall(".//Abstract/AbstractText"):
-        parts = [section.get("Label"), one_line(section)]
-        lines.append(": ".join(part for part in parts if part))
-    abstract = "\n".join(lines)
-    return _Article(pmid=element.findtext(".//PMID", ""), title=title, abstract=abstract or title)
+        for element in root.iter(*ARTICLE_TAGS):
+            yield read_article(element)

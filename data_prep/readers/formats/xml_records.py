@@ -1,94 +1,67 @@
-"""XML files: MedQuAD, FDA drug labels (SPL), and any other as records or prose."""
+"""XML files: medicine's own formats, and any other as records or prose."""
 
-import re
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
-from data_prep.readers.document import Document, Record, Unreadable, join_parts, make_document
-from data_prep.readers.files import file_stem, read_text
+from data_prep.readers.document import Document, Record, make_document
+from data_prep.readers.fields import has_content_key
+from data_prep.readers.files import file_stem
 from data_prep.readers.formats.json_records import nested_records
-from data_prep.readers.formats.markup import INLINE, children, one_line, plain_text, tag
+from data_prep.readers.formats.markup import INLINE, one_line, plain_text
+from data_prep.readers.formats.medical_xml.drug_label import DRUG_LABEL_TAG, drug_label
+from data_prep.readers.formats.medical_xml.editing import all_text, new_element
+from data_prep.readers.formats.medical_xml.jats import JATS_TAGS, is_jats, jats_document
+from data_prep.readers.formats.medical_xml.medquad import medquad_documents
+from data_prep.readers.formats.medical_xml.pubmed import ARTICLE_TAGS, DELETION_TAGS, read_article
+from data_prep.readers.formats.tags import children, tag
+from data_prep.readers.formats.xml_parsing import parse_xml
+from data_prep.readers.layout.pending_notices import PendingNotices
+from data_prep.readers.tables.names import distinct_names
 
 _BOOKKEEPING = {"id", "qid", "lang", "space", "class", "style", "schemalocation"}
-_TEXT_MARKUP = INLINE - {"code", "content"}  # In XML, those two usually name fields.
-_SPL = "{urn:hl7-org:v3}"
+# In XML, these usually name fields.
+_TEXT_MARKUP = INLINE - {"code", "content", "data", "label", "time", "var", "s", "del", "big", "tt"}
+_PUBMED_TAGS = (*ARTICLE_TAGS, *DELETION_TAGS)
+_DELETED = "PubMed has deleted the article. Any copy in this file or an earlier one is still read"
 
 
 def xml_content(path: Path) -> Iterator[Document | Record]:
-    text = read_text(path).lstrip()
-    if not text:
-        return
-    root = _parse(path, text)
-    if root.tag == f"{_SPL}document":
-        yield _drug_label(path, root)
-        return
+    """Sets of PubMed or JATS articles are streamed. Any other file is read whole."""
+    notices = PendingNotices(path)
+    for element in parse_xml(path, (*_PUBMED_TAGS, *JATS_TAGS), _stands_alone):
+        if element.tag in ARTICLE_TAGS:
+            article = read_article(element)
+            yield make_document(path, article.title, article.text, f"PMID {article.pmid}")
+        elif element.tag in DELETION_TAGS:
+            for pmid in children(element, "pmid"):
+                notices.add(f"PMID {all_text(pmid)}", _DELETED)
+        elif is_jats(element):
+            yield jats_document(path, element, notices)
+        elif element.tag == DRUG_LABEL_TAG:
+            yield drug_label(path, element, notices)
+        else:
+            yield from _other_content(path, element)
+    notices.send()
+
+
+def _stands_alone(element: Element) -> bool:
+    return element.tag in _PUBMED_TAGS or is_jats(element)
+
+
+def _other_content(path: Path, root: Element) -> Iterator[Document | Record]:
     focus = children(root, "focus", "doctitle-focus")
     if focus:
-        yield from _medquad(path, root, one_line(focus[0]))
+        yield from medquad_documents(path, root, one_line(focus[0]))
         return
     value = _value(root)
     if isinstance(value, str):
         yield make_document(path, file_stem(path), value)
     else:
         yield from nested_records(path, value)
-
-
-def _parse(path: Path, text: str) -> Element:
-    if re.search(r"<!ENTITY\s", text):
-        raise Unreadable(path, "it declares XML entities, which are not expanded. Remove its DTD")
-    parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True
-    )
-    try:
-        return etree.fromstring(text.encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise Unreadable(path, f"not valid XML: {error.msg}") from None
-
-
-def _medquad(path: Path, root: Element, focus: str) -> Iterator[Document]:
-    aliases = [one_line(element) for element in root.iter() if tag(element) == "synonym"]
-    pairs = (element for element in root.iter() if tag(element) in ("qapair", "pair"))
-    for number, pair in enumerate(pairs, 1):
-        parts = children(pair, "question", "answer")
-        texts = ["".join(map(str, part.itertext())) for part in parts]
-        is_answered = len(texts) > 1 and texts[-1].strip()
-        if is_answered:
-            lines = [" ".join(line.split()) for line in "\n".join(texts).split("\n")]
-            text = "\n".join(line for line in lines if line)
-            yield make_document(path, focus, text, f"question {number}", aliases)
-
-
-def _drug_label(path: Path, root: Element) -> Document:
-    product = root.find(f".//{_SPL}manufacturedProduct/{_SPL}name")
-    generic = root.find(f".//{_SPL}genericMedicine/{_SPL}name")
-    names = []
-    if product is not None:
-        names.append(one_line(product))
-    if generic is not None:
-        names.append(f"({one_line(generic)})")
-    title = " ".join(names) or file_stem(path)
-    return join_parts(path, title, _label_sections(root))
-
-
-def _label_sections(root: Element) -> Iterator[tuple[str, str]]:
-    yield "", "\n".join(map(plain_text, children(root, "title")))
-    for section in root.iter(f"{_SPL}section"):
-        texts = children(section, "title", "text")
-        texts += section.findall(f"{_SPL}excerpt/{_SPL}highlight/{_SPL}text")
-        yield f"§ {_section_name(section)}", "\n".join(map(plain_text, texts))
-
-
-def _section_name(section: Element) -> str:
-    """Its own title, or that of the nearest section round it, or else the name of its code."""
-    names = []
-    for enclosing in (section, *section.iterancestors(f"{_SPL}section")):
-        names += [one_line(title) for title in children(enclosing, "title")]
-    names += [code.get("displayName", "") for code in children(section, "code")]
-    return next((name for name in names if name), "")
 
 
 def _value(element: Element) -> Any:
@@ -98,18 +71,56 @@ def _value(element: Element) -> Any:
     loose_texts = [element.text, *(child.tail for child in inner)]
     has_own_text = any(text and text.strip() for text in loose_texts)
     only_markup = inner and all(tag(child) in _TEXT_MARKUP for child in inner)
-    if has_own_text or only_markup:
-        text = plain_text(element) if inner else (element.text or "").strip()
+    if has_own_text or only_markup or _is_table(element):
+        text = _text(element) if inner else (element.text or "").strip()
         return _with_attributes(text, attributes)
 
     attributes.pop("schemaLocation", None)
-    grouped: dict[str, list[Any]] = {}
-    for child in inner:
-        grouped.setdefault(_local_name(child.tag), []).append(_value(child))
     fields: dict[str, Any] = attributes
-    for name, values in grouped.items():
+    for name, values in _grouped(inner):
         fields[name] = values[0] if len(values) == 1 else values
     return fields
+
+
+def _grouped(elements: list[Element]) -> list[tuple[str, list[Any]]]:
+    """The values of the elements under their names, in the order of the file.
+
+    In <drug/><dose/><drug/><dose/> only the order says whose dose is which, so a name that comes
+    back is numbered: `drug (2)`. Records that stand alone are gathered under one name.
+    """
+    runs: list[tuple[str, list[Any]]] = []
+    records: dict[str, list[Any]] = {}
+    for element in elements:
+        name = _local_name(element.tag)
+        value = _value(element)
+        is_record = isinstance(value, dict) and _has_content(element)
+        if is_record and name in records:
+            records[name].append(value)
+        elif runs and runs[-1][0] == name:
+            runs[-1][1].append(value)
+        else:
+            runs.append((name, [value]))
+            if is_record:
+                records[name] = runs[-1][1]
+    names = distinct_names(name for name, _ in runs)
+    return [(name, values) for name, (_, values) in zip(names, runs, strict=True)]
+
+
+def _has_content(element: Element) -> bool:
+    return has_content_key({tag(child): "" for child in element})
+
+
+def _is_table(element: Element) -> bool:
+    """Whether it holds a table with HTML's tags, whose empty cells keep the others in place."""
+    return tag(element) == "table" and any(tag(cell) == "td" for cell in element.iter())
+
+
+def _text(element: Element) -> str:
+    """Its text in order. It is read from outside, so that a table or a list is seen as one."""
+    holder = new_element("div")
+    holder.append(deepcopy(element))
+    holder[0].tail = None
+    return plain_text(holder)
 
 
 def _with_attributes(text: str, attributes: dict[str, str]) -> str | dict[str, str]:
