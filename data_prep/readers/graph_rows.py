@@ -10,16 +10,17 @@ from pathlib import Path
 from data_prep.readers.document import Record, Unreadable
 from data_prep.readers.fields import find_name
 from data_prep.readers.files import file_type, read_lines
-from data_prep.readers.formats.table_header import is_unnamed
 from data_prep.readers.formats.tables import delimited_records
 from data_prep.readers.graphs.edge_columns import find_edge_layout
 from data_prep.readers.graphs.edges import EdgeColumns, EndColumns, edge_layout
 from data_prep.readers.graphs.headerless import require_relation_in_middle
 from data_prep.readers.graphs.neo4j import find_neo4j_layout
 from data_prep.readers.graphs.nodes import find_node_columns, node_layout
+from data_prep.readers.graphs.one_header import under_one_header
 from data_prep.readers.graphs.rows import GraphRow, Layout, UnclearColumns, cell_line
 from data_prep.readers.notices import notify
 from data_prep.readers.reading import holds_records, read_records, require_readable
+from data_prep.readers.tables.names import is_unnamed
 
 _NOT_A_GRAPH = "not a table of a graph"
 _PLAIN_TEXT = (".txt", ".text")
@@ -62,11 +63,12 @@ def _records_with_layouts(path: Path) -> _Parsed:
     if not sample:
         raise Unreadable(path, f"{_NOT_A_GRAPH}: it has no rows under a header")
     columns = tuple(sample[0].fields)
+    rows = chain(sample, records)
     try:
         if _layout(columns):
-            return ((record, _layout_of(record)) for record in chain(sample, records))
+            return ((record, _layout_of(record)) for record in under_one_header(path, rows))
         if len(columns) == 3 and not _is_prose(path):
-            return _headerless(path, columns, chain(sample, records))
+            return _headerless(path, columns, under_one_header(path, rows))
     except UnclearColumns as error:
         raise Unreadable(path, str(error)) from None
     needs = "it needs a name column, or head, relation and tail"
@@ -75,20 +77,19 @@ def _records_with_layouts(path: Path) -> _Parsed:
 
 def _records(path: Path) -> Iterator[Record]:
     require_readable(path)
-    if file_type(path) in _PLAIN_TEXT and not _first_line(path).startswith(("{", "[")):
-        return delimited_records(path)
-    if not holds_records(path):
-        raise Unreadable(path, _NOT_A_GRAPH)
-    return read_records(path)
-
-
-def _first_line(path: Path) -> str:
-    return next((line.strip() for line in read_lines(path) if line.strip()), "")
+    if holds_records(path):
+        return read_records(path)
+    if file_type(path) in _PLAIN_TEXT:
+        return (row for row in delimited_records(path) if isinstance(row, Record))
+    raise Unreadable(path, _NOT_A_GRAPH)
 
 
 def _is_prose(path: Path) -> bool:
     """Two commas in the first line of a readme do not make it a table of triples."""
-    return file_type(path) in _PLAIN_TEXT and "\t" not in _first_line(path)
+    if file_type(path) not in _PLAIN_TEXT:
+        return False
+    first_line = next(line for line in read_lines(path) if line.strip())
+    return "\t" not in first_line.strip()
 
 
 def _headerless(path: Path, columns: tuple[str, ...], records: Iterator[Record]) -> _Parsed:

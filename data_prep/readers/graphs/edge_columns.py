@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import product
 
 from data_prep.readers.fields import ID, find_name, key_of
-from data_prep.readers.formats.table_header import is_unnamed
 from data_prep.readers.graphs.edges import EdgeColumns, EndColumns, edge_layout
 from data_prep.readers.graphs.negation import edge_denial
 from data_prep.readers.graphs.nodes import describes_a_node, name_column
 from data_prep.readers.graphs.rows import Layout, UnclearColumns
+from data_prep.readers.tables.names import is_unnamed
 
 # `source` often names where an edge was found, so the names that mean nothing else come first.
 _ENDS = (

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from data_prep.readers.document import Record
 from data_prep.readers.fields import ALIASES, TITLE, as_text, filled_parts, find_name, key_of
-from data_prep.readers.formats.table_header import is_unnamed
 from data_prep.readers.graphs.negation import Denial, is_prohibition, node_denial
 from data_prep.readers.graphs.rows import GraphRow, Layout, cell_line
 from data_prep.readers.shapes import split_aliases
+from data_prep.readers.tables.names import is_unnamed
 from tcrag_core.text.given import well_formed
 from tcrag_core.text.language import is_chinese
 

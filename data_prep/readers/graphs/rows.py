@@ -28,4 +28,5 @@ class UnclearColumns(Exception):
 
 def cell_line(record: Record, column: str) -> str:
     """A cell's text on one line. It is empty if the table has no such column."""
-    return " ".join(as_text(record.fields.get(column)).split())
+    value = record.fields.get(column)
+    return "" if value is None else " ".join(as_text(value).split())

@@ -1,11 +1,13 @@
 """Graphs as they are published, through indexing, search and the corpus's text."""
 
 import json
+from collections import Counter
 
 import pytest
 
 from data_prep.corpus.text.graph_text import graph_documents
 from data_prep.readers.files import find_files
+from data_prep.readers.graph_rows import parse_graph
 from data_prep.readers.reading import Reader
 from knowledge.graph.store import Graph
 from tests.support.commands import SHARED
@@ -150,6 +152,12 @@ def test_unclear_columns_are_refused_with_the_cause(space, name, content, cause)
     assert cause in " ".join(space.index("graph", code=2).split())
 
 
+def test_an_edge_of_words_among_edges_of_amounts_is_no_second_header(space):
+    space.write("t.csv", "药品,关系,对象\n甲宁,剂量,5 mg\n甲宁,禁用,儿童\n乙宁,剂量,9 mg\n")
+    assert space.index("graph")["relations"] == 3
+    assert space.texts("儿童", "graph") == ["甲宁 禁用 儿童"]
+
+
 def test_a_gene_with_a_start_and_an_end_is_a_node(space):
     space.write("t.csv", "name,type,start,end\nABX1,gene,100,900\n")
     assert space.index("graph")["relations"] == 0
@@ -225,3 +233,16 @@ def test_a_long_description_is_cut_after_a_sentence(space):
     space.write("t.csv", f"name,description\npox,{opening}Give Abrex at 250 mg.")
     space.index("graph")
     assert space.texts("pox", "graph") == [f"pox\n{opening}…"]
+
+
+@pytest.mark.parametrize(
+    ("name", "node_count", "edge_count"),
+    [
+        ("zh_disease_kg/disease.csv", 14325, 185929),
+        ("disease_ontology/description.tsv", 6574, 0),
+        ("cmekg_sample/train_example.json", 0, 64),
+    ],
+)
+def test_the_public_graphs_lose_no_rows(shared_data, name, node_count, edge_count):
+    tags = Counter(row[0] for row in parse_graph(shared_data / name))
+    assert (tags["node"], tags["edge"]) == (node_count, edge_count)
