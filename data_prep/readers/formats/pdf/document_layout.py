@@ -16,7 +16,7 @@ from data_prep.readers.formats.pdf.page_layout import (
     spanned,
 )
 from data_prep.readers.formats.pdf.tables.continuation import continue_table
-from data_prep.readers.formats.pdf.tables.grid import PlacedTable
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.text import furniture
 from data_prep.readers.formats.pdf.text.hyphens import Vocabulary
 from data_prep.readers.formats.pdf.text.paragraphs import PlacedParagraph
@@ -42,6 +42,7 @@ class _LaidOutPage:
     number: int
     heads: list[PlacedParagraph]  # the running heads that appear here for the first time
     body: list[Placed]
+    feet: list[PlacedParagraph]
     extras: list[Text]
 
 
@@ -51,7 +52,7 @@ def blocks_of(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterato
         _join_pages(earlier.body, later.body)
     vocabulary = Vocabulary(text for page in laid_out for text in _texts(page.body))
     for page in laid_out:
-        for item in [*page.heads, *page.body]:
+        for item in [*page.heads, *page.body, *page.feet]:
             place = f"page {page.number} (OCR)" if item.from_ocr else f"page {page.number}"
             yield _block(item, place, vocabulary)
         for text in page.extras:
@@ -81,7 +82,11 @@ def _laid_out(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterato
 
 
 def _waiting(page: Page) -> _WaitingPage:
-    by_turn = {turns: spanned(sheet) for turns, sheet in page.sheets.items() if sheet.words}
+    by_turn = {
+        turns: spanned(sheet, page.tagged_tables)
+        for turns, sheet in page.sheets.items()
+        if sheet.words
+    }
     sheets = level_turned_cells(by_turn)
     margins = [
         candidate
@@ -98,13 +103,15 @@ def _lay_out_page(
 ) -> _LaidOutPage:
     page = waiting.page
     # A running head may be all that names the drug of a monograph, so it is kept once.
-    heads = []
+    kept: dict[str, list[PlacedParagraph]] = {"top": [], "bottom": []}
     for head in found:
         if not head.is_page_number and head.words not in seen_heads:
             seen_heads.add(head.words)
             span = head.span
             runs = runs_of(span) if head.number is None else [TextRun(head.words.strip("| "))]
-            heads.append(PlacedParagraph(runs, span.box, span.size, span.words[0].from_ocr))
+            kept[head.edge].append(
+                PlacedParagraph(runs, span.box, span.size, span.words[0].from_ocr)
+            )
 
     removed = {candidate.span for candidate in found}
     body: list[Placed] = []
@@ -119,7 +126,7 @@ def _lay_out_page(
     extras: list[Text] = [[TextRun(aside)] for aside in page.asides]
     if page.hidden:
         extras.append([TextRun(" ".join(word.text for word in page.hidden), hidden=True)])
-    return _LaidOutPage(page.number, heads, body, extras)
+    return _LaidOutPage(page.number, kept["top"], body, kept["bottom"], extras)
 
 
 def _is_loose_row(item: Placed) -> bool:

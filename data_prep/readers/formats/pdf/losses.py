@@ -14,11 +14,11 @@ class Loss(Enum):
     OCR_LAYER = (
         "the text is a scan's own OCR layer, which may be misread. Check its doses on the page"
     )
-    SCAN = f"a scan, or text drawn as shapes, was not read. {HOW_TO_INSTALL}"
+    SCAN = f"a scanned page was not read. {HOW_TO_INSTALL}"
+    SHAPES = f"a drawing that may be text in outlines was not read. {HOW_TO_INSTALL}"
     PICTURE = f"a picture that may hold a table or text was not read. {HOW_TO_INSTALL}"
     GARBLED = f"text in a font with no Unicode map is garbled, and was left out. {HOW_TO_INSTALL}"
     ILLEGIBLE = "OCR found no text in a scan or picture"
-    UNKNOWN_SIGN = "a sign that the file does not name, or draws as a picture, is written as \ufffd"
     DOUBTFUL_MICRO = "the m of a unit is in a font of its own, and may show as µ. Check the page"
     WATERMARK = "a watermark was left out"
     SLANTED = "slanted text is given after the rest of its page"

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from data_prep.readers.formats.pdf.content.tags import TaggedTable
 from data_prep.readers.formats.pdf.sheet import Box, Sheet, around
 from data_prep.readers.formats.pdf.tables.finding import ruled_tables, with_aligned_tables
-from data_prep.readers.formats.pdf.tables.grid import PlacedTable
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.rules import Ruling, ruling_of, upright_rules
+from data_prep.readers.formats.pdf.tables.tagged import take_tagged_tables
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
 from data_prep.readers.formats.pdf.text.columns import Item, regions
 from data_prep.readers.formats.pdf.text.paragraphs import PlacedParagraph, paragraphs_of
@@ -21,17 +23,23 @@ class SpannedSheet:
     sheet: Sheet
     upright: list[Box]
     spans: list[Span]
+    tagged_tables: list[PlacedTable]
 
 
-def spanned(sheet: Sheet) -> SpannedSheet:
+def spanned(sheet: Sheet, tags: list[TaggedTable]) -> SpannedSheet:
     upright = upright_rules(sheet.rules)
-    return SpannedSheet(sheet, upright, spans_of(sheet.words, upright))
+    words = sheet.words
+    tables: list[PlacedTable] = []
+    if tags:
+        ruling = ruling_of(sheet.rules, upright, sheet.shades, SpanIndex([]))
+        tables, words = take_tagged_tables(tags, words, ruling)
+    return SpannedSheet(sheet, upright, spans_of(words, upright), tables)
 
 
 def lay_out(source: SpannedSheet) -> list[Placed]:
     index = SpanIndex(source.spans)
     ruling = ruling_of(source.sheet.rules, source.upright, source.sheet.shades, index)
-    items: list[Item] = [*ruled_tables(index, ruling)]
+    items: list[Item] = [*source.tagged_tables, *ruled_tables(index, ruling)]
     items += [span for span in source.spans if span not in index.taken]
     placed: list[Placed] = []
     for region in regions(items):

@@ -22,6 +22,7 @@ from tcrag_core.errors import first_line
 _NOTHING_READ = {
     Loss.SCAN: f"a scanned PDF, with no text. {ocr.HOW_TO_INSTALL}",
     Loss.PICTURE: f"a scanned PDF, with no text. {ocr.HOW_TO_INSTALL}",
+    Loss.SHAPES: f"it has no text, only drawn shapes. {ocr.HOW_TO_INSTALL}",
     Loss.GARBLED: f"its text is garbled, since its fonts have no Unicode map. {ocr.HOW_TO_INSTALL}",
     Loss.DAMAGED: "not a readable PDF (its pages are damaged)",
     Loss.CROWDED: "each page has over 200,000 characters or drawn objects, which is the limit",

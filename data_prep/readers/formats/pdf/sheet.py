@@ -84,6 +84,7 @@ class Word:
     after_space: bool = False  # The file holds a space before it, and not merely a gap.
     from_ocr: bool = False
     order: int = 0  # The page draws its words in this order.
+    mark: int = -1  # The tags of a tagged PDF refer to the word by this id.
 
     @property
     def box(self) -> Box:

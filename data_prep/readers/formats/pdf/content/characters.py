@@ -26,10 +26,19 @@ class Characters:
     def __init__(self, text_page: pypdfium2.PdfTextPage, drawings: Drawings) -> None:
         self._page = text_page.raw
         self._styles = Styles(self._page, drawings)
+        # A Chinese font may give its digits a full width, and the page then overlaps them by half.
+        self._half_width_fonts: set[str] = set()
         self._rect = raw.FS_RECTF()
         self._text = self._all_characters(text_page.count_chars())
 
-    def words(self) -> Iterator[tuple[Word, Style]]:
+    def words(self) -> list[tuple[Word, Style]]:
+        words = list(self._words())
+        for word, _ in words:
+            if word.font in self._half_width_fonts and word.text[-1].isascii():
+                word.right -= word.size / 2
+        return words
+
+    def _words(self) -> Iterator[tuple[Word, Style]]:
         for token in _TOKEN.finditer(self._text):
             start, end = token.span()
             after_space = start > 0 and not raw.FPDFText_IsGenerated(self._page, start - 1)
@@ -76,6 +85,8 @@ class Characters:
                 last, last_style = words[-1]
                 is_near = last.left - 0.1 <= left < last.right + _WIDEST_GAP * style.size
                 if last_style is style and last.struck == struck and is_near:
+                    if left < last.right - 0.4 * style.size and _is_half_width(last, left, right):
+                        self._half_width_fonts.add(style.font)
                     last.text += character
                     last.right = max(last.right, right)
                     continue
@@ -126,7 +137,15 @@ def _word(text: str, left: float, right: float, style: Style, order: int, spaced
         bold=style.bold,
         after_space=spaced,
         order=order,
+        mark=style.mark,
     )
+
+
+def _is_half_width(word: Word, left: float, right: float) -> bool:
+    """Whether a character of full width starts halfway over the digit that ends the word."""
+    is_full_width = abs(right - left - word.size) < 0.05 * word.size
+    is_halfway = abs(word.right - left - word.size / 2) < 0.1 * word.size
+    return is_full_width and is_halfway and word.text[-1] in "0123456789"
 
 
 def _with_whole_characters(text: str) -> str:

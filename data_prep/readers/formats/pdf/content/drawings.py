@@ -48,6 +48,7 @@ class Outline(NamedTuple):
 @dataclass
 class Drawings:
     rules: list[Box] = field(default_factory=list)
+    strokes: list[Box] = field(default_factory=list)  # the rules that could strike out or underline
     shades: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
     grounds: list[Box] = field(default_factory=list)  # White text would show on any of these.
@@ -57,12 +58,14 @@ class Drawings:
 
 
 def read_drawings(page: pypdfium2.PdfPage) -> Drawings:
+    """Call this before the page's text is loaded, which would otherwise lack some signs."""
     drawings = Drawings()
     handles = (raw.FPDFPage_GetObject(page, n) for n in range(raw.FPDFPage_CountObjects(page)))
     upside_down = pypdfium2.PdfMatrix(1, 0, 0, -1, 0, 0)
     for order, (handle, kind, to_page) in enumerate(_objects(handles, upside_down)):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             drawings.text_order[address(handle)] = order
+            _give_width(handle, to_page)
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             _add_path(drawings, handle, to_page, order)
         else:
@@ -114,11 +117,26 @@ def _bounds(handle: Handle, to_page: pypdfium2.PdfMatrix) -> Box:
     return Box(*to_page.on_rect(*(side.value for side in sides)))
 
 
+def _give_width(text: Handle, to_page: pypdfium2.PdfMatrix) -> None:
+    """PDFium skips a text object that has no width, such as a ≥ that the stand-in font lacks.
+
+    An outline adds to the width, which PDFium works out again when the object is moved.
+    """
+    bounds = _bounds(text, to_page)
+    if min(bounds.width, bounds.height) > 0.02:
+        return
+    mode = raw.FPDFTextObj_GetTextRenderMode(text)
+    raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_STROKE)
+    raw.FPDFPageObj_SetStrokeWidth(text, 1)
+    raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)
+    raw.FPDFTextObj_SetTextRenderMode(text, mode)
+
+
 def _add_path(drawings: Drawings, path: Handle, to_page: pypdfium2.PdfMatrix, order: int) -> None:
     box = _bounds(path, to_page)
     segments = raw.FPDFPath_CountSegments(path)
     if segments <= 5 and min(box.width, box.height) <= _THICKEST_RULE:
-        drawings.rules.append(_centre_line(box))
+        _add_rule(drawings, box)
         return
 
     filled = ctypes.c_int()
@@ -131,7 +149,10 @@ def _add_path(drawings: Drawings, path: Handle, to_page: pypdfium2.PdfMatrix, or
 
     shapes = _straight_shapes(path, segments, _matrix(path).multiply(to_page))
     if stroked.value:
-        drawings.rules.extend(side for shape in shapes for side in _level_sides(shape))
+        for shape in shapes:
+            drawings.rules += _level_sides(shape)
+            if len(shape) == 2:
+                drawings.strokes += _level_sides(shape)
     if not filled.value:
         return
     rectangles = [rectangle for rectangle in map(_rectangle, shapes) if rectangle]
@@ -139,12 +160,17 @@ def _add_path(drawings: Drawings, path: Handle, to_page: pypdfium2.PdfMatrix, or
         drawings.outlines.append(Outline(box, segments))
     for rectangle in rectangles:
         if min(rectangle.width, rectangle.height) <= _THICKEST_RULE:
-            drawings.rules.append(_centre_line(rectangle))
+            _add_rule(drawings, rectangle)
         elif shows_fill:
             _add_shade(drawings.shades, rectangle)
     is_one_rectangle = len(shapes) == 1 and len(rectangles) == 1
     if is_one_rectangle and (colour.is_white or colour.is_black) and _is_opaque(path):
         drawings.covers.append(Cover(rectangles[0], order))
+
+
+def _add_rule(drawings: Drawings, box: Box) -> None:
+    drawings.rules.append(_centre_line(box))
+    drawings.strokes.append(_centre_line(box))
 
 
 def _add_shade(shades: list[Box], shade: Box) -> None:

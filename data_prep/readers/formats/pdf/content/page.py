@@ -13,6 +13,7 @@ from data_prep.readers.formats.pdf.content.annotations import Annotations, read_
 from data_prep.readers.formats.pdf.content.characters import Characters
 from data_prep.readers.formats.pdf.content.drawings import Drawings, read_drawings
 from data_prep.readers.formats.pdf.content.styles import Style
+from data_prep.readers.formats.pdf.content.tags import TaggedTable, read_tagged_tables
 from data_prep.readers.formats.pdf.losses import Loss, Losses
 from data_prep.readers.formats.pdf.sheet import Box, Sheet, Word
 from data_prep.readers.layout.fonts import as_shown
@@ -29,6 +30,7 @@ class Page:
     box: Box
     drawings: Drawings = field(default_factory=Drawings)
     sheets: dict[int, Sheet] = field(default_factory=dict)  # by the quarter turns that level them
+    tagged_tables: list[TaggedTable] = field(default_factory=list)
     hidden: list[Word] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)  # text that has no place among the lines
 
@@ -45,15 +47,20 @@ class Page:
 def read_page(source: pypdfium2.PdfPage, number: int, losses: Losses) -> Page:
     left, bottom, right, top = source.get_bbox()
     page = Page(number, Box(left, -top, right, -bottom))
+    if raw.FPDFPage_CountObjects(source) > MAX_PAGE_OBJECTS:
+        losses.add(Loss.CROWDED, number)
+        return page
+    drawings = read_drawings(source)
     text_page = source.get_textpage()
-    if max(text_page.count_chars(), raw.FPDFPage_CountObjects(source)) > MAX_PAGE_OBJECTS:
+    if text_page.count_chars() > MAX_PAGE_OBJECTS:
         losses.add(Loss.CROWDED, number)
         return page
 
     annotations = read_annotations(source)
-    page.drawings = read_drawings(source)
-    page.drawings.rules += annotations.strikes
-    _add_words(page, list(Characters(text_page, page.drawings).words()), losses)
+    page.drawings = drawings
+    drawings.strokes += annotations.strikes
+    page.tagged_tables = read_tagged_tables(source)
+    _add_words(page, Characters(text_page, drawings).words(), losses)
     _add_annotations(page, annotations, source.get_rotation() // 90)
     if annotations.has_unread:
         losses.add(Loss.ANNOTATION, number)

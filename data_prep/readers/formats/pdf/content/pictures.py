@@ -29,8 +29,6 @@ def read_pictures(source: pypdfium2.PdfPage, page: Page, losses: Losses) -> None
         for region, _ in regions:
             is_read = _read_region(source, page, region)
             losses.add(Loss.OCR if is_read else Loss.ILLEGIBLE, page.number)
-    if any(UNKNOWN_SIGN in word.text for sheet in page.sheets.values() for word in sheet.words):
-        losses.add(Loss.UNKNOWN_SIGN, page.number)
 
 
 def add_recognised(sheet: Sheet, found: ocr.Recognised, region: Box, scale: float) -> None:
@@ -79,7 +77,7 @@ def _regions(page: Page) -> list[tuple[Box, Loss]]:
     if sum(each.segments for each in outlines) >= needed:
         shapes = around(each.box for each in outlines).grown(8)
         if not any(word.from_ocr for sheet in page.sheets.values() for word in sheet.words):
-            regions.append((shapes, Loss.SCAN))
+            regions.append((shapes, Loss.SHAPES))
     return regions
 
 

@@ -35,6 +35,7 @@ class Style:
     invisible: bool
     colour: Colour
     order: int
+    mark: int
     strikes: list[Box]  # the rules that run through the text
     underlines: list[Box]
 
@@ -93,6 +94,7 @@ class Styles:
             invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or colour.alpha == 0,
             colour=colour,
             order=self._drawings.text_order.get(address(handle), 0),
+            mark=raw.FPDFPageObj_GetMarkedContentID(handle),
             strikes=self._rules(turns, baseline - 0.5 * size, baseline - 0.14 * size),
             underlines=self._rules(turns, baseline, baseline + 0.25 * size),
         )
@@ -107,7 +109,7 @@ class Styles:
         return self._fonts[key]
 
     def _rules(self, turns: int, top: float, bottom: float) -> list[Box]:
-        if not self._drawings.rules:
+        if not self._drawings.strokes:
             return []
         rules = self._level_rules[turns % 4]
         start = bisect_left(rules, top, key=lambda rule: rule.top)
@@ -119,7 +121,7 @@ class Styles:
         """For each turn of the page, the rules that then lie level, from the top down."""
         by_turn = []
         for turns in range(4):
-            rules = [rule.turned(turns) for rule in self._drawings.rules]
+            rules = [rule.turned(turns) for rule in self._drawings.strokes]
             level = [rule for rule in rules if rule.right - rule.left > 2]
             by_turn.append(sorted(level, key=lambda rule: rule.top))
         return by_turn

@@ -62,7 +62,7 @@ def spacing_of(lines: list[list[Piece]], size: float) -> Spacing:
     is_exact = not lines[0][0].span.words[0].from_ocr
     if tightest < 1.6 * size and uneven > 0.2 * len(pitches) and is_exact:
         return Spacing(1.14 * tightest, is_padded=True)
-    return Spacing(min(1.4 * tightest, 2.1 * size), is_padded=False)
+    return Spacing(min(1.4 * tightest, 2.4 * size), is_padded=False)
 
 
 def stacks_of(lines: list[list[Piece]], columns: Columns, spacing: Spacing) -> list[Stack]:
@@ -126,8 +126,9 @@ def _going_on(line: list[Piece], signs: list[_Sign], spacing: Spacing) -> list[b
     # 3. A new label starts a row.
     starts = [sign in (_Sign.APART, _Sign.VALUE, _Sign.UNCLEAR) for sign in signs]
     if has_label:
-        is_chinese_label = signs[0] is _Sign.LIKELY and CHINESE.match(line[0].span.text)
-        if starts[0] or (is_chinese_label and any(starts)):
+        fresh = [piece.span.text for piece, start in zip(line, starts, strict=True) if start]
+        is_outweighed = any(map(VALUE.match, fresh)) or (fresh and CHINESE.match(line[0].span.text))
+        if starts[0] or (signs[0] is _Sign.LIKELY and is_outweighed):
             return [False] * len(line)
 
     # 4. Two cells that start together are a row. One alone adds to the cell above it.

@@ -142,30 +142,39 @@ def _without_false_columns(gutters: list[float], rows: list[Line]) -> list[float
         for span in row:
             users[bisect_left(gutters, span.box.x)].add(number)
     kept = list(gutters)
+    widths = {x: _width_of_gutter(x, rows) for x in gutters}
+
+    def is_false(position: int) -> bool:
+        left, right = users[position : position + 2]
+        is_stray = 0 not in right and 4 * len(right) < len(rows)  # a word of a justified cell
+        is_narrow = widths[kept[position]] < 0.6 * rows[0][0].size
+        return left.isdisjoint(right) or (is_stray and is_narrow)
+
     while True:
-        false = [n for n in range(len(kept)) if users[n].isdisjoint(users[n + 1])]
+        false = [n for n in range(len(kept)) if is_false(n)]
         if not false:
             return kept
-        nearest = min(false, key=lambda n: _width_of_gutter(kept[n], rows))
+        nearest = min(false, key=lambda n: widths[kept[n]])
         del kept[nearest]
         users[nearest] |= users.pop(nearest + 1)
 
 
 def _width_of_gutter(x: float, rows: list[Line]) -> float:
-    return min(min(abs(span.box.left - x), abs(span.box.right - x)) for row in rows for span in row)
+    return 2 * min(
+        min(abs(span.box.left - x), abs(span.box.right - x)) for row in rows for span in row
+    )
 
 
 def _is_unruled_edge(x: float, ruled: list[float], lines: list[Line]) -> bool:
-    """Some tables rule only between groups of columns. Most lines must then show the gap."""
+    """Some tables rule only between groups of columns. The lines must then show the gap clearly."""
     position = bisect_left(ruled, x)
     left, right = ruled[position - 1], ruled[position]
-    filled = 0
-    parted = 0
-    for line in lines:
-        middles = [span.box.x for span in line if left < span.box.x < right]
-        filled += bool(middles)
-        parted += bool(middles) and middles[0] < x < middles[-1]
-    return parted >= 3 and parted > 0.7 * filled
+    rooms = [[span.box.x for span in line if left < span.box.x < right] for line in lines]
+    parted = [middles[0] < x < middles[-1] for middles in rooms if middles]
+    if sum(parted) < 3:
+        return False
+    is_headed = parted[0]
+    return sum(parted) > (0.25 if is_headed else 0.7) * len(parted)
 
 
 def _extents(edges: list[float], rows: list[Line]) -> list[tuple[float, float]]:

@@ -2,9 +2,8 @@
 
 from bisect import bisect_left
 from dataclasses import replace
-from itertools import pairwise
 
-from data_prep.readers.formats.pdf.tables.grid import PlacedTable
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
 from data_prep.readers.layout.blocks import Cell
 from data_prep.readers.layout.inline import is_bold, render_line
@@ -12,11 +11,10 @@ from data_prep.readers.layout.inline import is_bold, render_line
 
 def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
     """Add the earlier part's caption, header and open labels, if the two are one table."""
-    mapping = _matching_columns(earlier, table)
-    header = _header(earlier.cells)
-    if mapping is None:
+    body = _in_earlier_columns(earlier, table)
+    if not body:
         return
-    body = table.cells
+    header = _header(earlier.cells)
     own_header = _header(body)
     if _names(own_header) == _names(header):
         body = [cell for cell in body if cell not in own_header]
@@ -25,15 +23,7 @@ def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
     if not body:
         return
 
-    body = [
-        replace(
-            cell,
-            column=mapping[cell.column],
-            columns=mapping[cell.column + cell.columns - 1] - mapping[cell.column] + 1,
-            is_header=False,
-        )
-        for cell in body
-    ]
+    body = [replace(cell, is_header=False) for cell in body]
     earlier_body = [cell for cell in earlier.cells if cell not in header]
     body = _with_open_labels(earlier_body, body)
     header_rows = max((cell.row + cell.rows for cell in header), default=0)
@@ -43,18 +33,25 @@ def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
     table.edges = earlier.edges
 
 
-def _matching_columns(earlier: PlacedTable, table: PlacedTable) -> list[int] | None:
-    """The earlier column for each column. One that is empty on this page may be missing."""
-    count = len(table.edges) - 1
-    is_as_wide = abs(earlier.box.width - table.box.width) < 0.25 * earlier.box.width
-    if count == len(earlier.edges) - 1:
-        return list(range(count)) if is_as_wide else None
-    if count > len(earlier.edges) - 1 or abs(earlier.box.left - table.box.left) > 60:
-        return None
-    shift = earlier.edges[0] - table.edges[0]
-    mapping = [max(bisect_left(earlier.edges, x + shift) - 1, 0) for x in table.middles]
-    is_in_order = all(a < b for a, b in pairwise([*mapping, len(earlier.edges) - 1]))
-    return mapping if is_in_order else None
+def _in_earlier_columns(earlier: PlacedTable, table: PlacedTable) -> list[Cell]:
+    """The cells in the earlier part's columns, or none if they do not fit."""
+    if len(table.edges) == len(earlier.edges):
+        is_as_wide = abs(earlier.box.width - table.box.width) < 0.25 * earlier.box.width
+        return table.cells if is_as_wide else []
+    # A column that is empty on this page, or nearly, leaves no trace.
+    if len(table.edges) > len(earlier.edges) or not earlier.box.grown(60).encloses(
+        table.box._replace(top=earlier.box.top, bottom=earlier.box.bottom)
+    ):
+        return []
+    is_same_frame = abs(earlier.box.width - table.box.width) < 10
+    shift = earlier.box.left - table.box.left if is_same_frame else 0
+    inner_edges = earlier.edges[1:-1]
+    cells = [
+        replace(cell, column=bisect_left(inner_edges, x + shift), columns=1)
+        for cell, x in zip(table.cells, table.middles, strict=True)
+    ]
+    is_apart = len({(cell.row, cell.column) for cell in cells}) == len(cells)
+    return cells if is_apart else []
 
 
 def _header(cells: list[Cell]) -> list[Cell]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from data_prep.readers.formats.pdf.sheet import Box, around
-from data_prep.readers.formats.pdf.tables.grid import PlacedTable, read_grid
+from data_prep.readers.formats.pdf.tables.grid import read_grid
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
 from data_prep.readers.formats.pdf.text.columns import is_prose_in_columns

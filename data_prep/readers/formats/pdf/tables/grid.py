@@ -1,7 +1,6 @@
 """Read the spans within a table's box as a grid of cells."""
 
-from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+from bisect import bisect_left
 from statistics import median
 
 from data_prep.readers.formats.pdf.sheet import Box
@@ -17,31 +16,18 @@ from data_prep.readers.formats.pdf.tables.header import (
     widen_headings,
     widen_to_shades,
 )
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
 from data_prep.readers.formats.pdf.tables.rows import (
     merge_across_missing_rules,
     number_rows,
     one_row,
 )
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
-from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
-from data_prep.readers.formats.pdf.text.runs import add_line, runs_of
-from data_prep.readers.formats.pdf.text.spans import BULLETS, Line, Span, lines_of
-from data_prep.readers.layout.blocks import Cell, TextRun
+from data_prep.readers.formats.pdf.tables.wording import DOSE, LEADER, NUMBERING, VALUE
+from data_prep.readers.formats.pdf.text.spans import Line, Span, lines_of
 
 _MOST_HEADER_LINES = 7
 _Band = list[list[Piece]]  # the lines between two rules
-
-
-@dataclass(eq=False)
-class PlacedTable:
-    cells: list[Cell]
-    box: Box
-    size: float
-    edges: list[float]  # of its columns
-    middles: list[float]  # of the text in its columns
-    from_ocr: bool
-    is_doubtful: bool
-    caption: list[TextRun] = field(default_factory=list)
 
 
 def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None:
@@ -57,6 +43,8 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
     bands = [[columns.pieces(line) for line in band] for band in banded]
     is_walled = bool(columns.walls)
     if not is_walled:
+        if _is_running_text([line for band in bands for line in band]):
+            return None
         for line in (line for band in bands[: header_bands + 1] for line in band[:2]):
             widen_to_shades(line, columns, ruling.shades)
     if not header_bands and not is_walled and len(bands) == 1:
@@ -79,13 +67,20 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
         stack.bottom_row += header_rows
     is_ruled_by_row = len(bands) > 2 and all(len(band) <= 3 for band in bands)
     is_marked = bool(header) and not is_ruled_by_row
-    indents = _indents(body)
-    cells = [_cell(stack, is_header=is_marked, indent=0) for stack in header]
-    cells += [_cell(stack, is_header=False, indent=indents.get(stack, 0)) for stack in body]
-    cells.sort(key=lambda cell: (cell.row, cell.column))
-    from_ocr = any(word.from_ocr for span in spans for word in span.words)
-    middles = [columns.middle(column) for column in range(len(columns))]
-    return PlacedTable(cells, box, size, columns.edges, middles, from_ocr, is_doubtful=not is_sure)
+    # Boxes of a flow chart that merely touch give cells that straddle one another.
+    straddling = sum(stack.bottom_row > stack.top_row for stack in body if stack.first > 0)
+    is_doubtful = not is_sure or straddling > 0.45 * len(body)
+    return placed_table(header + body, columns, box, header_rows if is_marked else 0, is_doubtful)
+
+
+def _is_running_text(lines: _Band) -> bool:
+    """Whether the gaps are those of a numbered list, a table of contents or a lone heading."""
+    rows = [line for line in lines if len(line) > 1]
+    if len(rows) < min(2, len(lines) - 1):
+        return True
+    is_numbered = all(len(row) == 2 and NUMBERING.fullmatch(row[0].span.text) for row in rows)
+    has_leaders = 2 * sum(bool(LEADER.search(row[-1].span.text)) for row in rows) > len(rows)
+    return is_numbered or has_leaders
 
 
 def _bands(spans: list[Span], ruling: Ruling) -> tuple[list[float], list[list[Line]]]:
@@ -182,46 +177,3 @@ def _are_rows(stacks: list[Stack], band: _Band, is_walled: bool) -> bool:
         return len(clear) > 1 and len(clear) >= 0.7 * len(band)
     is_long_list = len(band) > 5 and sum(len(row) > 1 for row in rows.values()) > 0.8 * len(band)
     return (len(clear) > 1 and len(clear) >= 0.4 * len(band)) or is_long_list
-
-
-def _cell(stack: Stack, is_header: bool, indent: float) -> Cell:
-    runs: list[TextRun] = []
-    for line in stack.lines:
-        if runs and line.text[0] in BULLETS:
-            runs += [TextRun("\n"), *runs_of(line)]
-        else:
-            add_line(runs, runs_of(line))
-    return Cell(
-        stack.top_row,
-        stack.first,
-        runs,
-        rows=stack.bottom_row - stack.top_row + 1,
-        columns=stack.last - stack.first + 1,
-        is_header=is_header,
-        indent=indent,
-    )
-
-
-def _indents(body: list[Stack]) -> dict[Stack, float]:
-    """The step at which each label starts. Labels that are centred or set right have none."""
-    labels = [stack for stack in body if stack.first == stack.last == 0]
-    boxes = [label.lines[0].box for label in labels]
-    if len(labels) < 2:
-        return {}
-    size = labels[0].lines[0].size
-    middles = [box.x for box in boxes]
-    rights = [box.right for box in boxes]
-    for positions in (middles, rights):
-        usual = median(positions)
-        if sum(abs(x - usual) < 0.15 * size for x in positions) > 0.8 * len(labels):
-            return {}
-    steps: list[float] = []
-    for left in sorted(box.left for box in boxes):
-        if (
-            not steps
-            or left - steps[-1] > (0.9 if labels[0].lines[0].words[0].from_ocr else 0.45) * size
-        ):
-            steps.append(left)
-    return {
-        label: bisect_right(steps, box.left) - 1 for label, box in zip(labels, boxes, strict=True)
-    }

@@ -12,6 +12,8 @@ DOSE = re.compile(
     r"|(?:micro|milli)?gram|%|[毫微]?[克升]|单位|[片粒滴])"
 )
 VALUE = re.compile(r"[<>≤≥＜＞~≈±+−-]? ?[\d½¼¾]|[-–—]$")
+NUMBERING = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|[•·▪■●◆◦○]")
+LEADER = re.compile(r"(?:[.·…] ?){5}")  # the dots in a table of contents
 # A line that ends so cannot be the end of its cell.
 UNFINISHED = re.compile(
     r"(?:\w[-–~～]|[/,，、(（+×=<>≤≥]|[或和及至]"

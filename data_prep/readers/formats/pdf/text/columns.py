@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from data_prep.readers.formats.pdf.sheet import Box, around
-from data_prep.readers.formats.pdf.tables.grid import PlacedTable
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.text.runs import ends_sentence
 from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Span
 

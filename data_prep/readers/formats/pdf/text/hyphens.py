@@ -12,7 +12,7 @@ _HEAD = re.compile(rf"([^\W\d_-]*){BREAK_HYPHEN}$")
 _TAIL = re.compile(r"[^\W\d_]*")
 # Medicine's compounds start or end with these, and few single words are broken so.
 _COMPOUND_HEADS = frozenset(
-    "all alpha beta double evidence first fixed follow full half high long low mcg mg ml once "  # noqa: SIM905
+    "all alpha beta double evidence first fixed follow full half high long low mcg mg ml non once "  # noqa: SIM905
     "second self short single slow third three twice two well".split()
 )
 _COMPOUND_TAILS = frozenset(
@@ -25,11 +25,17 @@ class Vocabulary:
     """How the document spells its words where no line breaks them."""
 
     def __init__(self, texts: Iterable[Text]) -> None:
-        self._words: set[str] = set()
+        tokens: set[str] = set()
         for text in texts:
             written = "".join(run.text for run in text if isinstance(run, TextRun))
-            self._words.update(written.lower().split())
-        self._words = {word for token in self._words for word in _WORD.findall(token)}
+            tokens.update(written.lower().split())
+        self._words = {word for token in tokens for word in _WORD.findall(token)}
+
+        # Many documents never break a word, and then each such hyphen is the word's own.
+        broken = [word for word in self._words if BREAK_HYPHEN in word]
+        compounds = sum(word.replace(BREAK_HYPHEN, "-") in self._words for word in broken)
+        single = sum(word.replace(BREAK_HYPHEN, "") in self._words for word in broken)
+        self._breaks_no_word = compounds >= 3 and compounds > 5 * single
 
     def mended(self, text: Text) -> Text:
         pieces = list(text)
@@ -49,6 +55,8 @@ class Vocabulary:
             return True
         if head + tail in self._words:
             return False
+        if self._breaks_no_word:
+            return True
         if len(head) == 1 or written_head.isupper():  # as in β-blocker and HIV-positive
             return True
         both_are_words = min(len(head), len(tail)) > 3 and {head, tail} <= self._words

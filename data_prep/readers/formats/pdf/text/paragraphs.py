@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from data_prep.readers.formats.pdf.sheet import Box, around
-from data_prep.readers.formats.pdf.tables.wording import CAPTION
+from data_prep.readers.formats.pdf.tables.wording import CAPTION, LEADER
 from data_prep.readers.formats.pdf.text.runs import add_line, ends_sentence, runs_of
 from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Line, Span, joined
 from data_prep.readers.layout.blocks import TextRun
@@ -16,7 +16,6 @@ LIST_MARKER = re.compile(
     r"|\d{1,2}[.、．](?!\d)|\d{1,2}(?:\.\d+)+\.? [A-Z][a-z]{2}|\(?[a-hA-H][.)] "
     r"|[一二三四五六七八九十]{1,3}、|第[一二三四五六七八九十\d]{1,4}[章节条]"
 )
-_LEADER = re.compile(r"(?:[.·…] ?){5}")
 _CELL_GAP = 2.0  # as a multiple of the size of the text
 _NARROWEST_WRAP = 9  # Shorter lines than this are a list, and no wrapped sentence.
 
@@ -119,7 +118,7 @@ def _right_edge(nearby: list[Span], column: Box) -> float:
 
 
 def _is_finished(line: Span) -> bool:
-    return ends_sentence(_unraised_text(line)) or _LEADER.search(line.text) is not None
+    return ends_sentence(_unraised_text(line)) or LEADER.search(line.text) is not None
 
 
 def _unraised_text(line: Span) -> str:
@@ -138,7 +137,7 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
     starts_small = line.text[0].islower()
     if pitch > 1.25 * max(tightest, size) and not (starts_small and pitch < 2 * size):
         return False
-    if LIST_MARKER.match(line.text) or _LEADER.search(above.text):
+    if LIST_MARKER.match(line.text) or LEADER.search(above.text):
         return False
     if above.bold != line.bold and not starts_small:
         return False

@@ -85,7 +85,7 @@ def is_spaced(before: Word, word: Word) -> bool:
     last = before.text[-1]
     first = word.text[0]
     if word.after_space and last.isascii() and first.isascii():
-        return gap > 0.03 or (last.isalpha() and first.isalpha())
+        return gap > 0.03 or not _may_split_number(before.text, word.text)
     if CHINESE.match(last) and CHINESE.match(first):
         # Justified Chinese is spread evenly, and that is no space.
         return gap > (0.4 if word.after_space or last.isdigit() else 0.95)

@@ -1,0 +1,51 @@
+"""A finished table, and where on its page it lies."""
+
+from dataclasses import dataclass, field
+from statistics import median
+
+from data_prep.readers.formats.pdf.sheet import Box
+from data_prep.readers.formats.pdf.tables.cell_text import cell_text, label_indents
+from data_prep.readers.formats.pdf.tables.cells import Stack
+from data_prep.readers.formats.pdf.tables.columns import Columns
+from data_prep.readers.layout.blocks import Cell, TextRun
+
+
+@dataclass(eq=False)
+class PlacedTable:
+    cells: list[Cell]
+    box: Box
+    size: float
+    edges: list[float]  # of its columns
+    middles: list[float]  # of the text of each cell
+    from_ocr: bool
+    is_doubtful: bool
+    caption: list[TextRun] = field(default_factory=list)
+
+
+def placed_table(
+    stacks: list[Stack], columns: Columns, box: Box, header_rows: int, is_doubtful: bool
+) -> PlacedTable:
+    stacks = sorted(stacks, key=lambda stack: (stack.top_row, stack.first))
+    indents = label_indents([stack for stack in stacks if stack.top_row >= max(header_rows, 1)])
+    cells = [
+        Cell(
+            stack.top_row,
+            stack.first,
+            cell_text(stack, columns),
+            rows=stack.bottom_row - stack.top_row + 1,
+            columns=stack.last - stack.first + 1,
+            is_header=stack.top_row < header_rows,
+            indent=indents.get(stack, 0),
+        )
+        for stack in stacks
+    ]
+    lines = [line for stack in stacks for line in stack.lines]
+    return PlacedTable(
+        cells,
+        box,
+        size=median(line.size for line in lines),
+        edges=columns.edges,
+        middles=[stack.lines[0].box.x for stack in stacks],
+        from_ocr=any(word.from_ocr for line in lines for word in line.words),
+        is_doubtful=is_doubtful,
+    )

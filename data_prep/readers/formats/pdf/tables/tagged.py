@@ -1,0 +1,151 @@
+"""Read a table whose tags say which words share a cell, and which cells share a row.
+
+The tags are trusted only where the page bears them out.
+"""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from data_prep.readers.formats.pdf.content.tags import TaggedTable
+from data_prep.readers.formats.pdf.sheet import Box, Word, around
+from data_prep.readers.formats.pdf.tables.cells import Stack
+from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, Columns
+from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
+from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
+from data_prep.readers.formats.pdf.text.spans import joined, lines_of, spans_of
+
+_Row = list[Stack]  # An empty cell has no lines.
+
+
+def take_tagged_tables(
+    tables: list[TaggedTable], words: list[Word], ruling: Ruling
+) -> tuple[list[PlacedTable], list[Word]]:
+    """The tables, and the words that are in none of them."""
+    by_mark = defaultdict(list)
+    for word in words:
+        by_mark[word.mark].append(word)
+    found = []
+    taken: set[int] = set()
+    for table in tables:
+        marks = [mark for row in table for cell in row for mark in cell.marks]
+        if not taken.isdisjoint(marks) or len(set(marks)) < len(marks):
+            continue
+        placed = _read(table, by_mark, words, ruling)
+        if placed:
+            found.append(placed)
+            taken.update(marks)
+    return found, [word for word in words if word.mark not in taken]
+
+
+def _read(
+    table: TaggedTable, by_mark: dict[int, list[Word]], words: list[Word], ruling: Ruling
+) -> PlacedTable | None:
+    rows, is_exact = _rows(table, by_mark)
+    filled = [stack for row in rows for stack in row if stack.lines]
+    width = max((row[-1].last + 1 for row in rows if row), default=0)
+    if len({stack.top_row for stack in filled}) < 2 or not 1 < width <= MAX_COLUMNS:
+        return None
+    box = around(map(_box, filled)).grown(SLACK)
+    inside = sum(box.holds(word.left, word.baseline) for word in words)
+    if inside > sum(len(line.words) for stack in filled for line in stack.lines):
+        return None  # Some of its text is not tagged, as a repeated header or a form field is not.
+
+    inner = ruling.inside(box)
+    walls = [rule for rule in inner.upright if box.left + 8 < rule.left < box.right - 8]
+    whole_rows = rows if is_exact else [row for row in rows if len(row) == width]
+    columns = _columns(whole_rows, width, box)
+    if not columns or (walls and not is_exact):
+        return None
+    if not is_exact and not _infer_merges(rows, columns, inner):
+        return None
+    return placed_table(filled, columns, box, header_rows=0, is_doubtful=False)
+
+
+def _rows(table: TaggedTable, by_mark: dict[int, list[Word]]) -> tuple[list[_Row], bool]:
+    """The cells where their declared merges put them, and whether they then fill the grid."""
+    rows: list[_Row] = []
+    busy_until: dict[int, int] = {}  # the last row that is taken in each column
+    widths = set()
+    for number, cells in enumerate(table):
+        rows.append([])
+        column = 0
+        for cell in cells[: MAX_COLUMNS + 1]:
+            while busy_until.get(column, -1) >= number:
+                column += 1
+            words = [word for mark in cell.marks for word in by_mark.get(mark, ())]
+            lines = [joined(line) for line in lines_of(spans_of(words, []))]
+            bottom_row = min(number + cell.rows, len(table)) - 1
+            rows[-1].append(Stack(lines, column, column + cell.columns - 1, number, bottom_row))
+            busy_until.update(dict.fromkeys(range(column, column + cell.columns), bottom_row))
+            column += cell.columns
+        widths.add(sum(last >= number for last in busy_until.values()))
+    return rows, len(widths) == 1
+
+
+def _box(stack: Stack) -> Box:
+    return around(line.box for line in stack.lines)
+
+
+def _columns(rows: list[_Row], width: int, box: Box) -> Columns | None:
+    """Where the columns lie, or None if they overlap or one is not to be seen."""
+    boxes: list[list[Box]] = [[] for _ in range(width)]
+    for stack in (stack for row in rows for stack in row):
+        if stack.lines and stack.first == stack.last:
+            boxes[stack.first].append(_box(stack))
+    if not all(boxes):
+        return None
+    extents = [(around(column).left, around(column).right) for column in boxes]
+    if any(before[1] > after[0] + SLACK for before, after in pairwise(extents)):
+        return None
+    inner_edges = [(before[1] + after[0]) / 2 for before, after in pairwise(extents)]
+    return Columns([box.left, *inner_edges, box.right], extents, walls=[])
+
+
+def _infer_merges(rows: list[_Row], columns: Columns, ruling: Ruling) -> bool:
+    """Word does not declare merges. It only leaves out the cells that a merge covers."""
+    above: dict[int, Stack] = {}
+    for row in rows:
+        if len(row) < len(columns) and not _place_short_row(row, columns):
+            return False
+        here = {column: stack for stack in row for column in range(stack.first, stack.last + 1)}
+        for column in range(len(columns)):
+            if column in here:
+                continue
+            left = here.get(column - 1)
+            is_own = left in row
+            upper = above.get(column)
+            if left and is_own and (not upper or _reaches(left, upper, row, columns, ruling)):
+                left.last = column
+                here[column] = left
+            elif upper and row:
+                upper.bottom_row = row[0].top_row
+                here[column] = upper
+        above = here
+    return True
+
+
+def _place_short_row(row: _Row, columns: Columns) -> bool:
+    column = 0
+    for stack in row:
+        stack.first = stack.last = column
+        if stack.lines:
+            box = _box(stack)
+            stack.first = columns.at(box.left + 1)
+            stack.last = columns.at(box.right - 1)
+        if stack.first < column or stack.last >= len(columns):
+            return False
+        column = stack.last + 1
+    return True
+
+
+def _reaches(left: Stack, upper: Stack, row: _Row, columns: Columns, ruling: Ruling) -> bool:
+    """Whether the place after `left` is its own, and not that of the cell above the place."""
+    if not left.lines or not upper.lines:
+        return not upper.lines
+    x = columns.middle(left.last + 1)
+    box = _box(left)
+    if upper.bottom > box.top + SLACK:
+        return False
+    is_band = len(row) == 1 and left.first == 0
+    is_shaded = any(shade.holds(x, box.y) and shade.holds(box.x, box.y) for shade in ruling.shades)
+    return is_band or is_shaded or ruling.parts_rows(x, upper.bottom - 1, box.top + 1)
