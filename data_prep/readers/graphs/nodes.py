@@ -23,6 +23,7 @@ class _Relation(NamedTuple):
 _NAME = ("name", *TITLE, "entity", "实体", "疾病", "疾病名称")
 _KIND = ("kind", "type", "category", "nodetype", "类型", "类别")
 _DESCRIPTION = ("description", "definition", "desc", "描述", "简介", "定义")
+_PARENTS = "subclassof"  # as ROBOT exports an ontology
 # The columns that list other entities. From `acompany` on, they are spelled as in medical.json.
 _LISTS = {
     "symptom": _Relation("symptom", "症状"),
@@ -33,6 +34,7 @@ _LISTS = {
     "test": _Relation("test", "检查"),
     "department": _Relation("department", "科室"),
     "part": _Relation("part", "部位"),
+    _PARENTS: _Relation("is a", "上位概念"),
     "acompany": _Relation("complication", "并发症"),
     "check": _Relation("test", "检查"),
     "curedepartment": _Relation("department", "科室"),
@@ -143,6 +145,8 @@ def _rows(roles: NodeColumns, denial: Denial, record: Record) -> Iterator[GraphR
         facts.append([cells.pop("resource"), cells.pop("resource_id")])
     for column, text in cells.items():
         items = _list_in(record.fields[column])
+        if key_of(column) == _PARENTS:  # The name of a term may hold commas.
+            items = filled_parts(r"[|\n]", text)
         relation = _relation(column, chinese)
         if relation:
             for item in _split(text) if items is None else items:

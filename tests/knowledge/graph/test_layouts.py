@@ -158,6 +158,12 @@ def test_an_edge_of_words_among_edges_of_amounts_is_no_second_header(space):
     assert space.texts("儿童", "graph") == ["甲宁 禁用 儿童"]
 
 
+def test_a_converted_ontology_has_its_aliases_and_parents(space):
+    space.write("t.csv", 'ID,name,SYNONYMS,SubClass Of\nX:2,pox,blain,"rash, acute|fever"')
+    assert space.index("graph")["relations"] == 2
+    assert "pox is a rash, acute, fever" in space.texts("blain", "graph")
+
+
 def test_a_gene_with_a_start_and_an_end_is_a_node(space):
     space.write("t.csv", "name,type,start,end\nABX1,gene,100,900\n")
     assert space.index("graph")["relations"] == 0
