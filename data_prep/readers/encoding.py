@@ -7,6 +7,7 @@ shown the bytes beyond ASCII, wherever they first appear. Its answer is then dec
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import chardet
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _WEAK_CONFIDENCE = 0.1  # A sentence of Chinese gets about 0.25, and a word or two under 0.05.
 _PIECE_BYTES = 4096
-_SAMPLE_BYTES = 4096
+_SAMPLE_BYTES = 1024
 _MAX_RUNS = 500
 _CONTEXT_BYTES = 8
 _BEYOND_ASCII = bytes(range(0x80, 0x100))
@@ -47,7 +48,11 @@ class Guess(NamedTuple):
 
 def guess_encoding(blocks: Iterable[bytes], western: str = "cp1252") -> Guess:
     """`western` is the code page of Western text that is not Unicode."""
-    sample = _sample(_pieces(blocks))
+    return _ask_library(_sample(_pieces(blocks)), western)
+
+
+@lru_cache(maxsize=4)  # A parser may open its file several times.
+def _ask_library(sample: bytes, western: str) -> Guess:
     candidates = _candidates(sample, western)
     found = chardet.detect(
         sample,

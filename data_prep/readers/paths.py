@@ -26,9 +26,9 @@ def find_files(paths: Iterable[str | Path]) -> list[Path]:
     """
     found: dict[Path, Path] = {}
     for given in paths:
-        for match in _matches(given):
-            for file in _without_pictures(match, list(_walk(match, visited=set()))):
-                found.setdefault(Path(os.path.realpath(file)), file)
+        files = [file for match in _matches(given) for file in _walk(match, visited=set())]
+        for file in _without_pictures(user_path(given), files):
+            found.setdefault(Path(os.path.realpath(file)), file)
     return list(found.values())
 
 
@@ -57,7 +57,7 @@ def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
                 yield from _walk(child, visited)
 
 
-def _without_pictures(folder: Path, files: list[Path]) -> list[Path]:
+def _without_pictures(given: Path, files: list[Path]) -> list[Path]:
     """Pictures among documents are mostly logos and figures, and OCR takes seconds each."""
     others = [file for file in files if file_type(file) not in PICTURE_TYPES]
     if not others or len(others) == len(files):
@@ -65,9 +65,9 @@ def _without_pictures(folder: Path, files: list[Path]) -> list[Path]:
     first = next(file for file in files if file_type(file) in PICTURE_TYPES)
     message = (
         f"{len(files) - len(others):,} picture(s) among its files were passed over, such as "
-        f"{first.relative_to(folder)}. To read pictures by OCR, name them or a glob of them"
+        f"{first}. To read pictures by OCR, name them or a glob of them alone"
     )
-    notify(folder, "", message)
+    notify(given, "", message)
     return others
 
 

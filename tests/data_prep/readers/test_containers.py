@@ -171,6 +171,7 @@ def test_pictures_among_documents_are_passed_over_with_one_notice(tmp_path, caps
         (tmp_path / name).touch()
     assert find_files([tmp_path]) == [tmp_path / "a.txt"]
     assert capsys.readouterr().err.count("2 picture(s)") == 1
+    assert find_files([tmp_path / "*"]) == [tmp_path / "a.txt"]
     assert find_files([tmp_path / "*.png"]) == [tmp_path / "b.png"]
 
 

@@ -78,7 +78,7 @@ def test_a_guess_from_little_evidence_is_shown_to_the_user(saved, capsys):
 
 
 def test_the_library_is_asked_once_and_memory_stays_flat(saved, monkeypatch):
-    path = saved(ASCII * 400_000 + "5 µg".encode("cp1252"))
+    path = saved(ASCII * 400_000 + "75 µg at last".encode("cp1252"))
     samples = []
 
     def detect(sample, **options):
