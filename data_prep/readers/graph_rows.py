@@ -16,7 +16,6 @@ from data_prep.readers.graphs.edges import EdgeColumns, EndColumns, edge_layout
 from data_prep.readers.graphs.headerless import require_relation_in_middle
 from data_prep.readers.graphs.neo4j import find_neo4j_layout
 from data_prep.readers.graphs.nodes import find_node_columns, node_layout
-from data_prep.readers.graphs.one_header import under_one_header
 from data_prep.readers.graphs.rows import GraphRow, Layout, UnclearColumns, cell_line
 from data_prep.readers.notices import notify
 from data_prep.readers.reading import holds_records, read_records, require_readable
@@ -66,9 +65,9 @@ def _records_with_layouts(path: Path) -> _Parsed:
     rows = chain(sample, records)
     try:
         if _layout(columns):
-            return ((record, _layout_of(record)) for record in under_one_header(path, rows))
+            return ((record, _layout_of(record)) for record in rows)
         if len(columns) == 3 and not _is_prose(path):
-            return _headerless(path, columns, under_one_header(path, rows))
+            return _headerless(path, columns, rows)
     except UnclearColumns as error:
         raise Unreadable(path, str(error)) from None
     needs = "it needs a name column, or head, relation and tail"

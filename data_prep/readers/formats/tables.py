@@ -142,8 +142,11 @@ def _loosely_quoted(line: str, separator: str, cells: list[str]) -> list[str]:
 
 def _filled_rows(rows: Iterable[TableRow]) -> Iterator[GridRow]:
     for number, cells in rows:
-        stripped = [_as_shown(cell.strip()) for cell in cells]
-        if any(stripped) and not _FENCE.fullmatch(stripped[0]):
+        stripped = [cell.strip() for cell in cells]
+        whole_row = "".join(stripped)
+        if _as_shown(whole_row) != whole_row:
+            stripped = [_as_shown(cell) for cell in stripped]
+        if whole_row and not _FENCE.fullmatch(stripped[0]):
             yield GridRow(number, stripped, indent=_indent(cells[0]))
 
 

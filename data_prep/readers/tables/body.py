@@ -35,7 +35,10 @@ class Body:
         self._has_plain_bands = bool(self.value_columns) and bands.has_plain_bands(sample)
         self._may_fill_labels = self._labels_are_written_once(sample)
         self._units: dict[int, str] = {}
-        self.has_rows = False
+        self.corners = {row.cell(0).casefold() for row in header}
+        self.row_count = 0
+        self.last_label = ""
+        self.wordy_columns: set[int] = set()  # Words have stood in these, and not only amounts.
         self._above: list[str] = []
         self._parent: GridRow | None = None
 
@@ -61,13 +64,14 @@ class Body:
             self._start_bands(new_bands)
 
     def entries(self, row: GridRow, below: GridRow | None) -> Iterator[Entry]:
-        if not self.value_columns:
-            yield from self._written(row, row.cells, self._section(row))
-            return
-        if below and self._is_row_of_units(row, below):
+        if below and self.value_columns and self._is_row_of_units(row, below):
             self._take_units(row)
             return
-        section = self._section(row)
+        self._count(row)
+        section = "" if self.is_data_set else self._section(row)
+        if not self.value_columns:
+            yield from self._written(row, row.cells, section)
+            return
         cells = self._completed(row)
         self._above = cells
         for line in self._unstacked(row, cells):
@@ -75,10 +79,18 @@ class Body:
 
     def unused_header(self) -> Iterator[Remark]:
         """A header that no row has repeated is written out, so that its text is not lost."""
-        if self.has_rows or self.is_data_set:
+        if self.row_count or self.is_data_set:
             return
         for row in self.header:
             yield Remark(row.number, " | ".join(row.texts()), self._title)
+
+    def _count(self, row: GridRow) -> None:
+        self.row_count += 1
+        self.last_label = row.cell(0)
+        for column in self.value_columns - self.wordy_columns:
+            cell = row.cell(column)
+            if cell[:1].isalpha() and not cues.is_value(cell) and not cues.stands_for_a_value(cell):
+                self.wordy_columns.add(column)
 
     def _is_band(self, row: GridRow, below: GridRow) -> bool:
         return bands.is_styled_as_band(row, below) or self._has_plain_bands
@@ -103,6 +115,8 @@ class Body:
         return ", ".join(label.rstrip(":：") for label in labels)
 
     def _is_row_of_units(self, row: GridRow, below: GridRow) -> bool:
+        if any(cell[:1].isdigit() and not cues.is_unit(cell) for cell in row.cells[1:]):
+            return False
         columns = [column for column in row.filled() if column]
         if not cues.are_units([row.cells[column] for column in columns]):
             return False
@@ -141,9 +155,10 @@ class Body:
     def _completed(self, row: GridRow) -> list[str]:
         """The row's cells, with those that mean `as above` written out."""
         cells = list(row.cells)
-        for column, cell in enumerate(cells[: len(self._above)]):
-            if cues.is_ditto(cell) and self._above[column]:
-                cells[column] = self._above[column]
+        if not cues.DITTO.isdisjoint(cells):
+            for column, above in enumerate(self._above[: len(cells)]):
+                if above and cells[column] in cues.DITTO:
+                    cells[column] = above
         first = row.filled()[0] if not cells[0] else 0
         if not first or not self._may_fill_labels:
             return cells
@@ -166,6 +181,8 @@ class Body:
 
     def _unstacked(self, row: GridRow, cells: list[str]) -> list[list[str]]:
         """`Adult` over `Child` in one cell, beside `40 mg` over `8 mg`, are two rows."""
+        if "\n" not in "".join(cells):
+            return [cells]
         stacks = [cell.split("\n") for cell in cells]
         tall = [stack for stack in stacks if len(stack) > 1]
         if len(tall) < 2 or not any(all(map(cues.is_value, stack)) for stack in tall):
@@ -181,7 +198,6 @@ class Body:
         return distinct_names(self.names[start:end])
 
     def _written(self, row: GridRow, cells: list[str], section: str) -> Iterator[Entry]:
-        self.has_rows = True
         for start, end in pairwise([*self._starts, None]):
             values = cells[start:end]
             keys = self._keys[start or 0]

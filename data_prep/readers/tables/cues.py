@@ -72,7 +72,8 @@ _INSTEAD_OF_A_VALUE = re.compile(
     r"|seek|ask|consult|titrate|adjust|normal|unchanged|stop|withhold)\b"
     r"|[禁慎停忌]用|不[宜推详适需建]|[未遵]|减[量半]|^[同见按]|尚"
 )
-_DITTO = re.compile(r"[\"〃”]|''|同上|ditto|idem|(?:same )?as above", re.I)
+_DITTO_WORDS = ("ditto", "idem", "as above", "same as above")
+DITTO = frozenset(('"', "''", "”", "〃", "同上", *_DITTO_WORDS, *map(str.capitalize, _DITTO_WORDS)))
 _REMARK = re.compile(
     r"[*†‡§¶]|\^\(|(?:notes?|source|abbreviations?|备?注|说明|来源) ?[:：\d]", re.I
 )
@@ -138,6 +139,10 @@ def _is_label(cell: str) -> bool:
     return bool(_FIELD.search(words) or _SUBJECT.search(words)) or cell.endswith((":", "："))
 
 
+def may_name_a_column(cell: str) -> bool:
+    return is_label(cell) or (len(cell) <= _MAX_LABEL and names_population(cell))
+
+
 def names_population(text: str) -> bool:
     return _POPULATION.search(text.casefold()) is not None
 
@@ -150,10 +155,6 @@ def is_qualifier(cell: str) -> bool:
 
 def stands_for_a_value(cell: str) -> bool:
     return _INSTEAD_OF_A_VALUE.search(cell.casefold()) is not None
-
-
-def is_ditto(cell: str) -> bool:
-    return len(cell) < 20 and _DITTO.fullmatch(cell) is not None
 
 
 def is_sentence(cell: str) -> bool:

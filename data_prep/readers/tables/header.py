@@ -89,7 +89,7 @@ def _is_preamble(rows: Sequence[GridRow]) -> bool:
 
 
 def _are_mostly_labels(texts: Sequence[str]) -> bool:
-    labels = sum(cues.is_label(text) or cues.names_population(text) for text in texts)
+    labels = sum(map(cues.may_name_a_column, texts))
     return labels > len(texts) / 2 and not any(map(cues.is_value, texts))
 
 
@@ -150,8 +150,9 @@ def _goes_on(upper: GridRow, row: GridRow) -> bool:
         return True
     corner = row.cell(0)
     texts = [row.cells[column] for column in row.filled() if column]
-    if cues.are_units(texts):  # The body reads a row of units.
-        return False
+    if cues.are_units(texts):
+        # The body puts units beside their values, unless they tell the parts of a wide cell apart.
+        return not corner and not upper.from_left.isdisjoint(row.filled())
     has_values = any(map(cues.is_value, texts))
     has_no_own_label = not corner or corner == upper.cell(0)
     if _divides(upper, row):

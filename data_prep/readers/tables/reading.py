@@ -136,7 +136,7 @@ class _Reading:
         if is_repeated and (old.bands or not titles):
             below = self._ahead[0] if self._ahead else None
             return [*written, *old.lone_rows(titles, below)], old
-        is_lower_half = old.header and not old.has_rows and not lone and not rows[0].cell(0)
+        is_lower_half = old.header and not old.row_count and not lone and not rows[0].cell(0)
         if is_lower_half:
             return [], self._new_body([*old.header, *rows])
         if titles:

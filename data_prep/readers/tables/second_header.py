@@ -6,6 +6,7 @@ from data_prep.readers.tables import cues
 from data_prep.readers.tables.body import Body
 from data_prep.readers.tables.grid import GridRow
 
+_CLOSELY_READ_ROWS = 200
 Verdict = Literal["header", "perhaps", "data"]
 
 
@@ -29,11 +30,9 @@ def judge_row(row: GridRow, below: GridRow | None, body: Body, is_set_apart: boo
         if len(named) < len(row.filled()) / 2:
             return "perhaps"
 
-    # 3. It has words where the rows round it have amounts, and it looks like a header.
+    # 3. Deep in a long table, only a row that looks different is worth a closer look.
     stands_out = row.is_marked() or (row.is_bold() and not below.is_bold())
-    looks_different = stands_out or is_set_apart or not corner or cues.is_label(corner)
-    is_wordy = bool(body.value_columns) and not any(map(str.isdigit, "".join(row.cells[1:2])))
-    if not looks_different and not is_wordy:
+    if not stands_out and not is_set_apart and body.row_count > _CLOSELY_READ_ROWS:
         return "data"
     texts = row.texts()
     if any(map(cues.is_dose, texts)) or any(map(cues.is_sentence, texts)):
@@ -43,26 +42,39 @@ def judge_row(row: GridRow, below: GridRow | None, body: Body, is_set_apart: boo
     others = [row.cells[column] for column in row.filled() if column]
     if cues.are_units(others) or any(map(cues.is_value, texts)):
         return "data"
-    over_values = [
-        row.cells[column] for column in row.filled() if cues.is_value(below.cell(column))
-    ]
-    names = [text for text in over_values or others if not cues.stands_for_a_value(text)]
-    labels = sum(cues.is_label(text) or cues.names_population(text) for text in names)
+    return _judge_words(row, below, body, stands_out, is_set_apart)
+
+
+def _judge_words(
+    row: GridRow, below: GridRow, body: Body, stands_out: bool, is_set_apart: bool
+) -> Verdict:
+    """The row has no amount in it. It may name the columns, or say `not licensed` in each."""
+    corner = row.cell(0)
     opens_as_header = not corner or cues.is_label(corner)
+    over_values = [column for column in row.filled() if cues.is_value(below.cell(column))]
     if not over_values:
-        is_all_labels = opens_as_header and labels == len(others) and bool(body.value_columns)
-        return "header" if is_all_labels and looks_different else "data"
-    if not names:
+        others = [row.cells[column] for column in row.filled() if column]
+        is_all_labels = opens_as_header and all(map(cues.may_name_a_column, others))
+        looks_different = stands_out or is_set_apart or bool(corner)
+        return "header" if is_all_labels and looks_different and body.value_columns else "data"
+
+    # Words are no news in a column that has had words before.
+    is_news = body.wordy_columns.isdisjoint(over_values) or is_set_apart or stands_out
+    cells = [row.cells[column] for column in over_values]
+    names = [cell for cell in cells if not cues.stands_for_a_value(cell)]
+    if not names or not is_news:
         return "data"
+    labels = sum(map(cues.may_name_a_column, names))
     has_moved = len(row.cells) > len(body.names) and is_set_apart
     if stands_out or has_moved or (opens_as_header and (labels or is_set_apart)):
         return "header"
-    if labels == len(names) and is_set_apart:
-        return "header"
-    return "perhaps" if is_set_apart or labels == len(names) else "data"
+    if is_set_apart:
+        return "header" if labels == len(names) else "perhaps"
+    is_same_subject = corner in (below.cell(0), body.last_label)
+    return "perhaps" if labels == len(names) and not is_same_subject else "data"
 
 
 def _is_name_of_first_column(cell: str, body: Body) -> bool:
-    # Without amounts, a table that has no header of its own would meet its first word again.
-    is_name = any(cell.casefold() == row.cell(0).casefold() for row in body.header)
+    # Among rows of words, a first row that was no real header would meet its first word again.
+    is_name = cell.casefold() in body.corners
     return is_name and (bool(body.value_columns) or cues.is_label(cell))

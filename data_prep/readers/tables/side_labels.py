@@ -23,8 +23,8 @@ def is_form(rows: Sequence[GridRow]) -> bool:
     pairs = [pair for row in rows for pair in _pairs(row)]
     if any(cues.is_value(label) or not label for label, _ in pairs):
         return len(first) == 2 and _labels_stand_out(rows)
-    labels = sum(cues.is_label(label) or cues.names_population(label) for label, _ in pairs)
-    opens_with_labels = all(map(_may_be_label, first[::2]))
+    labels = sum(cues.may_name_a_column(label) for label, _ in pairs)
+    opens_with_labels = all(map(cues.may_name_a_column, first[::2]))
     heads_values = any(map(cues.names_population, first_values)) and not _labels_stand_out(rows)
     if heads_values:
         return False
@@ -81,7 +81,7 @@ def is_turned(rows: Sequence[GridRow]) -> bool:
         return False
     are_bounds = all(map(cues.is_value, across))
     are_subjects = cues.is_subject_label(corner) and not any(map(cues.is_qualifier, across))
-    labels = sum(_may_be_label(row.cell(0)) for row in rows[1:])
+    labels = sum(cues.may_name_a_column(row.cell(0)) for row in rows[1:])
     return (are_bounds or are_subjects) and labels > (len(rows) - 1) / 2
 
 
@@ -89,10 +89,6 @@ def turned_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry]:
     for column in range(1, max(len(row.cells) for row in rows)):
         pairs = [(row.cell(0), row.cell(column)) for row in rows]
         yield _entry(rows[0].number, pairs, title, "")
-
-
-def _may_be_label(cell: str) -> bool:
-    return cues.is_label(cell) or cues.names_population(cell)
 
 
 def _labels_stand_out(rows: Sequence[GridRow]) -> bool:

@@ -40,6 +40,15 @@ def rows_of(read, content):
             id="a row of words is no second header",
         ),
         pytest.param(
+            "药品,关系,对象\n甲,剂量,5 mg\n甲,禁用,儿童\n乙,剂量,9 mg",
+            [
+                "药品: 甲; 关系: 剂量; 对象: 5 mg",
+                "药品: 甲; 关系: 禁用; 对象: 儿童",
+                "药品: 乙; 关系: 剂量; 对象: 9 mg",
+            ],
+            id="a column of both words and amounts",
+        ),
+        pytest.param(
             "Drug,Child dose,,Drug,Adult dose\nZed,8 mg,,Yar,90 mg",
             ["Drug: Zed; Child dose: 8 mg", "Drug: Yar; Adult dose: 90 mg"],
             id="side by side",
