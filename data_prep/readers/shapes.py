@@ -1,42 +1,136 @@
-"""Recognise what a record is (dialogue, exam item, question and answer, ...) and write it out."""
+"""Write each record out as text, in the shape of what it is. `recognition/` says what that is."""
 
-import html
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from configs.schema import Columns
 from data_prep.readers import fields as keys
 from data_prep.readers.document import Document, Record, Unreadable, make_document
 from data_prep.readers.fields import Fields, as_text, filled_parts, key_of, labelled_texts
-from data_prep.readers.options import listed_options
+from data_prep.readers.formats.openfda import label_document
+from data_prep.readers.notices import notify
+from data_prep.readers.recognition.answer_keys import ReadRecords
+from data_prep.readers.recognition.items import (
+    Dialogue,
+    DrugLabel,
+    ExamItem,
+    Item,
+    Passages,
+    Preference,
+    QuestionAndAnswer,
+    QuestionSet,
+    Row,
+    Turn,
+)
+from data_prep.readers.recognition.record_file import RecordFile
 from tcrag_core.text.language import is_chinese
+
+Rewrite = Callable[[Item], Item]
+
+_NO_GOOD_ANSWER = "record(s) are left out, as their answer is marked as bad or none is the best"
+_REJECTED = "preference record(s) are read without their rejected answers"
+_UNKNOWN_ANSWER = (
+    "exam item(s) are read without their answer, as the file does not show whether its numbers "
+    "count from 0 or from 1. Give the option's letter"
+)
+
+
+def file_documents(
+    path: Path,
+    content: Iterable[Document | Record],
+    read: ReadRecords,
+    columns: Columns | None = None,
+    rewrite: Rewrite | None = None,
+) -> Iterator[Document]:
+    """The documents in a file's `content`. `read` gives the records of this file or another."""
+    file = RecordFile(path, read)
+    writer = _Writer(path, file, rewrite)
+    try:
+        for part in content:
+            if isinstance(part, Document):
+                yield part
+            elif columns:
+                yield _named_columns(path, part, columns)
+            elif file.questions_file:
+                notify(path, "", f"it is read only as the answer key of {file.questions_file.name}")
+                return
+            else:
+                yield from writer.documents(part)
+    finally:
+        file.losses.report()
 
 
 def record_documents(path: Path, record: Record, columns: Columns | None) -> Iterator[Document]:
-    if columns:
-        yield _named_columns(path, record, columns)
-        return
-    fields = Fields(record.fields)
-    place = _take_place(record, fields)
-    passages = [(title, text) for title, text in _passages(fields) if text]
-    if passages:
-        for title, text in passages:
-            yield make_document(path, title, text, place)
-        return
-    aliases = split_aliases(fields.get(*keys.ALIASES))
-    title = as_text(fields.get(*keys.TITLE))
-    body = (
-        _exam_item(fields)
-        or _dialogue(fields)
-        or _question_and_answer(fields)
-        or as_text(fields.take(*keys.TEXT))
-    )
-    if body:  # Without a body, the title is written out with the other fields.
-        fields.take(*keys.TITLE)
-    text = "\n".join([body, *labelled_texts(fields.rest)])
-    yield make_document(path, title, text, place, aliases)
+    """The documents of a record that is taken for the whole of its file."""
+    return file_documents(path, [record], lambda _: iter([record]), columns)
+
+
+def split_aliases(value: Any) -> list[str]:
+    """Split at list separators, but not at the comma of `2,3-DPG`."""
+    if value is None:
+        return []
+    return filled_parts(r"[，、;；|\n]|(?<!\d),|,(?!\d)", as_text(value))
+
+
+class _Writer:
+    def __init__(self, path: Path, file: RecordFile, rewrite: Rewrite | None) -> None:
+        self._path = path
+        self._file = file
+        self._rewrite = rewrite
+
+    def documents(self, record: Record) -> Iterator[Document]:
+        fields = self._file.fields_of(record)
+        place = _take_place(record, fields)
+        aliases = split_aliases(fields.get(*keys.ALIASES))
+        title = as_text(fields.get(*keys.TITLE))
+        item = self._file.recognise(fields)
+        if isinstance(item, DrugLabel):
+            yield label_document(self._path, place, item.fields)
+        elif isinstance(item, Passages):
+            for passage in item.passages:
+                yield make_document(self._path, passage.title, passage.text, place)
+        else:
+            body = self._body(item, record.place)
+            text = _with_other_fields(body, fields)
+            yield make_document(self._path, title, text, place, aliases)
+
+    def _body(self, item: Item, place: str) -> str:
+        if self._rewrite:
+            item = self._rewrite(item)
+        match item:
+            case Row():
+                return item.text
+            case Dialogue():
+                return _lines(item.turns)
+            case QuestionAndAnswer() if item.history:
+                return _lines(item.turns)
+            case QuestionAndAnswer():
+                return "\n".join(turn.words for turn in item.turns if turn.words)
+            case ExamItem():
+                if item.fault and not item.stated:
+                    self._file.losses.count(place, _UNKNOWN_ANSWER)
+                return _exam_text(item)
+            case Preference():
+                return self._chosen_text(item, place)
+            case QuestionSet():
+                texts = [self._part_text(question, place) for question in item.questions]
+                return as_text([item.case, *texts])
+            case _:
+                return ""
+
+    def _chosen_text(self, item: Preference, place: str) -> str:
+        if item.chosen is None:
+            self._file.losses.count(place, _NO_GOOD_ANSWER)
+            return ""
+        self._file.losses.count(place, _REJECTED)
+        return self._body(item.chosen, place)
+
+    def _part_text(self, question: dict[str, Any], place: str) -> str:
+        """One question of a set, without the case that all of them share."""
+        fields = Fields({name: value for name, value in question.items() if name != "case"})
+        body = self._body(self._file.recognise(fields), place)
+        return _with_other_fields(body, fields)
 
 
 def _take_place(record: Record, fields: Fields) -> str:
@@ -47,9 +141,28 @@ def _take_place(record: Record, fields: Fields) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def split_aliases(value: Any) -> list[str]:
-    """Split at list separators, but not at the comma of `2,3-DPG`."""
-    return filled_parts(r"[，、;；|\n]|(?<!\d),|,(?!\d)", as_text(value))
+def _with_other_fields(body: str, fields: Fields) -> str:
+    if body:  # Without a body, the title is written out with the other fields.
+        fields.take(*keys.TITLE)
+    context = {name: fields.rest[name] for name in keys.ROW_CONTEXT if name in fields.rest}
+    return "\n".join([body, *labelled_texts(context | fields.rest)])
+
+
+def _lines(turns: Iterable[Turn]) -> str:
+    return "\n".join(turn.line for turn in turns)
+
+
+def _exam_text(item: ExamItem) -> str:
+    lines = [_lines(item.history), item.context, item.case, item.question]
+    for letter, option in item.options.items():
+        lines.append(f"{letter}. {option}")
+    in_full = "; ".join(f"{letter}. {item.options[letter]}" for letter in item.right)
+    answer = in_full or item.stated
+    if answer:
+        label = "答案：" if is_chinese(item.question) else "Answer: "
+        lines.append(label + answer)
+    lines.append(item.explanation)
+    return "\n".join(filter(None, lines))
 
 
 def _named_columns(path: Path, record: Record, columns: Columns) -> Document:
@@ -67,81 +180,3 @@ def _named_columns(path: Path, record: Record, columns: Columns) -> Document:
     title = as_text(present[key_of(columns.title)]) if columns.title else ""
     text = as_text([present[key_of(name)] for name in columns.text])
     return make_document(path, title, text, record.place)
-
-
-def _passages(fields: Fields) -> Iterator[tuple[str, str]]:
-    """The title and text of each piece of evidence in a benchmark's record.
-
-    The question and its answer are left out.
-    """
-    context = fields.get("context")
-    if fields.get("finaldecision") is not None:  # PubMedQA
-        abstract = fields.get("contexts") or None
-        if abstract is None and isinstance(context, dict):  # The hub's copy has it one level down.
-            abstract = Fields(context).get("contexts")
-        yield "", as_text(abstract)
-    if isinstance(context, list):  # HotpotQA and 2WikiMultihopQA
-        for item in context:
-            match item:
-                case [str(title), list(sentences)]:
-                    yield html.unescape(title), " ".join(map(as_text, sentences))
-    snippets = fields.get("snippets")
-    if isinstance(snippets, list):  # BioASQ
-        for snippet in snippets:
-            if isinstance(snippet, dict):
-                yield "", as_text(snippet.get("text"))
-
-
-def _exam_item(fields: Fields) -> str:
-    if fields.get(*keys.QUESTION) is None:
-        return ""
-    options = listed_options(fields)
-    if len(options) < 2:
-        return ""
-    question = as_text(fields.take(*keys.QUESTION))
-    answer = _exam_answer(fields, options)
-    case = as_text(fields.take("case", "context", "passage", "病例"))
-    lines = [case, question]
-    for letter, option in options.items():
-        lines.append(f"{letter}. {option}")
-    if answer:
-        label = "答案：" if is_chinese(question) else "Answer: "
-        lines.append(label + answer)
-    lines.append(as_text(fields.take("explanation", "exp", "rationale", "解析")))
-    fields.rest.clear()  # The other fields only classify the item, as by its subject or type.
-    return as_text(lines)
-
-
-def _exam_answer(fields: Fields, options: dict[str, str]) -> str:
-    """The right options in full if the record gives their letters, or else the answer as stated."""
-    stated = as_text(fields.take(*keys.ANSWER))
-    letters = as_text(fields.take("answeridx")) or stated
-    number = as_text(fields.take("cop"))
-    if number in ("1", "2", "3", "4"):  # MedMCQA numbers the right option from 1.
-        letters = ascii_uppercase[int(number) - 1]
-    if set(letters) <= options.keys():
-        return "; ".join(f"{letter}. {options[letter]}" for letter in letters)
-    return stated
-
-
-def _dialogue(fields: Fields) -> str:
-    turns = fields.take(*keys.DIALOGUE)
-    if isinstance(turns, list):
-        turns = [_turn(turn) for turn in turns]
-    return as_text(turns)
-
-
-def _turn(turn: Any) -> Any:
-    if not isinstance(turn, dict):
-        return turn
-    fields = Fields(turn)
-    speaker = as_text(fields.get(*keys.SPEAKER))
-    words = as_text(fields.get(*keys.UTTERANCE))
-    return f"{speaker}: {words}" if speaker and words else turn
-
-
-def _question_and_answer(fields: Fields) -> str:
-    if fields.get(*keys.QUESTION) is None or fields.get(*keys.ANSWER) is None:
-        return ""
-    parts = (keys.QUESTION, keys.QUESTION_DETAIL, keys.ANSWER)
-    return as_text([fields.take(*names) for names in parts])

@@ -2,16 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 from agent.result import Form
 from data_prep.readers import fields as keys
-from data_prep.readers.document import Record, Unreadable, stable_id
-from data_prep.readers.fields import Fields, as_text
+from data_prep.readers.document import Unreadable, stable_id
+from data_prep.readers.fields import as_text
 from data_prep.readers.reading import holds_records, read_records
+from data_prep.readers.recognition.record_file import Recognised, RecordFile
 from evaluation.datasets.formats import OWN, PUBMEDQA, parse
 from evaluation.datasets.questions import Broken, Question
 from evaluation.scoring.answers import label_of
@@ -32,24 +32,23 @@ class Benchmark:
 def read_benchmark(path: Path) -> Benchmark:
     if path.is_file() and not holds_records(path):
         raise Unreadable(path, "questions must be in a table, JSON or JSON Lines file")
+    file = RecordFile(path, read_records)
+    if file.questions_file:
+        raise Unreadable(path, f"it is the answer key of {file.questions_file}. Name that file")
 
     # 1. Read each record as a question, or note why it cannot be one.
     questions = []
     broken = {}
     names: Counter[str] = Counter()
     ids: Counter[str] = Counter()
-    for record in _records(path):
-        fields = Fields(record.fields)
-        place = _place(record, fields)
+    for record in file.single_questions():
+        place = _place(record)
         try:
-            name, question = parse(fields, source=f"{path.name}, {record.place}")
+            name, question = parse(record.item, record.fields, f"{path.name}, {record.place}")
         except Broken as cause:
             broken[place] = str(cause)
             continue
         except (ValueError, LookupError, TypeError, AttributeError) as cause:
-            # If one record of MedMCQA counts its options from 0, every label is off by one.
-            if isinstance(cause, ValueError) and fields.get("cop") is not None:
-                raise Unreadable(path, f"{place}: {cause}") from None
             broken[place] = f"it is incomplete ({cause!r})"
             continue
         names[name] += 1
@@ -58,6 +57,7 @@ def read_benchmark(path: Path) -> Benchmark:
         if ids[question_id] > 1:
             question_id += f"~{ids[question_id]}"
         questions.append(replace(question, id=question_id))
+    file.losses.report()
     if not questions:
         raise _nothing_to_score(path, broken)
 
@@ -74,32 +74,16 @@ def read_questions(path: Path) -> list[Question]:
     return read_benchmark(path).questions
 
 
-def _records(path: Path) -> Iterator[Record]:
-    """One record for each question. CMB-Clin, as published, has several under one case."""
-    for record in read_records(path):
-        fields = Fields(record.fields)
-        pairs = fields.get("qapairs")
-        if not isinstance(pairs, list):
-            yield record
-            continue
-        for number, pair in enumerate(pairs, 1):
-            flat = {"case": fields.get("description")}
-            if isinstance(pair, dict):
-                flat.update(pair)
-            flat["answer"] = flat.get("answer") or flat.get("solution")
-            yield Record(f"{record.place}, question {number}", flat)
-
-
-def _place(record: Record, fields: Fields) -> str:
+def _place(record: Recognised) -> str:
     """Where a user finds the record, such as `line 7, id q12`."""
     parts = [record.place] if record.place else []
-    stated_id = as_text(fields.get(*keys.ID))
+    stated_id = as_text(record.fields.get(*keys.ID))
     if stated_id:
         parts.append(f"id {stated_id}")
     return ", ".join(parts)
 
 
-def _id_of(question: Question, benchmark_name: str, record: Record) -> str:
+def _id_of(question: Question, benchmark_name: str, record: Recognised) -> str:
     if question.id:
         return question.id
     record_key = record.place.removeprefix("record ")

@@ -1,4 +1,8 @@
-"""The published benchmarks and a user's own table, each recognised by its fields."""
+"""The published benchmarks and a user's own table.
+
+The readers say what a record asks and what its answer is. This adds what only evaluation needs: the
+benchmark's name, the question's type and form, and which passages support the answer.
+"""
 
 import html
 import re
@@ -7,35 +11,27 @@ from dataclasses import dataclass, replace
 
 from agent.result import Form
 from data_prep.readers import fields as keys
-from data_prep.readers.fields import Fields, as_text
-from data_prep.readers.options import inline_options, listed_options
-from evaluation.datasets.questions import (
-    Broken,
-    Question,
-    keyed_letters,
-    passage,
-    strings,
-    with_options,
+from data_prep.readers.document import stable_id
+from data_prep.readers.fields import Fields, as_text, strings
+from data_prep.readers.recognition.items import (
+    USER,
+    Evidence,
+    ExamItem,
+    Item,
+    Passages,
+    Preference,
+    QuestionAndAnswer,
+    Turn,
+    asked_in,
 )
+from evaluation.datasets.questions import Broken, Question, passage
 from knowledge.tool import Passage
 
 OWN = "own"  # the name for any file that is no published benchmark
 PUBMEDQA = "PubMedQA"
 
-_GOLD = (
-    *keys.ANSWER,
-    "goldenanswers",
-    "gold",
-    "label",
-    "reference",
-    "正确答案",
-    "标准答案",
-    "参考答案",
-)
 _CONTEXT = ("context", "contexts", "passage", "passages", "evidence", "资料")
-_CASE = ("case", "病例", *keys.QUESTION_DETAIL)
 _BIOASQ_FORMS: dict[str, Form] = {"yesno": "yes_no", "factoid": "phrase", "list": "list"}
-_MEDMCQA_LETTERS = {"1": "A", "2": "B", "3": "C", "4": "D"}
 _BAR_OUTSIDE_BRACKETS = re.compile(r"\|(?![^()]{0,200}\))")
 
 
@@ -43,18 +39,31 @@ _BAR_OUTSIDE_BRACKETS = re.compile(r"\|(?![^()]{0,200}\))")
 class _Format:
     name: str
     marks: tuple[str, ...]  # A record is of this format if it has all of these keys.
-    read: Callable[[Fields, str], Question]  # takes the record and the source for its passages
+    read: Callable[[Item, Fields, str], Question]  # The text is the source for its passages.
 
 
-def parse(fields: Fields, source: str) -> tuple[str, Question]:
+def parse(item: Item, fields: Fields, source: str) -> tuple[str, Question]:
     """The benchmark's name and the record's question, with an empty id if it has none."""
+    if isinstance(item, Preference) and item.chosen is None:
+        raise Broken("its answer is marked as bad, or none of its answers is the best")
     found = _format_of(fields)
-    question = found.read(fields, source)
+    question = found.read(item, fields, source)
     if not question.text:
         raise Broken("it has no question")
     if not question.answers:
         raise Broken("it has no answer")
-    return found.name, replace(question, id=as_text(fields.get(*keys.ID, "testid")))
+    question = replace(question, id=as_text(fields.get(*keys.ID, "testid")))
+    asked = asked_in(item)
+    if asked and asked.history:
+        question = _with_history(question, asked.history)
+    return found.name, question
+
+
+def _with_history(question: Question, history: tuple[Turn, ...]) -> Question:
+    """Every method is given the earlier turns in the question's text. Its id is without them."""
+    turns = (*history, Turn(USER, question.text))
+    text = "\n".join(turn.line for turn in turns)
+    return replace(question, id=question.id or stable_id(question.text), text=text)
 
 
 def _format_of(fields: Fields) -> _Format:
@@ -64,20 +73,17 @@ def _format_of(fields: Fields) -> _Format:
     return _Format(OWN, (), _own)
 
 
-def _bioasq(fields: Fields, source: str) -> Question:
+def _bioasq(item: Item, fields: Fields, source: str) -> Question:
     """`exact_answer` is a string, lists of synonyms, or absent from a summary question."""
     kind = as_text(fields.get("type"))
     exact = fields.get("exactanswer")
     gold = exact
     if not exact and kind not in _BIOASQ_FORMS:
         gold = fields.get("idealanswer")
-    source_of = {}
-    for snippet in fields.get("snippets") or ():
-        text = as_text(snippet["text"])
-        source_of[text] = snippet.get("document", source)
+    source_of = {snippet.text: snippet.address or source for snippet in _evidence(item)}
     items = []
     if kind == "list" and exact:
-        items = [tuple(strings(item)) for item in exact]
+        items = [tuple(strings(synonyms)) for synonyms in exact]
     return Question(
         id="",
         text=as_text(fields.get("body")),
@@ -89,15 +95,14 @@ def _bioasq(fields: Fields, source: str) -> Question:
     )
 
 
-def _multihop(fields: Fields, source: str) -> Question:
+def _multihop(item: Item, fields: Fields, source: str) -> Question:
     """2WikiMultihopQA's `evidences` are triples that spell the answer, and are not read."""
-    supporting_titles = {title for title, _ in fields.get("supportingfacts")}
+    supporting_titles = {html.unescape(title) for title, _ in fields.get("supportingfacts")}
     evidence: list[Passage] = []
     distractors: list[Passage] = []
-    for title, sentences in fields.get("context"):
-        group = evidence if title in supporting_titles else distractors
-        body = " ".join(strings(sentences))
-        group.append(passage(f"{html.unescape(title)}\n{body}", source))
+    for paragraph in _evidence(item):
+        group = evidence if paragraph.title in supporting_titles else distractors
+        group.append(passage(f"{paragraph.title}\n{paragraph.text}", source))
     return Question(
         id="",
         text=as_text(fields.get("question")),
@@ -108,7 +113,7 @@ def _multihop(fields: Fields, source: str) -> Question:
     )
 
 
-def _strategyqa(fields: Fields, source: str) -> Question:
+def _strategyqa(item: Item, fields: Fields, source: str) -> Question:
     return Question(
         id="",
         text=as_text(fields.get("question")),
@@ -119,7 +124,7 @@ def _strategyqa(fields: Fields, source: str) -> Question:
     )
 
 
-def _iirc(fields: Fields, source: str) -> Question:
+def _iirc(item: Item, fields: Fields, source: str) -> Question:
     """In the layout of Ni et al. 2021, whose `predicted_*` fields are a model's and not read."""
     gold = fields.get("qa")["gold_answer"][0]
     parts = list(strings([gold.get("spans"), gold.get("number")]))
@@ -142,91 +147,74 @@ def _iirc(fields: Fields, source: str) -> Question:
     )
 
 
-def _pubmedqa(fields: Fields, source: str) -> Question:
-    """`LONG_ANSWER` is not read. It is the abstract's conclusion, and gives the label away."""
-    abstract = fields.get("contexts")
-    if not abstract:  # The copy on the Hugging Face hub has it one level down.
-        nested = fields.get("context") or {}
-        abstract = nested.get("contexts")
+def _pubmedqa(item: Item, fields: Fields, source: str) -> Question:
     return Question(
         id="",
         text=as_text(fields.get("question")),
         type="",
         answers=(as_text(fields.get("finaldecision")).casefold(),),
-        evidence=(passage(as_text(abstract), source),),
+        evidence=tuple(passage(abstract.text, source) for abstract in _evidence(item)),
         form="yes_no_maybe",
     )
 
 
-def _medqa(fields: Fields, source: str) -> Question:
-    return _exam(fields, key=as_text(fields.get("answeridx")), kind=as_text(fields.get("metainfo")))
+def _medqa(item: Item, fields: Fields, source: str) -> Question:
+    return _choice(asked_in(item), kind=as_text(fields.get("metainfo")))
 
 
-def _medmcqa(fields: Fields, source: str) -> Question:
+def _medmcqa(item: Item, fields: Fields, source: str) -> Question:
     """There is one answer, even where `choice_type` says multi. Its `exp` is not read."""
-    number = as_text(fields.get("cop"))
-    if number == "0":
-        raise ValueError("`cop` is 0, but the published file counts options from 1")
-    letter = _MEDMCQA_LETTERS.get(number, number)
-    return _exam(fields, key=letter, kind=as_text(fields.get("subjectname")))
+    return _choice(asked_in(item), kind=as_text(fields.get("subjectname")))
 
 
-def _cmb(fields: Fields, source: str) -> Question:
+def _cmb(item: Item, fields: Fields, source: str) -> Question:
     """MMCU has the same fields. Some questions of its multiple-answer type have one answer."""
     kind = as_text(fields.get("questiontype"))
     if not kind:
-        return _own(fields, source)
-    question = _exam(fields, key=as_text(fields.get("answer")), kind=kind)
+        return _own(item, fields, source)
+    question = _choice(asked_in(item), kind)
     is_multiple_answer = "多" in kind
     return replace(question, form="options") if is_multiple_answer else question
 
 
-def _own(fields: Fields, source: str) -> Question:
-    """A user's own table. MMLU, CMB-Clin and 2WikiMultihopQA's bare pairs are read so too."""
-    gold = fields.first_named(*_GOLD)
+def _own(item: Item, fields: Fields, source: str) -> Question:
+    """A user's own table. MMLU, CMExam, MIRAGE, CMB-Clin and training sets are read so too."""
+    asked = asked_in(item)
+    kind = as_text(fields.get("type", "questiontype", "类型", "题型", "subset"))
+    evidence = _passages(fields.get(*_CONTEXT), source)
+    if not isinstance(asked, QuestionAndAnswer) or asked.lacks_options:
+        return replace(_choice(asked, kind), evidence=evidence)
+    gold = asked.answer
     if isinstance(gold, dict):  # This is SQuAD's layout.
         gold = gold.get("text")
-    kind = as_text(fields.get("type", "questiontype", "类型", "题型"))
-    evidence = _passages(fields.get(*_CONTEXT), source)
-    stem = _stem(fields)
-
-    # Options stand in fields of their own, or else in the question if the answer is letters.
-    stem_without_options, inline = inline_options(stem)
-    options = listed_options(fields)
-    if not options and re.fullmatch("[A-J, ]+", as_text(gold)):
-        options = inline
-    if options:
-        if options == inline:
-            stem = stem_without_options
-        question = _choice(stem, options, key=",".join(strings(gold)), kind=kind)
-        return replace(question, evidence=evidence)
-
     # In an answer of one line, `|` separates several right answers.
     if isinstance(gold, str) and "\n" not in gold.strip():
         gold = _BAR_OUTSIDE_BRACKETS.split(gold)
-    return Question(id="", text=stem, type=kind, answers=tuple(strings(gold)), evidence=evidence)
+    text = as_text([asked.case or asked.detail, asked.question]) if asked.question else ""
+    return Question(id="", text=text, type=kind, answers=tuple(strings(gold)), evidence=evidence)
 
 
-def _exam(fields: Fields, key: str, kind: str) -> Question:
-    return _choice(_stem(fields), listed_options(fields), key, kind)
-
-
-def _choice(stem: str, options: dict[str, str], key: str, kind: str) -> Question:
-    """A multiple-choice question. `key` is its answer, as the file states it."""
+def _choice(asked: ExamItem | QuestionAndAnswer | None, kind: str) -> Question:
+    """A multiple-choice question, with a line for each option."""
+    if asked is None:
+        raise Broken("it has no question")
+    if not isinstance(asked, ExamItem):
+        raise Broken("it has fewer than two options")
+    if asked.fault:
+        raise Broken(asked.fault)
+    lines = [f"{letter}. {text}" for letter, text in asked.options.items()]
     return Question(
         id="",
-        text=with_options(stem, options) if stem else "",
+        text=as_text([asked.case, asked.question, *lines]),
         type=kind,
-        answers=keyed_letters(key, options) if key else (),
+        answers=asked.right,
         form="option",
-        options=tuple(options.items()),
+        options=tuple(asked.options.items()),
     )
 
 
-def _stem(fields: Fields) -> str:
-    """The question, after its clinical case if it has one."""
-    question = as_text(fields.get(*keys.QUESTION))
-    return as_text([fields.get(*_CASE), question]) if question else ""
+def _evidence(item: Item) -> tuple[Evidence, ...]:
+    return item.passages if isinstance(item, Passages) else ()
 
 
 def _passages(texts: object, source: str) -> tuple[Passage, ...]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from data_prep.readers.files import find_files
+from data_prep.readers.reading import read_records
+from data_prep.readers.recognition.answer_keys import questions_of_key
 from evaluation.datasets.benchmark import PUBMEDQA_KEY, Benchmark, read_benchmark
 from evaluation.datasets.questions import Question
 from tcrag_core.errors import TcragError
@@ -17,6 +19,8 @@ def read_benchmarks(paths: Sequence[str]) -> list[Benchmark]:
     files = [file for file in find_files(paths) if file.name != PUBMEDQA_KEY]
     if not files:
         raise TcragError(f"{paths[0]} holds no questions. PubMedQA's are in ori_pqal.json.")
+    # A key is read with its questions. Named without them, it is refused with their file's name.
+    files = [file for file in files if questions_of_key(file, read_records) not in files]
     benchmarks = [read_benchmark(file) for file in files]
     for benchmark in benchmarks:
         _describe(benchmark)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.readers import fields as keys
-from data_prep.readers.document import Record, Unreadable
-from data_prep.readers.fields import Fields, as_text
-from data_prep.readers.options import inline_options, listed_options
+from data_prep.readers.document import Unreadable
+from data_prep.readers.fields import as_text
+from data_prep.readers.notices import notify
+from data_prep.readers.options import inline_options
 from data_prep.readers.reading import holds_records, read_documents, read_records
+from data_prep.readers.recognition.items import ExamItem, QuestionAndAnswer, asked_in
+from data_prep.readers.recognition.record_file import Recognised, RecordFile
 
 
 class ExcludedQuestion(NamedTuple):
@@ -22,11 +24,21 @@ def read_excluded(path: Path) -> Iterator[ExcludedQuestion]:
     if not holds_records(path):
         yield from _line_questions(path)
         return
+    file = RecordFile(path, read_records)
+    if file.questions_file:
+        message = f"it is only an answer key. The questions are in {file.questions_file.name}"
+        notify(path, "", message)
+        return
     any_found = False
-    for record in read_records(path):
-        for question in _record_questions(path, record):
+    last_case = ""
+    for record in file.single_questions():
+        origin = f"{path.name}, {record.place}"
+        if record.shared_case and record.shared_case == last_case:
+            continue
+        last_case = record.shared_case
+        for stem, options in _stems(record):
             any_found = True
-            yield question
+            yield ExcludedQuestion(origin=origin, stem=stem, options=list(options.values()))
     if not any_found:
         raise Unreadable(path, "no record has a `question`, so it cannot be excluded")
 
@@ -38,17 +50,18 @@ def _line_questions(path: Path) -> Iterator[ExcludedQuestion]:
                 yield ExcludedQuestion(origin=path.name, stem=line, options=[])
 
 
-def _record_questions(path: Path, record: Record) -> Iterator[ExcludedQuestion]:
-    fields = Fields(record.fields)
-    origin = f"{path.name}, {record.place}"
-    texts = [as_text(fields.get(*keys.QUESTION, "body", "text"))]
-    if fields.get("qapairs"):  # The record describes a case, and asks several things about it.
-        texts.append(as_text(fields.get("description")))
-    for text in texts:
-        if not text:
-            continue
-        stem = text
-        options = listed_options(fields)
-        if not options:
-            stem, options = inline_options(text)
-        yield ExcludedQuestion(origin=origin, stem=stem, options=list(options.values()))
+def _stems(record: Recognised) -> list[tuple[str, dict[str, str]]]:
+    """Each thing that a record asks, with its options."""
+    asked = asked_in(record.item)
+    if record.shared_case:  # Its questions, such as `What is the diagnosis?`, fit any case.
+        return [(record.shared_case, {})]
+    if asked is None:
+        texts = [as_text(record.fields.get("body", "text"))]
+    else:
+        texts = [turn.words for turn in asked.history if turn.asks]
+    if isinstance(asked, QuestionAndAnswer):
+        texts += [asked.question, *asked.rephrasings, asked.detail]
+    stems = [inline_options(text) for text in texts if text]
+    if isinstance(asked, ExamItem):
+        stems += [(text, asked.options) for text in (asked.question, asked.case) if text]
+    return stems

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from configs.schema import SourceSettings
 from data_prep.corpus.text.graph_text import graph_documents
-from data_prep.readers import fields as keys
-from data_prep.readers.document import Document, Record, stable_id
-from data_prep.readers.fields import Fields, as_text
-from data_prep.readers.options import listed_options
+from data_prep.readers.document import Document, stable_id
 from data_prep.readers.reading import Reader, read_documents
+from data_prep.readers.recognition.items import Dialogue, Item, QuestionAndAnswer
 from tcrag_core.text.language import is_chinese
 
 MAX_CHARACTERS = 100_000  # A book counts as several documents, so one fault does not drop it all.
@@ -73,18 +70,9 @@ def _documents(
             yield from read_documents(path, settings.columns, rewrite)
 
 
-def _as_dialogue(record: Record) -> Record:
+def _as_dialogue(item: Item) -> Item:
     """A consultation that is stored as a question and an answer gets its two speakers."""
-    fields = Fields(record.fields)
-    question = fields.take(*keys.QUESTION)
-    answer = fields.take(*keys.ANSWER)
-    if not question or not answer:
-        return record
-    if fields.get(*keys.DIALOGUE) or listed_options(fields):  # It is a dialogue or an exam item.
-        return record
-    asked = as_text([question, fields.take(*keys.QUESTION_DETAIL)])
-    turns = [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
-    return replace(record, fields=fields.rest | {"messages": turns})
+    return Dialogue(item.turns) if isinstance(item, QuestionAndAnswer) else item
 
 
 def _parts(text: str) -> Iterator[str]:

@@ -93,13 +93,6 @@ def test_questions_that_share_an_id_stay_apart(tmp_path):
     assert [question.id for question in questions] == ["7", "7~2"]
 
 
-def test_medmcqa_counted_from_zero_is_refused_whole(tmp_path):
-    item = {"question": "Q?", "opa": "w", "opb": "x", "opc": "y", "opd": "z"}
-    assert read(tmp_path, [item | {"cop": 1}])[0].answers == ("A",)
-    with pytest.raises(TcragError, match="counts options from 1"):
-        read(tmp_path, [item | {"cop": 1}, item | {"cop": 0}])
-
-
 def test_cmb_clin_as_its_makers_publish_it_asks_each_question_under_its_case(tmp_path):
     pairs = [{"question": f"问题{n}", "answer": "很长的回答" * 5} for n in (1, 2)]
     questions = read(

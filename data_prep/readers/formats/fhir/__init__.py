@@ -1,0 +1,1 @@
+"""FHIR in JSON, in which each resource is a document. Start at `bundles.py`."""
