@@ -5,7 +5,8 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
-from data_prep.readers.formats.pdf.tables.wording import UNFINISHED, VALUE, has_open_bracket
+from data_prep.readers.formats.pdf.tables.drawing_order import DrawingOrder
+from data_prep.readers.formats.pdf.tables.wording import DOSE, UNFINISHED, VALUE, has_open_bracket
 from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Span
 
 
@@ -18,6 +19,11 @@ class Stack:
     last: int
     top_row: int = 0
     bottom_row: int = 0
+    is_between_rows: bool = False
+
+    @property
+    def has_value(self) -> bool:
+        return VALUE.match(self.lines[0].text) is not None
 
     @property
     def top(self) -> float:
@@ -39,6 +45,7 @@ class _Sign(Enum):
     VALUE = auto()  # It is a value under a finished value.
     UNCLEAR = auto()
     LIKELY = auto()  # It starts in lower case, or follows a full line of Chinese.
+    DRAWN_NEXT = auto()  # It was drawn right after the line above.
     SURE = auto()
 
 
@@ -65,11 +72,19 @@ def spacing_of(lines: list[list[Piece]], size: float) -> Spacing:
     return Spacing(min(1.4 * tightest, 2.4 * size), is_padded=False)
 
 
-def stacks_of(lines: list[list[Piece]], columns: Columns, spacing: Spacing) -> list[Stack]:
+def stacks_of(
+    lines: list[list[Piece]], columns: Columns, spacing: Spacing, order: DrawingOrder
+) -> list[Stack]:
     stacks = []
     latest: dict[int, Stack] = {}  # the lowest cell so far in each column
+    lone = {line[0].span for line in lines if len(line) == 1}
     for line in lines:
-        signs = [_sign(latest.get(piece.first), piece, columns, spacing) for piece in line]
+        signs = []
+        for piece in line:
+            above = latest.get(piece.first)
+            sign = _sign(above, piece, columns, spacing)
+            is_under_band = piece.first == 0 and above is not None and above.lines[-1] in lone
+            signs.append(_by_order(sign, piece, order, is_under_band))
         for piece, goes_on in zip(line, _going_on(line, signs, spacing), strict=True):
             if goes_on:
                 stack = latest[piece.first]
@@ -92,7 +107,7 @@ def _sign(above: Stack | None, piece: Piece, columns: Columns, spacing: Spacing)
     so_far = "".join(each.text for each in above.lines[-3:])
     if UNFINISHED.search(last.text) or has_open_bracket(so_far):
         return _Sign.SURE
-    if VALUE.match(line.text) and VALUE.match(above.lines[0].text):
+    if VALUE.match(line.text) and (above.has_value or DOSE.search(line.text)):
         return _Sign.VALUE
     if line.text[0] in "(（[":
         return _Sign.LIKELY
@@ -104,32 +119,44 @@ def _sign(above: Stack | None, piece: Piece, columns: Columns, spacing: Spacing)
     return _Sign.UNCLEAR
 
 
+def _by_order(sign: _Sign, piece: Piece, order: DrawingOrder, is_under_band: bool) -> _Sign:
+    if sign in (_Sign.APART, _Sign.SURE, _Sign.VALUE):
+        return sign
+    if piece not in order.following:
+        is_aside = piece.span.text[0] in "(（["
+        return _Sign.APART if order.is_cell_by_cell and not is_aside else sign
+    # A row of one cell is also drawn right before the label under it.
+    may_be_label = sign is _Sign.UNCLEAR or CHINESE.match(piece.span.text)
+    return sign if is_under_band and may_be_label else _Sign.DRAWN_NEXT
+
+
 def _going_on(line: list[Piece], signs: list[_Sign], spacing: Spacing) -> list[bool]:
     """Whether each piece of a line belongs to the cell above it."""
     is_near = [sign is not _Sign.APART for sign in signs]
     is_sure = [sign is _Sign.SURE for sign in signs]
+    is_firm = [sign in (_Sign.SURE, _Sign.DRAWN_NEXT) for sign in signs]
     has_label = line[0].first == 0
 
     # 1. A value beside other text starts a row, and so does all that stands left of it.
     if _Sign.VALUE in signs[1:] and not (spacing.is_padded and any(is_sure)):
         value = signs.index(_Sign.VALUE, 1)
         if not any(is_sure[:value]):
-            return [
-                sure or (position > value and sign is _Sign.LIKELY and not has_label)
-                for position, (sign, sure) in enumerate(zip(signs, is_sure, strict=True))
-            ]
+            goes_on = is_sure[: value + 1]
+            for sign, firm in zip(signs[value + 1 :], is_firm[value + 1 :], strict=True):
+                goes_on.append(firm or (sign is _Sign.LIKELY and not has_label))
+            return goes_on
 
     # 2. Where rows are padded, the distance decides.
     if spacing.is_padded:
         return is_near
 
-    # 3. A new label starts a row.
+    # 3. A new label starts a row. So does a likely wrap, if a fresh value stands beside it.
     starts = [sign in (_Sign.APART, _Sign.VALUE, _Sign.UNCLEAR) for sign in signs]
-    if has_label:
-        fresh = [piece.span.text for piece, start in zip(line, starts, strict=True) if start]
-        is_outweighed = any(map(VALUE.match, fresh)) or (fresh and CHINESE.match(line[0].span.text))
-        if starts[0] or (signs[0] is _Sign.LIKELY and is_outweighed):
-            return [False] * len(line)
+    fresh = [piece.span.text for piece, start in zip(line, starts, strict=True) if start]
+    is_chinese_label = has_label and CHINESE.match(line[0].span.text)
+    is_outweighed = any(map(VALUE.match, fresh)) or (fresh and is_chinese_label)
+    if (has_label and starts[0]) or (signs[0] is _Sign.LIKELY and is_outweighed):
+        return is_firm
 
     # 4. Two cells that start together are a row. One alone adds to the cell above it.
     if sum(starts) > 1:

@@ -105,10 +105,11 @@ def find_columns(lines: list[Line], header_lines: int, ruling: Ruling, box: Box)
         asked = [max(reversed(header), key=len), *lines[header_lines:]] if header else lines
     rows = [line for line in asked if len(line) > 1]
     white = _without_false_columns(_gutters(rows), rows)
+    white = _gutter_after_labels(lines, rows) + white
     if ruled:
         white = [x for x in white if _is_unruled_edge(x, [box.left, *ruled, box.right], asked)]
     edges = [box.left, *sorted(ruled + white), box.right]
-    return Columns(edges, _extents(edges, rows), walls)
+    return Columns(edges, _extents(edges, asked), walls)
 
 
 def _gutters(rows: list[Line]) -> list[float]:
@@ -133,6 +134,15 @@ def _gutters(rows: list[Line]) -> list[float]:
     return gutters
 
 
+def _gutter_after_labels(lines: list[Line], rows: list[Line]) -> list[float]:
+    """Labels that are centred beside their rows may share no line with any other cell."""
+    if not rows:
+        return []
+    start = min(row[0].box.left for row in rows)
+    ends = [line[0].box.right for line in lines if line[0].box.right < start - line[0].size]
+    return [(max(ends) + start) / 2] if ends else []
+
+
 def _without_false_columns(gutters: list[float], rows: list[Line]) -> list[float]:
     """A heading may stand left of its right-aligned numbers, and a label may be indented."""
     if len(gutters) > MAX_COLUMNS:
@@ -148,7 +158,8 @@ def _without_false_columns(gutters: list[float], rows: list[Line]) -> list[float
         left, right = users[position : position + 2]
         is_stray = 0 not in right and 4 * len(right) < len(rows)  # a word of a justified cell
         is_narrow = widths[kept[position]] < 0.6 * rows[0][0].size
-        return left.isdisjoint(right) or (is_stray and is_narrow)
+        is_heading_apart = {0} in (left, right) or widths[kept[position]] < 2 * rows[0][0].size
+        return (left.isdisjoint(right) and is_heading_apart) or (is_stray and is_narrow)
 
     while True:
         false = [n for n in range(len(kept)) if is_false(n)]

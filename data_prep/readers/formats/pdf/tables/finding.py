@@ -194,19 +194,21 @@ def _aligned_end(lines: list[Line], start: int) -> int:
     if not _has_cell_gap(first) or CAPTION.match(first[0].text):
         return start + 1
     end = start + 1
-    second_column = first[1].box.left
+    box = around(span.box for span in first)
     for position in range(start + 1, len(lines)):
         line = lines[position]
-        size = line[0].size
-        pitch = line[0].baseline - lines[position - 1][0].baseline
-        if pitch > 3.4 * size or position - end > 3 or CAPTION.match(line[0].text):
+        span = line[0]
+        pitch = (span.baseline - lines[position - 1][0].baseline) / span.size
+        if pitch > 3.4 or position - end > 6 or CAPTION.match(span.text):
             break
         if len(line) > 1:
             end = position + 1
-            second_column = line[1].box.left
-        elif line[0].box.left > second_column - size:
-            if end == position and pitch < 1.7 * size:
-                end = position + 1
-        elif line[0].box.right > second_column + 4 * size and not line[0].bold:
+            box = around([box, *(each.box for each in line)])
+            continue
+        is_at_left = span.box.left < box.left + 2 * span.size
+        if is_at_left and span.box.width > 0.6 * box.width and not span.bold:
             break
+        is_wrapped = not is_at_left or span.text[0].islower() or span.text[0] in "(（"
+        if end == position and is_wrapped and pitch < 1.5:
+            end = position + 1
     return end

@@ -11,11 +11,13 @@ from data_prep.readers.formats.pdf.tables.cells import (
     stacks_of,
 )
 from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, Columns, Piece, find_columns
+from data_prep.readers.formats.pdf.tables.drawing_order import drawing_order
 from data_prep.readers.formats.pdf.tables.header import (
     header_stacks,
     widen_headings,
     widen_to_shades,
 )
+from data_prep.readers.formats.pdf.tables.labels import spread_labels
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
 from data_prep.readers.formats.pdf.tables.rows import (
     merge_across_missing_rules,
@@ -36,25 +38,30 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
     edges, banded = _bands(spans, ruling)
     lines = [line for band in banded for line in band]
     header_bands = _header_bands(banded, edges, ruling, box)
+    if len(banded) == 1 and not ruling.upright:
+        count = _lines_with_group_headings(lines)
+        if count:
+            banded = [lines[:count], lines[count:]]
+            edges = [lines[count][0].box.top]
+            header_bands = 1
     header_lines = sum(map(len, banded[:header_bands]))
     columns = find_columns(lines, header_lines, ruling, box)
     if not 1 < len(columns) <= MAX_COLUMNS:
         return None
     bands = [[columns.pieces(line) for line in band] for band in banded]
+    all_lines = [line for band in bands for line in band]
     is_walled = bool(columns.walls)
     if not is_walled:
-        if _is_running_text([line for band in bands for line in band]):
+        if _is_running_text(all_lines):
             return None
         for line in (line for band in bands[: header_bands + 1] for line in band[:2]):
             widen_to_shades(line, columns, ruling.shades)
-    if not header_bands and not is_walled and len(bands) == 1:
-        header_bands = _split_off_group_headings(bands, edges)
 
     # 1. Upright rules mark out a header as they do any row. Without them it is read by itself.
     header: list[Stack] = []
     if header_bands and not is_walled:
         heading_lines = [line for band in bands[:header_bands] for line in band]
-        widen_headings(heading_lines, columns, ruling)
+        widen_headings(heading_lines, columns, ruling, drawing_order(all_lines))
         header = header_stacks(heading_lines)
         bands = bands[header_bands:]
         edges = edges[header_bands:]
@@ -108,16 +115,21 @@ def _header_bands(bands: list[list[Line]], edges: list[float], ruling: Ruling, b
     return 0
 
 
-def _split_off_group_headings(bands: list[_Band], edges: list[float]) -> int:
+def _lines_with_group_headings(lines: list[Line]) -> int:
     """With no rule under the header, group headings still show where it ends."""
-    lines = bands[0]
-    if len(lines) < 3 or len(lines[0]) >= len(lines[1]):
-        return 0
-    if any(VALUE.match(piece.span.text) for piece in lines[1]) or lines[0][-1].last == 0:
-        return 0
-    bands[:] = [lines[:2], lines[2:]]
-    edges.append(lines[2][0].span.box.top)
-    return 1
+    label_edge = min(line[0].box.left for line in lines) + 2 * lines[0][0].size
+    count = 0
+    labels = 0
+    for position, line in enumerate(lines[:4]):
+        has_label = line[0].box.left < label_edge
+        labels += has_label
+        if labels > 1 or any(VALUE.match(span.text) for span in line):
+            break
+        headings = line[1:] if has_label else line
+        groups = [span for span in lines[0] if headings and span.box.right > headings[0].box.left]
+        if 0 < len(groups) < len(headings):
+            count = position + 1
+    return count if count < len(lines) else 0
 
 
 def _body(
@@ -131,18 +143,17 @@ def _body(
     """The cells, and whether their rows are beyond doubt."""
     spacing = spacing_of([line for band in bands for line in band], size)
     rules_part_rows = len(bands) - header_bands > 1
-    is_sure = True
+    order = drawing_order([line for band in bands for line in band])
     rows_by_band: list[list[Stack]] = []
     split: dict[int, int] = {}  # the number of rows in each band that holds several
     for number, band in enumerate(bands):
         stacks = one_row(band)
         if len(band) > 1 and number >= header_bands and not is_list_columns(band):
-            parted = stacks_of(band, columns, spacing)
-            is_clear = number_rows(parted)
+            parted = stacks_of(band, columns, spacing, order)
+            number_rows(parted)
             if not rules_part_rows or _are_rows(parted, band, is_walled=bool(columns.walls)):
                 stacks = parted
                 split[number] = max(stack.bottom_row for stack in parted) + 1
-                is_sure &= is_clear
         rows_by_band.append(stacks)
 
     whole = [[] if number in split else stacks for number, stacks in enumerate(rows_by_band)]
@@ -158,7 +169,10 @@ def _body(
             stack.top_row += starts[number]
             stack.bottom_row += starts[number]
             body.append(stack)
-    return body, is_sure
+    label_columns = {stack.first for stack in body if stack.is_between_rows}
+    if split or not columns.walls:
+        label_columns.add(0)
+    return body, spread_labels(body, label_columns)
 
 
 def _are_rows(stacks: list[Stack], band: _Band, is_walled: bool) -> bool:
@@ -176,4 +190,4 @@ def _are_rows(stacks: list[Stack], band: _Band, is_walled: bool) -> bool:
     if is_walled:
         return len(clear) > 1 and len(clear) >= 0.7 * len(band)
     is_long_list = len(band) > 5 and sum(len(row) > 1 for row in rows.values()) > 0.8 * len(band)
-    return (len(clear) > 1 and len(clear) >= 0.4 * len(band)) or is_long_list
+    return (len(clear) > 1 and len(clear) >= 0.5 * len(rows)) or is_long_list

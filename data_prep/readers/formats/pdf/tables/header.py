@@ -1,10 +1,15 @@
 """Find which columns a group heading stands over, where no upright rules show it."""
 
+from itertools import islice, pairwise, product
+
 from data_prep.readers.formats.pdf.sheet import Box
 from data_prep.readers.formats.pdf.tables.cells import Stack
 from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
+from data_prep.readers.formats.pdf.tables.drawing_order import DrawingOrder
 from data_prep.readers.formats.pdf.tables.rows import one_row
 from data_prep.readers.formats.pdf.tables.rules import Ruling
+
+_MOST_CHOICES = 500
 
 
 def widen_to_shades(line: list[Piece], columns: Columns, shades: list[Box]) -> None:
@@ -15,15 +20,22 @@ def widen_to_shades(line: list[Piece], columns: Columns, shades: list[Box]) -> N
                 _widen(piece, line, _columns_under(shade, columns), columns)
 
 
-def widen_headings(lines: list[list[Piece]], columns: Columns, ruling: Ruling) -> None:
+def widen_headings(
+    lines: list[list[Piece]], columns: Columns, ruling: Ruling, order: DrawingOrder
+) -> None:
     """`lines` are those of the header."""
     for position, line in enumerate(lines[:-1]):
         lower = [piece for below in lines[position + 1 :] for piece in below]
+        fullest = max(lines[position + 1 :], key=len)
         spanned = [piece for piece in line if _widen_to_rule(piece, line, lower, columns, ruling)]
-        free = [piece for piece in line if piece not in spanned and not _is_alone(piece, lower)]
-        if not _widen_to_repeats(free, max(lines[position + 1 :], key=len)):
-            for piece in free:
-                _widen_to_centre(piece, line, lower, columns)
+        others = [piece for piece in line if piece not in spanned and not _is_alone(piece, lower)]
+        if _widen_to_repeats(others, fullest):
+            continue
+        groups = [
+            piece for piece in others if piece.first > 0 and not _is_wrapped(piece, lower, order)
+        ]
+        taken = {0, *_columns_of([piece for piece in line if piece not in groups])}
+        _widen_to_centres(groups, sorted(_columns_of(fullest) - taken), columns)
 
 
 def header_stacks(lines: list[list[Piece]]) -> list[Stack]:
@@ -53,6 +65,10 @@ def header_stacks(lines: list[list[Piece]]) -> list[Stack]:
         if all(latest[column] is stack for column in range(stack.first, stack.last + 1)):
             stack.bottom_row = last_row
     return stacks if last_row else one_row(lines)
+
+
+def _columns_of(pieces: list[Piece]) -> set[int]:
+    return {column for piece in pieces for column in range(piece.first, piece.last + 1)}
 
 
 def _columns_under(box: Box, columns: Columns) -> list[int]:
@@ -102,44 +118,56 @@ def _widen_to_repeats(groups: list[Piece], below: list[Piece]) -> bool:
     return False
 
 
-def _widen_to_centre(piece: Piece, line: list[Piece], lower: list[Piece], columns: Columns) -> None:
-    """Take the columns over whose middle the heading is best centred."""
-    box = piece.span.box
-    size = piece.span.size
-    under = [other for other in lower if other.first == piece.first]
-    is_one_column = piece.first == piece.last and bool(under)
-    if is_one_column and (
-        abs(under[0].span.box.left - box.left) < 1 or abs(under[0].span.box.right - box.right) < 1
-    ):
+def _widen_to_centres(groups: list[Piece], free: list[int], columns: Columns) -> None:
+    """Share out the `free` columns so that each heading is best centred over its share."""
+    if not groups or any(group.first not in free or group.last not in free for group in groups):
         return
-    position = line.index(piece)
-    low = line[position - 1].last + 1 if position else min(1, piece.first)
-    high = line[position + 1].first - 1 if position + 1 < len(line) else len(columns) - 1
-    headed = {column for other in lower for column in range(other.first, other.last + 1)}
+    if all(abs(group.span.box.left - columns.extents[group.first][0]) < 1 for group in groups):
+        return  # A heading that is set left needs nothing, since a blank after it repeats it.
+    starts = [column for column in free if column <= groups[0].first]
+    ends = [column + 1 for column in free if column >= groups[-1].last]
+    between = [range(before.last + 1, after.first + 1) for before, after in pairwise(groups)]
+    size = groups[0].span.size
 
-    def miss(reach: tuple[int, int]) -> float:
-        first, last = reach
-        by_text = (columns.extents[first][0] + columns.extents[last][1]) / 2
-        by_edges = (columns.edges[first] + columns.edges[last + 1]) / 2
-        return min(abs(by_text - box.x), abs(by_edges - box.x))
+    def cost(bounds: tuple[int, ...]) -> float:
+        shares = list(pairwise(bounds))
+        misses = [
+            sum(
+                abs((lefts[first] + rights[end - 1]) / 2 - group.span.box.x)
+                for group, (first, end) in zip(groups, shares, strict=True)
+            )
+            for lefts, rights in _possible_sides(columns)
+        ]
+        sizes = [end - first for first, end in shares]
+        left_out = len(free) - sum(sizes)
+        return min(misses) / size + left_out + sizes.count(1) + max(sizes) - min(sizes)
 
-    reaches = [
-        (first, last)
-        for first in range(low, piece.first + 1)
-        for last in range(piece.last, high + 1)
-        if headed.issuperset(range(first, last + 1))
-    ]
-    if not reaches:
-        return
-    best = min(map(miss, reaches))
-    fitting = [reach for reach in reaches if miss(reach) <= best + size]
-    own = (piece.first, piece.last)
-    if own in fitting and is_one_column and _goes_on(under[0]):
-        return
-    piece.first, piece.last = max(fitting, key=lambda reach: reach[1] - reach[0])
+    choices = islice(product(starts, *between, ends), _MOST_CHOICES)
+    whole = [bounds for bounds in choices if set(range(bounds[0], bounds[-1])) <= set(free)]
+    if whole:
+        for group, (first, end) in zip(groups, pairwise(min(whole, key=cost)), strict=True):
+            group.first = first
+            group.last = end - 1
 
 
-def _goes_on(lower: Piece) -> bool:
-    """Whether a line reads like the rest of a wrapped heading."""
-    text = lower.span.text
-    return text[0] in "(（[" or text[0].islower() or len(text) == 1
+def _possible_sides(columns: Columns) -> list[tuple[list[float], list[float]]]:
+    """Where the cells start and end, if their text fills them, is set left, or is set right."""
+    lefts = [left for left, _ in columns.extents]
+    rights = [right for _, right in columns.extents]
+    next_lefts = [*lefts[1:], max(columns.edges[-1], 2 * lefts[-1] - lefts[-2])]
+    return [(lefts, rights), (lefts, next_lefts), ([columns.edges[0], *rights[:-1]], rights)]
+
+
+def _is_wrapped(piece: Piece, lower: list[Piece], order: DrawingOrder) -> bool:
+    """Whether the line under it is the rest of the same heading."""
+    under = next((other for other in lower if other.first == piece.first), None)
+    if not under or piece.first != piece.last:
+        return False
+    text = under.span.text
+    is_last_of_row = under is lower[0]  # It would be drawn next in any case.
+    is_aligned = (
+        abs(under.span.box.x - piece.span.box.x) < 1
+        or abs(under.span.box.left - piece.span.box.left) < 1
+    )
+    reads_on = text[0] in "(（[" or text[0].islower() or len(text) == 1
+    return (under in order.following and not is_last_of_row) or (is_aligned and reads_on)

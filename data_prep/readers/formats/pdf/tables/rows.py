@@ -27,8 +27,8 @@ def one_row(lines: list[list[Piece]]) -> list[Stack]:
     return stacks
 
 
-def number_rows(stacks: list[Stack]) -> bool:
-    """Number the rows from 0 by which cells are level. Say whether that was beyond doubt."""
+def number_rows(stacks: list[Stack]) -> None:
+    """Number the rows from 0 by which cells are level."""
     # 1. Find the fewest level lines that pass through all the cells.
     heights: list[float] = []
     for stack in sorted(stacks, key=lambda stack: stack.bottom):
@@ -41,17 +41,11 @@ def number_rows(stacks: list[Stack]) -> bool:
     floating = {n for n in range(1, len(rows) - 1) if _is_floating(rows, heights, n)}
     between = {stack for n in floating for stack in rows[n]}
     heights = [height for n, height in enumerate(heights) if n not in floating]
-    rows = _rows([stack for stack in stacks if stack not in between], heights)
+    _rows([stack for stack in stacks if stack not in between], heights)
     for stack in between:
         stack.bottom_row = bisect_left(heights, stack.middle)
         stack.top_row = stack.bottom_row - 1
-
-    # 3. Spread centred labels over their rows.
-    is_sure = True
-    for column in sorted({0} | {stack.first for stack in between}):
-        labels = sorted((s for s in stacks if s.first == column), key=lambda stack: stack.top)
-        is_sure &= _spread_labels(labels, rows, column)
-    return is_sure
+        stack.is_between_rows = True
 
 
 def _rows(stacks: list[Stack], heights: list[float]) -> list[_Row]:
@@ -79,38 +73,6 @@ def _is_floating(rows: list[_Row], heights: list[float], number: int) -> bool:
         for upper, lower in pairwise(rows[max(0, number - 4) : number + 5])
     ]
     return white < max(others) + 0.6 * row[0].lines[0].size
-
-
-def _spread_labels(labels: list[Stack], rows: list[_Row], column: int) -> bool:
-    """A label at the top of its rows needs nothing, since a blank under it repeats it."""
-    extents = []
-    for row in rows:
-        own = [stack for stack in row if stack.top_row == stack.bottom_row] or row
-        others = [stack for stack in own if stack.first != column] or own
-        extents.append((min(each.top for each in others), max(each.bottom for each in others)))
-
-    spreads = []
-    start = 0
-    for position, label in enumerate(labels):
-        limit = labels[position + 1].top_row if position + 1 < len(labels) else len(rows)
-        ends = range(label.bottom_row, max(limit, label.bottom_row + 1))
-        top = extents[min(start, label.top_row)][0]
-        end = min(ends, key=lambda end: abs((top + extents[end][1]) / 2 - label.middle))
-        if abs((top + extents[end][1]) / 2 - label.middle) > 0.5 * label.lines[0].size:
-            break
-        spreads.append((label, min(start, label.top_row), end))
-        start = end + 1
-    if len(spreads) == len(labels) and start == len(rows):
-        for label, top_row, bottom_row in spreads:
-            label.top_row = top_row
-            label.bottom_row = bottom_row
-        return True
-    # The first row may be a header with no label over the labels.
-    return not labels or (labels[0].top_row <= 1 and all(_is_level(each, rows) for each in labels))
-
-
-def _is_level(label: Stack, rows: list[_Row]) -> bool:
-    return label in rows[label.top_row]
 
 
 def merge_across_missing_rules(

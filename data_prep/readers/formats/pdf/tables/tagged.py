@@ -40,25 +40,33 @@ def take_tagged_tables(
 def _read(
     table: TaggedTable, by_mark: dict[int, list[Word]], words: list[Word], ruling: Ruling
 ) -> PlacedTable | None:
+    # The rows that lie on other pages are listed too.
+    table = [row for row in table if any(cell.marks for cell in row)]
     rows, is_exact = _rows(table, by_mark)
-    filled = [stack for row in rows for stack in row if stack.lines]
-    width = max((row[-1].last + 1 for row in rows if row), default=0)
-    if len({stack.top_row for stack in filled}) < 2 or not 1 < width <= MAX_COLUMNS:
+    filled = _filled(rows)
+    if len({stack.top_row for stack in filled}) < 2:
         return None
     box = around(map(_box, filled)).grown(SLACK)
     inside = sum(box.holds(word.left, word.baseline) for word in words)
     if inside > sum(len(line.words) for stack in filled for line in stack.lines):
-        return None  # Some of its text is not tagged, as a repeated header or a form field is not.
+        return None  # Some of its text is not tagged, as a form field is not.
 
-    inner = ruling.inside(box)
-    walls = [rule for rule in inner.upright if box.left + 8 < rule.left < box.right - 8]
-    whole_rows = rows if is_exact else [row for row in rows if len(row) == width]
-    columns = _columns(whole_rows, width, box)
-    if not columns or (walls and not is_exact):
-        return None
-    if not is_exact and not _infer_merges(rows, columns, inner):
-        return None
-    return placed_table(filled, columns, box, header_rows=0, is_doubtful=False)
+    columns = _columns(rows, box) if is_exact else None
+    if not columns:
+        # Where upright rules show the merges that the tags leave out, the drawing is read instead.
+        inner = ruling.inside(box)
+        if any(box.left + 8 < rule.left < box.right - 8 for rule in inner.upright):
+            return None
+        rows, _ = _rows([[cell for cell in row if cell.marks] for row in table], by_mark)
+        fullest = max(map(len, rows))
+        columns = _columns([row for row in rows if len(row) == fullest], box)
+        if not columns or not _infer_merges(rows, columns, inner):
+            return None
+    return placed_table(_filled(rows), columns, box, header_rows=0, is_doubtful=False)
+
+
+def _filled(rows: list[_Row]) -> list[Stack]:
+    return [stack for row in rows for stack in row if stack.lines]
 
 
 def _rows(table: TaggedTable, by_mark: dict[int, list[Word]]) -> tuple[list[_Row], bool]:
@@ -86,8 +94,11 @@ def _box(stack: Stack) -> Box:
     return around(line.box for line in stack.lines)
 
 
-def _columns(rows: list[_Row], width: int, box: Box) -> Columns | None:
+def _columns(rows: list[_Row], box: Box) -> Columns | None:
     """Where the columns lie, or None if they overlap or one is not to be seen."""
+    width = max(row[-1].last + 1 for row in rows if row)
+    if not 1 < width <= MAX_COLUMNS:
+        return None
     boxes: list[list[Box]] = [[] for _ in range(width)]
     for stack in (stack for row in rows for stack in row):
         if stack.lines and stack.first == stack.last:
@@ -102,7 +113,7 @@ def _columns(rows: list[_Row], width: int, box: Box) -> Columns | None:
 
 
 def _infer_merges(rows: list[_Row], columns: Columns, ruling: Ruling) -> bool:
-    """Word does not declare merges. It only leaves out the cells that a merge covers."""
+    """Word does not declare merges. The cells that a merge covers just have no content."""
     above: dict[int, Stack] = {}
     for row in rows:
         if len(row) < len(columns) and not _place_short_row(row, columns):

@@ -117,7 +117,14 @@ def _white_stretches(strip: _Strip, whole: Box, narrowest: float) -> list[tuple[
 
 
 def _trim(strips: list[_Strip], gutter: _Gutter) -> None:
-    """A short heading under both columns leaves the gutter white, but belongs to what follows."""
+    """A short heading over or under both columns leaves the gutter white, but is in neither."""
+    for position in range(gutter.start, min(gutter.start + 3, gutter.end - 1)):
+        strip = strips[position]
+        if any(item.box.x < gutter.left for item in strip):
+            break
+        gap = strips[position + 1][0].box.top - max(item.box.bottom for item in strip)
+        if gap > 1.5 * strip[0].size:
+            gutter.start = position + 1
     if gutter.end == len(strips):
         return
     for position in range(gutter.end - 1, max(gutter.start, gutter.end - 3), -1):
@@ -201,4 +208,4 @@ def _is_drawn_apart(left: list[Item], right: list[Item]) -> bool:
     heights = {round(line.baseline) for line in sides[0]}
     level = sum(round(line.baseline) in heights for line in sides[1])
     is_level = level > 0.8 * len(sides[1]) and level > 0.5 * len(heights)
-    return all(is_wide) or not is_level
+    return all(is_wide) or (not is_level and min(map(len, sides)) > 2)
