@@ -1,7 +1,7 @@
 """Read files of any supported type, and keep account of those that cannot be read."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from data_prep.readers.files import MAX_WHOLE_FILE_BYTES, file_type, read_blocks
 from data_prep.readers.formats import BY_SUFFIX, format_of
 from data_prep.readers.formats.unsupported import why_unsupported
 from data_prep.readers.notices import Notices, keeping
-from data_prep.readers.shapes import record_documents
+from data_prep.readers.shapes import Rewrite, file_documents
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import track, warn
 from tcrag_core.storage.manifest import file_digest
@@ -95,19 +95,12 @@ def read_records(path: Path) -> Iterator[Record]:
 
 
 def read_documents(
-    path: Path, columns: Columns | None = None, rewrite: Callable[[Record], Record] | None = None
+    path: Path, columns: Columns | None = None, rewrite: Rewrite | None = None
 ) -> Iterator[Document]:
     """The documents of one file. `Unreadable` may come after some that were readable."""
-    for item in _content(path):
-        documents: Iterable[Document]
-        if isinstance(item, Document):
-            documents = [item]
-        else:
-            record = rewrite(item) if rewrite else item
-            documents = record_documents(path, record, columns)
-        for document in documents:
-            if document.text:
-                yield document
+    for document in file_documents(path, _content(path), read_records, columns, rewrite):
+        if document.text:
+            yield document
 
 
 def _content(path: Path) -> Iterator[Document | Record]:

@@ -61,11 +61,6 @@ def file_documents(
         file.losses.report()
 
 
-def record_documents(path: Path, record: Record, columns: Columns | None) -> Iterator[Document]:
-    """The documents of a record that is taken for the whole of its file."""
-    return file_documents(path, [record], lambda _: iter([record]), columns)
-
-
 def split_aliases(value: Any) -> list[str]:
     """Split at list separators, but not at the comma of `2,3-DPG`."""
     if value is None:
@@ -92,8 +87,10 @@ class _Writer:
                 yield make_document(self._path, passage.title, passage.text, place)
         else:
             body = self._body(item, record.place)
+            if title and record.title:  # The row has its own title, so the table's is a field.
+                fields.rest["table"] = fields.rest.get("table") or record.title
             text = _with_other_fields(body, fields)
-            yield make_document(self._path, title, text, place, aliases)
+            yield make_document(self._path, title or record.title, text, place, aliases)
 
     def _body(self, item: Item, place: str) -> str:
         if self._rewrite:

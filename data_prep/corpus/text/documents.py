@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,9 @@ def source_texts(files: Sequence[Path], settings: SourceSettings, reader: Reader
             continue
         for number, part in enumerate(_parts(text), 1):
             part_id = stable_id(document.id, str(number))
-            yield Text(part_id, f"{document.source}, part {number}", part)
+            # The title may name the drug, or say that the article was retracted.
+            titled = _with_title(replace(document, text=part)) if number > 1 else part
+            yield Text(part_id, f"{document.source}, part {number}", titled)
 
 
 def _with_title(document: Document) -> str:

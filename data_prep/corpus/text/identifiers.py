@@ -51,7 +51,7 @@ _GROUPED = rf"\d{{3,4}} \d{{2,4}} \d{{3,4}}{_NO_UNIT}"
 _CHINESE_NAME_LABEL = (
     f"(?:姓 ?名|[我他她]的名字|联系人|签名) ?[:：是叫][ \t]*|姓名[ \t]+(?=[{_SURNAMES}])"
 )
-_NAME_LABEL = r"\b(?i:(?:patient(?:'s)?|first|last|family|given|my|his|her) name)"
+_NAME_LABEL = r"\b(?i:(?:patient(?:'s)?|first|last|family|given|maiden|person|my|his|her) name)"
 
 
 class _Rule(NamedTuple):
