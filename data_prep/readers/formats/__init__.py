@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from data_prep.readers.document import Document, Record, Unreadable
 from data_prep.readers.files import file_type, reading
 from data_prep.readers.formats.json_records import holds_json_lines
+from data_prep.readers.paths import PICTURE_TYPES
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ FORMATS = (
     Format("word.reading:docx_document", (".docx",)),
     Format("slides:pptx_document", (".pptx",)),
     Format("pdf.reading:pdf_document", (".pdf",)),
+    Format("pdf.picture_reading:picture_document", PICTURE_TYPES),
     Format("json_records:json_records", (".json",), holds_records=True),
     Format("json_records:json_records", (".jsonl", ".ndjson"), holds_records=True, streamed=True),
     Format(

@@ -199,5 +199,5 @@ def test_the_packed_cases_are_read(cases, name):
     ],
 )
 def test_the_cases_of_other_types_say_how_to_convert_them(cases, name, command):
-    with pytest.raises(Unreadable, match=f"Convert it .*: {command} .*{name}"):
+    with pytest.raises(Unreadable, match=f"Convert it .*: `{command} .*{name}"):
         list(read_documents(cases / name))
