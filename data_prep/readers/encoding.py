@@ -18,26 +18,10 @@ _WEAK_CONFIDENCE = 0.1  # A sentence of Chinese gets about 0.25, and a word or t
 _PIECE_BYTES = 4096
 _SAMPLE_BYTES = 1024
 _MAX_RUNS = 500
-_CONTEXT_BYTES = 8
+_CONTEXT_BYTES = 1  # With none, a lone µ is misjudged, and with more, a lone Chinese word is.
 _BEYOND_ASCII = bytes(range(0x80, 0x100))
 # In GB18030 and Big5, the second byte of a character may be an ASCII letter or digit.
 _RUN = re.compile(rb"[\x80-\xff]+(?:[0-~][\x80-\xff]+)*[0-~]?")
-
-# The library scores pairs of letters, and has next to nothing to go by in a few signs or one word.
-# So it is not offered an encoding in which the sample would be nonsense.
-# Left to itself, it reads UTF-8 with one damaged byte as Windows-1252 or GBK, and GBK's μ as Big5.
-_ONLY_UTF8 = re.compile(
-    rb"\A[\x00-\x7f]*[\xe4-\xe9][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Chinese at the start
-    rb"|[\x00-\x39](?:\xc2[\xb0-\xb2\xb5]|\xce\xbc|\xe2[\x80-\x89][\x80-\xbf])[\x00-\x7f]"  # µ, ≥
-    rb"|[A-Za-z]\xc3[\x9f-\xbc][a-z]"  # é within a word
-)
-_NOT_WESTERN = re.compile(
-    rb"[\xc2\xc3\xce][\x80-\xbf]|[\xe2-\xef][\x80-\x9f\xa1-\xbf][\x80-\xbf]"  # Ã© and â‰¥
-    rb"|[\xa1\xa6][\xa1-\xfe]|([\xa1-\xfe])(?!\1)[\xa1-\xfe]{3}"  # ¦Ì and ºÁ¿Ë
-)
-_NOT_BIG5 = re.compile(  # It is all in the part of GBK that holds everyday characters.
-    rb"\A(?:[\x00-\x7f]|[\xa1\xa3\xa6\xb0-\xf7][\xa1-\xfe])*\Z"
-)
 
 
 class Guess(NamedTuple):
@@ -53,31 +37,16 @@ def guess_encoding(blocks: Iterable[bytes], western: str = "cp1252") -> Guess:
 
 @lru_cache(maxsize=4)  # A parser may open its file several times.
 def _ask_library(sample: bytes, western: str) -> Guess:
-    candidates = _candidates(sample, western)
     found = chardet.detect(
         sample,
-        include_encodings=candidates,
-        no_match_encoding=candidates[0],
+        include_encodings=("utf-8", *_WIDE, "gb18030", "big5", western),
+        no_match_encoding="utf-8",
         compat_names=False,
     )
     encoding = found["encoding"]
     is_unicode = encoding in ("utf-8", *_WIDE)
     is_weak = not is_unicode and found["confidence"] <= _WEAK_CONFIDENCE
     return Guess(encoding, sample, is_weak)
-
-
-def _candidates(sample: bytes, western: str) -> tuple[str, ...]:
-    """The encodings that the library may choose from. It names the first if none fits well."""
-    if _is_wide(sample):
-        return ("utf-8", *_WIDE)
-    if _ONLY_UTF8.search(sample):
-        return ("utf-8",)
-    candidates = [western, "gb18030", "big5", "utf-8"]
-    if _NOT_WESTERN.search(sample):
-        candidates.remove(western)
-    if _NOT_BIG5.search(sample):
-        candidates.remove("big5")
-    return tuple(candidates)
 
 
 def _is_wide(opening: bytes) -> bool:

@@ -10,6 +10,8 @@ from agent.result import Form
 from data_prep.readers import fields as keys
 from data_prep.readers.document import Unreadable, stable_id
 from data_prep.readers.fields import as_text
+from data_prep.readers.files import read_bytes
+from data_prep.readers.paths import exists
 from data_prep.readers.reading import holds_records, read_records
 from data_prep.readers.recognition.record_file import Recognised, RecordFile
 from evaluation.datasets.formats import OWN, PUBMEDQA, parse
@@ -30,7 +32,7 @@ class Benchmark:
 
 
 def read_benchmark(path: Path) -> Benchmark:
-    if path.is_file() and not holds_records(path):
+    if exists(path) and not holds_records(path):
         raise Unreadable(path, "questions must be in a table, JSON or JSON Lines file")
     file = RecordFile(path, read_records)
     if file.questions_file:
@@ -128,10 +130,10 @@ def _open_form(golds: list[str]) -> Form:
 
 def _with_split(questions: list[Question], key: Path) -> list[Question]:
     """Give PubMedQA's questions the type `test` or `dev`, if its test key lies beside them."""
-    if not key.is_file():
+    if not exists(key):
         return questions
     try:
-        test_ids = set(json.loads(key.read_bytes()))
+        test_ids = set(json.loads(read_bytes(key)))
     except (ValueError, TypeError) as error:
         raise Unreadable(key, f"not PubMedQA's test key ({error})") from None
     return [

@@ -50,9 +50,13 @@ def json_records(path: Path) -> Iterator[Document | Record]:
         fhir.losses.report()
 
 
+def _is_export_of_drugs(path: Path) -> bool:
+    return _EXPORTED_DRUGS.search(path.name) is not None
+
+
 def _loose_resources(path: Path) -> Iterator[dict[str, Any]]:
     """The FHIR resources outside bundles, in this file and in an export's file of drugs."""
-    exported = [file for file in files_beside(path) if _EXPORTED_DRUGS.search(file.name)]
+    exported = files_beside(path, _is_export_of_drugs, kind=True)
     for file in [path, *exported]:
         with suppress(Unreadable):  # A fault is reported where its file is read for its own sake.
             for found in _objects(file):

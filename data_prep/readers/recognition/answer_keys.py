@@ -76,8 +76,7 @@ def questions_of_key(path: Path, read: ReadRecords) -> Path | None:
 
 
 def _namesakes(path: Path) -> list[Path]:
-    subject = _subject(path)
-    return [other for other in files_beside(path) if _subject(other) == subject]
+    return files_beside(path, _subject, _subject(path))
 
 
 def _subject(path: Path) -> str:
