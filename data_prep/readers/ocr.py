@@ -41,6 +41,14 @@ class Recognised:
     phrases: list[Phrase]
     rules: list[Rectangle]
 
+    @property
+    def has_text(self) -> bool:
+        return any(phrase.text not in ("", UNKNOWN_SIGN) for phrase in self.phrases)
+
+    @property
+    def line_height(self) -> float:
+        return median(phrase.box[3] - phrase.box[1] for phrase in self.phrases)
+
 
 @dataclass(frozen=True)
 class _Line:
@@ -184,9 +192,9 @@ def _rules(pixels: Pixels, line_height: float) -> list[Rectangle]:
     import cv2
 
     grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-    ink = cv2.adaptiveThreshold(
-        grey, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, blockSize=15, C=12
-    )
+    # A rule is darker than what lies on both sides of it, and the edge of a shaded row is not.
+    darker = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, numpy.ones((7, 7), numpy.uint8))
+    _, ink = cv2.threshold(darker, 25, 255, cv2.THRESH_BINARY)
     rules: list[Rectangle] = []
     for shape in ((1, round(4 * line_height) + 1), (round(1.5 * line_height) + 1, 1)):
         strokes = cv2.morphologyEx(ink, cv2.MORPH_OPEN, numpy.ones(shape, numpy.uint8))

@@ -109,9 +109,7 @@ def _lay_out_page(
             seen_heads.add(head.words)
             span = head.span
             runs = runs_of(span) if head.number is None else [TextRun(head.words.strip("| "))]
-            kept[head.edge].append(
-                PlacedParagraph(runs, span.box, span.size, span.words[0].from_ocr)
-            )
+            kept[head.edge].append(PlacedParagraph(runs, span.box, span.size, span.from_ocr))
 
     removed = {candidate.span for candidate in found}
     body: list[Placed] = []

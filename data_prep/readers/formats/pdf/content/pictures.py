@@ -1,7 +1,6 @@
 """Find the parts of a page that only OCR can read, and read them or report them."""
 
 from collections import Counter
-from statistics import median
 
 import pypdfium2
 
@@ -39,7 +38,7 @@ def add_recognised(sheet: Sheet, found: ocr.Recognised, region: Box, scale: floa
         return Box(region.left + left, region.top + top, region.left + right, region.top + bottom)
 
     boxes = [placed(phrase.box) for phrase in found.phrases]
-    usual_height = median(box.height for box in boxes)
+    usual_height = found.line_height / scale
     for phrase, box in zip(found.phrases, boxes, strict=True):
         # The detector's boxes are padded, and their height varies with the letters in them.
         is_usual = 0.6 < box.height / usual_height < 1.5
@@ -171,7 +170,7 @@ def _read_region(source: pypdfium2.PdfPage, page: Page, region: Box) -> bool:
                 pixels[rows, left : int((box.right - shown.left) * scale) + 1] = 255
 
     found = ocr.recognise(pixels)
-    if all(phrase.text == UNKNOWN_SIGN for phrase in found.phrases):
+    if not found.has_text:
         return False
     sheet = page.sheet((shown_turns + found.turns) % 4)
     add_recognised(sheet, found, shown.turned(found.turns), scale)

@@ -76,4 +76,4 @@ def _is_under(label: Span, parent: Span, heads_rows: bool) -> bool:
     indent = (label.box.left - parent.box.left) / label.size
     if label.bold:
         return parent.bold and indent > 1.5
-    return indent > (0.3 if heads_rows and not label.words[0].from_ocr else 0.9)
+    return indent > (0.3 if heads_rows and not label.from_ocr else 0.9)

@@ -43,6 +43,7 @@ class _Sign(Enum):
 
     APART = auto()  # Nothing is close above it.
     VALUE = auto()  # It is a value under a finished value.
+    UNDER_BAND = auto()  # It may be a label under a row of one cell.
     UNCLEAR = auto()
     LIKELY = auto()  # It starts in lower case, or follows a full line of Chinese.
     DRAWN_NEXT = auto()  # It was drawn right after the line above.
@@ -66,7 +67,7 @@ def spacing_of(lines: list[list[Piece]], size: float) -> Spacing:
     tightest = pitches[0]
     # Without padding, every distance is a whole number of lines.
     uneven = sum(0.16 < pitch / tightest % 1 < 0.86 for pitch in pitches)
-    is_exact = not lines[0][0].span.words[0].from_ocr
+    is_exact = not lines[0][0].span.from_ocr
     if tightest < 1.6 * size and uneven > 0.2 * len(pitches) and is_exact:
         return Spacing(1.14 * tightest, is_padded=True)
     return Spacing(min(1.4 * tightest, 2.4 * size), is_padded=False)
@@ -82,9 +83,9 @@ def stacks_of(
         signs = []
         for piece in line:
             above = latest.get(piece.first)
+            is_under_band = piece.first == 0 and above is not None and above.lines[0] in lone
             sign = _sign(above, piece, columns, spacing)
-            is_under_band = piece.first == 0 and above is not None and above.lines[-1] in lone
-            signs.append(_by_order(sign, piece, order, is_under_band))
+            signs.append(_by_order(sign, piece, line, order, is_under_band))
         for piece, goes_on in zip(line, _going_on(line, signs, spacing), strict=True):
             if goes_on:
                 stack = latest[piece.first]
@@ -119,15 +120,23 @@ def _sign(above: Stack | None, piece: Piece, columns: Columns, spacing: Spacing)
     return _Sign.UNCLEAR
 
 
-def _by_order(sign: _Sign, piece: Piece, order: DrawingOrder, is_under_band: bool) -> _Sign:
-    if sign in (_Sign.APART, _Sign.SURE, _Sign.VALUE):
+def _by_order(
+    sign: _Sign, piece: Piece, line: list[Piece], order: DrawingOrder, is_under_band: bool
+) -> _Sign:
+    """The sign, once the order of drawing is also heard."""
+    if sign in (_Sign.APART, _Sign.SURE):
         return sign
     if piece not in order.following:
-        is_aside = piece.span.text[0] in "(（["
-        return _Sign.APART if order.is_cell_by_cell and not is_aside else sign
+        is_kept = sign is _Sign.VALUE or piece.span.text[0] in "(（["
+        return _Sign.APART if order.is_cell_by_cell and not is_kept else sign
+    if sign is _Sign.VALUE:
+        # A typist may put many rows in one, with a paragraph for each in every cell.
+        return sign if line[0].first == 0 else _Sign.DRAWN_NEXT
     # A row of one cell is also drawn right before the label under it.
+    if is_under_band and len(line) == 1:
+        return sign if sign is _Sign.UNCLEAR else _Sign.DRAWN_NEXT
     may_be_label = sign is _Sign.UNCLEAR or CHINESE.match(piece.span.text)
-    return sign if is_under_band and may_be_label else _Sign.DRAWN_NEXT
+    return _Sign.UNDER_BAND if is_under_band and may_be_label else _Sign.DRAWN_NEXT
 
 
 def _going_on(line: list[Piece], signs: list[_Sign], spacing: Spacing) -> list[bool]:
@@ -146,9 +155,14 @@ def _going_on(line: list[Piece], signs: list[_Sign], spacing: Spacing) -> list[b
                 goes_on.append(firm or (sign is _Sign.LIKELY and not has_label))
             return goes_on
 
-    # 2. Where rows are padded, the distance decides.
+    # 2. So does a full line under a band. Otherwise, where rows are padded, the distance decides.
+    if signs[0] is _Sign.UNDER_BAND:
+        return is_firm
+    has_fresh_value = any(
+        VALUE.match(piece.span.text) for piece, near in zip(line, is_near, strict=True) if not near
+    )
     if spacing.is_padded:
-        return is_near
+        return is_firm if has_fresh_value else is_near
 
     # 3. A new label starts a row. So does a likely wrap, if a fresh value stands beside it.
     starts = [sign in (_Sign.APART, _Sign.VALUE, _Sign.UNCLEAR) for sign in signs]

@@ -38,7 +38,7 @@ class Columns:
     def pieces(self, line: Line) -> list[Piece]:
         pieces: list[Piece] = []
         for span in (part for whole in line for part in self._parted(whole)):
-            first, last = self._reach(span)
+            first, last = self.reach(span.box)
             if pieces and first <= pieces[-1].last:
                 before = pieces.pop()
                 pieces.append(
@@ -59,16 +59,17 @@ class Columns:
                 edges.append((before.right + word.left) / 2)
         return cut(span, edges)
 
-    def _reach(self, span: Span) -> tuple[int, int]:
-        inner = range(self.at(span.box.left + 1), self.at(span.box.right - 1) + 1)
+    def reach(self, box: Box) -> tuple[int, int]:
+        """The first and last column that the box stands over."""
+        inner = range(self.at(box.left + 1), self.at(box.right - 1) + 1)
         over = [
             column
             for column in inner
-            if span.box.left < self.extents[column][1] and span.box.right > self.extents[column][0]
+            if box.left < self.extents[column][1] and box.right > self.extents[column][0]
         ]
         if over:
             return over[0], over[-1]
-        return self.at(span.box.x), self.at(span.box.x)
+        return self.at(box.x), self.at(box.x)
 
     def _fill_to_walls(self, pieces: list[Piece]) -> None:
         """A cell reaches to the next wall, unless it shares that room with another."""

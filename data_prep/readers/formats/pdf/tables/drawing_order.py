@@ -9,19 +9,18 @@ from data_prep.readers.formats.pdf.tables.columns import Piece
 @dataclass(frozen=True)
 class DrawingOrder:
     following: set[Piece]  # Each was drawn right after the line above it in its column.
-    is_cell_by_cell: bool  # A cell's lines are seen to come before the next cell's.
+    is_cell_by_cell: bool  # The drawing goes back up to start a cell, and so not line by line.
 
 
 def drawing_order(lines: list[list[Piece]]) -> DrawingOrder:
     pieces = sorted((piece for line in lines for piece in line), key=lambda each: each.span.order)
     following = {after for before, after in pairwise(pieces) if _is_next_line(before, after)}
     moves_left = sum(after.first < before.first for before, after in pairwise(pieces))
-    if not moves_left or any(piece.span.words[0].from_ocr for piece in pieces):
+    if not moves_left or any(piece.span.from_ocr for piece in pieces):
         # It is drawn column by column, or it has one row, or nothing is known of its order.
         return DrawingOrder(set(), is_cell_by_cell=False)
     climbs = any(
-        before in following
-        and after.first > before.first
+        after.first > before.first
         and after.span.baseline < before.span.baseline - 0.3 * before.span.size
         for before, after in pairwise(pieces)
     )

@@ -1,8 +1,8 @@
 """Find where the tables are: within frames, between rules, or in aligned lines."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 
 from data_prep.readers.formats.pdf.sheet import Box, around
 from data_prep.readers.formats.pdf.tables.grid import read_grid
@@ -158,30 +158,28 @@ def _ends_table(band: Box, lines: list[Line]) -> bool:
 
 def _extended(box: Box, spans: SpanIndex) -> Box:
     """Take in a header over the first rule, and rows under the last one."""
-    lines = lines_of(spans.meeting(box))
-    if not lines:
+    rows = [line for line in lines_of(spans.meeting(box)) if len(line) > 1]
+    if not rows:
         return box
-    size = lines[0][0].size
-    pitches = [below[0].baseline - above[0].baseline for above, below in pairwise(lines)]
-    reach = max(2.4 * size, 1.15 * max(pitches[-3:], default=0))
+    size = rows[-1][0].size
 
-    def is_row(line: Line, neighbour: Line) -> bool:
+    def fits(line: Line) -> bool:
         is_inside = line[0].box.left > box.left - size and line[-1].box.right < box.right + size
-        is_near = abs(line[0].baseline - neighbour[0].baseline) < reach
         is_alike = abs(line[0].size - size) < 0.12 * size and not CAPTION.match(line[0].text)
-        has_cells = _has_cell_gap(line) or line[0].box.left > box.left + 0.3 * box.width
-        return is_inside and is_near and is_alike and has_cells
+        return is_inside and is_alike
 
     above = lines_of(spans.meeting(box._replace(top=box.top - 2 * size, bottom=box.top)))
-    if above and len(above[-1]) > 1 and is_row(above[-1], lines[0]):
+    if above and _has_cell_gap(above[-1]) and fits(above[-1]):
         box = box._replace(top=above[-1][0].box.top - 1)
-    last = lines[-1]
-    while below := lines_of(spans.meeting(box._replace(top=box.bottom, bottom=box.bottom + reach))):
-        if not is_row(below[0], last):
-            break
-        last = below[0]
-        box = box._replace(bottom=max(span.box.bottom for span in last) + 1)
-    return box
+
+    below = lines_of(spans.meeting(box._replace(top=box.bottom, bottom=box.bottom + 80 * size)))
+    below = list(takewhile(fits, below))
+    if not below or below[0][0].box.top > box.bottom + 1.5 * size:
+        return box
+    taken = below[: _rows_that_follow(below, around(span.box for span in rows[-1]))]
+    if not any(map(_has_cell_gap, taken)):
+        return box
+    return box._replace(bottom=max(span.box.bottom for span in taken[-1]) + 1)
 
 
 def _has_cell_gap(line: Line) -> bool:
@@ -193,22 +191,28 @@ def _aligned_end(lines: list[Line], start: int) -> int:
     first = lines[start]
     if not _has_cell_gap(first) or CAPTION.match(first[0].text):
         return start + 1
-    end = start + 1
-    box = around(span.box for span in first)
-    for position in range(start + 1, len(lines)):
-        line = lines[position]
+    rest = (lines[position] for position in range(start, len(lines)))
+    return start + _rows_that_follow(rest, around(span.box for span in first))
+
+
+def _rows_that_follow(lines: Iterable[Line], box: Box) -> int:
+    """How many of the lines go on with a table whose rows so far are as wide as the box."""
+    count = 0
+    baseline = None
+    for position, line in enumerate(lines):
         span = line[0]
-        pitch = (span.baseline - lines[position - 1][0].baseline) / span.size
-        if pitch > 3.4 or position - end > 6 or CAPTION.match(span.text):
+        pitch = 0 if baseline is None else (span.baseline - baseline) / span.size
+        baseline = span.baseline
+        if pitch > 3.4 or position - count > 6 or CAPTION.match(span.text):
             break
         if len(line) > 1:
-            end = position + 1
+            count = position + 1
             box = around([box, *(each.box for each in line)])
             continue
         is_at_left = span.box.left < box.left + 2 * span.size
         if is_at_left and span.box.width > 0.6 * box.width and not span.bold:
             break
         is_wrapped = not is_at_left or span.text[0].islower() or span.text[0] in "(（"
-        if end == position and is_wrapped and pitch < 1.5:
-            end = position + 1
-    return end
+        if count == position and is_wrapped and pitch < 1.5:
+            count = position + 1
+    return count

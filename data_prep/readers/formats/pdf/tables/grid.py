@@ -4,32 +4,23 @@ from bisect import bisect_left
 from statistics import median
 
 from data_prep.readers.formats.pdf.sheet import Box
+from data_prep.readers.formats.pdf.tables.body import Band, body_stacks
 from data_prep.readers.formats.pdf.tables.cells import (
     Stack,
-    is_list_columns,
-    spacing_of,
-    stacks_of,
 )
-from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, Columns, Piece, find_columns
+from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, find_columns
 from data_prep.readers.formats.pdf.tables.drawing_order import drawing_order
 from data_prep.readers.formats.pdf.tables.header import (
     header_stacks,
     widen_headings,
     widen_to_shades,
 )
-from data_prep.readers.formats.pdf.tables.labels import spread_labels
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
-from data_prep.readers.formats.pdf.tables.rows import (
-    merge_across_missing_rules,
-    number_rows,
-    one_row,
-)
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import DOSE, LEADER, NUMBERING, VALUE
 from data_prep.readers.formats.pdf.text.spans import Line, Span, lines_of
 
 _MOST_HEADER_LINES = 7
-_Band = list[list[Piece]]  # the lines between two rules
 
 
 def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None:
@@ -68,7 +59,9 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
     header_rows = max((stack.bottom_row + 1 for stack in header), default=0)
 
     # 2. Find the rows of the body.
-    body, is_sure = _body(bands, edges, columns, ruling, size, header_bands if is_walled else 0)
+    body, is_sure = body_stacks(
+        bands, edges, columns, ruling, size, header_bands if is_walled else 0
+    )
     for stack in body:
         stack.top_row += header_rows
         stack.bottom_row += header_rows
@@ -76,11 +69,12 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
     is_marked = bool(header) and not is_ruled_by_row
     # Boxes of a flow chart that merely touch give cells that straddle one another.
     straddling = sum(stack.bottom_row > stack.top_row for stack in body if stack.first > 0)
-    is_doubtful = not is_sure or straddling > 0.45 * len(body)
+    runs_together = any(each.lines[0].from_ocr and 0 < each.first < each.last for each in body)
+    is_doubtful = not is_sure or straddling > 0.45 * len(body) or (runs_together and not is_walled)
     return placed_table(header + body, columns, box, header_rows if is_marked else 0, is_doubtful)
 
 
-def _is_running_text(lines: _Band) -> bool:
+def _is_running_text(lines: Band) -> bool:
     """Whether the gaps are those of a numbered list, a table of contents or a lone heading."""
     rows = [line for line in lines if len(line) > 1]
     if len(rows) < min(2, len(lines) - 1):
@@ -130,64 +124,3 @@ def _lines_with_group_headings(lines: list[Line]) -> int:
         if 0 < len(groups) < len(headings):
             count = position + 1
     return count if count < len(lines) else 0
-
-
-def _body(
-    bands: list[_Band],
-    edges: list[float],
-    columns: Columns,
-    ruling: Ruling,
-    size: float,
-    header_bands: int,
-) -> tuple[list[Stack], bool]:
-    """The cells, and whether their rows are beyond doubt."""
-    spacing = spacing_of([line for band in bands for line in band], size)
-    rules_part_rows = len(bands) - header_bands > 1
-    order = drawing_order([line for band in bands for line in band])
-    rows_by_band: list[list[Stack]] = []
-    split: dict[int, int] = {}  # the number of rows in each band that holds several
-    for number, band in enumerate(bands):
-        stacks = one_row(band)
-        if len(band) > 1 and number >= header_bands and not is_list_columns(band):
-            parted = stacks_of(band, columns, spacing, order)
-            number_rows(parted)
-            if not rules_part_rows or _are_rows(parted, band, is_walled=bool(columns.walls)):
-                stacks = parted
-                split[number] = max(stack.bottom_row for stack in parted) + 1
-        rows_by_band.append(stacks)
-
-    whole = [[] if number in split else stacks for number, stacks in enumerate(rows_by_band)]
-    starts = [0]
-    for number in range(len(bands)):
-        starts.append(starts[-1] + split.get(number, 1))
-    body = merge_across_missing_rules(whole, edges, columns, ruling, set(split))
-    for stack in body:
-        stack.top_row = starts[stack.top_row]
-        stack.bottom_row = starts[stack.bottom_row + 1] - 1
-    for number in split:
-        for stack in rows_by_band[number]:
-            stack.top_row += starts[number]
-            stack.bottom_row += starts[number]
-            body.append(stack)
-    label_columns = {stack.first for stack in body if stack.is_between_rows}
-    if split or not columns.walls:
-        label_columns.add(0)
-    return body, spread_labels(body, label_columns)
-
-
-def _are_rows(stacks: list[Stack], band: _Band, is_walled: bool) -> bool:
-    """Whether the lines between two rules are rows of their own, and not one row that wraps."""
-    rows: dict[int, list[Stack]] = {}
-    for stack in stacks:
-        if stack.top_row == stack.bottom_row:
-            rows.setdefault(stack.top_row, []).append(stack)
-    clear = [
-        row
-        for row in rows.values()
-        if any(VALUE.match(stack.lines[0].text) and stack.first > 0 for stack in row)
-        and any(not VALUE.match(stack.lines[0].text) or stack.first <= 1 for stack in row[:-1])
-    ]
-    if is_walled:
-        return len(clear) > 1 and len(clear) >= 0.7 * len(band)
-    is_long_list = len(band) > 5 and sum(len(row) > 1 for row in rows.values()) > 0.8 * len(band)
-    return (len(clear) > 1 and len(clear) >= 0.5 * len(rows)) or is_long_list

@@ -29,7 +29,7 @@ def _spread_by_order(labels: list[Stack], body: list[Stack]) -> bool:
             beside_rows.add(before)
     is_moved = any(tops[label] < label.top_row for label in labels)
     is_in_order = all(above.bottom_row < tops[below] for above, below in pairwise(labels))
-    if not is_moved or not is_in_order or labels[0].lines[0].words[0].from_ocr:
+    if not is_moved or not is_in_order or labels[0].lines[0].from_ocr:
         return False
     ends = [*list(tops.values())[1:], max(stack.bottom_row for stack in body) + 1]
     for label, end in zip(labels, ends, strict=True):
@@ -69,7 +69,7 @@ def _spread_by_centres(labels: list[Stack], body: list[Stack]) -> bool:
         is_changed = any(
             (label.top_row, label.bottom_row) != (top, end) for label, top, end in spreads
         )
-        return not (fits and is_changed and labels[0].lines[0].words[0].from_ocr)
+        return not (fits and is_changed and labels[0].lines[0].from_ocr)
     if fits:
         for label, top_row, bottom_row in spreads:
             label.top_row = top_row

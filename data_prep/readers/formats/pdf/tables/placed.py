@@ -46,6 +46,6 @@ def placed_table(
         size=median(line.size for line in lines),
         edges=columns.edges,
         middles=[stack.lines[0].box.x for stack in stacks],
-        from_ocr=any(word.from_ocr for line in lines for word in line.words),
+        from_ocr=any(line.from_ocr for line in lines),
         is_doubtful=is_doubtful,
     )

@@ -1,13 +1,10 @@
 """Give the cells of a table their rows."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from itertools import pairwise
-from statistics import median
 
 from data_prep.readers.formats.pdf.tables.cells import Stack
-from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
-from data_prep.readers.formats.pdf.tables.rules import Ruling
+from data_prep.readers.formats.pdf.tables.columns import Piece
 
 _Row = list[Stack]
 
@@ -73,59 +70,3 @@ def _is_floating(rows: list[_Row], heights: list[float], number: int) -> bool:
         for upper, lower in pairwise(rows[max(0, number - 4) : number + 5])
     ]
     return white < max(others) + 0.6 * row[0].lines[0].size
-
-
-def merge_across_missing_rules(
-    bands: list[list[Stack]], edges: list[float], columns: Columns, ruling: Ruling, split: set[int]
-) -> list[Stack]:
-    """Let a cell reach up and down to a rule, where a row's rule stops short of its column.
-
-    Each band is one row, and `edges` are the heights between the bands. No cell reaches into the
-    bands in `split`, which hold rows of their own.
-    """
-    level: dict[int, list[tuple[float, float]]] = defaultdict(list)
-    next_text = [min((each.lines[0].box.y for each in band), default=0) for band in bands[1:]]
-    for rule in ruling.level:
-        edge = bisect_right(edges, rule.top + 0.01) - 1
-        if 0 <= edge < len(next_text) and rule.top < next_text[edge]:
-            level[edge].append((rule.left, rule.right))
-
-    def is_open(edge: int, stack: Stack) -> bool:
-        if edge in split or edge + 1 in split:
-            return False
-        middles = map(columns.middle, range(stack.first, stack.last + 1))
-        return not any(left < x < right for x in middles for left, right in level[edge])
-
-    merged: list[Stack] = []
-    holders: dict[tuple[int, int], Stack] = {}  # by band and column
-    for number, band in enumerate(bands):
-        for stack in band:
-            stack.top_row = stack.bottom_row = number
-            taken = range(stack.first, stack.last + 1)
-            while stack.top_row > 0 and is_open(stack.top_row - 1, stack):
-                if any((stack.top_row - 1, column) in holders for column in taken):
-                    break
-                stack.top_row -= 1
-            above = holders.get((stack.top_row - 1, stack.first))
-            is_same_cell = above and above.last == stack.last and is_open(stack.top_row - 1, stack)
-            if above and is_same_cell and _follows(above, stack):
-                above.lines += stack.lines
-                above.bottom_row = number
-                stack = above
-            else:
-                merged.append(stack)
-            holders.update(
-                {(row, c): stack for row in range(stack.top_row, number + 1) for c in taken}
-            )
-    for stack in merged:
-        taken = range(stack.first, stack.last + 1)
-        while stack.bottom_row + 1 < len(bands) and is_open(stack.bottom_row, stack):
-            if any((stack.bottom_row + 1, column) in holders for column in taken):
-                break
-            stack.bottom_row += 1
-    return merged
-
-
-def _follows(above: Stack, stack: Stack) -> bool:
-    size = median(line.size for line in stack.lines)
-    return stack.lines[0].baseline - above.lines[-1].baseline < 1.7 * size

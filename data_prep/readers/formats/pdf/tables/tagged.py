@@ -57,10 +57,13 @@ def _read(
         inner = ruling.inside(box)
         if any(box.left + 8 < rule.left < box.right - 8 for rule in inner.upright):
             return None
+        if any(cell.rows > 1 or cell.columns > 1 for row in table for cell in row):
+            return None
+        covered = [sum(not cell.marks for cell in row) for row in table]
         rows, _ = _rows([[cell for cell in row if cell.marks] for row in table], by_mark)
         fullest = max(map(len, rows))
         columns = _columns([row for row in rows if len(row) == fullest], box)
-        if not columns or not _infer_merges(rows, columns, inner):
+        if not columns or not _infer_merges(rows, covered, columns, inner.shades):
             return None
     return placed_table(_filled(rows), columns, box, header_rows=0, is_doubtful=False)
 
@@ -112,51 +115,54 @@ def _columns(rows: list[_Row], box: Box) -> Columns | None:
     return Columns([box.left, *inner_edges, box.right], extents, walls=[])
 
 
-def _infer_merges(rows: list[_Row], columns: Columns, ruling: Ruling) -> bool:
-    """Word does not declare merges. The cells that a merge covers just have no content."""
+def _infer_merges(
+    rows: list[_Row], covered: list[int], columns: Columns, shades: list[Box]
+) -> bool:
+    """Find the merges that Word does not declare, or say that they cannot be told.
+
+    Word leaves out a cell that is covered from the left. For one that is covered from above it
+    writes a cell with no content, though not in its place. `covered` counts those in each row.
+    """
     above: dict[int, Stack] = {}
-    for row in rows:
+    for row, count in zip(rows, covered, strict=True):
         if len(row) < len(columns) and not _place_short_row(row, columns):
             return False
-        here = {column: stack for stack in row for column in range(stack.first, stack.last + 1)}
-        for column in range(len(columns)):
-            if column in here:
-                continue
-            left = here.get(column - 1)
-            is_own = left in row
-            upper = above.get(column)
-            if left and is_own and (not upper or _reaches(left, upper, row, columns, ruling)):
-                left.last = column
-                here[column] = left
-            elif upper and row:
-                upper.bottom_row = row[0].top_row
-                here[column] = upper
-        above = here
+        if len(_free_columns(row, columns)) > count:
+            _widen(row, columns, shades, is_band=len(row) == 1 and not count)
+        free = _free_columns(row, columns)
+        if len(free) != count or not above.keys() >= set(free):
+            return False
+        for column in free:
+            above[column].bottom_row = row[0].top_row
+        for stack in row:
+            above.update(dict.fromkeys(range(stack.first, stack.last + 1), stack))
     return True
 
 
 def _place_short_row(row: _Row, columns: Columns) -> bool:
     column = 0
     for stack in row:
-        stack.first = stack.last = column
-        if stack.lines:
-            box = _box(stack)
-            stack.first = columns.at(box.left + 1)
-            stack.last = columns.at(box.right - 1)
+        stack.first, stack.last = columns.reach(_box(stack)) if stack.lines else (column, column)
         if stack.first < column or stack.last >= len(columns):
             return False
         column = stack.last + 1
     return True
 
 
-def _reaches(left: Stack, upper: Stack, row: _Row, columns: Columns, ruling: Ruling) -> bool:
-    """Whether the place after `left` is its own, and not that of the cell above the place."""
-    if not left.lines or not upper.lines:
-        return not upper.lines
-    x = columns.middle(left.last + 1)
-    box = _box(left)
-    if upper.bottom > box.top + SLACK:
-        return False
-    is_band = len(row) == 1 and left.first == 0
-    is_shaded = any(shade.holds(x, box.y) and shade.holds(box.x, box.y) for shade in ruling.shades)
-    return is_band or is_shaded or ruling.parts_rows(x, upper.bottom - 1, box.top + 1)
+def _free_columns(row: _Row, columns: Columns) -> list[int]:
+    taken = {column for stack in row for column in range(stack.first, stack.last + 1)}
+    return [column for column in range(len(columns)) if column not in taken]
+
+
+def _widen(row: _Row, columns: Columns, shades: list[Box], is_band: bool) -> None:
+    """Give a cell the free columns that its shade covers."""
+    if is_band and row[0].first == 0:
+        row[0].last = len(columns) - 1
+        return
+    for stack in _filled([row]):
+        box = _box(stack)
+        own = [shade for shade in shades if shade.holds(box.x, box.y)]
+        for column in _free_columns(row, columns):
+            if any(shade.left < columns.middle(column) < shade.right for shade in own):
+                stack.first = min(stack.first, column)
+                stack.last = max(stack.last, column)

@@ -11,12 +11,12 @@ DOSE = re.compile(
     r"(?i)\d ?(?:(?:[mµμunk]?g|mcg|m?l|[mµμ]?mol|meq|i?u|units?|mmhg|tablets?|drops?)(?![a-z])"
     r"|(?:micro|milli)?gram|%|[毫微]?[克升]|单位|[片粒滴])"
 )
-VALUE = re.compile(r"[<>≤≥＜＞~≈±+−-]? ?[\d½¼¾]|[-–—]$")
+VALUE = re.compile(r"[<>≤≥＜＞~≈±+−-]? ?[\d½¼¾]|[-–—﹣+＋±×✓✗√]{1,3}$")
 NUMBERING = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|[•·▪■●◆◦○]")
 LEADER = re.compile(r"(?:[.·…] ?){5}")  # the dots in a table of contents
 # A line that ends so cannot be the end of its cell.
 UNFINISHED = re.compile(
-    r"(?:\w[-–~～]|[/,，、(（+×=<>≤≥]|[或和及至]"
+    r"(?:\w[-–~～]|[^+][+×]|[/,，、(（=<>≤≥]|[或和及至]"
     r"|\b(?:a|and|at|by|every|for|from|if|in|max|maximum|of|or|over|per|than|the|then|to|with))$"
 )
 

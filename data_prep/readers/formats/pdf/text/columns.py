@@ -198,7 +198,7 @@ def _is_drawn_apart(left: list[Item], right: list[Item]) -> bool:
     if min(map(len, sides)) < 1 or max(map(len, sides)) < 3:
         return False
     drawn = sorted((line.order, side) for side, lines in enumerate(sides) for line in lines)
-    if drawn[0][0] == drawn[-1][0] or any(line.words[0].from_ocr for line in sides[0]):
+    if drawn[0][0] == drawn[-1][0] or any(line.from_ocr for line in sides[0]):
         return False
     switches = sum(before[1] != after[1] for before, after in pairwise(drawn))
     if switches > 1 + min(map(len, sides)) // 8:

@@ -47,6 +47,7 @@ def paragraphs_of(lines: list[Line], column: Box) -> list[PlacedParagraph]:
         is_plain = position > 0 and len(parted[position - 1]) == len(parted[position]) == 1
         if is_plain:
             nearby = wholes[max(0, position - 4) : position + 3]
+            nearby = [each for each in nearby if each.from_ocr == line.from_ocr]
             right = _right_edge(nearby, column)
             tightest = min(pitches[max(0, position - 3) : position + 2])
             if _runs_on(wholes[position - 1], line, right, tightest):
@@ -67,7 +68,7 @@ def paragraphs_of(lines: list[Line], column: Box) -> list[PlacedParagraph]:
             runs,
             around(line.box for line in members),
             size=median(line.size for line in members),
-            from_ocr=any(word.from_ocr for line in members for word in line.words),
+            from_ocr=any(line.from_ocr for line in members),
             is_open=is_long and not has_gaps and not _is_finished(last),
             may_go_on=not has_gaps and _may_go_on(members[0], column),
             has_gaps=has_gaps,
@@ -133,6 +134,8 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
     pitch = line.baseline - above.baseline
     if abs(above.size - line.size) > 0.15 * size or pitch > 2.6 * size:
         return False
+    if above.from_ocr != line.from_ocr:
+        return False
     is_chinese = CHINESE.search(above.text) is not None
     starts_small = line.text[0].islower()
     if pitch > 1.25 * max(tightest, size) and not (starts_small and pitch < 2 * size):
@@ -153,7 +156,7 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
         is_new = is_indented or CAPTION.match(line.text) or above.text[-1] in ":："
         return is_full and not is_new and (starts_small or above.box.width > 25 * size)
     if is_chinese:
-        return above.box.right + 3.5 * size > right and above.box.width > 14 * size
+        return above.box.right + 3.5 * size > right and above.box.width > 10 * size
     if starts_small or above.text[-1] == ",":
         return is_full or above.box.width > 0.6 * (right - above.box.left)
     ends_small = above.text.rpartition(" ")[2].islower() and line.text[0].isdigit()

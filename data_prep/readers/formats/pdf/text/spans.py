@@ -55,6 +55,10 @@ class Span:
         return all(word.bold for word in self.words)
 
     @property
+    def from_ocr(self) -> bool:
+        return any(word.from_ocr for word in self.words)
+
+    @property
     def order(self) -> int:
         return self.words[0].order
 
