@@ -9,4 +9,4 @@ FIRST_VERSION = 1  # These readers did not record their version.
 
 
 def may_need_ocr(path: Path) -> bool:
-    return file_type(path) in (".pdf", *PICTURE_TYPES)
+    return file_type(path) in (".pdf", ".docx", ".pptx", *PICTURE_TYPES)

@@ -71,6 +71,8 @@ def as_one_text(blocks: Sequence[Block]) -> Text:
     for block in blocks:
         if text:
             text.append([TextRun("\n")])
+        if block.place.endswith("(OCR)"):  # A cell has no place of its own to carry the mark.
+            text.append([TextRun("(OCR) ")])
         if isinstance(block, Table):
             lines = table_lines(block, [], doubt=lambda number, message: None)
             text.append([TextRun("\n".join(line.text for line in lines))])

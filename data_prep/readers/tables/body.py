@@ -141,7 +141,7 @@ class Body:
             cell = cells[column] if column < len(cells) else ""
             if cues.is_bare_amount(cell):
                 cells[column] = f"{cell} {unit}"
-            elif cell and not cues.mentions_unit(cell) and not cues.stands_for_a_value(cell):
+            elif any(map(str.isdigit, cell)) and not cues.mentions_unit(cell):
                 cells[column] = f"{cell} ({unit})"
         return cells
 

@@ -5,7 +5,9 @@ import openpyxl
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from PIL import Image, ImageDraw
 
+from data_prep.readers import ocr
 from data_prep.readers.document import Unreadable
 
 
@@ -106,3 +108,26 @@ def test_a_page_header_is_read_once(read):
 def test_a_workbook_under_words_suffix_is_refused(read):
     with pytest.raises(Unreadable, match="not a readable Word document"):
         read("a.docx", saved(openpyxl.Workbook()))
+
+
+def with_a_picture():
+    picture = Image.new("RGB", (700, 160), "white")
+    ImageDraw.Draw(picture).text((30, 50), "Give 35 mg at night", fill="black", font_size=48)
+    picture.save(file := io.BytesIO(), "PNG")
+    word = docx.Document()
+    word.add_heading("Zed", 1)
+    word.add_picture(file)
+    return saved(word)
+
+
+@pytest.mark.heavy
+def test_a_pasted_picture_is_read_and_cited_as_ocr(read):
+    [document] = read("a.docx", with_a_picture())
+    source, text = list(document.sections())[-1]
+    assert source.endswith("§ Zed, picture (OCR)") and text == "Give 35 mg at night"
+
+
+def test_without_ocr_a_pasted_picture_is_named(texts, capsys, monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    assert texts("a.docx", with_a_picture()) == ["Zed"]
+    assert "§ Zed: a picture was not read" in capsys.readouterr().err
