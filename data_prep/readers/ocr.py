@@ -80,7 +80,7 @@ def recognise(pixels: Pixels) -> Recognised:
 
     # A scan is seldom quite straight, and one degree shifts the end of a row by a whole line.
     height, width = pixels.shape[:2]
-    straighten = cv2.getRotationMatrix2D((width / 2, height / 2), _skew(lines), 1)
+    straighten = cv2.getRotationMatrix2D((width / 2, height / 2), _skew(pixels), 1)
     straight = cv2.warpAffine(pixels, straighten, (width, height), borderMode=cv2.BORDER_REPLICATE)
     rules = _rules(numpy.asarray(straight), median(line.height for line in lines))
     upright_rules = [rule for rule in rules if rule[0] == rule[2]]
@@ -148,9 +148,26 @@ def _confidence(lines: list[_Line]) -> float:
     return level / sum(max(line.width, line.height) for line in lines) if lines else 0
 
 
-def _skew(lines: list[_Line]) -> float:
-    slopes = [line.corners[1] - line.corners[0] for line in lines if line.width > 4 * line.height]
-    return median(math.degrees(math.atan2(y, x)) for x, y in slopes) if slopes else 0
+def _skew(pixels: Pixels) -> float:
+    """The angle, in degrees, at which the ink falls most sharply into lines."""
+    ys, xs = numpy.nonzero(_ink(pixels))
+
+    def sharpness(degrees: float) -> float:
+        heights = ys - xs * math.tan(math.radians(degrees))
+        counts = numpy.bincount((heights - heights.min()).round().astype(int))
+        return float(numpy.square(counts).sum())
+
+    angles = sorted((tenths / 10 for tenths in range(-50, 51)), key=abs)
+    return max(angles, key=sharpness) if len(ys) else 0
+
+
+def _ink(pixels: Pixels) -> Pixels:
+    """What is darker than its surroundings on both sides, as the edge of a shaded row is not."""
+    import cv2
+
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    darker = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, numpy.ones((7, 7), numpy.uint8))
+    return numpy.greater(darker, 25).astype(numpy.uint8)
 
 
 def _phrases(
@@ -191,10 +208,7 @@ def _rules(pixels: Pixels, line_height: float) -> list[Rectangle]:
     """The thin dark lines that are too long to be the stroke of a letter."""
     import cv2
 
-    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-    # A rule is darker than what lies on both sides of it, and the edge of a shaded row is not.
-    darker = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, numpy.ones((7, 7), numpy.uint8))
-    _, ink = cv2.threshold(darker, 25, 255, cv2.THRESH_BINARY)
+    ink = _ink(pixels)
     rules: list[Rectangle] = []
     for shape in ((1, round(4 * line_height) + 1), (round(1.5 * line_height) + 1, 1)):
         strokes = cv2.morphologyEx(ink, cv2.MORPH_OPEN, numpy.ones(shape, numpy.uint8))

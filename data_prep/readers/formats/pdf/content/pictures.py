@@ -1,10 +1,10 @@
 """Find the parts of a page that only OCR can read, and read them or report them."""
 
-from collections import Counter
 
 import pypdfium2
 
 from data_prep.readers import ocr
+from data_prep.readers.formats.pdf.content.garbled import take_garbled
 from data_prep.readers.formats.pdf.content.page import Page
 from data_prep.readers.formats.pdf.losses import Loss, Losses
 from data_prep.readers.formats.pdf.sheet import Box, Sheet, Word, around
@@ -12,7 +12,6 @@ from data_prep.readers.layout.fonts import UNKNOWN_SIGN
 
 _PIXELS_A_POINT = 2.5
 _MARGIN = 0.12  # A picture within this share of the top or bottom edge is a logo.
-_FEWEST_GARBLED = 6  # Fewer unknown characters in a line are signs, and not garbled text.
 _SEGMENTS_OF_A_LINE = 600  # The outlines of a line of text have about so many.
 _MOST_PICTURES = 200
 
@@ -56,7 +55,7 @@ def add_recognised(sheet: Sheet, found: ocr.Recognised, region: Box, scale: floa
 def _regions(page: Page) -> list[tuple[Box, Loss]]:
     """Each part that needs OCR, with what is lost without it."""
     garbled = [
-        box.turned(-turns) for turns, sheet in page.sheets.items() for box in _take_garbled(sheet)
+        box.turned(-turns) for turns, sheet in page.sheets.items() for box in take_garbled(sheet)
     ]
     regions = [(around(garbled).grown(8), Loss.GARBLED)] if garbled else []
     has_text = any(sheet.words for sheet in page.sheets.values())
@@ -78,20 +77,6 @@ def _regions(page: Page) -> list[tuple[Box, Loss]]:
         if not any(word.from_ocr for sheet in page.sheets.values() for word in sheet.words):
             regions.append((shapes, Loss.SHAPES))
     return regions
-
-
-def _take_garbled(sheet: Sheet) -> list[Box]:
-    """Remove the lines that are garbled, and say where they were."""
-    unknown: Counter[int] = Counter()
-    for word in sheet.words:
-        if UNKNOWN_SIGN in word.text:
-            unknown[round(word.baseline)] += word.text.count(UNKNOWN_SIGN)
-    if max(unknown.values(), default=0) < _FEWEST_GARBLED:
-        return []
-    baselines = {baseline + step for baseline in unknown for step in range(-4, 3)}
-    garbled = [word.box for word in sheet.words if round(word.baseline) in baselines]
-    sheet.words = [word for word in sheet.words if round(word.baseline) not in baselines]
-    return garbled
 
 
 def _joined(pictures: list[Box]) -> list[Box]:

@@ -58,7 +58,7 @@ def _take_table(box: Box, spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]
     inner = ruling.inside(box.grown(SLACK))
     has_walls = any(box.left + 8 < rule.left < box.right - 8 for rule in inner.upright)
     row_rules = [rule for rule in inner.level if box.top + 8 < rule.top < box.bottom - 8]
-    if not members or not (has_walls and row_rules) and not _looks_tabular(lines, box):
+    if not members or (not (has_walls and row_rules) and not _looks_tabular(lines, box)):
         return []
     if not row_rules and is_prose_in_columns(members):
         return []

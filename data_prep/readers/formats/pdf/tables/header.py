@@ -6,7 +6,6 @@ from data_prep.readers.formats.pdf.sheet import Box
 from data_prep.readers.formats.pdf.tables.cells import Stack
 from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
 from data_prep.readers.formats.pdf.tables.drawing_order import DrawingOrder
-from data_prep.readers.formats.pdf.tables.rows import one_row
 from data_prep.readers.formats.pdf.tables.rules import Ruling
 
 _MOST_CHOICES = 500
@@ -41,30 +40,25 @@ def widen_headings(
 def header_stacks(lines: list[list[Piece]]) -> list[Stack]:
     """The header's cells. A heading over several columns takes a row above their own headings."""
     stacks: list[Stack] = []
-    latest: dict[int, Stack] = {}
+    latest: dict[int, Stack] = {}  # the lowest cell so far in each column
     for piece in (piece for line in lines for piece in line):
         taken = range(piece.first, piece.last + 1)
-        above = [latest[column] for column in taken if column in latest]
-        if above and (above[0].first, above[0].last) == (piece.first, piece.last):
-            above[0].lines.append(piece.span)
-            continue
-        if any(piece.first < each.first or piece.last > each.last for each in above):
-            if all(piece.first <= each.first and each.last <= piece.last for each in above[:1]):
-                if len(set(above)) == 1:
-                    # A short first line of a heading, over its longer second line.
-                    above[0].lines.append(piece.span)
-                    above[0].first, above[0].last = piece.first, piece.last
-                    latest.update(dict.fromkeys(taken, above[0]))
-                    continue
-        row = max((each.top_row + 1 for each in above), default=0)
-        stack = Stack([piece.span], piece.first, piece.last, row, row)
-        stacks.append(stack)
+        above = list(dict.fromkeys(latest[column] for column in taken if column in latest))
+        if len(above) == 1 and piece.first <= above[0].first and above[0].last <= piece.last:
+            stack = above[0]
+            stack.lines.append(piece.span)
+            stack.first = piece.first
+            stack.last = piece.last
+        else:
+            row = max((each.top_row + 1 for each in above), default=0)
+            stack = Stack([piece.span], piece.first, piece.last, row, row)
+            stacks.append(stack)
         latest.update(dict.fromkeys(taken, stack))
     last_row = max(stack.top_row for stack in stacks)
     for stack in stacks:
         if all(latest[column] is stack for column in range(stack.first, stack.last + 1)):
             stack.bottom_row = last_row
-    return stacks if last_row else one_row(lines)
+    return stacks
 
 
 def _columns_of(pieces: list[Piece]) -> set[int]:

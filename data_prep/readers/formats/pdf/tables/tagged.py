@@ -125,14 +125,16 @@ def _infer_merges(
     """
     above: dict[int, Stack] = {}
     for row, count in zip(rows, covered, strict=True):
+        if all(stack.lines for stack in row) and len(row) < len(columns):
+            row.sort(key=_box)  # A row that runs on from the page before comes in any order.
         if len(row) < len(columns) and not _place_short_row(row, columns):
             return False
         if len(_free_columns(row, columns)) > count:
             _widen(row, columns, shades, is_band=len(row) == 1 and not count)
         free = _free_columns(row, columns)
-        if len(free) != count or not above.keys() >= set(free):
+        if len(free) != count:
             return False
-        for column in free:
+        for column in above.keys() & free:
             above[column].bottom_row = row[0].top_row
         for stack in row:
             above.update(dict.fromkeys(range(stack.first, stack.last + 1), stack))

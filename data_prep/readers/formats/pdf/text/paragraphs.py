@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from data_prep.readers.formats.pdf.sheet import Box, around
-from data_prep.readers.formats.pdf.tables.wording import CAPTION, LEADER
+from data_prep.readers.formats.pdf.tables.wording import CAPTION, LEADER, UNFINISHED
 from data_prep.readers.formats.pdf.text.runs import add_line, ends_sentence, runs_of
 from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Line, Span, joined
 from data_prep.readers.layout.blocks import TextRun
@@ -157,7 +157,7 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
         return is_full and not is_new and (starts_small or above.box.width > 25 * size)
     if is_chinese:
         return above.box.right + 3.5 * size > right and above.box.width > 10 * size
-    if starts_small or above.text[-1] == ",":
+    if starts_small or UNFINISHED.search(above.text[-12:]):
         return is_full or above.box.width > 0.6 * (right - above.box.left)
     ends_small = above.text.rpartition(" ")[2].islower() and line.text[0].isdigit()
     return is_full and (above.box.width > 20 * size or ends_small)

@@ -199,7 +199,7 @@ def _takes(group: list[Span], reach: float, piece: Span) -> bool:
     if gap > _WIDEST_TAB or rise > 0.62:
         return False
     if rise > 0.3:
-        is_script = min(host.size, piece.size) < 0.9 * size or gap > -0.1
+        is_script = min(host.size, piece.size) < 0.9 * size or piece.box.width < 2 * size
         return is_script and gap < 0.45
     if gap <= _WIDEST_SPACE:
         return True
