@@ -167,7 +167,7 @@ def _ink(pixels: Pixels) -> Pixels:
 
     grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
     darker = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, numpy.ones((7, 7), numpy.uint8))
-    return numpy.greater(darker, 25).astype(numpy.uint8)
+    return numpy.asarray(darker > 25, dtype=numpy.uint8)
 
 
 def _phrases(

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from data_prep.readers.formats.pdf.content.page import Page
 from data_prep.readers.formats.pdf.losses import Loss, Losses
@@ -60,25 +60,31 @@ def blocks_of(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterato
 
 
 def _laid_out(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterator[_LaidOutPage]:
+    seen_heads: set[str] = set()
+    after_table = False
+    for waiting, nearby in _with_neighbours(pages):
+        found = [
+            each for each in waiting.margins if furniture.is_furniture(each, nearby, page_count)
+        ]
+        page = _lay_out_page(waiting, found, seen_heads, after_table)
+        _note_doubts(page, losses)
+        after_table = bool(page.body) and isinstance(page.body[-1], PlacedTable)
+        yield page
+
+
+def _with_neighbours(
+    pages: Iterable[Page],
+) -> Iterator[tuple[_WaitingPage, list[furniture.Candidate]]]:
+    """Each page with the margins of those around it. Only these few pages' words are in memory."""
     waiting: deque[_WaitingPage] = deque()
     margins: deque[list[furniture.Candidate]] = deque(maxlen=2 * furniture.NEIGHBOURS + 1)
-    seen_heads: set[str] = set()
-
-    def finish_oldest() -> _LaidOutPage:
-        oldest = waiting.popleft()
-        nearby = [candidate for margin in margins for candidate in margin]
-        found = [
-            each for each in oldest.margins if furniture.is_furniture(each, nearby, page_count)
-        ]
-        return _lay_out_page(oldest, found, seen_heads, losses)
-
     for page in pages:
         waiting.append(_waiting(page))
         margins.append(waiting[-1].margins)
         if len(waiting) > furniture.NEIGHBOURS:
-            yield finish_oldest()
-    while waiting:
-        yield finish_oldest()
+            yield waiting.popleft(), list(chain.from_iterable(margins))
+    for last in waiting:
+        yield last, list(chain.from_iterable(margins))
 
 
 def _waiting(page: Page) -> _WaitingPage:
@@ -99,7 +105,7 @@ def _waiting(page: Page) -> _WaitingPage:
 
 
 def _lay_out_page(
-    waiting: _WaitingPage, found: list[furniture.Candidate], seen_heads: set[str], losses: Losses
+    waiting: _WaitingPage, found: list[furniture.Candidate], seen_heads: set[str], after_table: bool
 ) -> _LaidOutPage:
     page = waiting.page
     # A running head may be all that names the drug of a monograph, so it is kept once.
@@ -115,16 +121,20 @@ def _lay_out_page(
     body: list[Placed] = []
     for sheet in waiting.sheets:
         sheet.spans = [span for span in sheet.spans if span not in removed]
-        body += lay_out(sheet)
-    if any(isinstance(item, PlacedTable) and item.is_doubtful for item in body):
-        losses.add(Loss.DOUBTFUL_TABLE, page.number)
-    if any(_is_loose_row(first) and _is_loose_row(second) for first, second in pairwise(body)):
-        losses.add(Loss.LOOSE_TABLE, page.number)
+        body += lay_out(sheet, after_table and not body)
 
     extras: list[Text] = [[TextRun(aside)] for aside in page.asides]
     if page.hidden:
         extras.append([TextRun(" ".join(word.text for word in page.hidden), hidden=True)])
     return _LaidOutPage(page.number, kept["top"], body, kept["bottom"], extras)
+
+
+def _note_doubts(page: _LaidOutPage, losses: Losses) -> None:
+    body = page.body
+    if any(isinstance(item, PlacedTable) and item.is_doubtful for item in body):
+        losses.add(Loss.DOUBTFUL_TABLE, page.number)
+    if any(_is_loose_row(first) and _is_loose_row(second) for first, second in pairwise(body)):
+        losses.add(Loss.LOOSE_TABLE, page.number)
 
 
 def _is_loose_row(item: Placed) -> bool:
@@ -151,11 +161,14 @@ def _join_pages(earlier: list[Placed], later: list[Placed]) -> None:
         caption = "".join(run.text for run in first.caption)
         if not caption or _CONTINUED.search(caption):
             continue_table(last, first)
-    elif isinstance(last, PlacedParagraph) and isinstance(first, PlacedParagraph):
-        if runs_on(last, first):
-            # A sentence is cited by the page on which it starts, so no chunk parts it from its dose.
-            ending, first.runs = _split_after_sentence(first.runs)
-            add_line(last.runs, ending)
+    if (
+        isinstance(last, PlacedParagraph)
+        and isinstance(first, PlacedParagraph)
+        and runs_on(last, first)
+    ):
+        # A sentence is cited by the page on which it starts, so that it stays in one chunk.
+        ending, first.runs = _split_after_sentence(first.runs)
+        add_line(last.runs, ending)
 
 
 def _is_continued_mark(paragraph: PlacedParagraph) -> bool:

@@ -11,9 +11,13 @@ from data_prep.readers.formats.pdf.tables.rules import Ruling, ruling_of, uprigh
 from data_prep.readers.formats.pdf.tables.tagged import take_tagged_tables
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
 from data_prep.readers.formats.pdf.text.columns import Item, regions
-from data_prep.readers.formats.pdf.text.paragraphs import PlacedParagraph, paragraphs_of
+from data_prep.readers.formats.pdf.text.paragraphs import (
+    PlacedParagraph,
+    paragraphs_of,
+    without_stretched_spaces,
+)
 from data_prep.readers.formats.pdf.text.runs import add_line
-from data_prep.readers.formats.pdf.text.spans import Span, SpanIndex, lines_of, spans_of
+from data_prep.readers.formats.pdf.text.spans import Line, Span, SpanIndex, lines_of, spans_of
 
 Placed = PlacedParagraph | PlacedTable
 
@@ -36,14 +40,15 @@ def spanned(sheet: Sheet, tags: list[TaggedTable]) -> SpannedSheet:
     return SpannedSheet(sheet, upright, spans_of(words, upright), tables)
 
 
-def lay_out(source: SpannedSheet) -> list[Placed]:
+def lay_out(source: SpannedSheet, after_table: bool) -> list[Placed]:
+    """`after_table` says that the page before ends in a table, which may run on."""
     index = SpanIndex(source.spans)
     ruling = ruling_of(source.sheet.rules, source.upright, source.sheet.shades, index)
     items: list[Item] = [*source.tagged_tables, *ruled_tables(index, ruling)]
     items += [span for span in source.spans if span not in index.taken]
     placed: list[Placed] = []
     for region in regions(items):
-        column = _with_captions(_lay_out_column(region, ruling))
+        column = _with_captions(_lay_out_column(region, ruling, after_table and not placed))
         if placed and column and runs_on(placed[-1], column[0]):
             _absorb(placed[-1], column.pop(0))
         placed += column
@@ -65,7 +70,7 @@ def _absorb(earlier: Placed, later: Placed) -> None:
     earlier.is_open = later.is_open
 
 
-def _lay_out_column(region: list[Item], ruling: Ruling) -> list[Placed]:
+def _lay_out_column(region: list[Item], ruling: Ruling, after_table: bool) -> list[Placed]:
     spans = [item for item in region if isinstance(item, Span)]
     column = around(item.box for item in spans or region)
     placed: list[Placed] = []
@@ -75,8 +80,9 @@ def _lay_out_column(region: list[Item], ruling: Ruling) -> list[Placed]:
             placed += [item for item in items if isinstance(item, PlacedTable)]
             continue
         lines = lines_of(item for item in items if isinstance(item, Span))
-        waiting = []
-        for part in with_aligned_tables(lines, ruling):
+        waiting: list[Line] = []
+        lines = without_stretched_spaces(lines)
+        for part in with_aligned_tables(lines, ruling, may_go_on=after_table and not placed):
             if isinstance(part, PlacedTable):
                 placed += [*paragraphs_of(waiting, column), part]
                 waiting = []

@@ -10,9 +10,10 @@ from tests.support.pdfs import Drawing
 SYMBOL_STAND_IN = "/Subtype/TrueType/BaseFont/Symbol/FontDescriptor<</Flags 6/FontName/Symbol>>"
 
 
-def test_the_m_of_the_symbol_font_is_micro(read_raw):
+@pytest.mark.parametrize("font", [SYMBOL_STAND_IN, "/Subtype/Type1/BaseFont/DAAAAA+OpenSymbol"])
+def test_the_m_of_the_symbol_font_is_micro(read_raw, font):
     content = "BT /H 10 Tf 60 700 Td (Give 5 ) Tj /F 10 Tf (m) Tj /H 10 Tf (g, not 5 mg) Tj ET"
-    text, _ = read_raw(content, font=SYMBOL_STAND_IN)
+    text, _ = read_raw(content, font=font)
     assert text == "Give 5 µg, not 5 mg"
 
 

@@ -119,6 +119,14 @@ def test_a_table_that_runs_on_keeps_its_header_and_caption(typeset, style):
         assert row.endswith(f"Adult: {number + 100} mg; Child: {number} mg")
 
 
+def test_one_last_row_on_the_next_page_keeps_its_drug_and_column(page):
+    rows = [["Drug", "Group", "Start", "Most"], ["Zentrafil", "Adult", "10 mg", "40 mg"]]
+    page.put_rows([*rows, ["Bromavex", "Adult", "30 mg", "90 mg"]], y=150)
+    page.showPage()
+    page.put_rows([["", "Child", "", "9 mg"]])
+    assert line_with(page.read(), " 9 mg") == "Drug: Bromavex; Group: Child; Most: 9 mg"
+
+
 def test_a_new_table_at_the_top_of_a_page_keeps_its_own_header(page):
     page.put_rows([["Drug", "Adult dose"], ["Zentrafil", "40 mg"], ["Bromavex", "90 mg"]], y=150)
     page.showPage()

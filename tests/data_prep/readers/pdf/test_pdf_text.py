@@ -13,7 +13,7 @@ RIGHT = [
     "take the first choice, and it begins at",
     "250 mg twice a day on an empty stomach.",
 ]
-WIDE = "The panel read all of the trials and all of the registers before it chose between the two drugs."
+WIDE = "The panel read all of the trials and all of the registers before it chose between them."
 
 
 def test_columns_that_are_drawn_line_by_line_are_read_one_by_one(page):
@@ -58,6 +58,14 @@ def test_chinese_lines_are_joined_with_no_space(page):
     lines = ["本品用于成人轻度高血压的治疗，肾功能不", "全者减半。"]
     page.put_lines(lines, font="STSong-Light")
     assert page.read() == "".join(lines)
+
+
+def test_the_stretched_spaces_of_a_justified_line_are_no_gaps(page):
+    right = page.put(60, 700, "The dose is halved in those with")
+    page.put(60, 687, "hypersensitivity")
+    page.drawRightString(right, 687, "or")
+    page.put(60, 674, "thrombocytopenia.")
+    assert page.read() == "The dose is halved in those with hypersensitivity or thrombocytopenia."
 
 
 def test_a_list_of_doses_keeps_its_lines(page):

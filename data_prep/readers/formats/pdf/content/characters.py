@@ -36,6 +36,9 @@ class Characters:
         for word, _ in words:
             if word.font in self._half_width_fonts and word.text[-1].isascii():
                 word.right -= word.size / 2
+            # LibreOffice draws the Symbol font's µ from a font of its own, and still calls it m.
+            if word.font.endswith("OpenSymbol") and max(word.text) <= "\xff":
+                word.font = "Symbol"
         return words
 
     def _words(self) -> Iterator[tuple[Word, Style]]:

@@ -1,6 +1,5 @@
 """Find the parts of a page that only OCR can read, and read them or report them."""
 
-
 import pypdfium2
 
 from data_prep.readers import ocr

@@ -20,6 +20,7 @@ from data_prep.readers.formats.pdf.sheet import Box
 
 _BOLD_NAME = re.compile(r"(?i)bold|black|heavy|demi|[.-]B$|CMBX")
 _SIGN_FONT = re.compile(r"(?i)symbol|wingdings|webdings")
+_MOST_STROKES = 400  # More than this at the height of one line are the hatching of a figure.
 _LEVEL_DEGREES = 6  # Text this near to a quarter turn counts as level.
 
 
@@ -114,7 +115,7 @@ class Styles:
         rules = self._level_rules[turns % 4]
         start = bisect_left(rules, top, key=lambda rule: rule.top)
         end = bisect_right(rules, bottom, key=lambda rule: rule.top)
-        return rules[start:end]
+        return rules[start:end] if end - start <= _MOST_STROKES else []
 
     @cached_property
     def _level_rules(self) -> list[list[Box]]:

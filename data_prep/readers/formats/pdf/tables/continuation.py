@@ -8,6 +8,8 @@ from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
 from data_prep.readers.layout.blocks import Cell
 from data_prep.readers.layout.inline import is_bold, render_line
 
+_LONGEST_BARE_CAPTION = len("Table 10-12. (continued)")
+
 
 def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
     """Add the earlier part's caption, header and open labels, if the two are one table."""
@@ -29,7 +31,8 @@ def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
     header_rows = max((cell.row + cell.rows for cell in header), default=0)
     shift = header_rows - body[0].row
     table.cells = header + [replace(cell, row=cell.row + shift) for cell in body]
-    table.caption = earlier.caption or table.caption
+    if len(render_line(table.caption)) <= _LONGEST_BARE_CAPTION:
+        table.caption = earlier.caption or table.caption
     table.edges = earlier.edges
 
 
@@ -60,7 +63,7 @@ def _header(cells: list[Cell]) -> list[Cell]:
     if marked:
         return marked
     first = [cell for cell in cells if cell.row == 0]
-    rows = max(cell.rows for cell in first)
+    rows = max((cell.rows for cell in first), default=1)
     has_groups = any(cell.columns > 1 for cell in first)
     header = [cell for cell in cells if cell.row < max(rows, 1 + has_groups)]
     for candidate in (header, first):

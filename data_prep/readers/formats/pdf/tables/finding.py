@@ -29,18 +29,24 @@ def ruled_tables(spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]:
     return tables
 
 
-def with_aligned_tables(lines: list[Line], ruling: Ruling) -> Iterator[Line | PlacedTable]:
-    """The lines of a column, with those that are aligned like a table replaced by it."""
+def with_aligned_tables(
+    lines: list[Line], ruling: Ruling, may_go_on: bool
+) -> Iterator[Line | PlacedTable]:
+    """The lines of a column, with those that are aligned like a table replaced by it.
+
+    If a table `may_go_on` from the page before, then one row at the top is enough.
+    """
     position = 0
     while position < len(lines):
         end = _aligned_end(lines, position)
         rows = lines[position:end]
         table = None
-        if sum(map(_has_cell_gap, rows)) >= 2:
+        fewest_rows = 1 if may_go_on and position == 0 else 2
+        if sum(map(_has_cell_gap, rows)) >= fewest_rows:
             members = [span for line in rows for span in line]
             box = around(span.box for span in members).grown(SLACK)
             level = ruling.inside(box).level[:_MOST_RULES]
-            table = read_grid(members, Ruling(level, [], []), box)
+            table = read_grid(members, Ruling(level, [], []), box, fewest_rows)
         if table:
             yield table
         else:
@@ -62,7 +68,7 @@ def _take_table(box: Box, spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]
         return []
     if not row_rules and is_prose_in_columns(members):
         return []
-    table = read_grid(members, inner, box)
+    table = read_grid(members, inner, box, fewest_rows=1 if len(lines) <= 2 else 2)
     if not table:
         return []
     spans.taken.update(members)

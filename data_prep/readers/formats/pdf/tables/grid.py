@@ -23,8 +23,8 @@ from data_prep.readers.formats.pdf.text.spans import Line, Span, lines_of
 _MOST_HEADER_LINES = 7
 
 
-def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None:
-    """The table, or None if the spans do not fall into columns."""
+def read_grid(spans: list[Span], ruling: Ruling, box: Box, fewest_rows: int) -> PlacedTable | None:
+    """The table, or None if fewer than so many lines fall into columns."""
     size = median(span.size for span in spans)
     edges, banded = _bands(spans, ruling)
     lines = [line for band in banded for line in band]
@@ -43,7 +43,7 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
     all_lines = [line for band in bands for line in band]
     is_walled = bool(columns.walls)
     if not is_walled:
-        if _is_running_text(all_lines):
+        if _is_running_text(all_lines, fewest_rows):
             return None
         for line in (line for band in bands[: header_bands + 1] for line in band[:2]):
             widen_to_shades(line, columns, ruling.shades)
@@ -74,10 +74,10 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box) -> PlacedTable | None
     return placed_table(header + body, columns, box, header_rows if is_marked else 0, is_doubtful)
 
 
-def _is_running_text(lines: Band) -> bool:
+def _is_running_text(lines: Band, fewest_rows: int) -> bool:
     """Whether the gaps are those of a numbered list, a table of contents or a lone heading."""
     rows = [line for line in lines if len(line) > 1]
-    if len(rows) < min(2, len(lines) - 1):
+    if len(rows) < fewest_rows:
         return True
     is_numbered = all(len(row) == 2 and NUMBERING.fullmatch(row[0].span.text) for row in rows)
     has_leaders = 2 * sum(bool(LEADER.search(row[-1].span.text)) for row in rows) > len(rows)

@@ -1,6 +1,7 @@
 """A finished table, and where on its page it lies."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from statistics import median
 
 from data_prep.readers.formats.pdf.sheet import Box
@@ -25,7 +26,7 @@ class PlacedTable:
 def placed_table(
     stacks: list[Stack], columns: Columns, box: Box, header_rows: int, is_doubtful: bool
 ) -> PlacedTable:
-    stacks = sorted(stacks, key=lambda stack: (stack.top_row, stack.first))
+    stacks, had_overlaps = _without_overlaps(stacks)
     indents = label_indents([stack for stack in stacks if stack.top_row >= max(header_rows, 1)])
     cells = [
         Cell(
@@ -47,5 +48,25 @@ def placed_table(
         edges=columns.edges,
         middles=[stack.lines[0].box.x for stack in stacks],
         from_ocr=any(line.from_ocr for line in lines),
-        is_doubtful=is_doubtful,
+        is_doubtful=is_doubtful or had_overlaps,
     )
+
+
+def _without_overlaps(stacks: list[Stack]) -> tuple[list[Stack], bool]:
+    """The cells in order, and whether any had claimed a place of another's."""
+    corners: dict[tuple[int, int], Stack] = {}
+    for stack in sorted(stacks, key=lambda stack: (stack.top_row, stack.first)):
+        first = corners.setdefault((stack.top_row, stack.first), stack)
+        if first is not stack:
+            first.lines += stack.lines
+    had_overlaps = len(corners) < len(stacks)
+    taken = set(corners)
+    for corner, stack in corners.items():
+        rows = range(stack.top_row, stack.bottom_row + 1)
+        covered = set(product(rows, range(stack.first, stack.last + 1))) - {corner}
+        if taken.isdisjoint(covered):
+            taken |= covered
+        else:
+            stack.bottom_row, stack.last = corner
+            had_overlaps = True
+    return list(corners.values()), had_overlaps

@@ -87,7 +87,7 @@ def _gutters(strips: list[_Strip]) -> list[_Gutter]:
     for position, strip in enumerate(strips):
         white = _white_stretches(strip, whole, narrowest)
         continued = []
-        reached = set()
+        reached: set[int] = set()
         for gutter in running:
             parts = [(max(left, gutter.left), min(right, gutter.right)) for left, right in white]
             wide = {n: part for n, part in enumerate(parts) if part[1] - part[0] >= narrowest}

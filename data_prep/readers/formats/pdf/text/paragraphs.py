@@ -12,7 +12,8 @@ from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Line, Spa
 from data_prep.readers.layout.blocks import TextRun
 
 LIST_MARKER = re.compile(
-    rf"[{BULLETS}①-⑳☐☑☒]|[-–*o] (?!\d)|[(（]?(?:\d{{1,2}}|[一二三四五六七八九十]{{1,3}})[)）](?![ ,.;]+[a-z])"
+    rf"[{BULLETS}①-⑳☐☑☒]|[-–*o] (?!\d)"
+    r"|[(（]?(?:\d{{1,2}}|[一二三四五六七八九十]{{1,3}})[)）](?![ ,.;]+[a-z])"
     r"|\d{1,2}[.、．](?!\d)|\d{1,2}(?:\.\d+)+\.? [A-Z][a-z]{2}|\(?[a-hA-H][.)] "
     r"|[一二三四五六七八九十]{1,3}、|第[一二三四五六七八九十\d]{1,4}[章节条]"
 )
@@ -33,6 +34,28 @@ class PlacedParagraph:
     @property
     def text(self) -> str:
         return "".join(run.text for run in self.runs)
+
+
+def without_stretched_spaces(lines: list[Line]) -> list[Line]:
+    """A justified line of a few long words has spaces as wide as the gaps between cells."""
+    mended = []
+    for position, line in enumerate(lines):
+        neighbours = lines[max(0, position - 2) : position + 3]
+        is_stretched = len(line) > 1 and _is_stretched(line, neighbours)
+        mended.append([joined(line)] if is_stretched else line)
+    return mended
+
+
+def _is_stretched(line: Line, neighbours: list[Line]) -> bool:
+    gaps = [span.box.left - before.box.right for before, span in pairwise(line)]
+    is_even = max(gaps) - min(gaps) < 0.15 * line[0].size
+    has_words = any(span.text[0].islower() for span in line[1:])
+    is_flush = any(
+        len(other) == 1 and abs(other[0].box.right - line[-1].box.right) < 0.1 * line[0].size
+        for other in neighbours
+        if other[0].box.left < line[0].box.right
+    )
+    return is_even and has_words and is_flush
 
 
 def paragraphs_of(lines: list[Line], column: Box) -> list[PlacedParagraph]:
