@@ -6,6 +6,7 @@ A path may lead into a zip archive, so a parser must not open it, or ask the dis
 import csv
 import io
 import lzma
+import re
 import tempfile
 import zipfile
 import zlib
@@ -40,6 +41,7 @@ MAX_WHOLE_FILE_BYTES = 1 << 30  # JSON, CSV and Parquet are streamed, and may be
 MAX_LINE_CHARACTERS = 64 << 20
 _BLOCK = 1 << 20
 _BINARY = "it holds binary data, not text"
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
 _SHOWN_CHARACTERS = 40
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile)
 
@@ -148,7 +150,8 @@ def _encoding(path: Path, blocks: Iterable[bytes]) -> str:
     if guess.encoding is None:
         raise Unreadable(path, _BINARY)
     if guess.is_weak:
-        shown = " ".join(guess.sample.decode(guess.encoding, "ignore").split())[:_SHOWN_CHARACTERS]
+        signs = _BEYOND_ASCII.findall(guess.sample.decode(guess.encoding, "ignore"))
+        shown = " ".join(dict.fromkeys(signs))[:_SHOWN_CHARACTERS]
         message = f"its encoding is guessed to be {guess.encoding}. If “{shown}” is garbled"
         notify(path, "", f"{message}, save the file as UTF-8")
     return guess.encoding

@@ -13,7 +13,16 @@ from data_prep.readers.layout.blocks import Shift, TextRun
 Declarations = dict[str, str]
 
 _PROPERTIES = {
-    *("display", "visibility", "mso-hide", "font", "font-family", "font-weight", "font-size"),
+    *(
+        "display",
+        "float",
+        "visibility",
+        "mso-hide",
+        "font",
+        "font-family",
+        "font-weight",
+        "font-size",
+    ),
     *("vertical-align", "position", "top", "bottom", "mso-text-raise"),
     *("text-decoration", "text-decoration-line", "list-style", "list-style-type"),
     *("padding-left", "margin-left", "text-indent"),
@@ -54,16 +63,24 @@ def styled(run: TextRun, declarations: Declarations) -> TextRun:
     if re.search(r"(?<!ui )\bsymbol\b", value("font", "").partition(",")[0]):
         family = "Symbol"
     is_hidden = value("display") == "none" or value("visibility") == "hidden"
-    is_struck = "line-through" in value("text-decoration", "") + value("text-decoration-line", "")
+    decoration = value("text-decoration", "") + value("text-decoration-line", "")
     weight = value("font-weight", "")
     return replace(
         run,
         font=family or run.font,
         shift=_shift(declarations) or run.shift,
-        struck=run.struck or is_struck,
+        struck=run.struck or "line-through" in decoration,
+        underlined=run.underlined or "underline" in decoration,
         hidden=run.hidden or is_hidden or value("mso-hide") == "all",
         bold=weight.startswith("bold") or length(weight) >= 600 if weight else run.bold,
     )
+
+
+def is_box(declarations: Declarations, of_parent: Declarations) -> bool:
+    """Whether a <span> is set apart from its neighbours, so that 2 and 5 mg are not 25 mg."""
+    is_item = of_parent.get("display", "").endswith(("flex", "grid"))
+    own_display = declarations.get("display", "inline")
+    return is_item or own_display not in ("inline", "none", "contents") or "float" in declarations
 
 
 def indent(declarations: Declarations) -> float:

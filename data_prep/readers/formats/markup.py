@@ -11,6 +11,7 @@ from lxml.etree import _Element as Element
 from data_prep.readers.document import Unreadable
 from data_prep.readers.formats import css
 from data_prep.readers.formats.equations import mathml_line
+from data_prep.readers.formats.html_habits import use_standard_tags
 from data_prep.readers.formats.markup_tables import is_layout_table, placed_cells
 from data_prep.readers.formats.tags import children, integer, tag
 from data_prep.readers.layout.blocks import (
@@ -59,7 +60,10 @@ def parse_html(path: Path, html: str) -> Element:
     fatal = [entry for entry in parser.error_log if entry.level_name == "FATAL"]
     if fatal:
         raise Unreadable(path, f"its markup is too deep or too large ({fatal[0].message.strip()})")
-    return etree.Element("html") if root is None else root
+    if root is None:
+        return etree.Element("html")
+    use_standard_tags(root)
+    return root
 
 
 def html_blocks(path: Path, html: str) -> list[Block]:
@@ -126,7 +130,7 @@ class _Walk:
     def _element(self, element: Element, outer: TextRun) -> None:
         name = tag(element)
         is_page_head = name == "head" and element.getroottree().getroot().tag == "html"
-        if name in _SKIPPED or is_page_head or f"#{element.get('id')}" in self._notes:
+        if name in _SKIPPED or is_page_head or self._is_cited_note(element):
             return
         style = self._style(element, outer)
         if self._add_inline(element, style):
@@ -150,6 +154,8 @@ class _Walk:
             style = replace(style, struck=True)
         elif name in ("b", "strong", "bold") or "bold" in element.get("styleCode", "").lower():
             style = replace(style, bold=True)
+        elif name == "u" or "underline" in element.get("styleCode", "").lower():
+            style = replace(style, underlined=True)
         elif name == "font" and element.get("face"):
             style = replace(style, font=element.get("face", "").partition(",")[0].strip("\"' "))
         if element.get("hidden") not in (None, "until-found"):
@@ -167,7 +173,10 @@ class _Walk:
         elif name == "footnote":
             self._add_note(str(len(self._note_texts) + 1), element)
         elif name in INLINE:
+            gap = " " if self._is_box(element) and not style.shift else ""
+            self._write(gap, style)
             self._content(element, style)
+            self._write(gap, style)
         elif name == "br":
             self._line.append(replace(style, text="\n"))
         elif name.rpartition(":")[2] == "math":
@@ -179,6 +188,14 @@ class _Walk:
         else:
             return False
         return True
+
+    def _is_cited_note(self, element: Element) -> bool:
+        return f"#{element.get('id')}" in self._notes
+
+    def _is_box(self, element: Element) -> bool:
+        parent = element.getparent()
+        of_parent = {} if parent is None else self._styles.of(parent)
+        return css.is_box(self._styles.of(element), of_parent)
 
     def _add_note(self, mark: str, note: Element) -> None:
         if note not in self._note_texts:
@@ -217,7 +234,7 @@ class _Walk:
         number = integer(element, "start", 1 if step == 1 else len(children(element, "li")))
         self._write(element.text, style)
         for child in element:
-            if tag(child) in ("li", "item"):
+            if tag(child) in ("li", "item") and not self._is_cited_note(child):
                 self._end_line()
                 number = integer(child, "value", number)
                 marker = f"{written_number(number, number_style)}." if is_ordered else "-"
@@ -232,6 +249,7 @@ class _Walk:
         inner = self.inside(item, self._style(item, outer))
         if inner and isinstance(inner[0], Paragraph):
             inner[0] = ListItem(marker, inner[0].text)
+            inner[1:] = [_one_level_deeper(block) for block in inner[1:]]
         self._blocks += inner
 
     def _add_table(self, table: Element, style: TextRun) -> None:
@@ -249,3 +267,7 @@ class _Walk:
                 self._element(child, style)
         self._end_line()
         self._blocks.append(Table(cells, caption=captions[0] if captions else ()))
+
+
+def _one_level_deeper(block: Block) -> Block:
+    return replace(block, depth=block.depth + 1) if isinstance(block, ListItem) else block

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from mdit_py_plugins.footnote import footnote_plugin
 
 from data_prep.readers.document import Document, make_document
 from data_prep.readers.files import file_stem, read_text
@@ -22,6 +23,10 @@ _TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
 _UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
 _OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+_MARKDOWN.use(footnote_plugin, inline=False)
+_FORMULA = re.compile(r"\$[^$\n]{1,200}\$")
+_CELL_BAR = re.compile(r"(?<!\\)\|")
+_DELIMITER_ROW = re.compile(r"[ |:-]*\|[ |:-]*")
 
 
 def text_document(path: Path) -> Document:
@@ -35,6 +40,8 @@ def markdown_document(path: Path) -> Document:
     text = _OPENS_MARKDOWN.sub("\\1\n\n", text)
     text = _hide_false_tags(text)
     text = _TIMES_SIGN.sub(_KEPT_STAR, text)
+    text = _FORMULA.sub(lambda formula: formula[0].replace("\\", "\\\\"), text)
+    text = _keep_surplus_cells(path, text)
     html = _MARKDOWN.render(text).replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;")
     return _from_html(path, html, title)
 
@@ -46,6 +53,26 @@ def _split_front_matter(text: str) -> tuple[str, str]:
         return "", text
     title = _TITLE.search(front[1])
     return title[1] if title else "", text[front.end() :]
+
+
+def _keep_surplus_cells(path: Path, text: str) -> str:
+    """Markdown drops the cells that a row has beyond its header. Here they join its last cell."""
+    lines = text.split("\n")
+    width = 0
+    joined = 0
+    for index, line in enumerate(lines):
+        cells = _CELL_BAR.split(line.strip().removeprefix("|").removesuffix("|"))
+        if "-" in line and _DELIMITER_ROW.fullmatch(line):
+            width = len(cells)
+        elif not line.strip():
+            width = 0
+        elif width and any(cell.strip() for cell in cells[width:]):
+            last_cell = " \\| ".join(cells[width - 1 :])
+            lines[index] = "|".join(["", *cells[: width - 1], last_cell, ""])
+            joined += 1
+    if joined:
+        notify(path, "", f"{joined} row(s) of a table have more cells than headings. Check them")
+    return "\n".join(lines)
 
 
 def _hide_false_tags(text: str) -> str:

@@ -141,7 +141,9 @@ def _paragraphs(holder: Element) -> list[Block]:
             continue
         counts[level] = counts.get(level, integer(numbering, "startAt", 1) - 1) + 1
         style = _NUMBER_STYLES.get(numbering.get("type", "")[:7], "1")
-        blocks.append(ListItem(f"{written_number(counts[level], style)}.", text))
+        blocks.append(
+            ListItem(f"{written_number(counts[level], style)}.", text, depth=min(level, 8))
+        )
     return blocks
 
 
@@ -170,6 +172,7 @@ def _styled(run: Element) -> list[TextRun]:
         shift=("lowered" if baseline.startswith("-") else "raised") if is_shifted else "",
         struck=settings.get("strike", "noStrike") != "noStrike",
         bold=settings.get("b") in ("1", "true"),
+        underlined=settings.get("u", "none") != "none",
     )
     # The symbol font of a run draws only its characters from the private-use area.
     runs = []

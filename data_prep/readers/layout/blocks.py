@@ -21,6 +21,7 @@ class TextRun:
     struck: bool = False
     hidden: bool = False
     bold: bool = False
+    underlined: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,7 @@ class ListItem:
     marker: str  # as it is shown, such as `-`, `3.` or `Week 3:`
     text: Text
     place: str = ""
+    depth: int = 0  # how many lists stand round its own
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from data_prep.readers.layout.fonts import as_shown
 
 _RAISED = str.maketrans("0123456789+-−–()®™°*†‡§¶′'", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾®™°*†‡§¶′'")
 _LOWERED_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+# A typist who lacks the sign underlines its upper part.
+_UNDERLINED = {"<": "≤", ">": "≥", "＜": "≤", "＞": "≥", "+": "±"}
 _SPACES = re.compile(r"[^\S\n]+")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 
@@ -85,7 +87,8 @@ def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
         is_ordinal = before.isdigit() and text in _ORDINAL_ENDINGS
         return text if is_ordinal else raised(text)
     # B12 and PaO2 are searched for in that spelling. Only beside a digit would a number change.
-    return text.translate(_LOWERED_DIGITS) if before.isdigit() or after.isdigit() else text
+    is_in_a_number = before.isdigit() or after.isdigit() or before in ("/", "⁄")
+    return text.translate(_LOWERED_DIGITS) if is_in_a_number else text
 
 
 def _characters(piece: TextRun | CheckBox | Note) -> str:
@@ -93,7 +96,10 @@ def _characters(piece: TextRun | CheckBox | Note) -> str:
         return "☑ " if piece.ticked else "☐ "
     if isinstance(piece, Note):
         return f"[{piece.mark}]"
-    return as_shown(piece.text, piece.font)
+    shown = as_shown(piece.text, piece.font)
+    if piece.underlined and shown.strip() in _UNDERLINED:
+        return shown.replace(shown.strip(), _UNDERLINED[shown.strip()])
+    return shown
 
 
 def _enclosed(text: str, opening: str, closing: str) -> str:

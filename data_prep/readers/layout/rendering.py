@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from data_prep.readers.document import Document, Unreadable, join_parts
@@ -12,33 +11,24 @@ from data_prep.readers.layout.blocks import (
     Heading,
     ListItem,
     Note,
-    Paragraph,
     Table,
     Text,
     TextRun,
 )
 from data_prep.readers.layout.inline import (
     has_hidden_text,
-    is_bold,
     notes_in,
     render,
     render_line,
     render_note,
 )
 from data_prep.readers.layout.pending_notices import PendingNotices
-from data_prep.readers.layout.table_text import (
-    TableLine,
-    gives_the_unit,
-    is_table_note,
-    table_lines,
-)
+from data_prep.readers.layout.table_context import with_table_context
+from data_prep.readers.layout.table_text import TableLine, table_lines
 from data_prep.readers.tables import cues
 from data_prep.readers.tables.grid import SparseTable
 
-_TABLE_LABEL = re.compile(r"(?:table|tab\.|附?表) ?[A-Z]?[\d一二三四五六七八九十]", re.I)
 _UNKNOWN_SIGN = re.compile("[\ue000-\uf8ff\ufffd]")
-_MAX_CAPTION = 200
-_MAX_TABLE_NOTES = 12
 _HIDDEN = "hidden text was left out"
 _UNKNOWN = "a sign could not be read, and stands as \ufffd. Check any dose beside it"
 
@@ -47,7 +37,7 @@ def render_document(path: Path, title: str, blocks: Iterable[Block]) -> Document
     notices = PendingNotices(path)
     sections = _Sections(notices)
     try:
-        for block, notes_below in _with_table_context(list(blocks)):
+        for block, notes_below in with_table_context(blocks):
             sections.add(block, notes_below)
     except SparseTable as error:
         raise Unreadable(path, str(error)) from None
@@ -134,7 +124,7 @@ class _Sections:
         elif isinstance(block, Heading):
             yield TableLine(render_line(block.text))
         elif isinstance(block, ListItem) and render(block.text):
-            yield TableLine(f"{block.marker} {render(block.text)}".strip())
+            yield TableLine("  " * block.depth + f"{block.marker} {render(block.text)}".strip())
         else:
             yield TableLine(render(block.text))
         for note in notes_in(block.text):
@@ -155,44 +145,3 @@ def _texts_of(block: Block) -> list[Text]:
     if isinstance(block, Table):
         return [block.caption, *(cell.text for cell in block.cells)]
     return [block.text]
-
-
-def _with_table_context(blocks: list[Block]) -> Iterator[tuple[Block, list[str]]]:
-    """Give each table the caption above it, and the notes below it."""
-    for index, block in enumerate(blocks):
-        if not isinstance(block, Table):
-            yield block, []
-            continue
-        if index and not block.caption and _is_caption(blocks[index - 1]):
-            block = replace(block, caption=_texts_of(blocks[index - 1])[0])
-        below = map(_note_text, blocks[index + 1 : index + 1 + _MAX_TABLE_NOTES])
-        yield block, list(takewhile(_may_be_a_note, below))
-
-
-def _is_caption(block: Block) -> bool:
-    if not isinstance(block, Heading | Paragraph):
-        return False
-    text = render_line(block.text)
-    if _TABLE_LABEL.match(text):
-        return True
-    if isinstance(block, Heading):
-        return bool(block.place)  # Other headings cite the table, and so come with each chunk.
-    # A line with a number in it may be another drug's dose, unless it is set as a title.
-    is_sentence = text.endswith((".", "。", "!", "?", "？"))
-    is_bare_name = not is_sentence and not any(map(str.isdigit, text))
-    is_title = is_bare_name or is_bold(block.text) or text.endswith((":", "："))
-    return (
-        len(text) <= _MAX_CAPTION
-        and not cues.is_remark(text)
-        and (is_title or gives_the_unit(text))
-    )
-
-
-def _note_text(block: Block) -> str:
-    if isinstance(block, Note):
-        return render_note(block)
-    return render(block.text) if isinstance(block, Paragraph) else ""
-
-
-def _may_be_a_note(text: str) -> bool:
-    return is_table_note(text) or (bool(text) and cues.is_remark(text))

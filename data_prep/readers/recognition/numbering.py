@@ -57,7 +57,7 @@ class FileNumbering:
 
     def numbers_its_answers(self) -> bool:
         survey = self._surveyed()
-        return 2 * survey.numbered > survey.answered_items
+        return survey.numbered > 0 and 2 * survey.numbered >= survey.answered_items
 
     def _surveyed(self) -> Survey:
         if self._survey is None:

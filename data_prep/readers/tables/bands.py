@@ -50,6 +50,15 @@ def nested(old: Sequence[GridRow], new: Sequence[GridRow]) -> list[GridRow]:
     return list(new)
 
 
+def are_alike(title: GridRow, row: GridRow) -> bool:
+    """Whether the two are headings of one rank, such as the names of two drugs."""
+    text = row.texts()[0]
+    is_styled = row.is_bold() or bool(row.from_left)
+    is_heading = is_styled and not cues.is_remark(text) and _style(row) == _style(title)
+    holds_for_all = cues.mentions_unit(title.texts()[0]) and not cues.mentions_unit(text)
+    return is_heading and _qualifies(row) == _qualifies(title) and not holds_for_all
+
+
 def _is_under(row: GridRow, above: GridRow) -> bool:
     """Whether it is such as `In renal failure`, under a drug's band that stands out more."""
     stands_out_less = row.indent > above.indent or (above.is_bold() and not row.is_bold())

@@ -1,21 +1,18 @@
 """Write out the rows under one header, each with all that it takes from the rows above."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from data_prep.readers.tables import bands, cues
 from data_prep.readers.tables.columns import column_names, folds
-from data_prep.readers.tables.entries import Entry, Remark
+from data_prep.readers.tables.completion import Completion
+from data_prep.readers.tables.entries import Doubt, Entry, Remark
 from data_prep.readers.tables.grid import MAX_REPEATED, GridRow, shortened
 from data_prep.readers.tables.names import distinct_names, is_unnamed
 
-Doubt = Callable[[int, str], None]  # It is told a row's number, and what is doubtful there.
-
 _UNNAMED_CELL = "a cell has no heading. If it belongs to its neighbour, quote the two as one"
-_BLANK_LABEL = "a blank cell at the start of a row was read as the one above it"
-_NO_LABEL = "a row has doses but no label, and was kept so"
+_SPILLED = "This row has more cells than headings, so a value may be split or misplaced."
 _MAYBE_A_BAND = "a row has only its first cell. It was not taken to head the rows below"
-_STACKED = "several cells of a row hold a list of values. They were kept in their order"
 
 
 class Body:
@@ -33,13 +30,11 @@ class Body:
         self.is_data_set = any(map(cues.is_content_key, self.names))
         self.value_columns = set() if self.is_data_set else _value_columns(sample)
         self._has_plain_bands = bool(self.value_columns) and bands.has_plain_bands(sample)
-        self._may_fill_labels = self._labels_are_written_once(sample)
-        self._units: dict[int, str] = {}
+        self._completion = Completion(self.names, doubt)
         self.corners = {row.cell(0).casefold() for row in header}
         self.row_count = 0
         self.last_label = ""
         self.wordy_columns: set[int] = set()  # Words have stood in these, and not only amounts.
-        self._above: list[str] = []
         self._parent: GridRow | None = None
 
     def lone_rows(self, rows: Sequence[GridRow], below: GridRow | None) -> Iterator[Entry | Remark]:
@@ -65,17 +60,18 @@ class Body:
 
     def entries(self, row: GridRow, below: GridRow | None) -> Iterator[Entry]:
         if below and self.value_columns and self._is_row_of_units(row, below):
-            self._take_units(row)
+            self._completion.take_units(row)
+            label = row.cell(0)
+            if label and not cues.is_unit(label) and not cues.is_label(label):
+                self._start_bands([row.between(0, 1)])
             return
         self._count(row)
         section = "" if self.is_data_set else self._section(row)
         if not self.value_columns:
             yield from self._written(row, row.cells, section)
             return
-        cells = self._completed(row)
-        self._above = cells
-        for line in self._unstacked(row, cells):
-            yield from self._written(row, self._with_units(line), section)
+        for cells in self._completion.whole_rows(row, may_fill_labels=len(self._starts) == 1):
+            yield from self._written(row, cells, section)
 
     def unused_header(self) -> Iterator[Remark]:
         """A header that no row has repeated is written out, so that its text is not lost."""
@@ -97,7 +93,7 @@ class Body:
 
     def _start_bands(self, rows: Sequence[GridRow]) -> None:
         self.bands = bands.nested(self.bands, rows)
-        self._above = []
+        self._completion.forget_labels()
         self._parent = None
 
     def _section(self, row: GridRow) -> str:
@@ -125,74 +121,6 @@ class Body:
         is_column_of_units = all(cues.is_unit(below.cell(column)) for column in units)
         return not is_column_of_units and not self.value_columns.isdisjoint(units)
 
-    def _take_units(self, row: GridRow) -> None:
-        self._units = {}
-        for column, cell in enumerate(row.cells):
-            if cues.is_unit(cell) or (column and cell and not cues.stands_for_a_value(cell)):
-                is_bracketed = cell.startswith(tuple("(（["))
-                self._units[column] = cell[1:-1] if is_bracketed else cell.removeprefix("in ")
-        label = row.cell(0)
-        if label and 0 not in self._units and not cues.is_label(label):
-            self._start_bands([row.between(0, 1)])
-
-    def _with_units(self, cells: list[str]) -> list[str]:
-        cells = list(cells)
-        for column, unit in self._units.items():
-            cell = cells[column] if column < len(cells) else ""
-            if cues.is_bare_amount(cell):
-                cells[column] = f"{cell} {unit}"
-            elif any(map(str.isdigit, cell)) and not cues.mentions_unit(cell):
-                cells[column] = f"{cell} ({unit})"
-        return cells
-
-    def _labels_are_written_once(self, sample: Sequence[GridRow]) -> bool:
-        """Whether a blank first cell may mean `as above`. A missing brand name does not."""
-        first_label = next((row.cell(0) for row in sample if not row.is_lone()), "")
-        are_two_names = len(self.names) > 1 and all(map(cues.is_subject_label, self.names[:2]))
-        is_row_number = cues.is_bare_amount(first_label)
-        return not are_two_names and not is_row_number and len(self._starts) == 1
-
-    def _completed(self, row: GridRow) -> list[str]:
-        """The row's cells, with those that mean `as above` written out."""
-        cells = list(row.cells)
-        if not cues.DITTO.isdisjoint(cells):
-            for column, above in enumerate(self._above[: len(cells)]):
-                if above and cells[column] in cues.DITTO:
-                    cells[column] = above
-        first = row.filled()[0] if not cells[0] else 0
-        if not first or not self._may_fill_labels:
-            return cells
-        # A row that has its own second label, such as `Child`, shares the first with the row above.
-        has_own_label = not cues.is_dose(cells[first]) or self._is_bound(first)
-        if has_own_label and any(self._above[:first]):
-            above = [*self._above, *[""] * first]
-            for column in range(first):
-                if column not in self.value_columns or self._is_bound(column):
-                    cells[column] = shortened(above[column], MAX_REPEATED)
-            self._doubt(row.number, _BLANK_LABEL)
-        elif any(self.names[:first]) and not self.bands:
-            self._doubt(row.number, _NO_LABEL)
-        return cells
-
-    def _is_bound(self, column: int) -> bool:
-        """Whether the column's numbers say whom a row is for, as weights do."""
-        name = self.names[column] if column < len(self.names) else ""
-        return cues.is_bound_label(name)
-
-    def _unstacked(self, row: GridRow, cells: list[str]) -> list[list[str]]:
-        """`Adult` over `Child` in one cell, beside `40 mg` over `8 mg`, are two rows."""
-        if "\n" not in "".join(cells):
-            return [cells]
-        stacks = [cell.split("\n") for cell in cells]
-        tall = [stack for stack in stacks if len(stack) > 1]
-        if len(tall) < 2 or not any(all(map(cues.is_value, stack)) for stack in tall):
-            return [cells]
-        is_even = len({len(stack) for stack in tall}) == 1
-        if not is_even or not all(map(cues.is_qualifier, tall[0])):
-            self._doubt(row.number, _STACKED)
-            return [cells]
-        return [[stack[line % len(stack)] for stack in stacks] for line in range(len(tall[0]))]
-
     def _keys_from(self, start: int) -> list[str]:
         end = next((later for later in self._starts if later > start), None)
         return distinct_names(self.names[start:end])
@@ -207,10 +135,13 @@ class Body:
             fields.update(zip(keys, values, strict=False))
             if row.from_left:
                 fields = _merged_once(fields, {column - (start or 0) for column in row.from_left})
+            entry = Entry(row.number, fields, self._title, section, bool(self.header))
             if self.header and any(cells[len(self.names) :]):
                 self._doubt(row.number, _UNNAMED_CELL)
+                if self.value_columns:  # An unquoted 1,000 mg has become 1 and 000 mg.
+                    entry.notes = (_SPILLED,)
             if any(values):
-                yield Entry(row.number, fields, self._title, section, bool(self.header))
+                yield entry
 
 
 def _value_columns(rows: Sequence[GridRow]) -> set[int]:

@@ -28,11 +28,15 @@ _UNIT = re.compile(
     rf"(?: ?(?:[/·]|per|an?|每) ?[(（]?[\d. ]*{_ANY_UNIT}[⁻¹²]*)*(?: daily)?[)）\]]*",
     re.I,
 )
+# Alone in a sentence, these are ordinary words, as in `neonatal unit` and `填报单位`.
+_ORDINARY_WORD = r"(?:[片支丸袋粒滴克升lu]|unit|(?<!国际)单位)(?![a-z])"
 _MENTIONED_UNIT = re.compile(
-    rf"(?<![a-z'’])(?![片支丸袋粒滴克升lu](?![a-z])){_DOSE_UNIT}(?![a-z])", re.I
+    rf"(?<![a-z'’])(?!{_ORDINARY_WORD}){_DOSE_UNIT}(?![a-z])|\d ?{_DOSE_UNIT}(?![a-z])", re.I
 )
 _BARE_AMOUNT = re.compile(rf"(?:~~[^~]+~~ ?)?{_AMOUNT}", re.I)
 _DOSE = re.compile(rf"(?:~~[^~]+~~ ?)?{_AMOUNT} ?{_DOSE_UNIT}(?![a-z]|/min|/l)", re.I)
+_DOSE_WITHIN = re.compile(rf"\d ?{_DOSE_UNIT}(?![a-z]|/min|/l)", re.I)
+_STATEMENT = re.compile(r"[^\d:：]{1,20}[:：] ?\S")
 # A year, `5-FU`, `24-hour dose` and `1st line` start with a digit, and are names all the same.
 _VALUE = re.compile(
     rf"(?:~~)?(?!(?:19|20)\d\d$|\d+(?:-[^\W\d]|st\b|nd\b|rd\b|th\b)){_AMOUNT}", re.I
@@ -47,10 +51,10 @@ _FIELD = re.compile(
     r"|max(?:imum)?|min(?:imum)?|start|amount|volume|concentration|form(?:ulation)?|class|group"
     r"|population|age|weight|sex|clearance|crcl|e?gfr|(?:contra-?)?indication|diagnosis|allerg(?:y|ie)"
     r"|effect|caution|warning|monitoring|storage|note|comment|remark|date|time|item|parameter|value"
-    r"|result|test|range|type|categor(?:y|ie)|description|treatment|condition|ward|step|stage)s?"
+    r"|result|test|range|type|categor(?:y|ie)|description|treatment|condition|presentation|preparation|dilu(?:ent|tion)|administration|stability|interaction|ward|step|stage)s?"
     r"|剂量|用量|用法|规格|剂型|途径|频[次率]|次数|间隔|疗程|[上下]限|极量|速度|单位|浓度|人群|年龄|体重|性别"
     r"|清除率|适应[症证]|禁忌[症证]?|诊断|过敏史|反应|事项|贮藏|备注|日期|时间|项目|指标|结果|范围|[类级组]别"
-    r"|[分种]类|类型|科室|疾病)$"
+    r"|[分种]类|类型|科室|配制|溶媒|疾病)$"
 )
 _BOUND = re.compile(
     r"\b(?:age|weight|clearance|crcl|e?gfr|day|week|step)\b(?<!/day)|年龄|体重|清除率"
@@ -61,7 +65,7 @@ _POPULATION = re.compile(
     r"|成年?人|儿童|小儿|婴幼?儿|新生儿|青少年|老年|孕妇|妊娠|哺乳|[肝肾]功能"
 )
 _CIRCUMSTANCE = re.compile(
-    r"\b(?:oral(?:ly)?|i\.?[vm]|intra\w+|subcutaneous|rectal|topical|loading|initial|maintenance"
+    r"\b(?:oral(?:ly)?|i\.?[vm]|p[or]|s[cl]|intra\w+|subcutaneous|rectal|topical|loading|initial|maintenance"
     r"|mild|moderate|severe|prophylaxis|crcl|e?gfr|(?:day|week) \d+)\b"
     r"|口服|静脉|肌[肉内注]|皮下|负荷|[起初]始|维持|[轻中重]度"
 )
@@ -75,7 +79,7 @@ _INSTEAD_OF_A_VALUE = re.compile(
 _DITTO_WORDS = ("ditto", "idem", "as above", "same as above")
 DITTO = frozenset(('"', "''", "”", "〃", "同上", *_DITTO_WORDS, *map(str.capitalize, _DITTO_WORDS)))
 _REMARK = re.compile(
-    r"[*†‡§¶]|\^\(|(?:notes?|source|abbreviations?|备?注|说明|来源) ?[:：\d]", re.I
+    r"[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍ]|\^\(|(?:notes?|source|abbreviations?|备?注|说明|来源) ?[:：\d]", re.I
 )
 _BRACKETS = re.compile(r"[(（\[][^()（）\[\]]*[)）\]]|[*†‡^]")
 
@@ -101,6 +105,15 @@ def is_dose(cell: str) -> bool:
     """A bare number counts too, since its unit may stand in the header."""
     has_comparison = not cell.lstrip("~")[:1].isdigit()
     return _DOSE.match(cell) is not None or (is_bare_amount(cell) and not has_comparison)
+
+
+def holds_a_dose(cell: str) -> bool:
+    return _DOSE_WITHIN.search(cell) is not None
+
+
+def is_statement(cell: str) -> bool:
+    """Whether it has both a label and its value, as `Unit: mg` does."""
+    return _STATEMENT.match(cell) is not None
 
 
 def is_unit(cell: str) -> bool:
@@ -140,7 +153,8 @@ def _is_label(cell: str) -> bool:
 
 
 def may_name_a_column(cell: str) -> bool:
-    return is_label(cell) or (len(cell) <= _MAX_LABEL and names_population(cell))
+    is_population = len(cell) <= _MAX_LABEL and names_population(cell)
+    return is_label(cell) or (is_population and not holds_a_dose(cell))
 
 
 def names_population(text: str) -> bool:

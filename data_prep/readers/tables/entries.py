@@ -1,6 +1,9 @@
 """What the table reader gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+Doubt = Callable[[int, str], None]  # It is told a row's number, and what is doubtful there.
 
 
 @dataclass(slots=True)
@@ -12,6 +15,7 @@ class Entry:
     title: str = ""
     section: str = ""  # the bands or the labels that it stands under
     has_header: bool = True
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

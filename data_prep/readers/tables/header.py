@@ -66,7 +66,9 @@ def _first_full_row(rows: Sequence[GridRow]) -> int:
     ]
     for index, row in enumerate(rows[: full[0]]):
         has_blank_corner = typical == 2 and row.filled() == [1] and index == full[0] - 1
-        if has_blank_corner or (row.is_marked() and not row.is_lone()):
+        if (has_blank_corner and not cues.is_statement(row.cells[1])) or (
+            row.is_marked() and not row.is_lone()
+        ):
             return index
     for index in full[:_MAX_ROWS_ABOVE]:
         if sum(map(is_known_key, rows[index].cells)) >= min(2, typical):
@@ -79,8 +81,10 @@ def _width(row: GridRow) -> int:
 
 
 def _is_preamble(rows: Sequence[GridRow]) -> bool:
-    """Whether the first row is such as `Ward: | 3`, above a wider row of labels."""
+    """Whether the first row is such as `Unit: mg`, or `Ward | 3` above a wider row of labels."""
     row = rows[0]
+    if len(rows) > 1 and all(map(cues.is_statement, row.texts())):
+        return True
     if len(rows) < 2 or row.from_left or row.is_marked() or row.filled() != [0, 1]:
         return False
     below = rows[1].texts()
@@ -109,6 +113,7 @@ def _is_header(rows: Sequence[GridRow], by_convention: bool) -> bool:
     has_blank_corner = not row.cell(0) and all(other.cell(0) for other in below[-1:])
     if any(map(cues.is_value, texts)):
         opens_with_label = cues.is_label(texts[0]) and not cues.is_label(below[0].cell(0))
+        opens_with_label |= cues.is_bound_label(texts[0]) and not cues.is_qualifier(texts[0])
         are_bounds = has_blank_corner and not any(map(cues.is_dose, texts))
         is_dose_row = any(map(cues.is_dose, texts)) and cues.names_population(texts[0])
         return (stands_out or opens_with_label or are_bounds) and not is_dose_row
@@ -131,6 +136,8 @@ def _groups_columns(upper: GridRow, lower: GridRow) -> bool:
     """Whether `upper` is such as `| Adult | | Child |`, and so is no title."""
     if lower.from_above:
         return True
+    if any(map(cues.is_statement, upper.texts())):
+        return False
     columns = upper.filled()
     if upper.is_lone():
         # A title starts at the table's first column. A group leaves out the column of labels.

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise, takewhile
 
 from data_prep.readers.tables import bands, cues, side_labels
-from data_prep.readers.tables.body import Body, Doubt
-from data_prep.readers.tables.entries import Entry, Remark
+from data_prep.readers.tables.body import Body
+from data_prep.readers.tables.entries import Doubt, Entry, Remark
 from data_prep.readers.tables.grid import MAX_REPEATED, GridRow, shortened
 from data_prep.readers.tables.header import find_header, header_depth, leading_titles
+from data_prep.readers.tables.notes import add_notes
 from data_prep.readers.tables.second_header import judge_row
 from data_prep.readers.tables.side_by_side import separate_tables
 
@@ -17,6 +18,7 @@ _SMALL_SHEET_ROWS = 2000
 _HEADER_SAMPLE_ROWS = 12
 _MAX_LONE_ROWS = 10
 _NO_HEADER = "a table has no header that could be told from its rows, so its grid was kept as it is"
+_BORROWED_HEADER = "rows under a new title have no header, so the one above was taken for them"
 _PERHAPS_A_HEADER = "another table may start here, so the grid from there on was kept as it is"
 
 
@@ -29,11 +31,13 @@ def read_sheet(rows: Iterable[GridRow], doubt: Doubt) -> Iterator[Entry | Remark
     """A sheet or a CSV file of any length. It may hold several tables, also side by side."""
     rows = iter(rows)
     first_rows = list(islice(rows, _SMALL_SHEET_ROWS))
-    tables: Sequence[Iterable[GridRow]] = [chain(first_rows, rows)]
-    if len(first_rows) < _SMALL_SHEET_ROWS:
-        tables = separate_tables(first_rows)
-    for table in tables:
-        yield from _Reading(table, doubt, by_convention=True).entries()
+    if len(first_rows) == _SMALL_SHEET_ROWS:
+        yield from _Reading(chain(first_rows, rows), doubt, by_convention=True).entries()
+        return
+    for table in separate_tables(first_rows):
+        entries = list(_Reading(table, doubt, by_convention=True).entries())
+        add_notes(entries)
+        yield from entries
 
 
 class _Reading:
@@ -49,36 +53,37 @@ class _Reading:
         self._last_number = 0
 
     def entries(self) -> Iterator[Entry | Remark]:
+        if 0 < len(self._ahead) < SAMPLE_ROWS:
+            yield from self._with_side_labels(list(self._ahead))
         if not self._ahead:
             return
-        is_whole = len(self._ahead) < SAMPLE_ROWS
-        if is_whole:
-            side_entries = self._with_side_labels(list(self._ahead))
-            if side_entries:
-                yield from side_entries
-                return
         header = find_header(list(self._ahead), self._by_convention)
         self._take(len(header.above) + len(header.rows))
-        yield from self._set_titles(header.above)
+        yield from self._set_titles([*self._titles, *header.above])
         body = self._new_body(header.rows)
         if not header.rows and body.value_columns and len(self._ahead) > 1:
             self._doubt(self._ahead[0].number, _NO_HEADER)
         yield from self._rows_under(body)
 
     def _with_side_labels(self, rows: list[GridRow]) -> list[Entry | Remark]:
-        """The entries of a form or of a turned table. For any other table, there are none."""
+        """Take the rows of a form or of a turned table. Of any other table, take none."""
         start = leading_titles(rows)
-        # A second band shows that the first is no title of the whole form.
-        has_bands = any(
-            row.is_lone() and not cues.is_remark(row.texts()[0]) for row in rows[start:]
-        )
-        if side_labels.is_form(rows):
-            start -= 1 if start and has_bands else 0
-            remarks = self._set_titles(rows[:start])
-            return [*remarks, *side_labels.form_entries(rows[start:], self._title())]
+        form = self._take(side_labels.form_length(rows))
+        if form:
+            # A second band shows that the first is no title of the whole form.
+            lone = [row.texts()[0] for row in form[start:] if row.is_lone()]
+            if start and not all(map(cues.is_remark, lone)):
+                start -= 1
+            remarks = self._set_titles(form[:start])
+            entries = [*remarks, *side_labels.form_entries(form[start:], self._title())]
+            subject = side_labels.subject_of(entries)
+            if subject:  # It holds for a table under the form too.
+                self._titles.append(GridRow(form[start].number, [subject]))
+            return entries
         grid = list(takewhile(lambda row: not row.is_lone(), rows[start:]))
         notes = rows[start + len(grid) :]
         if side_labels.is_turned(grid) and all(row.is_lone() for row in notes):
+            self._take(len(rows))
             remarks = self._set_titles(rows[:start])
             remarks += [Remark(row.number, row.texts()[0], self._title()) for row in notes]
             return [*side_labels.turned_entries(grid, self._title()), *remarks]
@@ -112,12 +117,25 @@ class _Reading:
                 yield from body.unused_header()
                 body = self._new_body([])
 
+            if lone and self._is_next_title(lone[-1], body):
+                self._doubt(row.number, _BORROWED_HEADER)
+                yield from body.lone_rows(lone[:-1], None)
+                yield from self._set_titles([*self._titles[:-1], lone.pop()])
+                lone = []
+                body = self._new_body(body.header)
+
             # 3. Write it out.
             if lone:
                 yield from body.lone_rows(lone, row)
             self._take(1)
             yield from body.entries(row, below)
         yield from body.unused_header()
+
+    def _is_next_title(self, row: GridRow, body: Body) -> bool:
+        """Whether it names another drug as the title did, and so is no band under that title."""
+        if not self._titles or body.bands or not body.row_count or not body.value_columns:
+            return False
+        return bands.are_alike(self._titles[-1], row)
 
     def _start_table(self, lone: list[GridRow], old: Body) -> tuple[list[Entry | Remark], Body]:
         """Read the header that comes next. `lone` are the rows of one cell just above it."""

@@ -31,4 +31,6 @@ def sheet_records(
         if entry.section:
             context["section" if "section" not in entry.fields else "band"] = entry.section
         fields = context | entry.fields if context else entry.fields
+        if entry.notes:
+            fields = fields | {"table note": " ".join(entry.notes)}
         yield Record(where, fields, whole_title)

@@ -35,7 +35,9 @@ def judge_row(row: GridRow, below: GridRow | None, body: Body, is_set_apart: boo
     if not stands_out and not is_set_apart and body.row_count > _CLOSELY_READ_ROWS:
         return "data"
     texts = row.texts()
-    if any(map(cues.is_dose, texts)) or any(map(cues.is_sentence, texts)):
+    if any(
+        cues.is_dose(text) or cues.holds_a_dose(text) or cues.is_sentence(text) for text in texts
+    ):
         return "data"
     if row.is_marked() and not below.is_marked():
         return "header"

@@ -1,6 +1,7 @@
 """Tables whose labels run down the side: forms, and tables with a column for each drug."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from data_prep.readers.tables import cues
 from data_prep.readers.tables.entries import Entry, Remark
@@ -12,7 +13,7 @@ Pair = tuple[str, str]  # a label and its value
 
 def is_form(rows: Sequence[GridRow]) -> bool:
     """Whether labels and values take turns along each row, from the first row on."""
-    rows = [row for row in rows if not row.is_lone()]
+    rows = [row for row in _without_spacers(rows) if not row.is_lone()]
     if not rows or rows[0].is_marked() or any(len(_own_cells(row)) > 8 for row in rows):
         return False
     first = _own_cells(rows[0])
@@ -24,7 +25,9 @@ def is_form(rows: Sequence[GridRow]) -> bool:
     if any(cues.is_value(label) or not label for label, _ in pairs):
         return len(first) == 2 and _labels_stand_out(rows)
     labels = sum(cues.may_name_a_column(label) for label, _ in pairs)
+    # The first label may be an unknown word, if enough of the others are known.
     opens_with_labels = all(map(cues.may_name_a_column, first[::2]))
+    opens_with_labels |= sum(cues.is_label(label) for label, _ in pairs) >= 2
     heads_values = any(map(cues.names_population, first_values)) and not _labels_stand_out(rows)
     if heads_values:
         return False
@@ -34,8 +37,34 @@ def is_form(rows: Sequence[GridRow]) -> bool:
     )
 
 
+def form_length(rows: Sequence[GridRow]) -> int:
+    """How many of the first rows are a form. A table of doses may follow it."""
+    for index in range(1, len(rows) - 1):
+        texts = rows[index].texts()
+        is_header = len(texts) > 1 and all(map(cues.may_name_a_column, texts))
+        if is_header and any(map(cues.is_value, rows[index + 1].cells[1:])):
+            while index and rows[index - 1].is_lone():
+                index -= 1
+            above = rows[:index]
+            has_subject = any(cues.is_subject_label(text) for row in above for text in row.texts())
+            if (has_subject or len(above) > 1) and is_form(above):
+                return index
+            break
+    return len(rows) if is_form(rows) else 0
+
+
+def subject_of(entries: Sequence[Entry | Remark]) -> str:
+    """`Drug: Zed`, if a form is about just that."""
+    forms = [entry.fields for entry in entries if isinstance(entry, Entry)]
+    pairs = {pair for form in forms for pair in form.items() if cues.is_subject_label(pair[0])}
+    if len({label for label, _ in pairs}) < len(pairs):
+        return ""
+    return "; ".join(f"{label}: {value}" for label, value in sorted(pairs) if value)
+
+
 def form_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry | Remark]:
     """A form that names its subject is one entry, so that the drug stays with its doses."""
+    rows = _without_spacers(rows)
     full_rows = [row for row in rows if not row.is_lone()]
     labels = [label for row in full_rows for label, _ in _pairs(row)]
     has_subject = any(map(cues.is_subject_label, labels))
@@ -89,6 +118,16 @@ def turned_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry]:
     for column in range(1, max(len(row.cells) for row in rows)):
         pairs = [(row.cell(0), row.cell(column)) for row in rows]
         yield _entry(rows[0].number, pairs, title, "")
+
+
+def _without_spacers(rows: Sequence[GridRow]) -> list[GridRow]:
+    """Empty columns between the pairs count as part of the cell to their left."""
+    used = {column for row in rows if not row.is_lone() for column in row.filled()}
+    width = max(used, default=0)
+    spacers = frozenset(column for column in range(2, width) if column not in used)
+    return [
+        row if row.is_lone() else replace(row, from_left=row.from_left | spacers) for row in rows
+    ]
 
 
 def _labels_stand_out(rows: Sequence[GridRow]) -> bool:

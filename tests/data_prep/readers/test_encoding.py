@@ -70,7 +70,7 @@ def test_a_guess_from_little_evidence_is_shown_to_the_user(saved, capsys):
     read_text(saved("Give 5 µg".encode()))
     assert capsys.readouterr().err == ""
     read_text(saved("Give 5 µg".encode("cp1252")))
-    assert "guessed to be cp1252. If “µg” is garbled" in capsys.readouterr().err
+    assert "guessed to be cp1252. If “µ” is garbled" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("data", ["Give 5 μg".encode("gbk"), "5 µg or 9 ".encode() + b"\xb5g"])

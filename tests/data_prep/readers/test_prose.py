@@ -183,8 +183,28 @@ def test_nested_merged_cells_do_not_multiply_the_text(texts):
             "<p>Zed 4<a href=#n><sup>1</sup></a><p>Yar<p id=n role=doc-footnote>Halve it.",
             "Zed 4[1]\n[1] Halve it.\nYar",
         ),
+        ("platelets <u>&lt;</u> 50, <u>age &gt; 75</u>", "platelets ≤ 50, age > 75"),
+        ("1<sup>1</sup>/<sub>2</sub> tablets", "1¹/₂ tablets"),
+        ("<p style='display: flex'><span>2</span><span>5 mg</span>", "2 5 mg"),
+        (
+            "<div role=table><div role=row><span role=cell>2</span><span role=cell>5 mg</span>",
+            "2 | 5 mg",
+        ),
+        ("<ul><li>Adult<ul><li>4 mg</ul><li>Child</ul>", "- Adult\n  - 4 mg\n- Child"),
         ("⼩⼉⾼⾎压 ⻣", "小儿高血压 骨"),
     ],
 )
 def test_a_page_reads_as_a_browser_shows_it(texts, html, text):
     assert texts("a.html", html) == [text]
+
+
+def test_markdown_keeps_its_footnotes_formulas_and_surplus_cells(read, capsys):
+    [document] = read(
+        "a.md",
+        "# Zed\n$5\\,\\mu g$[^n]\n\n# Yar\n|Age|Dose|\n|-|-|\n|1|4 mg|ICU: 8 mg|\n\n[^n]: Omit.",
+    )
+    assert sections(document) == [
+        ("a.md, § Zed", "Zed\n$5\\,\\mu g$[1]\n[1] Omit."),
+        ("a.md, § Yar", "Yar\nAge: 1; Dose: 4 mg | ICU: 8 mg"),
+    ]
+    assert "more cells than headings" in capsys.readouterr().err

@@ -206,3 +206,10 @@ def test_a_workbooks_units_zeros_and_struck_cells_are_kept(texts):
     old.font = openpyxl.styles.Font(strike=True)
     book.save(file := io.BytesIO())
     assert texts("a.xlsx", file.getvalue()) == ["dose: 2.5 mcg\ncode: 0389\nold: ~~10~~"]
+
+
+def test_a_number_that_is_also_an_options_text_counts_as_the_other_answers_do(texts):
+    items = [(["1", "2", "3"], 2), (["x", "y", "z"], 0)]
+    lines = [json.dumps({"question": "Q?", "choices": c, "answer": a}) for c, a in items]
+    answers = [text.rpartition("Answer: ")[2] for text in texts("a.jsonl", "\n".join(lines))]
+    assert answers == ["C. 3", "A. x"]

@@ -14,7 +14,6 @@ from data_prep.readers.files import read_bytes
 from data_prep.readers.formats.sheets.sheet import HIDDEN_SHEET, Sheet
 from data_prep.readers.layout.blocks import Cell, Shift, Text, TextRun
 from data_prep.readers.layout.pending_notices import PendingNotices
-from tcrag_core.errors import first_line
 
 _SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
 _FIRST_DAYS = 60  # A number below this, in a format for times, counts hours and is no date.
@@ -27,10 +26,8 @@ def xls_records(path: Path) -> Iterator[Record | Document]:
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
     except Exception as error:  # xlrd has several kinds of error, and lets others through.
-        remedy = "If it opens in Excel, save it there as .xlsx"
-        raise Unreadable(
-            path, f"not a readable workbook ({first_line(error)}). {remedy}"
-        ) from error
+        remedy = "Save it as .xlsx in Excel. If it is an exported web page, rename it to .html"
+        raise Unreadable(path, f"not a readable Excel 97 workbook. {remedy}") from error
     notices = PendingNotices(path)
     for worksheet in book.sheets():
         if worksheet.visibility:
@@ -99,4 +96,5 @@ def _run(text: str, font: Any) -> TextRun:
         shift=_SHIFTS.get(font.escapement, ""),
         struck=bool(font.struck_out),
         bold=bool(font.bold),
+        underlined=bool(font.underline_type),
     )

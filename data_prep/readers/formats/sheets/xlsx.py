@@ -152,4 +152,5 @@ def _run(text: str, font: Any, font_name: str | None) -> TextRun:
         shift=_SHIFTS.get(font.vertAlign, ""),
         struck=bool(font.strike),
         bold=bool(font.b),
+        underlined=bool(font.u),
     )

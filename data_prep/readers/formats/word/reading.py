@@ -33,6 +33,7 @@ from data_prep.readers.layout.rendering import as_one_text, render_document, sol
 
 _PAGE_FIELD = re.compile(r"\b(?:NUM)?PAGES?\b")
 _OBJECTS = {f"{W}{name}" for name in ("drawing", "pict", "object")}
+_DEEPEST_LEVEL = 8
 _SIGN_HEIGHT = 250_000  # In English Metric Units, this is about one line of text.
 
 
@@ -116,7 +117,8 @@ class _WordDocument:
             numbered = [TextRun(f"{marker} "), *text]
             self._section = f"§ {render_line(numbered)}"
             return [Heading(numbered, level), *floating]
-        return [ListItem(marker, text) if marker else Paragraph(text), *floating]
+        depth = min(whole_number(properties.get("ilvl.val")), _DEEPEST_LEVEL)
+        return [ListItem(marker, text, depth=depth) if marker else Paragraph(text), *floating]
 
     def _table(self, table: Element) -> list[Block]:
         placed = placed_cells(table)

@@ -80,6 +80,7 @@ class RunReader:
             struck=deleted or is_on(properties, "strike") or is_on(properties, "dstrike"),
             hidden=is_on(properties, "vanish"),
             bold=is_on(properties, "b"),
+            underlined=properties.get("u.val", "none") != "none",
         )
         for child in run:
             name = str(child.tag).removeprefix(W)

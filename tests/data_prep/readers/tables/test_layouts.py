@@ -4,6 +4,8 @@ import pytest
 
 from data_prep.readers.document import Unreadable
 
+SPILLED = "This row has more cells than headings, so a value may be split or misplaced."
+
 
 def rows_of(read, content):
     lines = []
@@ -107,6 +109,41 @@ def rows_of(read, content):
             id="two rows in one",
         ),
         pytest.param(
+            "Drug:,Zed,,Route:,oral\nMost:,9 mg,,Form:,tablet\nCrCl,Dose\n<30,4 mg",
+            [
+                "Drug: Zed; Route: oral; Most: 9 mg; Form: tablet",
+                "Drug: Zed; CrCl: <30; Dose: 4 mg",
+            ],
+            id="a table under a form",
+        ),
+        pytest.param(
+            "序号,药品,人群,剂量\n1,甲,成人,4 mg\n2,,儿童,1 mg",
+            ["药品: 甲; 人群: 成人; 剂量: 4 mg", "药品: 甲; 人群: 儿童; 剂量: 1 mg"],
+            id="a blank drug after a row's number",
+        ),
+        pytest.param(
+            "Gestation,Age,Dose\n≤29 wk,0–7 d,5 mg\n,8–28 d,4 mg",
+            [
+                "Gestation: ≤29 wk; Age: 0–7 d; Dose: 5 mg",
+                "Gestation: ≤29 wk; Age: 8–28 d; Dose: 4 mg",
+            ],
+            id="a blank bound",
+        ),
+        pytest.param(
+            ",,单位：mg\n药品,成人,儿童\n甲,40,8",
+            ["table: 单位：mg; 药品: 甲; 成人: 40; 儿童: 8"],
+            id="a unit above the last column is that of all",
+        ),
+        pytest.param(
+            "Drug,Dose\nZed,4 mg*\nYar,9 mg\n* After dialysis",
+            [
+                "Drug: Zed; Dose: 4 mg*; table note: * After dialysis",
+                "Drug: Yar; Dose: 9 mg",
+                "* After dialysis",
+            ],
+            id="a note under the table",
+        ),
+        pytest.param(
             "question,answer\nWhy?,\nHow many?,5 mg",
             ["question: Why?", "How many?; 5 mg"],
             id="a data set has no bands",
@@ -135,7 +172,10 @@ def test_each_row_stands_alone(read, content, rows):
         ),
         (
             "Drug,Dose\nZed,4 mg\nYar,1,000 mg",
-            ["Drug: Zed; Dose: 4 mg", "Drug: Yar; Dose: 1; column 3: 000 mg"],
+            [
+                "Drug: Zed; Dose: 4 mg",
+                "Drug: Yar; Dose: 1; column 3: 000 mg; table note: " + SPILLED,
+            ],
             "row 3: a cell has no heading",
         ),
         (
@@ -193,3 +233,18 @@ def test_merges_that_would_fill_a_huge_grid_are_refused(read):
     first_row = "<td colspan=1000 rowspan=9000>x" * 4
     with pytest.raises(Unreadable, match="places for each of its cells"):
         read("a.html", f"<table><tr>{first_row}" + "<tr><td>1" * 9000)
+
+
+def test_rows_under_another_drugs_title_lose_the_first_drug(texts, capsys):
+    title = "<tr><td colspan=2><b>{}</b>"
+    rows = "<tr><td>Group<td>Dose<tr><td>Adult<td>4 mg"
+    content = f"<table>{title.format('Zed')}{rows}{title.format('Yar')}<tr><td>Adult<td>9 mg"
+    assert texts("a.html", content) == [
+        "Zed — Group: Adult; Dose: 4 mg\nYar — Group: Adult; Dose: 9 mg"
+    ]
+    assert "the one above was taken for them" in capsys.readouterr().err
+
+
+def test_a_header_that_is_a_table_of_its_own_heads_the_next(texts):
+    content = "<table><tr><th>Drug<th>Dose</table><div><table><tr><td>Zed<td>4 mg</table></div>"
+    assert texts("a.html", content) == ["Drug: Zed; Dose: 4 mg"]
