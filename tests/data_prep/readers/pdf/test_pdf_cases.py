@@ -79,8 +79,10 @@ def test_the_hypertension_guideline_keeps_its_micrograms_and_tables(without_ocr)
     pages = real_pages("zh_hypertension_guideline_2010.pdf")
     assert pages["page 34"].count("µg/kg") == 5
     assert_lines(pages["page 34"], [["硝普钠", "剂量: 0.25-10µg/kg/min", "起效: 立即"]])
-    assert_lines(pages["page 33"], [["比索洛尔", "每天剂量", "2.5-10"], ["β阻滞剂;"]])
+    assert_lines(pages["page 33"], [["比索洛尔", "每天剂量", "2.5-10"], ["支气管痉挛，心功能抑制"]])
     assert_lines(pages["page 32"], [["尼群地平", "每天剂量", "20-60", "分服次数: 2-3"]])
+    assert line_with(pages["page 33"], "螺内酯").count("血钾增高") == 1
+    assert "β阻滞剂" in pages["page 33"]
     assert "115-133µmol/L" in pages["page 22"]
     assert "≥30mg/g" in pages["page 22"]
     assert "SBP≥180" in pages["page 21"]

@@ -119,6 +119,14 @@ def test_a_table_that_runs_on_keeps_its_header_and_caption(typeset, style):
         assert row.endswith(f"Adult: {number + 100} mg; Child: {number} mg")
 
 
+def test_a_title_within_the_rules_is_no_part_of_a_heading(page):
+    rows = [["Drug", "Adult"], ["Zentrafil", "40"], ["Bromavex", "90"]]
+    page.put_rows([["Infusions, in mg"], *rows])
+    for y in (713, 677, 641):
+        page.line(55, y, 300, y)
+    assert line_with(page.read(), "90") == "Infusions, in mg — Drug: Bromavex; Adult: 90"
+
+
 def test_one_last_row_on_the_next_page_keeps_its_drug_and_column(page):
     rows = [["Drug", "Group", "Start", "Most"], ["Zentrafil", "Adult", "10 mg", "40 mg"]]
     page.put_rows([*rows, ["Bromavex", "Adult", "30 mg", "90 mg"]], y=150)

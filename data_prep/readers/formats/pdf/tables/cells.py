@@ -47,7 +47,8 @@ class _Sign(Enum):
     UNCLEAR = auto()
     LIKELY = auto()  # It starts in lower case, or follows a full line of Chinese.
     DRAWN_NEXT = auto()  # It was drawn right after the line above.
-    SURE = auto()
+    WRAPPED = auto()  # It is both likely and drawn next.
+    SURE = auto()  # The line above breaks off, as after `every` or a comma.
 
 
 @dataclass(frozen=True)
@@ -133,27 +134,29 @@ def _by_order(
         # A typist may put many rows in one, with a paragraph for each in every cell.
         return sign if line[0].first == 0 else _Sign.DRAWN_NEXT
     # A row of one cell is also drawn right before the label under it.
-    if is_under_band and len(line) == 1:
-        return sign if sign is _Sign.UNCLEAR else _Sign.DRAWN_NEXT
+    if is_under_band and len(line) == 1 and sign is _Sign.UNCLEAR:
+        return sign
     may_be_label = sign is _Sign.UNCLEAR or CHINESE.match(piece.span.text)
-    return _Sign.UNDER_BAND if is_under_band and may_be_label else _Sign.DRAWN_NEXT
+    if is_under_band and len(line) > 1 and may_be_label:
+        return _Sign.UNDER_BAND
+    return _Sign.WRAPPED if sign is _Sign.LIKELY else _Sign.DRAWN_NEXT
 
 
 def _going_on(line: list[Piece], signs: list[_Sign], spacing: Spacing) -> list[bool]:
     """Whether each piece of a line belongs to the cell above it."""
     is_near = [sign is not _Sign.APART for sign in signs]
     is_sure = [sign is _Sign.SURE for sign in signs]
-    is_firm = [sign in (_Sign.SURE, _Sign.DRAWN_NEXT) for sign in signs]
+    is_firm = [sign in (_Sign.SURE, _Sign.WRAPPED, _Sign.DRAWN_NEXT) for sign in signs]
     has_label = line[0].first == 0
 
     # 1. A value beside other text starts a row, and so does all that stands left of it.
     if _Sign.VALUE in signs[1:] and not (spacing.is_padded and any(is_sure)):
         value = signs.index(_Sign.VALUE, 1)
         if not any(is_sure[:value]):
-            goes_on = is_sure[: value + 1]
-            for sign, firm in zip(signs[value + 1 :], is_firm[value + 1 :], strict=True):
-                goes_on.append(firm or (sign is _Sign.LIKELY and not has_label))
-            return goes_on
+            enough = {_Sign.SURE, _Sign.WRAPPED}
+            if not has_label:
+                enough |= {_Sign.DRAWN_NEXT, _Sign.LIKELY}
+            return is_sure[: value + 1] + [sign in enough for sign in signs[value + 1 :]]
 
     # 2. So does a full line under a band. Otherwise, where rows are padded, the distance decides.
     if signs[0] is _Sign.UNDER_BAND:

@@ -41,7 +41,8 @@ def with_aligned_tables(
         end = _aligned_end(lines, position)
         rows = lines[position:end]
         table = None
-        fewest_rows = 1 if may_go_on and position == 0 else 2
+        is_spread_title = all(len(span.text) == 1 for span in rows[0])
+        fewest_rows = 1 if may_go_on and position == 0 and not is_spread_title else 2
         if sum(map(_has_cell_gap, rows)) >= fewest_rows:
             members = [span for line in rows for span in line]
             box = around(span.box for span in members).grown(SLACK)

@@ -17,7 +17,7 @@ from data_prep.readers.formats.pdf.tables.header import (
 )
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
-from data_prep.readers.formats.pdf.tables.wording import DOSE, LEADER, NUMBERING, VALUE
+from data_prep.readers.formats.pdf.tables.wording import LEADER, NUMBERING, VALUE
 from data_prep.readers.formats.pdf.text.spans import Line, Span, lines_of
 
 _MOST_HEADER_LINES = 7
@@ -101,9 +101,11 @@ def _header_bands(bands: list[list[Line]], edges: list[float], ruling: Ruling, b
         if sum(rule.width for rule in rules) > 0.9 * box.width and len(rules) == 1:
             lines = [line for band in bands[:count] for line in band]
             cells = [span.text for line in lines for span in line[1:]]
-            values = sum(bool(VALUE.match(text) or DOSE.search(text)) for text in cells)
+            if not cells and count == 1:
+                continue  # A title may have a rule of its own.
+            values = sum(bool(VALUE.match(text)) for text in cells)
             below = [line for band in bands[count:] for line in band]
-            is_short = len(lines) <= min(_MOST_HEADER_LINES, 2 + len(below))
+            is_short = len(lines) <= min(_MOST_HEADER_LINES, 3 + len(below))
             has_one_line = len(lines) == 1 and len(bands) == 2 and len(below) > 1
             return count if is_short and (2 * values <= len(cells) or has_one_line) else 0
     return 0

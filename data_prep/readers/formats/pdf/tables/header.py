@@ -23,6 +23,9 @@ def widen_headings(
     lines: list[list[Piece]], columns: Columns, ruling: Ruling, order: DrawingOrder
 ) -> None:
     """`lines` are those of the header."""
+    if _is_title(lines):
+        lines[0][0].last = len(columns) - 1
+        lines = lines[1:]
     for position, line in enumerate(lines[:-1]):
         lower = [piece for below in lines[position + 1 :] for piece in below]
         fullest = max(lines[position + 1 :], key=len)
@@ -59,6 +62,18 @@ def header_stacks(lines: list[list[Piece]]) -> list[Stack]:
         if all(latest[column] is stack for column in range(stack.first, stack.last + 1)):
             stack.bottom_row = last_row
     return stacks
+
+
+def _is_title(lines: list[list[Piece]]) -> bool:
+    """Whether the first line is a title, and not the start of the heading over the labels."""
+    if len(lines) < 2 or len(lines[0]) > 1 or lines[0][0].first > 0:
+        return False
+    title = lines[0][0].span
+    under = [line[0].span for line in lines[1:] if line[0].first == 0]
+    if not under:
+        return lines[0][0].last > 0
+    is_wrapped = under[0].text[0].islower() or under[0].text[0] in "(（"
+    return not is_wrapped and title.box.width > max(5 * title.size, 1.5 * under[0].box.width)
 
 
 def _columns_of(pieces: list[Piece]) -> set[int]:

@@ -163,12 +163,12 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
     starts_small = line.text[0].islower()
     if pitch > 1.25 * max(tightest, size) and not (starts_small and pitch < 2 * size):
         return False
+    if above.text[-1] == "-" and above.text[-2:-1].isalnum() and line.text[0].isalnum():
+        return True
     if LIST_MARKER.match(line.text) or LEADER.search(above.text):
         return False
     if above.bold != line.bold and not starts_small:
         return False
-    if above.text[-1] == "-" and above.text[-2:-1].isalnum():
-        return True
     if above.box.width < _NARROWEST_WRAP * size:
         return False
 

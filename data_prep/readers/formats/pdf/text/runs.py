@@ -1,7 +1,6 @@
 """Write lines as styled runs, and join a line to the next."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -14,7 +13,6 @@ BREAK_HYPHEN = "\ufffe"
 
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？：][\"”’)）\]】]?$")
 _SUSPENDED = re.compile(r"(?:and|or|to)\b")  # as in `pre- and post-operative`
-_NUMBER_PARTS = "0123456789."
 
 
 def runs_of(line: Span) -> list[TextRun]:
@@ -37,25 +35,25 @@ def runs_of(line: Span) -> list[TextRun]:
 
 def add_line(runs: list[TextRun], line: list[TextRun]) -> None:
     """Add a line that the one before it runs on into."""
-    if runs:
-        last = runs[-1]
-        ending = _ending(last.text, line[0].text, is_shifted=bool(last.shift))
-        runs[-1] = replace(last, text=last.text[:-1] + ending)
-    runs += line
-
-
-def wrapped_runs(lines: Iterable[Span]) -> list[TextRun]:
-    runs: list[TextRun] = []
-    for line in lines:
-        add_line(runs, runs_of(line))
-    return runs
+    if not runs:
+        runs += line
+        return
+    last = runs.pop()
+    first = line[0]
+    ending = _ending(last.text, first.text)
+    text = last.text[:-1] + ending
+    is_one_style = replace(last, text=first.text) == first
+    if is_one_style and ending != BREAK_HYPHEN:
+        runs += [replace(last, text=text + first.text), *line[1:]]
+    else:
+        runs += [replace(last, text=text), *line]
 
 
 def ends_sentence(text: str) -> bool:
     return _ENDS_SENTENCE.search(text[-2:]) is not None
 
 
-def _ending(text: str, following: str, is_shifted: bool) -> str:
+def _ending(text: str, following: str) -> str:
     """What the last character of a line becomes when the next line is joined on."""
     last = text[-1]
     first = following[0]
@@ -64,8 +62,6 @@ def _ending(text: str, following: str, is_shifted: bool) -> str:
             return "- "
         is_in_word = text[-2:-1].isalpha() and first.islower()
         return BREAK_HYPHEN if is_in_word else "-"
-    if last in _NUMBER_PARTS and first in _NUMBER_PARTS and not is_shifted:
-        return f"{last} "
     is_open = last in "/–—~～" and not text[:-1].endswith(" ")
     is_chinese = CHINESE.match(last) or CHINESE.match(first)
     if is_open or (is_chinese and not (last.isdigit() and first.isdigit())):
