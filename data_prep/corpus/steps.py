@@ -77,6 +77,7 @@ def read(work: Workspace, job: ReadJob) -> None:
                 "id": [document.id for document in shard],
                 "origin": [document.origin for document in shard],
                 "text": [document.text for document in shard],
+                "is_laid_out": [document.is_laid_out for document in shard],
             }
             work.write_table(f"raw/{job.name}-{number:05}", pa.table(columns))
             shard_sizes.append(len(shard))
@@ -92,7 +93,7 @@ def refine(work: Workspace, job: RefineJob) -> None:
     """Clean and mask each document, judge it by itself, and sign it for deduplication."""
     name = job.shard.name
     raw = work.read_table(f"raw/{name}")
-    documents = map(Text, raw["id"].to_pylist(), raw["origin"].to_pylist(), raw["text"].to_pylist())
+    documents = (Text(**row) for row in raw.to_pylist())
     questions = _questions(work)
     mask_titles = job.kind in _KINDS_ABOUT_PATIENTS
 
@@ -103,7 +104,7 @@ def refine(work: Workspace, job: RefineJob) -> None:
     signatures = []
     for batch in _batches(documents, _BATCH_CHARACTERS):
         # 1. Clean and judge. This comes before masking, which would hide a question on Mr Smith.
-        cleaned = [clean(document.text) for document in batch]
+        cleaned = [clean(document.text, document.is_laid_out) for document in batch]
         units = Units(cleaned)
         batch_faults = faults(cleaned, units)
         question_origins = questions.found_in(units) if questions else {}

@@ -11,8 +11,8 @@ from agent import Check, Verifier
 from agent.checking.verifier import require_checkable
 from agent.prompt.forms import require_form
 from agent.result import Form
-from data_prep.readers.tables.names import is_unnamed
 from data_prep.readers.reading import read_records
+from data_prep.readers.tables.names import is_unnamed
 from inference.engine import Engine
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import Progress

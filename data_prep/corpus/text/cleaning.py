@@ -4,8 +4,8 @@ import html
 import re
 import unicodedata
 
-from data_prep.corpus.text.pages import unpaginated
-from data_prep.readers.formats.markup import raised
+from data_prep.corpus.text.pages import unpaginated, without_contents
+from data_prep.readers.layout.inline import raised
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]+")
 # Control characters are replaced and never deleted. In `5\x9610 mg` the \x96 is Windows's dash,
@@ -58,10 +58,12 @@ _CLAUSE_END = re.compile(r"(?<=[，。！,!])")
 _COURTESY_WITHIN = 160  # Courtesies are looked for in this many characters at the end of a line.
 
 
-def clean(text: str) -> str:
+def clean(text: str, is_laid_out: bool = False) -> str:
     text = _without_markup(text)
     text = _with_plain_characters(text)
-    lines = unpaginated([line.strip() for line in text.split("\n")])
+    lines = [line.strip() for line in text.split("\n")]
+    # The rows of a laid-out table look like wrapped lines, and must not be joined.
+    lines = without_contents(lines) if is_laid_out else unpaginated(lines)
     kept: list[str] = []
     for line in lines:
         previous = kept[-1] if kept else ""

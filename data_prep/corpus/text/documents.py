@@ -27,6 +27,7 @@ class Text(NamedTuple):
     id: str
     origin: str  # the file, and the place in it
     text: str
+    is_laid_out: bool = False  # Its reader has already joined the lines of each paragraph.
 
 
 def source_texts(files: Sequence[Path], settings: SourceSettings, reader: Reader) -> Iterator[Text]:
@@ -35,13 +36,13 @@ def source_texts(files: Sequence[Path], settings: SourceSettings, reader: Reader
         if settings.kind in _SPEAKERS:
             text = _with_speakers(text, settings.kind)
         if len(text) <= MAX_CHARACTERS:
-            yield Text(document.id, document.source, text)
+            yield Text(document.id, document.source, text, bool(document.parts))
             continue
         for number, part in enumerate(_parts(text), 1):
             part_id = stable_id(document.id, str(number))
             # The title may name the drug, or say that the article was retracted.
             titled = _with_title(replace(document, text=part)) if number > 1 else part
-            yield Text(part_id, f"{document.source}, part {number}", titled)
+            yield Text(part_id, f"{document.source}, part {number}", titled, bool(document.parts))
 
 
 def _with_title(document: Document) -> str:

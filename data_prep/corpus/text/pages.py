@@ -56,6 +56,11 @@ def unpaginated(lines: list[str]) -> list[str]:
     return _unwrapped(kept)
 
 
+def without_contents(lines: list[str]) -> list[str]:
+    entries = _contents_entries(lines)
+    return [line for position, line in enumerate(lines) if position not in entries]
+
+
 def _running_numbers(lines: list[str]) -> set[int]:
     """Find lines a page apart that are alike but for a number that counts up, three in a row."""
     # 1. Group the lines that may be page numbers by the words beside the number.

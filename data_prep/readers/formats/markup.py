@@ -26,11 +26,9 @@ from data_prep.readers.layout.blocks import (
     TextRun,
 )
 from data_prep.readers.layout.fonts import UNKNOWN_SIGN
-from data_prep.readers.layout.inline import raised, render, render_line
+from data_prep.readers.layout.inline import render, render_line
 from data_prep.readers.layout.numbering import NumberStyle, written_number
 from data_prep.readers.layout.rendering import as_one_text
-
-__all__ = ["INLINE", "blocks", "children", "html_blocks", "one_line", "plain_text", "raised", "tag"]
 
 INLINE = {
     *("a", "abbr", "b", "bdi", "bdo", "big", "bold", "cite", "code", "content", "data", "del"),

@@ -43,7 +43,7 @@ def table_lines(table: Table, notes_below: Sequence[str], doubt: Doubt) -> Itera
                 titles.add(entry.title)
                 yield TableLine(entry.title)
             yield TableLine(entry.text)
-        else:
+        elif any(entry.fields.values()):
             yield _row_line(entry, short_caption)
     for footnote in dict.fromkeys(footnotes):
         if footnote not in written:

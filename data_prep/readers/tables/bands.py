@@ -36,6 +36,15 @@ def is_styled_as_band(row: GridRow, below: GridRow) -> bool:
     return bool(row.from_left) or stands_out or is_outdented or ends_open
 
 
+def is_band_with_remark(row: GridRow, below: GridRow) -> bool:
+    """Whether it is such as a class of drugs with its side effects, above its drugs and doses."""
+    stands_out = row.indent < below.indent or (0 in row.bold and 0 not in below.bold)
+    if not stands_out or not row.cell(0) or not below.cell(0) or row.is_lone():
+        return False
+    columns = [column for column in below.filled() if column and cues.is_value(below.cells[column])]
+    return bool(columns) and not any(row.cell(column) for column in columns)
+
+
 def nested(old: Sequence[GridRow], new: Sequence[GridRow]) -> list[GridRow]:
     """The headings that hold after `new`. `Children` replaces `Adults`, but not the drug above."""
     first = new[0]

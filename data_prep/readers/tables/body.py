@@ -10,7 +10,7 @@ from data_prep.readers.tables.entries import Doubt, Entry, Remark
 from data_prep.readers.tables.grid import MAX_REPEATED, GridRow, shortened
 from data_prep.readers.tables.names import distinct_names, is_unnamed
 
-_UNNAMED_CELL = "a cell has no heading. If it belongs to its neighbour, quote the two as one"
+_UNNAMED_CELL = "a cell has no heading, so check the values of its row"
 _SPILLED = "This row has more cells than headings, so a value may be split or misplaced."
 _MAYBE_A_BAND = "a row has only its first cell. It was not taken to head the rows below"
 
@@ -32,10 +32,13 @@ class Body:
         self._has_plain_bands = bool(self.value_columns) and bands.has_plain_bands(sample)
         self._completion = Completion(self.names, doubt)
         self.corners = {row.cell(0).casefold() for row in header}
+        self._unused_doses = {
+            column for column, name in enumerate(self.names) if cues.holds_a_dose(name)
+        }
         self.row_count = 0
         self.last_label = ""
         self.wordy_columns: set[int] = set()  # Words have stood in these, and not only amounts.
-        self._parent: GridRow | None = None
+        self._outline: list[GridRow] = []  # the last row, and those that it is indented under
 
     def lone_rows(self, rows: Sequence[GridRow], below: GridRow | None) -> Iterator[Entry | Remark]:
         """Read a run of rows that have one cell each. `below` is the row that follows them."""
@@ -66,6 +69,11 @@ class Body:
                 self._start_bands([row.between(0, 1)])
             return
         self._count(row)
+        if below and self.value_columns and bands.is_band_with_remark(row, below):
+            self._start_bands([row.between(0, 1)])
+            outer = ", ".join(band.texts()[0] for band in self.bands[:-1])
+            yield from self._written(row, row.cells, outer)
+            return
         section = "" if self.is_data_set else self._section(row)
         if not self.value_columns:
             yield from self._written(row, row.cells, section)
@@ -74,8 +82,8 @@ class Body:
             yield from self._written(row, cells, section)
 
     def unused_header(self) -> Iterator[Remark]:
-        """A header that no row has repeated is written out, so that its text is not lost."""
-        if self.row_count or self.is_data_set:
+        """Write the header out if no row has repeated it, or a dose in it would be lost."""
+        if self.is_data_set or (self.row_count and not self._unused_doses):
             return
         for row in self.header:
             yield Remark(row.number, " | ".join(row.texts()), self._title)
@@ -94,24 +102,25 @@ class Body:
     def _start_bands(self, rows: Sequence[GridRow]) -> None:
         self.bands = bands.nested(self.bands, rows)
         self._completion.forget_labels()
-        self._parent = None
+        self._outline = []
 
     def _section(self, row: GridRow) -> str:
         """The bands above the row, and the label that it is indented under."""
-        if self.bands and self._parent and row.indent < self._parent.indent:
+        if self._outline and row.indent < self._outline[-1].indent:
             # The rows of a band were indented, and this one is not, so the band has ended.
             self.bands = [band for band in self.bands if band.indent < row.indent]
-        labels = [shortened(band.texts()[0], MAX_REPEATED) for band in self.bands]
+        labels = [band.texts()[0] for band in self.bands]
         label = row.cell(0)
-        is_indented = self._parent is not None and row.indent > self._parent.indent
-        if self._parent and is_indented and (cues.is_qualifier(label) or label[:1].islower()):
-            labels.append(shortened(self._parent.cell(0), MAX_REPEATED))
-        elif label:
-            self._parent = row
-        return ", ".join(label.rstrip(":：") for label in labels)
+        if label:
+            parents = [above for above in self._outline if above.indent < row.indent]
+            self._outline = [*parents, row]
+            # A drug's name that is indented by mistake does not belong to the drug above it.
+            if cues.is_qualifier(label) or label[:1].islower():
+                labels += [parent.cell(0) for parent in parents]
+        return ", ".join(shortened(label, MAX_REPEATED).rstrip(":：") for label in labels)
 
     def _is_row_of_units(self, row: GridRow, below: GridRow) -> bool:
-        if any(cell[:1].isdigit() and not cues.is_unit(cell) for cell in row.cells[1:]):
+        if any(cell[:1].isdigit() and not cues.is_unit(cell) for cell in row.cells):
             return False
         columns = [column for column in row.filled() if column]
         if not cues.are_units([row.cells[column] for column in columns]):
@@ -126,6 +135,8 @@ class Body:
         return distinct_names(self.names[start:end])
 
     def _written(self, row: GridRow, cells: list[str], section: str) -> Iterator[Entry]:
+        if self._unused_doses:
+            self._unused_doses -= {column for column, cell in enumerate(cells) if cell}
         for start, end in pairwise([*self._starts, None]):
             values = cells[start:end]
             keys = self._keys[start or 0]
@@ -140,7 +151,7 @@ class Body:
                 self._doubt(row.number, _UNNAMED_CELL)
                 if self.value_columns:  # An unquoted 1,000 mg has become 1 and 000 mg.
                     entry.notes = (_SPILLED,)
-            if any(values):
+            if any(entry.fields.values()):
                 yield entry
 
 

@@ -67,6 +67,8 @@ _POPULATION = re.compile(
 _CIRCUMSTANCE = re.compile(
     r"\b(?:oral(?:ly)?|i\.?[vm]|p[or]|s[cl]|intra\w+|subcutaneous|rectal|topical|loading|initial|maintenance"
     r"|mild|moderate|severe|prophylaxis|crcl|e?gfr|(?:day|week) \d+)\b"
+    r"|^(?:(?:modified|prolonged|slow|extended|immediate)[- ]release|tablets?|capsules?|injection)"
+    r"|^(?:[缓控]释|肠溶|普通)?(?:片剂?|胶囊)$|^注射[液剂]$"
     r"|口服|静脉|肌[肉内注]|皮下|负荷|[起初]始|维持|[轻中重]度"
 )
 # These stand where a value would, and so do not make their row a header.

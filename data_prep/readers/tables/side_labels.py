@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from data_prep.readers.tables import cues
 from data_prep.readers.tables.entries import Entry, Remark
@@ -72,7 +73,7 @@ def form_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry | Remark
     pairs: list[Pair] = []
     section = ""
     number = 0
-    for row in rows:
+    for row, below in zip_longest(rows, rows[1:]):
         first = row.texts()[0]
         is_unfilled = row.is_lone() and not row.from_left and cues.is_label(first)
         is_band = row.is_lone() and not is_unfilled
@@ -81,7 +82,8 @@ def form_entries(rows: Sequence[GridRow], title: str) -> Iterator[Entry | Remark
             yield _entry(number, pairs, title, section)
             subject = [pair for pair in pairs if cues.is_subject_label(pair[0])]
             pairs = []
-        if is_band and (cues.is_remark(first) or row is rows[-1]):
+        heads_nothing = below is None or below.is_lone()
+        if is_band and (cues.is_remark(first) or heads_nothing):
             yield Remark(row.number, first, title)
         elif is_band:
             section = first
@@ -152,6 +154,10 @@ def _lacking(subject: list[Pair], row: GridRow) -> list[Pair]:
 
 
 def _entry(number: int, pairs: Sequence[Pair], title: str, section: str) -> Entry:
+    # A label that has no value is kept as text, since it may be a value that has no label.
+    pairs = [
+        (label, value) if value or cues.is_label(label) else ("", label) for label, value in pairs
+    ]
     names = distinct_names(label.rstrip(":： ") for label, _ in pairs)
     values = [value for _, value in pairs]
     return Entry(number, dict(zip(names, values, strict=True)), title, section)

@@ -8,11 +8,12 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from data_prep.readers.document import Document
-from data_prep.readers.formats.markup import blocks, children, one_line, tag
+from data_prep.readers.formats.markup import blocks, one_line
 from data_prep.readers.formats.medical_xml.editing import all_text, remove
 from data_prep.readers.formats.medical_xml.jats_html import rewrite_as_html
 from data_prep.readers.formats.medical_xml.jats_pictures import replace_pictures
 from data_prep.readers.formats.medical_xml.standing import Standing, marked_title
+from data_prep.readers.formats.tags import children, tag
 from data_prep.readers.layout.pending_notices import PendingNotices
 from data_prep.readers.layout.rendering import render_document
 from data_prep.readers.paths import file_stem

@@ -6,7 +6,8 @@ from pathlib import Path
 from lxml.etree import _Element as Element
 
 from data_prep.readers.document import Document, make_document
-from data_prep.readers.formats.markup import children, one_line, tag
+from data_prep.readers.formats.markup import one_line
+from data_prep.readers.formats.tags import children, tag
 
 
 def medquad_documents(path: Path, root: Element, focus: str) -> Iterator[Document]:

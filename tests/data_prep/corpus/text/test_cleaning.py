@@ -175,3 +175,8 @@ def test_the_faults_of_documents():
         "~|^ ;:' a #@! %^& *() _+{ }|: <>? b ~`= -[] \\;' ,./ !@# $%^": "garbled",
     }
     assert faults(list(texts), Units(list(texts))) == list(texts.values())
+
+
+def test_the_rows_of_a_laid_out_table_are_not_joined_like_wrapped_lines():
+    rows = "\n".join(f"表 1 常用的降压药 — 药品: 药{n}; 每天剂量: {n}0 毫克" for n in range(1, 9))
+    assert clean(rows, is_laid_out=True) == rows

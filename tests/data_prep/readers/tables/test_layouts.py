@@ -248,3 +248,17 @@ def test_rows_under_another_drugs_title_lose_the_first_drug(texts, capsys):
 def test_a_header_that_is_a_table_of_its_own_heads_the_next(texts):
     content = "<table><tr><th>Drug<th>Dose</table><div><table><tr><td>Zed<td>4 mg</table></div>"
     assert texts("a.html", content) == ["Drug: Zed; Dose: 4 mg"]
+
+
+def test_a_class_with_a_remark_ends_the_band_above_and_a_form_keeps_its_drug(texts):
+    [text] = texts(
+        "a.html",
+        "<table><tr><th>Drug<th>Dose<th>Effect<tr><td>Class A:<tr><td>Zed<td>4 mg"
+        "<tr><td>Class B<td><td>cough<tr><td>&emsp;Yar<td>9 mg<tr><td>&emsp;&emsp;缓释片<td>20 mg",
+    )
+    assert text.split("\n") == [
+        "Class A — Drug: Zed; Dose: 4 mg",
+        "Drug: Class B; Effect: cough",
+        "Class B — Drug: Yar; Dose: 9 mg",
+        "Class B, Yar — Drug: 缓释片; Dose: 20 mg",
+    ]
