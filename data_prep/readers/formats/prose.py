@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from lxml.etree import _Element as Element
 from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 
@@ -97,6 +98,23 @@ def _from_html(path: Path, html: str, title: str = "") -> Document:
     pictures = len(root.findall(".//img"))
     if pictures:
         notify(path, "", f"its {pictures} picture(s) were not read")
+    joined = next(filter(_meets_digits, root.iter("span")), None)
+    if joined is not None:
+        message = "digits in two neighbouring <span> elements may be one number or two. Check them"
+        notify(path, f"line {joined.sourceline}", message)
     blocks = markup.blocks(root)
     stated = " ".join(root.findtext("head/title", "").split())
     return render_document(path, title or stated or sole_heading(blocks) or file_stem(path), blocks)
+
+
+def _meets_digits(span: Element) -> bool:
+    """Only a style sheet in another file could say whether the two stand apart."""
+    following = span.getnext()
+    if span.tail or following is None or following.tag != "span":
+        return False
+    is_styled_here = span.get("style") or following.get("style")
+    return (
+        not is_styled_here
+        and (span.text or "")[-1:].isdigit()
+        and (following.text or "")[:1].isdigit()
+    )

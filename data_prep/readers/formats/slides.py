@@ -15,6 +15,7 @@ from data_prep.readers.document import Document, Unreadable
 from data_prep.readers.files import file_stem, read_office_file
 from data_prep.readers.formats.equations import office_math_line
 from data_prep.readers.formats.pasted import Pictures
+from data_prep.readers.formats.slide_layout import aligned_boxes, in_reading_order
 from data_prep.readers.formats.tags import children, integer, tag
 from data_prep.readers.layout.blocks import (
     Block,
@@ -69,7 +70,7 @@ class _Slide:
         if title is not None:
             yield Heading(as_one_text(_paragraphs(title.element)), place=self._place)
         others = [shape for shape in slide.shapes if shape != title]
-        found = [block for shape in _in_reading_order(others) for block in self._shape(shape)]
+        found = list(self._shapes(others))
         # A shape that holds an equation is stored in two forms, and python-pptx lists neither.
         for choice in slide.shapes.element.iterfind("{*}AlternateContent/{*}Choice"):
             found += _paragraphs(choice)
@@ -80,13 +81,25 @@ class _Slide:
             for block in _paragraphs(notes.element):
                 yield replace(block, place=f"{self._place}, notes")
 
+    def _shapes(self, shapes: list[Any]) -> Iterator[Block]:
+        grid = aligned_boxes(shapes)
+        in_grid = {box.element for _, _, box in grid}
+        cells = [
+            Cell(row, column, as_one_text(list(self._shape(box)))) for row, column, box in grid
+        ]
+        for shape in in_reading_order(shapes):
+            if shape.element not in in_grid:
+                yield from self._shape(shape)
+            elif cells:
+                yield Table(cells)
+                cells = []
+
     def _shape(self, shape: Any) -> Iterator[Block]:
         settings = shape.element.find(".//{*}cNvPr")
         if settings is not None and settings.get("hidden") in ("1", "true"):
             self._notices.add(self._place, "hidden text was left out")
         elif isinstance(shape, GroupShape):
-            for inner in _in_reading_order(list(shape.shapes)):
-                yield from self._shape(inner)
+            yield from self._shapes(list(shape.shapes))
         elif isinstance(shape, Picture) and shape.element.blip_rId:
             picture = shape.part.related_part(shape.element.blip_rId).blob
             yield from self._pictures.blocks(picture, self._place)
@@ -96,22 +109,6 @@ class _Slide:
             self._notices.add(self._place, "a chart or a diagram was not read")
         elif not (shape.is_placeholder and shape.placeholder_format.type in _MARGINS):
             yield from _paragraphs(shape.element)
-
-
-def _in_reading_order(shapes: list[Any]) -> list[Any]:
-    """Down the slide, and column by column where nothing reaches across, as in a comparison."""
-    by_left = sorted(shapes, key=lambda shape: shape.left or 0)
-    right_edge = None
-    for index, shape in enumerate(by_left):
-        left = shape.left or 0
-        if right_edge is not None and left >= right_edge:
-            return _downwards(by_left[:index]) + _in_reading_order(by_left[index:])
-        right_edge = max(right_edge or 0, left + (shape.width or 0))
-    return _downwards(shapes)
-
-
-def _downwards(shapes: list[Any]) -> list[Any]:
-    return sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0))
 
 
 def _table(table: Any) -> Table:

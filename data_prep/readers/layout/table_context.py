@@ -10,7 +10,9 @@ from data_prep.readers.layout.inline import is_bold, render, render_line, render
 from data_prep.readers.tables import cues
 from data_prep.readers.tables.notes import gives_the_unit, is_table_note
 
-_TABLE_LABEL = re.compile(r"(?:table|tab\.|附?表) ?[A-Z]?[\d一二三四五六七八九十]", re.I)
+_TABLE_LABEL = re.compile(
+    r"(?i:table|tab\.|附?表) ?[A-Z]?[\d一二三四五六七八九十][\d.-]*+(?! [a-z]| ?(?:[所显]示|列出))"
+)
 _MAX_CAPTION = 200
 _MAX_TABLE_NOTES = 12
 
@@ -18,13 +20,15 @@ _MAX_TABLE_NOTES = 12
 def with_table_context(given: Iterable[Block]) -> Iterator[tuple[Block, list[str]]]:
     """Give each table the caption above it, and the notes below it."""
     blocks = _with_headers_joined(given)
+    side = 1 if _has_captions_below(blocks) else -1
     for index, block in enumerate(blocks):
         if not isinstance(block, Table):
             yield block, []
             continue
-        above = blocks[index - 1] if index else None
-        if not block.caption and isinstance(above, Heading | Paragraph) and _is_caption(above):
-            block = replace(block, caption=above.text)
+        beside = _text_at(blocks, index + side)
+        is_caption = _is_numbered(beside) or (side < 0 and beside and _is_title(beside))
+        if beside and is_caption and not block.caption:
+            block = replace(block, caption=beside.text)
         following = blocks[index + 1 : index + 1 + _MAX_TABLE_NOTES]
         below = [_note_text(each) for each in following if each.place == block.place]
         yield block, list(takewhile(_may_be_a_note, below))
@@ -55,10 +59,31 @@ def _width(table: Table) -> int:
     return max((cell.column + cell.columns for cell in filled), default=0)
 
 
-def _is_caption(block: Heading | Paragraph) -> bool:
+def _text_at(blocks: list[Block], index: int) -> Heading | Paragraph | None:
+    block = blocks[index] if 0 <= index < len(blocks) else None
+    return block if isinstance(block, Heading | Paragraph) else None
+
+
+def _has_captions_below(blocks: list[Block]) -> bool:
+    """A caption between two tables could be that of either, so the document's habit decides."""
+    only_above = 0
+    only_below = 0
+    for index, block in enumerate(blocks):
+        if isinstance(block, Table) and not block.caption:
+            above = _is_numbered(_text_at(blocks, index - 1))
+            below = _is_numbered(_text_at(blocks, index + 1))
+            only_above += above and not below
+            only_below += below and not above
+    return only_below > only_above
+
+
+def _is_numbered(block: Heading | Paragraph | None) -> bool:
+    """Whether it is such as `Table 2. Doses`, and not a sentence such as `Table 2 shows ...`."""
+    return block is not None and _TABLE_LABEL.match(render_line(block.text)) is not None
+
+
+def _is_title(block: Heading | Paragraph) -> bool:
     text = render_line(block.text)
-    if _TABLE_LABEL.match(text):
-        return True
     if isinstance(block, Heading):
         return bool(block.place)  # Other headings cite the table, and so come with each chunk.
     # A line with a number in it may be another drug's dose, unless it is set as a title.

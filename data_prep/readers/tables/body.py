@@ -9,9 +9,11 @@ from data_prep.readers.tables.completion import Completion
 from data_prep.readers.tables.entries import Doubt, Entry, Remark
 from data_prep.readers.tables.grid import MAX_REPEATED, GridRow, shortened
 from data_prep.readers.tables.names import distinct_names, is_unnamed
+from data_prep.readers.tables.notes import is_table_note
 
 _UNNAMED_CELL = "a cell has no heading, so check the values of its row"
 _SPILLED = "This row has more cells than headings, so a value may be split or misplaced."
+_REMARK_BETWEEN = "a remark stands between rows. It was kept there, and given to none of them"
 _MAYBE_A_BAND = "a row has only its first cell. It was not taken to head the rows below"
 
 
@@ -48,6 +50,8 @@ class Body:
             is_in_first_column = bool(row.cells[0])
             is_aside = is_in_first_column or bool(row.from_left)
             if cues.is_remark(text) and is_aside and (self.value_columns or row.from_left):
+                if below and self.value_columns and not is_table_note(text):
+                    self._doubt(row.number, _REMARK_BETWEEN)
                 yield Remark(row.number, text, self._title)
             elif below and is_aside and self._is_band(row, below):
                 new_bands.append(row)
@@ -114,9 +118,7 @@ class Body:
         if label:
             parents = [above for above in self._outline if above.indent < row.indent]
             self._outline = [*parents, row]
-            # A drug's name that is indented by mistake does not belong to the drug above it.
-            if cues.is_qualifier(label) or label[:1].islower():
-                labels += [parent.cell(0) for parent in parents]
+            labels += [parent.cell(0) for parent in parents]
         return ", ".join(shortened(label, MAX_REPEATED).rstrip(":：") for label in labels)
 
     def _is_row_of_units(self, row: GridRow, below: GridRow) -> bool:

@@ -83,6 +83,12 @@ DITTO = frozenset(('"', "''", "”", "〃", "同上", *_DITTO_WORDS, *map(str.ca
 _REMARK = re.compile(
     r"[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍ]|\^\(|(?:notes?|source|abbreviations?|备?注|说明|来源) ?[:：\d]", re.I
 )
+_INSTRUCTION = re.compile(
+    r"^(?:halve|reduce|increase|double|avoid|give|take|stop|withhold|monitor|check|dilute|never"
+    r"|do not|not for|use with|seek|consult|see) "
+    r"|(?:减半|减量|[禁慎停]用|不得\w+|不宜\w+)$(?<=.{5})",
+    re.I,
+)
 _BRACKETS = re.compile(r"[(（\[][^()（）\[\]]*[)）\]]|[*†‡^]")
 
 
@@ -119,7 +125,10 @@ def is_statement(cell: str) -> bool:
 
 
 def is_unit(cell: str) -> bool:
-    return len(cell) < _MAX_LABEL and _UNIT.fullmatch(cell) is not None
+    """A bare `10⁶` is an amount, and a bare `Dose` or `min` more likely names a column."""
+    if len(cell) > _MAX_LABEL or cell.casefold() in ("dose", "doses", "min", "unit", "day", "week"):
+        return False
+    return _UNIT.fullmatch(cell) is not None and not is_bare_amount(cell)
 
 
 def mentions_unit(text: str) -> bool:
@@ -182,6 +191,8 @@ def is_sentence(cell: str) -> bool:
 def is_remark(cell: str) -> bool:
     """Whether a cell that is alone in its row comments on the table, and heads no rows."""
     is_full_sentence = cell.endswith(("。", ".")) and is_sentence(cell)
+    if _INSTRUCTION.search(cell) and not cell.endswith((":", "：")):
+        return True
     return is_full_sentence or len(cell) > 300 or _REMARK.match(cell) is not None
 
 

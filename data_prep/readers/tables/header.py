@@ -114,7 +114,7 @@ def _is_header(rows: Sequence[GridRow], by_convention: bool) -> bool:
     if any(map(cues.is_value, texts)):
         opens_with_label = cues.is_label(texts[0]) and not cues.is_label(below[0].cell(0))
         opens_with_label |= cues.is_bound_label(texts[0]) and not cues.is_qualifier(texts[0])
-        are_bounds = has_blank_corner and not any(map(cues.is_dose, texts))
+        are_bounds = has_blank_corner and not any(map(cues.holds_a_dose, texts))
         is_dose_row = any(map(cues.is_dose, texts)) and cues.names_population(texts[0])
         return (stands_out or opens_with_label or are_bounds) and not is_dose_row
 
@@ -141,7 +141,8 @@ def _groups_columns(upper: GridRow, lower: GridRow) -> bool:
     columns = upper.filled()
     if upper.is_lone():
         # A title starts at the table's first column. A group leaves out the column of labels.
-        return columns[0] > lower.filled()[0]
+        is_over_bounds = not lower.cell(0) and all(map(cues.is_value, lower.texts()))
+        return columns[0] > (0 if is_over_bounds else lower.filled()[0])
     is_label_and_value = columns == [0, 1] and not upper.from_left
     has_repeats = len(set(lower.texts())) < len(lower.texts())
     return not is_label_and_value or has_repeats

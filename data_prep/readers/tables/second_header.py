@@ -23,6 +23,9 @@ def judge_row(row: GridRow, below: GridRow | None, body: Body, is_set_apart: boo
     corner = row.cell(0)
     if corner and _is_name_of_first_column(corner, body) and below.cell(0) != corner:
         return "header"
+    has_same_names = body.header and row.cells[1:] == body.header[0].cells[1:]
+    if has_same_names and body.value_columns and not any(map(cues.is_dose, row.cells)):
+        return "header"  # It is such as `Children | Dose` under `Adults | Dose`.
 
     # 2. It is set apart, and most of its cells lie in columns that the header does not name.
     if is_set_apart and any(map(cues.is_value, row.cells)):

@@ -42,7 +42,8 @@ def _are_two_tables(left: Sequence[GridRow], right: Sequence[GridRow]) -> bool:
     left_names = left_rows[0].texts()
     right_names = right_rows[0].texts()
     if any(map(cues.is_value, right_names)):
-        return False
+        is_data_row = any(map(cues.is_value, left_names))
+        return not is_data_row and not cues.is_value(right_names[0]) and len(right_names) == 2
     # Columns that only continue the table on their left have no labels of their own.
     is_lower = right_rows[0].number > left_rows[1].number
     has_own_subject = cues.is_subject_label(left_names[0]) and cues.is_subject_label(right_names[0])

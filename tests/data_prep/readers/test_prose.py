@@ -208,3 +208,8 @@ def test_markdown_keeps_its_footnotes_formulas_and_surplus_cells(read, capsys):
         ("a.md, § Yar", "Yar\nAge: 1; Dose: 4 mg | ICU: 8 mg"),
     ]
     assert "more cells than headings" in capsys.readouterr().err
+
+
+def test_digits_that_only_an_outside_style_sheet_could_part_are_named(texts, capsys):
+    assert texts("a.html", "<span>under 12</span><span>2 mg</span>") == ["under 122 mg"]
+    assert "line 1: digits in two neighbouring" in capsys.readouterr().err

@@ -30,3 +30,15 @@ def test_slides_keep_their_tables_exponents_columns_and_notes(read, capsys):
         ("slide 2", "Zed\n5 mg\nYar\n9 mg"),
     ]
     assert "slide 3: a hidden slide" in capsys.readouterr().err
+
+
+def test_text_boxes_that_are_set_out_as_a_table_are_one(texts):
+    show = pptx.Presentation()
+    shapes = show.slides.add_slide(show.slide_layouts[6]).shapes
+    rows = [["Drug", "Adult", "Child"], ["Zed", "4 mg", ""], ["Yar", "", "1 mg"]]
+    for row, cells in enumerate(rows):
+        for column, text in enumerate(cells):
+            shapes.add_textbox(Cm(5 * column), Cm(2 * row), Cm(4), Cm(1)).text_frame.text = text
+    file = io.BytesIO()
+    show.save(file)
+    assert texts("a.pptx", file.getvalue()) == ["Drug: Zed; Adult: 4 mg\nDrug: Yar; Child: 1 mg"]

@@ -131,3 +131,10 @@ def test_without_ocr_a_pasted_picture_is_named(texts, capsys, monkeypatch):
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
     assert texts("a.docx", with_a_picture()) == ["Zed"]
     assert "§ Zed: a picture was not read" in capsys.readouterr().err
+
+
+def test_lines_that_tabs_cut_alike_are_a_table(texts):
+    word = docx.Document()
+    for line in ("Drug\tAdult\tChild", "Zed\t40 mg\t", "Yar\t\t8 mg"):
+        word.add_paragraph(line)
+    assert texts("a.docx", saved(word)) == ["Drug: Zed; Adult: 40 mg\nDrug: Yar; Child: 8 mg"]

@@ -15,7 +15,7 @@ from data_prep.readers.formats.pasted import Pictures
 from data_prep.readers.formats.word.numbering import Numbering
 from data_prep.readers.formats.word.runs import ALTERNATIVES, RunReader, first_alternative
 from data_prep.readers.formats.word.styles import Styles, W, whole_number
-from data_prep.readers.formats.word.tables import placed_cells
+from data_prep.readers.formats.word.tables import placed_cells, with_tabbed_tables
 from data_prep.readers.layout.blocks import (
     Block,
     Heading,
@@ -44,7 +44,7 @@ def docx_document(path: Path) -> Document:
     if root is None or root.tag != f"{W}document":
         raise Unreadable(path, "not a readable Word document (it has no main part)")
     document = _WordDocument(office, main_parts[0])
-    blocks = document.blocks_in(root)
+    blocks = with_tabbed_tables(document.blocks_in(root))
     margins = document.margins()
     document.notices.send()
     return render_document(path, sole_heading(blocks) or file_stem(path), [*blocks, *margins])

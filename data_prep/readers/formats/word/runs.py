@@ -25,6 +25,7 @@ _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-
 _NOT_SHOWN = {f"{W}{name}" for name in ("pPr", "sdtPr", "sdtEndPr", "moveFrom")}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL\s+(\d{1,5})\b(?:.*\\f\s+"?([^"\\]+))?', re.I)
 _STRETCHES = re.compile(r"[\0-\x7f]+|[^\0-\x7f]+")
+COLUMN_GAP = TextRun(" | ")
 _LEAST_RISE = 3  # in half points
 
 Piece = TextRun | CheckBox | Note
@@ -165,7 +166,8 @@ def _rise(properties: Properties) -> int:
 def _with_columns_shown(pieces: list[Piece]) -> Text:
     """In a line that tabs lay out as a table's row, an empty column must stay visible."""
     stored = "".join(piece.text for piece in pieces if isinstance(piece, TextRun))
-    if stored.strip().count("\t") < 2:
+    if stored.lstrip().count("\t") < 2:
         return pieces
-    bar = TextRun(" | ")
-    return [bar if isinstance(each, TextRun) and each.text == "\t" else each for each in pieces]
+    return [
+        COLUMN_GAP if isinstance(each, TextRun) and each.text == "\t" else each for each in pieces
+    ]

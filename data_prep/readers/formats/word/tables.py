@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby, pairwise
 
 from lxml.etree import _Element as Element
 
+from data_prep.readers.formats.word.runs import COLUMN_GAP
 from data_prep.readers.formats.word.styles import W, is_on, properties_of, whole_number
-from data_prep.readers.layout.blocks import Cell
+from data_prep.readers.layout.blocks import Block, Cell, Paragraph, Table, Text
+from data_prep.readers.layout.inline import render
 from data_prep.readers.tables.grid import MAX_MERGED_COLUMNS
 
 _WRAPPERS = {f"{W}{name}" for name in ("sdt", "sdtContent", "customXml", "ins")}
@@ -40,6 +43,31 @@ def placed_cells(table: Element) -> list[tuple[Cell, Element]]:
             column += columns
         open_merges = merges
     return placed
+
+
+def with_tabbed_tables(blocks: list[Block]) -> list[Block]:
+    """Lines that tabs cut into the same number of columns are a table, if the first is full."""
+    result: list[Block] = []
+    for gaps, group in groupby(blocks, key=_gap_count):
+        lines = list(group)
+        rows = [_between_gaps(line.text) for line in lines if isinstance(line, Paragraph) and gaps]
+        if len(rows) < 2 or not all(map(render, rows[0][1:])):
+            result += lines
+            continue
+        cells = []
+        for row, texts in enumerate(rows):
+            cells += [Cell(row, column, text) for column, text in enumerate(texts)]
+        result.append(Table(cells))
+    return result
+
+
+def _gap_count(block: Block) -> int:
+    return block.text.count(COLUMN_GAP) if isinstance(block, Paragraph) else 0
+
+
+def _between_gaps(text: Text) -> list[Text]:
+    gaps = [index for index, piece in enumerate(text) if piece == COLUMN_GAP]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *gaps, len(text)])]
 
 
 def _span(stored: str | None, least: int) -> int:

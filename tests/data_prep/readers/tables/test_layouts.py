@@ -144,6 +144,21 @@ def rows_of(read, content):
             id="a note under the table",
         ),
         pytest.param(
+            "Adults,Dose\nZed,4 mg\nChildren,Dose\nZed,1 mg",
+            ["Adults: Zed; Dose: 4 mg", "Children: Zed; Dose: 1 mg"],
+            id="a second header that differs in its corner",
+        ),
+        pytest.param(
+            "Drug,Dose (IU)\nZed,10⁶\nYar,500",
+            ["Drug: Zed; Dose (IU): 10⁶", "Drug: Yar; Dose (IU): 500"],
+            id="a power of ten is no unit",
+        ),
+        pytest.param(
+            "Drug,Dose,,Weight (kg),12\nZed,4 mg,,Age (years),2",
+            ["Drug: Zed; Dose: 4 mg", "Weight (kg): 12", "Age (years): 2"],
+            id="a form beside a table",
+        ),
+        pytest.param(
             "question,answer\nWhy?,\nHow many?,5 mg",
             ["question: Why?", "How many?; 5 mg"],
             id="a data set has no bands",
@@ -177,6 +192,11 @@ def test_each_row_stands_alone(read, content, rows):
                 "Drug: Yar; Dose: 1; column 3: 000 mg; table note: " + SPILLED,
             ],
             "row 3: a cell has no heading",
+        ),
+        (
+            "Drug,Dose\nZed,4 mg\nHalve it in liver disease\nYar,9 mg",
+            ["Drug: Zed; Dose: 4 mg", "Halve it in liver disease", "Drug: Yar; Dose: 9 mg"],
+            "row 3: a remark stands between rows",
         ),
         (
             "Drug,Dose\nZed,4 mg\n\nKids,Smaller\nZed,1 mg",
@@ -261,4 +281,13 @@ def test_a_class_with_a_remark_ends_the_band_above_and_a_form_keeps_its_drug(tex
         "Drug: Class B; Effect: cough",
         "Class B — Drug: Yar; Dose: 9 mg",
         "Class B, Yar — Drug: 缓释片; Dose: 20 mg",
+    ]
+
+
+def test_captions_that_stand_below_their_tables_go_to_those(texts):
+    table = "<table><tr><th>Age<th>Dose<tr><td>1<td>{} mg</table><p>Table {}</p>"
+    [text] = texts("a.html", table.format(4, "1. Zed") + table.format(9, "2. Yar"))
+    assert text.split("\n")[::2] == [
+        "Table 1. Zed — Age: 1; Dose: 4 mg",
+        "Table 2. Yar — Age: 1; Dose: 9 mg",
     ]
