@@ -47,11 +47,12 @@ class _LaidOutPage:
 
 
 def blocks_of(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterator[Block]:
-    laid_out = list(_laid_out(pages, page_count, losses))
+    laid_out = list(_laid_out(pages, page_count))
     for earlier, later in pairwise(laid_out):
         _join_pages(earlier.body, later.body)
     vocabulary = Vocabulary(text for page in laid_out for text in _texts(page.body))
     for page in laid_out:
+        _note_doubts(page, losses)
         for item in [*page.heads, *page.body, *page.feet]:
             place = f"page {page.number} (OCR)" if item.from_ocr else f"page {page.number}"
             yield _block(item, place, vocabulary)
@@ -59,7 +60,7 @@ def blocks_of(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterato
             yield Paragraph(text, f"page {page.number}")
 
 
-def _laid_out(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterator[_LaidOutPage]:
+def _laid_out(pages: Iterable[Page], page_count: int) -> Iterator[_LaidOutPage]:
     seen_heads: set[str] = set()
     after_table = False
     for waiting, nearby in _with_neighbours(pages):
@@ -67,7 +68,6 @@ def _laid_out(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterato
             each for each in waiting.margins if furniture.is_furniture(each, nearby, page_count)
         ]
         page = _lay_out_page(waiting, found, seen_heads, after_table)
-        _note_doubts(page, losses)
         after_table = bool(page.body) and isinstance(page.body[-1], PlacedTable)
         yield page
 
@@ -161,6 +161,8 @@ def _join_pages(earlier: list[Placed], later: list[Placed]) -> None:
         caption = "".join(run.text for run in first.caption)
         if not caption or _CONTINUED.search(caption):
             continue_table(last, first)
+            if not first.cells:  # It was only the rest of a row.
+                later.remove(first)
     if (
         isinstance(last, PlacedParagraph)
         and isinstance(first, PlacedParagraph)

@@ -8,9 +8,11 @@ from data_prep.readers.formats.pdf.sheet import Box, Sheet, around
 from data_prep.readers.formats.pdf.tables.finding import ruled_tables, with_aligned_tables
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.rules import Ruling, ruling_of, upright_rules
+from data_prep.readers.formats.pdf.tables.spreadsheet import unseen_walls
 from data_prep.readers.formats.pdf.tables.tagged import take_tagged_tables
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
 from data_prep.readers.formats.pdf.text.columns import Item, regions
+from data_prep.readers.formats.pdf.text.letter_spacing import close_letter_spacing
 from data_prep.readers.formats.pdf.text.paragraphs import (
     PlacedParagraph,
     paragraphs_of,
@@ -33,11 +35,13 @@ class SpannedSheet:
 def spanned(sheet: Sheet, tags: list[TaggedTable]) -> SpannedSheet:
     upright = upright_rules(sheet.rules)
     words = sheet.words
+    close_letter_spacing(words)
     tables: list[PlacedTable] = []
     if tags:
         ruling = ruling_of(sheet.rules, upright, sheet.shades, SpanIndex([]))
         tables, words = take_tagged_tables(tags, words, ruling)
-    return SpannedSheet(sheet, upright, spans_of(words, upright), tables)
+    spans = spans_of(words, upright + unseen_walls(words))
+    return SpannedSheet(sheet, upright, spans, tables)
 
 
 def lay_out(source: SpannedSheet, after_table: bool) -> list[Placed]:

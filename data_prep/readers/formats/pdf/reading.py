@@ -19,6 +19,7 @@ from data_prep.readers.layout.rendering import render_document
 from data_prep.readers.notices import notify
 from tcrag_core.errors import first_line
 
+_PAGES_AT_ONCE = 100
 _NOTHING_READ = {
     Loss.SCAN: f"a scanned PDF, with no text. {ocr.HOW_TO_INSTALL}",
     Loss.PICTURE: f"a scanned PDF, with no text. {ocr.HOW_TO_INSTALL}",
@@ -31,11 +32,13 @@ _NOTHING_READ = {
 
 def pdf_document(path: Path) -> Document:
     losses = Losses()
-    with _opened(path) as pdf:
-        blocks = blocks_of(_pages(pdf, losses), len(pdf), losses)
-        document = render_document(path, file_stem(path), blocks)
+    data = read_bytes(path)
+    with _opened(path, data) as pdf:
+        page_count = len(pdf)
         has_attachments = pdf.count_attachments() > 0
         is_xfa = pdf.get_formtype() == raw.FORMTYPE_XFA_FULL
+    blocks = blocks_of(_pages(path, data, page_count, losses), page_count, losses)
+    document = render_document(path, file_stem(path), blocks)
     if not document.text:
         causes = [cause for loss, cause in _NOTHING_READ.items() if loss in losses]
         blank = "a blank or scanned PDF, in which no text was found"
@@ -48,9 +51,9 @@ def pdf_document(path: Path) -> Document:
     return document
 
 
-def _opened(path: Path) -> pypdfium2.PdfDocument:
+def _opened(path: Path, data: bytes) -> pypdfium2.PdfDocument:
     try:
-        pdf = pypdfium2.PdfDocument(read_bytes(path))
+        pdf = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise Unreadable(
@@ -62,13 +65,20 @@ def _opened(path: Path) -> pypdfium2.PdfDocument:
     return pdf
 
 
-def _pages(pdf: pypdfium2.PdfDocument, losses: Losses) -> Iterator[Page]:
-    for number in range(1, len(pdf) + 1):
-        try:
-            with closing(pdf[number - 1]) as source:
-                page = read_page(source, number, losses)
-                read_pictures(source, page, losses)
-        except pypdfium2.PdfiumError:
-            losses.add(Loss.DAMAGED, number)
-            page = Page(number, Box(0, 0, 0, 0))
-        yield page
+def _pages(path: Path, data: bytes, page_count: int, losses: Losses) -> Iterator[Page]:
+    """PDFium keeps all that it has parsed until the file is closed, so it is opened in turns."""
+    for start in range(0, page_count, _PAGES_AT_ONCE):
+        with _opened(path, data) as pdf:
+            for index in range(start, min(start + _PAGES_AT_ONCE, page_count)):
+                yield _page(pdf, index + 1, losses)
+
+
+def _page(pdf: pypdfium2.PdfDocument, number: int, losses: Losses) -> Page:
+    try:
+        with closing(pdf[number - 1]) as source:
+            page = read_page(source, number, losses)
+            read_pictures(source, page, losses)
+    except pypdfium2.PdfiumError:
+        losses.add(Loss.DAMAGED, number)
+        return Page(number, Box(0, 0, 0, 0))
+    return page

@@ -87,6 +87,8 @@ class Characters:
             if words:
                 last, last_style = words[-1]
                 is_near = last.left - 0.1 <= left < last.right + _WIDEST_GAP * style.size
+                if last.text[-1].isascii() and style.font in self._half_width_fonts:
+                    is_near = is_near and left < last.right - 0.1 * style.size
                 if last_style is style and last.struck == struck and is_near:
                     if left < last.right - 0.4 * style.size and _is_half_width(last, left, right):
                         self._half_width_fonts.add(style.font)

@@ -88,7 +88,8 @@ def stacks_of(
             sign = _sign(above, piece, columns, spacing)
             signs.append(_by_order(sign, piece, line, order, is_under_band))
         for piece, goes_on in zip(line, _going_on(line, signs, spacing), strict=True):
-            if goes_on:
+            is_drawn_apart = order.is_cell_by_cell and piece not in order.following
+            if goes_on and not (is_drawn_apart and VALUE.match(piece.span.text)):
                 stack = latest[piece.first]
                 stack.lines.append(piece.span)
                 stack.last = max(stack.last, piece.last)

@@ -107,6 +107,7 @@ def find_columns(lines: list[Line], header_lines: int, ruling: Ruling, box: Box)
     rows = [line for line in asked if len(line) > 1]
     white = _without_false_columns(_gutters(rows), rows)
     white = _gutter_after_labels(lines, rows) + white
+    white += _crossed_gutters(rows, white)
     if ruled:
         white = [x for x in white if _is_unruled_edge(x, [box.left, *ruled, box.right], asked)]
     edges = [box.left, *sorted(ruled + white), box.right]
@@ -132,6 +133,25 @@ def _gutters(rows: list[Line]) -> list[float]:
         if 3 * depth <= peak and next_x - x > (1 if depth == 0 else 2):
             valley = (depth, x - next_x, (x + next_x) / 2)
             lowest = min(lowest, valley) if lowest else valley
+    return gutters
+
+
+def _crossed_gutters(rows: list[Line], known: list[float]) -> list[float]:
+    """Merged cells may cross a gutter. It still shows between two headings and two values."""
+    if not rows or len(rows[0]) > MAX_COLUMNS:
+        return []
+    gutters = []
+    for heading, next_heading in pairwise(rows[0]):
+        if any(heading.box.x < x < next_heading.box.x for x in known):
+            continue
+        for value, next_value in (pair for row in rows[1:] for pair in pairwise(row)):
+            left = max(heading.box.right, value.box.right)
+            right = min(next_heading.box.left, next_value.box.left)
+            is_under = value.box.right > heading.box.left
+            is_next_under = next_value.box.left < next_heading.box.right
+            if right - left > 0.7 * value.size and is_under and is_next_under:
+                gutters.append((left + right) / 2)
+                break
     return gutters
 
 
@@ -166,7 +186,14 @@ def _without_false_columns(gutters: list[float], rows: list[Line]) -> list[float
         false = [n for n in range(len(kept)) if is_false(n)]
         if not false:
             return kept
-        nearest = min(false, key=lambda n: widths[kept[n]])
+        # A heading with numbers on only one side of it has no choice, and so is settled first.
+        forced = [
+            n
+            for n in false
+            if (users[n] == {0} and n - 1 not in false)
+            or (users[n + 1] == {0} and n + 1 not in false)
+        ]
+        nearest = min(forced or false, key=lambda n: widths[kept[n]])
         del kept[nearest]
         users[nearest] |= users.pop(nearest + 1)
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from dataclasses import replace
 
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
+from data_prep.readers.formats.pdf.tables.split_row import join_split_row
 from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
 from data_prep.readers.layout.blocks import Cell
 from data_prep.readers.layout.inline import is_bold, render_line
@@ -26,6 +27,13 @@ def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
         return
 
     body = [replace(cell, is_header=False) for cell in body]
+    body, may_be_split = join_split_row(earlier.cells, body)
+    if may_be_split:
+        earlier.is_doubtful = True
+        table.is_doubtful = True
+    if not body:
+        table.cells = []
+        return
     earlier_body = [cell for cell in earlier.cells if cell not in header]
     body = _with_open_labels(earlier_body, body)
     header_rows = max((cell.row + cell.rows for cell in header), default=0)

@@ -13,6 +13,7 @@ from data_prep.readers.formats.pdf.text.columns import is_prose_in_columns
 from data_prep.readers.formats.pdf.text.spans import Line, Span, SpanIndex, lines_of
 
 _MOST_RULES = 600  # in one direction. More than that are a chart or graph paper.
+_TALLEST_HEADING = 3  # in lines above the rest of its row
 
 
 def ruled_tables(spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]:
@@ -195,11 +196,29 @@ def _has_cell_gap(line: Line) -> bool:
 
 def _aligned_end(lines: list[Line], start: int) -> int:
     """The position after the last line that may be in one table with the line at `start`."""
-    first = lines[start]
-    if not _has_cell_gap(first) or CAPTION.match(first[0].text):
+    first_row = start
+    while not _has_cell_gap(lines[first_row]):
+        first_row += 1
+        if first_row == len(lines) or first_row > start + _TALLEST_HEADING:
+            return start + 1
+    row = lines[first_row]
+    if CAPTION.match(row[0].text) or not _are_tops_of_cells(lines[start : first_row + 1]):
         return start + 1
-    rest = (lines[position] for position in range(start, len(lines)))
-    return start + _rows_that_follow(rest, around(span.box for span in first))
+    rest = (lines[position] for position in range(first_row, len(lines)))
+    return first_row + _rows_that_follow(rest, around(span.box for span in row))
+
+
+def _are_tops_of_cells(lines: list[Line]) -> bool:
+    """Whether all the lines are in the row of the last, as those of a tall centred cell are."""
+    row = lines[-1]
+    for line, below in pairwise(lines):
+        span = line[0]
+        pitch = (below[0].baseline - span.baseline) / span.size
+        is_drawn_within = span.order > row[0].order and span.box.left > row[0].box.right
+        is_beside = pitch < 0.9 and span.box.right < row[1].box.left
+        if pitch > 1.6 or not (is_drawn_within or is_beside):
+            return False
+    return True
 
 
 def _rows_that_follow(lines: Iterable[Line], box: Box) -> int:

@@ -9,12 +9,14 @@ from data_prep.readers.formats.pdf.tables.cells import (
     Stack,
 )
 from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, find_columns
+from data_prep.readers.formats.pdf.tables.doubts import has_doubtful_cells, has_repeated_headings
 from data_prep.readers.formats.pdf.tables.drawing_order import drawing_order
 from data_prep.readers.formats.pdf.tables.header import (
     header_stacks,
     widen_headings,
     widen_to_shades,
 )
+from data_prep.readers.formats.pdf.tables.labels import widen_centred_bands
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import LEADER, NUMBERING, VALUE
@@ -45,6 +47,7 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box, fewest_rows: int) -> 
     if not is_walled:
         if _is_running_text(all_lines, fewest_rows):
             return None
+        widen_centred_bands(all_lines[max(header_lines, 1) :], columns, box)
         for line in (line for band in bands[: header_bands + 1] for line in band[:2]):
             widen_to_shades(line, columns, ruling.shades)
 
@@ -67,10 +70,9 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box, fewest_rows: int) -> 
         stack.bottom_row += header_rows
     is_ruled_by_row = len(bands) > 2 and all(len(band) <= 3 for band in bands)
     is_marked = bool(header) and not is_ruled_by_row
-    # Boxes of a flow chart that merely touch give cells that straddle one another.
-    straddling = sum(stack.bottom_row > stack.top_row for stack in body if stack.first > 0)
-    runs_together = any(each.lines[0].from_ocr and 0 < each.first < each.last for each in body)
-    is_doubtful = not is_sure or straddling > 0.45 * len(body) or (runs_together and not is_walled)
+    is_doubtful = (
+        not is_sure or has_doubtful_cells(body, is_walled) or has_repeated_headings(all_lines)
+    )
     return placed_table(header + body, columns, box, header_rows if is_marked else 0, is_doubtful)
 
 

@@ -132,7 +132,8 @@ def _widen_to_centres(groups: list[Piece], free: list[int], columns: Columns) ->
     if not groups or any(group.first not in free or group.last not in free for group in groups):
         return
     if all(abs(group.span.box.left - columns.extents[group.first][0]) < 1 for group in groups):
-        return  # A heading that is set left needs nothing, since a blank after it repeats it.
+        _widen_to_the_right(groups, free)
+        return
     starts = [column for column in free if column <= groups[0].first]
     ends = [column + 1 for column in free if column >= groups[-1].last]
     between = [range(before.last + 1, after.first + 1) for before, after in pairwise(groups)]
@@ -157,6 +158,15 @@ def _widen_to_centres(groups: list[Piece], free: list[int], columns: Columns) ->
         for group, (first, end) in zip(groups, pairwise(min(whole, key=cost)), strict=True):
             group.first = first
             group.last = end - 1
+
+
+def _widen_to_the_right(groups: list[Piece], free: list[int]) -> None:
+    """A heading that is set left reaches to the next. One alone may merely be wrapped."""
+    ends = [*(group.first for group in groups[1:]), free[-1] + 1]
+    shares = [range(group.first, end) for group, end in zip(groups, ends, strict=True)]
+    if len(groups) > 1 and all(len(share) > 1 and set(share) <= set(free) for share in shares):
+        for group, share in zip(groups, shares, strict=True):
+            group.last = share[-1]
 
 
 def _possible_sides(columns: Columns) -> list[tuple[list[float], list[float]]]:

@@ -1,8 +1,33 @@
-"""Find the rows that a label stands beside, where it is centred and no rule shows them."""
+"""Find the rows that a label stands over or beside, where it is centred and no rule shows them."""
 
 from itertools import pairwise
 
+from data_prep.readers.formats.pdf.sheet import Box
 from data_prep.readers.formats.pdf.tables.cells import Stack
+from data_prep.readers.formats.pdf.tables.columns import Columns, Piece
+from data_prep.readers.formats.pdf.tables.wording import DOSE, UNFINISHED
+from data_prep.readers.formats.pdf.text.spans import Span, is_aligned
+
+
+def widen_centred_bands(lines: list[list[Piece]], columns: Columns, box: Box) -> None:
+    """A label such as `Children`, alone in the middle of the table, heads the rows under it."""
+    for position, (line, below) in enumerate(pairwise(lines)):
+        piece = line[0]
+        span = piece.span
+        if len(line) > 1 or piece.first == 0 or len(below) < 2 or below[0].first > 0:
+            continue
+        is_label = span.text[0].isalpha() and not span.text[0].islower()
+        is_label = is_label and not DOSE.search(span.text) and not UNFINISHED.search(span.text)
+        is_centred = abs(span.box.x - box.x) < 0.12 * box.width
+        nearby = [each for near in lines[max(0, position - 2) : position + 3] for each in near]
+        column = [each.span for each in nearby if each.first == piece.first and each is not piece]
+        if is_label and is_centred and all(_stands_out(span, other) for other in column):
+            piece.first = 0
+            piece.last = len(columns) - 1
+
+
+def _stands_out(span: Span, other: Span) -> bool:
+    return (span.bold and not other.bold) or not is_aligned(span, other)
 
 
 def spread_labels(body: list[Stack], columns: set[int]) -> bool:

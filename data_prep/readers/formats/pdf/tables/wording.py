@@ -6,7 +6,7 @@ CAPTION = re.compile(
     r"(?:Table|TABLE|Tab\.) ?[A-Z]?[\dIVX]+(?:[-–.]\d+)*[a-z]?(?![-–.]?\d)"
     r"(?:[.:：]| ?[-–—|(]| [^a-z]|$)"
     r"|[附续]?表 ?[A-Z]?\.?[\d一二三四五六七八九十]+(?:[-–.－]\d+)*"
-    r"(?![\d)）,，。所中为是列显])|续表"
+    r"(?![\d)）,，。、和及所中为是列显])|续表"
 )
 DOSE = re.compile(
     r"(?i)\d ?(?:(?:[mµμunk]?g|mcg|m?l|[mµμ]?mol|meq|i?u|units?|mmhg|tablets?|drops?)(?![a-z])"

@@ -208,4 +208,6 @@ def _is_drawn_apart(left: list[Item], right: list[Item]) -> bool:
     heights = {round(line.baseline) for line in sides[0]}
     level = sum(round(line.baseline) in heights for line in sides[1])
     is_level = level > 0.8 * len(sides[1]) and level > 0.5 * len(heights)
+    are_labels = level >= max(2, 0.6 * len(heights)) and not is_wide[0]
+    is_level = is_level or are_labels
     return all(is_wide) or (not is_level and min(map(len, sides)) > 2)

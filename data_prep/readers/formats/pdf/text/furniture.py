@@ -6,7 +6,7 @@ from typing import Literal
 
 from data_prep.readers.formats.pdf.sheet import Box
 from data_prep.readers.formats.pdf.tables.wording import CAPTION, DOSE
-from data_prep.readers.formats.pdf.text.spans import Line, Span, lines_of
+from data_prep.readers.formats.pdf.text.spans import Line, Span, is_aligned, lines_of
 
 NEIGHBOURS = 4  # A page is compared with this many on each side.
 
@@ -104,21 +104,12 @@ def _is_table_row(line: Line, inner_lines: list[Line], rules: list[Box]) -> bool
             return True
         for inner in inner_lines:
             is_near = abs(inner[0].box.y - y) < 2 * reach
-            beneath = [span for span in line if any(_is_aligned(span, other) for other in inner)]
+            beneath = [span for span in line if any(is_aligned(span, other) for other in inner)]
             if is_near and len(inner) > 1 and len(beneath) > 1 and len(inner) >= len(line):
                 return True
     level = [rule.top - y for rule in rules if rule.width > line[0].box.width]
     is_ruled_above = any(-reach < offset < 0 for offset in level)
     return is_ruled_above and any(0 < offset < reach for offset in level)
-
-
-def _is_aligned(span: Span, other: Span) -> bool:
-    distances = (
-        span.box.left - other.box.left,
-        span.box.x - other.box.x,
-        span.box.right - other.box.right,
-    )
-    return min(map(abs, distances)) < 0.3 * span.size
 
 
 def _without_number(text: str) -> tuple[str, int | None]:

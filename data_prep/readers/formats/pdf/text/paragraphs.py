@@ -13,10 +13,11 @@ from data_prep.readers.layout.blocks import TextRun
 
 LIST_MARKER = re.compile(
     rf"[{BULLETS}①-⑳☐☑☒]|[-–*o] (?!\d)"
-    r"|[(（]?(?:\d{{1,2}}|[一二三四五六七八九十]{{1,3}})[)）](?![ ,.;]+[a-z])"
+    r"|[(（]?(?:\d{1,2}|[一二三四五六七八九十]{1,3})[)）](?! +[a-z]|[,.;，。；]|$)"
     r"|\d{1,2}[.、．](?!\d)|\d{1,2}(?:\.\d+)+\.? [A-Z][a-z]{2}|\(?[a-hA-H][.)] "
     r"|[一二三四五六七八九十]{1,3}、|第[一二三四五六七八九十\d]{1,4}[章节条]"
 )
+_BROKEN_RANGE = re.compile(r"\d ?[-–~～]\n\d|\d\n～ ?\d")
 _CELL_GAP = 2.0  # as a multiple of the size of the text
 _NARROWEST_WRAP = 9  # Shorter lines than this are a list, and no wrapped sentence.
 
@@ -164,6 +165,8 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
     if pitch > 1.25 * max(tightest, size) and not (starts_small and pitch < 2 * size):
         return False
     if above.text[-1] == "-" and above.text[-2:-1].isalnum() and line.text[0].isalnum():
+        return True
+    if _BROKEN_RANGE.search(f"{above.text[-4:]}\n{line.text[:3]}"):
         return True
     if LIST_MARKER.match(line.text) or LEADER.search(above.text):
         return False

@@ -97,13 +97,22 @@ def is_spaced(before: Word, word: Word) -> bool:
         return gap > 0.03
     if _may_split_number(before.text, word.text):
         return gap > 0.45
-    return gap > (0.2 if last.isdigit() and first.isdigit() else 0.14)
+    return gap > 0.14
 
 
 def _may_split_number(before: str, after: str) -> bool:
     if before[-1] == ".":
         return after[0].isdigit() and (before == "." or before[-2].isdigit())
     return before[-1].isdigit() and after[0] in ".,"
+
+
+def is_aligned(span: Span, other: Span) -> bool:
+    distances = (
+        span.box.left - other.box.left,
+        span.box.x - other.box.x,
+        span.box.right - other.box.right,
+    )
+    return min(map(abs, distances)) < 0.3 * span.size
 
 
 def joined(spans: Iterable[Span]) -> Span:

@@ -1,0 +1,32 @@
+"""Signs that a grid was misread, for which the user is warned."""
+
+from collections import Counter
+
+from data_prep.readers.formats.pdf.tables.cells import Stack
+from data_prep.readers.formats.pdf.tables.columns import Piece
+from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
+
+
+def has_doubtful_cells(body: list[Stack], is_walled: bool) -> bool:
+    straddling = [stack for stack in body if stack.first > 0 and stack.bottom_row > stack.top_row]
+    # Boxes of a flow chart that merely touch give cells that straddle one another.
+    if len(straddling) > 0.45 * len(body):
+        return True
+    if is_walled:
+        return False
+    # With no rules to show a merged cell, the values of two rows may have been taken for one.
+    if any(sum(_has_value(line.text) for line in stack.lines) > 1 for stack in straddling):
+        return True
+    return any(stack.lines[0].from_ocr and 0 < stack.first < stack.last for stack in body)
+
+
+def has_repeated_headings(lines: list[list[Piece]]) -> bool:
+    """Whether two tables stand side by side, or the headings over the repeats are missing."""
+    line = max(lines[:2], key=len)
+    counts = Counter(piece.span.text for piece in line if not VALUE.match(piece.span.text))
+    repeated = [name for name, count in counts.items() if count > 1]
+    return len(repeated) > 1 and (line is lines[0] or line[0].span.text in repeated)
+
+
+def _has_value(text: str) -> bool:
+    return bool(VALUE.match(text) or DOSE.search(text))
