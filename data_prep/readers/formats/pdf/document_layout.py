@@ -133,8 +133,13 @@ def _note_doubts(page: _LaidOutPage, losses: Losses) -> None:
     body = page.body
     if any(isinstance(item, PlacedTable) and item.is_doubtful for item in body):
         losses.add(Loss.DOUBTFUL_TABLE, page.number)
-    if any(_is_loose_row(first) and _is_loose_row(second) for first, second in pairwise(body)):
-        losses.add(Loss.LOOSE_TABLE, page.number)
+    for first, second in pairwise(body):
+        if _is_loose_row(second) and (_is_loose_row(first) or _is_left_out(second, first)):
+            losses.add(Loss.LOOSE_TABLE, page.number)
+
+
+def _is_left_out(row: Placed, table: Placed) -> bool:
+    return isinstance(table, PlacedTable) and row.box.top - table.box.bottom < 2 * row.size
 
 
 def _is_loose_row(item: Placed) -> bool:

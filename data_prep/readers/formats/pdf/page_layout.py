@@ -5,7 +5,8 @@ from itertools import groupby
 
 from data_prep.readers.formats.pdf.content.tags import TaggedTable
 from data_prep.readers.formats.pdf.sheet import Box, Sheet, around
-from data_prep.readers.formats.pdf.tables.finding import ruled_tables, with_aligned_tables
+from data_prep.readers.formats.pdf.tables.aligned import with_aligned_tables
+from data_prep.readers.formats.pdf.tables.finding import ruled_tables
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.rules import Ruling, ruling_of, upright_rules
 from data_prep.readers.formats.pdf.tables.spreadsheet import unseen_walls

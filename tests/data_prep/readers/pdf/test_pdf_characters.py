@@ -173,3 +173,11 @@ def test_a_page_past_the_limit_is_named(page, monkeypatch):
     page.put(60, 700, "This page has more than twenty characters.")
     assert page.read() == "Give 5 mg."
     assert page.notices[0].startswith("page 2: the page has over")
+
+
+def test_a_space_is_kept_where_digits_of_full_width_overlap(read_raw):
+    widths = " ".join(["1000"] * 95)
+    font = f"/Subtype/Type1/BaseFont/Song/FirstChar 32/LastChar 126/Widths[{widths}]"
+    shown = "(2)500(0)500(m)500(g)0(2)500(/)500(d)"
+    text, _ = read_raw(f"BT /F 10 Tf 60 700 Td [{shown}]TJ ET", font=font)
+    assert text == "20mg 2/d"

@@ -114,3 +114,42 @@ def test_gaps_that_make_no_table_stay_visible_and_are_reported(page):
     )
     assert page.read().split("\n")[0] == "Zentrafil in the morning with food | 5"
     assert page.notices[0].startswith("page 1: text in columns could not be read")
+
+
+@pytest.mark.parametrize("spacing", [1.5, 3, 6])
+def test_letter_spaced_text_keeps_its_numbers_whole(page, spacing):
+    x = 60
+    for letter in "Give 150 mg or 12.5 mL":
+        x = page.put(x, 700, letter) + spacing
+    assert page.read() == "Give 150 mg or 12.5 mL"
+
+
+def test_the_digits_of_a_scale_stay_apart(page):
+    for position, digit in enumerate("12345"):
+        page.put(60 + 11 * position, 700, digit)
+    assert page.read() == "1 2 3 4 5"
+
+
+def test_a_range_is_whole_after_a_short_line(page):
+    page.put_lines(["Take it with food and a full glass of water each day.", "Give 10–", "20 mg."])
+    assert "Give 10–20 mg." in page.read()
+
+
+def test_a_number_in_brackets_starts_an_item_unless_it_is_a_citation(page):
+    page.put_lines(
+        [
+            "(1) Adults take 40 mg in the morning, as in the first trial",
+            "(16). They take it with a full glass of water and with food",
+            "(2) Children take 4 mg.",
+        ]
+    )
+    first, second = page.read().split("\n")
+    assert "trial (16). They" in first
+    assert second == "(2) Children take 4 mg."
+
+
+def test_a_long_file_keeps_each_page(page):
+    for number in range(1, 202):
+        page.put(60, 400, f"Give {number} mg.")
+        page.showPage()
+    assert page.read().split("\n\n") == [f"Give {number} mg." for number in range(1, 202)]

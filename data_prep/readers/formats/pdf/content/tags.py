@@ -29,7 +29,7 @@ def read_tagged_tables(page: pypdfium2.PdfPage) -> list[TaggedTable]:
     count = raw.FPDF_StructTree_CountChildren(tree)
     roots = filter(None, (raw.FPDF_StructTree_GetChildAtIndex(tree, n) for n in range(count)))
     tables = [
-        [[_cell(cell) for cell in _children(row)] for row in _outermost(table, "TR")]
+        [_cells(row) for row in _outermost(table, "TR")]
         for root in roots
         for table in _innermost_tables(root)
     ]
@@ -64,6 +64,15 @@ def _outermost(element: Handle, kind: str, depth: int = 0) -> Iterator[Handle]:
             yield child
         elif depth < _DEEPEST:
             yield from _outermost(child, kind, depth + 1)
+
+
+def _cells(row: Handle) -> list[TaggedCell]:
+    """A row's own content, such as its shade, is listed among its cells."""
+    return [
+        _cell(child)
+        for position, child in enumerate(_children(row))
+        if raw.FPDF_StructElement_GetChildMarkedContentID(row, position) < 0
+    ]
 
 
 def _cell(element: Handle) -> TaggedCell:

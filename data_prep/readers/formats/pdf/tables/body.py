@@ -48,7 +48,7 @@ def body_stacks(
     starts = [0]
     for number in range(len(bands)):
         starts.append(starts[-1] + split.get(number, 1))
-    body = merge_across_missing_rules(whole, edges, columns, ruling)
+    body = merge_across_missing_rules(whole, edges, columns, ruling, order)
     for stack in body:
         stack.top_row = starts[stack.top_row]
         stack.bottom_row = starts[stack.bottom_row + 1] - 1

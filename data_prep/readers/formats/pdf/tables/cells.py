@@ -79,17 +79,17 @@ def stacks_of(
 ) -> list[Stack]:
     stacks = []
     latest: dict[int, Stack] = {}  # the lowest cell so far in each column
-    lone = {line[0].span for line in lines if len(line) == 1}
+    lone = [line[0].span for line in lines if len(line) == 1]
+    bands = {span for span in lone if span.bold or not span.text[0].islower()}
     for line in lines:
         signs = []
         for piece in line:
             above = latest.get(piece.first)
-            is_under_band = piece.first == 0 and above is not None and above.lines[0] in lone
+            is_under_band = piece.first == 0 and above is not None and above.lines[0] in bands
             sign = _sign(above, piece, columns, spacing)
             signs.append(_by_order(sign, piece, line, order, is_under_band))
         for piece, goes_on in zip(line, _going_on(line, signs, spacing), strict=True):
-            is_drawn_apart = order.is_cell_by_cell and piece not in order.following
-            if goes_on and not (is_drawn_apart and VALUE.match(piece.span.text)):
+            if goes_on and not (order.starts_cell(piece.span) and VALUE.match(piece.span.text)):
                 stack = latest[piece.first]
                 stack.lines.append(piece.span)
                 stack.last = max(stack.last, piece.last)
@@ -128,7 +128,7 @@ def _by_order(
     """The sign, once the order of drawing is also heard."""
     if sign in (_Sign.APART, _Sign.SURE):
         return sign
-    if piece not in order.following:
+    if piece.span not in order.following:
         is_kept = sign is _Sign.VALUE or piece.span.text[0] in "(（["
         return _Sign.APART if order.is_cell_by_cell and not is_kept else sign
     if sign is _Sign.VALUE:

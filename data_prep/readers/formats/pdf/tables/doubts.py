@@ -1,10 +1,12 @@
 """Signs that a grid was misread, for which the user is warned."""
 
 from collections import Counter
+from itertools import pairwise
 
 from data_prep.readers.formats.pdf.tables.cells import Stack
 from data_prep.readers.formats.pdf.tables.columns import Piece
 from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
+from data_prep.readers.formats.pdf.text.spans import Span
 
 
 def has_doubtful_cells(body: list[Stack], is_walled: bool) -> bool:
@@ -17,7 +19,19 @@ def has_doubtful_cells(body: list[Stack], is_walled: bool) -> bool:
     # With no rules to show a merged cell, the values of two rows may have been taken for one.
     if any(sum(_has_value(line.text) for line in stack.lines) > 1 for stack in straddling):
         return True
-    return any(stack.lines[0].from_ocr and 0 < stack.first < stack.last for stack in body)
+    if any(_has_two_cells(line) for stack in body for line in stack.lines):
+        return True
+    # A scan has no order of drawing to tell its cells by, and OCR runs close cells together.
+    return any(stack.lines[0].from_ocr for stack in body)
+
+
+def has_mixed_columns(stacks: list[Stack]) -> bool:
+    """Lines of one cell do not overlap in height, as those of two cells may."""
+    return any(
+        0.4 < (below.baseline - above.baseline) / min(above.size, below.size) < 0.75
+        for stack in stacks
+        for above, below in pairwise(stack.lines)
+    )
 
 
 def has_repeated_headings(lines: list[list[Piece]]) -> bool:
@@ -26,6 +40,14 @@ def has_repeated_headings(lines: list[list[Piece]]) -> bool:
     counts = Counter(piece.span.text for piece in line if not VALUE.match(piece.span.text))
     repeated = [name for name, count in counts.items() if count > 1]
     return len(repeated) > 1 and (line is lines[0] or line[0].span.text in repeated)
+
+
+def _has_two_cells(line: Span) -> bool:
+    """Whether a gap that is wider than a space lies between two doses."""
+    return len(DOSE.findall(line.text)) > 1 and any(
+        word.left - before.right > 0.9 * line.size and VALUE.match(word.text)
+        for before, word in pairwise(line.words)
+    )
 
 
 def _has_value(text: str) -> bool:

@@ -1,24 +1,22 @@
-"""Find where the tables are: within frames, between rules, or in aligned lines."""
+"""Find where the tables are: within frames, or between rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from data_prep.readers.formats.pdf.sheet import Box, around
+from data_prep.readers.formats.pdf.tables.aligned import aligned_end, has_cell_gap, rows_that_follow
 from data_prep.readers.formats.pdf.tables.grid import read_grid
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
-from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
+from data_prep.readers.formats.pdf.tables.rules import MOST_RULES, SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
 from data_prep.readers.formats.pdf.text.columns import is_prose_in_columns
 from data_prep.readers.formats.pdf.text.spans import Line, Span, SpanIndex, lines_of
 
-_MOST_RULES = 600  # in one direction. More than that are a chart or graph paper.
-_TALLEST_HEADING = 3  # in lines above the rest of its row
-
 
 def ruled_tables(spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]:
     """The tables that rules mark out. Their spans are taken from the index."""
-    if max(len(ruling.level), len(ruling.upright)) > _MOST_RULES:
+    if max(len(ruling.level), len(ruling.upright)) > MOST_RULES:
         return []
     tables = []
     for frame in sorted(_frames(ruling), key=lambda box: box.area):
@@ -28,32 +26,6 @@ def ruled_tables(spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]:
         for box in _tabular_stretches(free, spans):
             tables += _take_table(_extended(box, spans), spans, ruling)
     return tables
-
-
-def with_aligned_tables(
-    lines: list[Line], ruling: Ruling, may_go_on: bool
-) -> Iterator[Line | PlacedTable]:
-    """The lines of a column, with those that are aligned like a table replaced by it.
-
-    If a table `may_go_on` from the page before, then one row at the top is enough.
-    """
-    position = 0
-    while position < len(lines):
-        end = _aligned_end(lines, position)
-        rows = lines[position:end]
-        table = None
-        is_spread_title = all(len(span.text) == 1 for span in rows[0])
-        fewest_rows = 1 if may_go_on and position == 0 and not is_spread_title else 2
-        if sum(map(_has_cell_gap, rows)) >= fewest_rows:
-            members = [span for line in rows for span in line]
-            box = around(span.box for span in members).grown(SLACK)
-            level = ruling.inside(box).level[:_MOST_RULES]
-            table = read_grid(members, Ruling(level, [], []), box, fewest_rows)
-        if table:
-            yield table
-        else:
-            yield from rows
-        position = end
 
 
 def _is_in(rule: Box, table: PlacedTable) -> bool:
@@ -176,69 +148,30 @@ def _extended(box: Box, spans: SpanIndex) -> Box:
         is_alike = abs(line[0].size - size) < 0.12 * size and not CAPTION.match(line[0].text)
         return is_inside and is_alike
 
-    above = lines_of(spans.meeting(box._replace(top=box.top - 2 * size, bottom=box.top)))
-    if above and _has_cell_gap(above[-1]) and fits(above[-1]):
-        box = box._replace(top=above[-1][0].box.top - 1)
+    above = lines_of(spans.meeting(box._replace(top=box.top - 6 * size, bottom=box.top)))
+    header = _header_over(list(takewhile(fits, reversed(above))), box.top)
+    if header:
+        box = box._replace(top=min(span.box.top for span in header[0]) - 1)
 
     below = lines_of(spans.meeting(box._replace(top=box.bottom, bottom=box.bottom + 80 * size)))
     below = list(takewhile(fits, below))
     if not below or below[0][0].box.top > box.bottom + 1.5 * size:
         return box
-    taken = below[: _rows_that_follow(below, around(span.box for span in rows[-1]))]
-    if not any(map(_has_cell_gap, taken)):
+    written = around(span.box for row in rows for span in row)
+    taken = below[: rows_that_follow(below, written)]
+    if not any(map(has_cell_gap, taken)):
         return box
     return box._replace(bottom=max(span.box.bottom for span in taken[-1]) + 1)
 
 
-def _has_cell_gap(line: Line) -> bool:
-    return any(span.box.left - before.box.right > span.size for before, span in pairwise(line))
-
-
-def _aligned_end(lines: list[Line], start: int) -> int:
-    """The position after the last line that may be in one table with the line at `start`."""
-    first_row = start
-    while not _has_cell_gap(lines[first_row]):
-        first_row += 1
-        if first_row == len(lines) or first_row > start + _TALLEST_HEADING:
-            return start + 1
-    row = lines[first_row]
-    if CAPTION.match(row[0].text) or not _are_tops_of_cells(lines[start : first_row + 1]):
-        return start + 1
-    rest = (lines[position] for position in range(first_row, len(lines)))
-    return first_row + _rows_that_follow(rest, around(span.box for span in row))
-
-
-def _are_tops_of_cells(lines: list[Line]) -> bool:
-    """Whether all the lines are in the row of the last, as those of a tall centred cell are."""
-    row = lines[-1]
-    for line, below in pairwise(lines):
-        span = line[0]
-        pitch = (below[0].baseline - span.baseline) / span.size
-        is_drawn_within = span.order > row[0].order and span.box.left > row[0].box.right
-        is_beside = pitch < 0.9 and span.box.right < row[1].box.left
-        if pitch > 1.6 or not (is_drawn_within or is_beside):
-            return False
-    return True
-
-
-def _rows_that_follow(lines: Iterable[Line], box: Box) -> int:
-    """How many of the lines go on with a table whose rows so far are as wide as the box."""
-    count = 0
-    baseline = None
-    for position, line in enumerate(lines):
-        span = line[0]
-        pitch = 0 if baseline is None else (span.baseline - baseline) / span.size
-        baseline = span.baseline
-        if pitch > 3.4 or position - count > 6 or CAPTION.match(span.text):
+def _header_over(upwards: list[Line], rule_height: float) -> list[Line]:
+    """The lines of a row of headings that stands on the rule, from the top down."""
+    lines: list[Line] = []
+    for line in upwards:
+        floor = lines[0][0].box.top if lines else rule_height
+        if floor - line[0].box.y > (1.2 if lines else 2) * line[0].size:
             break
-        if len(line) > 1:
-            count = position + 1
-            box = around([box, *(each.box for each in line)])
-            continue
-        is_at_left = span.box.left < box.left + 2 * span.size
-        if is_at_left and span.box.width > 0.6 * box.width and not span.bold:
-            break
-        is_wrapped = not is_at_left or span.text[0].islower() or span.text[0] in "(（"
-        if count == position and is_wrapped and pitch < 1.5:
-            count = position + 1
-    return count
+        lines.insert(0, line)
+    while lines and aligned_end(lines, 0) == 1 and not has_cell_gap(lines[0]):
+        del lines[0]
+    return lines

@@ -8,9 +8,14 @@ from data_prep.readers.formats.pdf.tables.body import Band, body_stacks
 from data_prep.readers.formats.pdf.tables.cells import (
     Stack,
 )
-from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, find_columns
-from data_prep.readers.formats.pdf.tables.doubts import has_doubtful_cells, has_repeated_headings
+from data_prep.readers.formats.pdf.tables.columns import find_columns
+from data_prep.readers.formats.pdf.tables.doubts import (
+    has_doubtful_cells,
+    has_mixed_columns,
+    has_repeated_headings,
+)
 from data_prep.readers.formats.pdf.tables.drawing_order import drawing_order
+from data_prep.readers.formats.pdf.tables.gutters import MAX_COLUMNS
 from data_prep.readers.formats.pdf.tables.header import (
     header_stacks,
     widen_headings,
@@ -19,7 +24,7 @@ from data_prep.readers.formats.pdf.tables.header import (
 from data_prep.readers.formats.pdf.tables.labels import widen_centred_bands
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
-from data_prep.readers.formats.pdf.tables.wording import LEADER, NUMBERING, VALUE
+from data_prep.readers.formats.pdf.tables.wording import DOSE, LEADER, NUMBERING, VALUE
 from data_prep.readers.formats.pdf.text.spans import Line, Span, lines_of
 
 _MOST_HEADER_LINES = 7
@@ -71,7 +76,10 @@ def read_grid(spans: list[Span], ruling: Ruling, box: Box, fewest_rows: int) -> 
     is_ruled_by_row = len(bands) > 2 and all(len(band) <= 3 for band in bands)
     is_marked = bool(header) and not is_ruled_by_row
     is_doubtful = (
-        not is_sure or has_doubtful_cells(body, is_walled) or has_repeated_headings(all_lines)
+        not is_sure
+        or has_doubtful_cells(body, is_walled)
+        or has_repeated_headings(all_lines)
+        or has_mixed_columns(header + body)
     )
     return placed_table(header + body, columns, box, header_rows if is_marked else 0, is_doubtful)
 
@@ -108,8 +116,10 @@ def _header_bands(bands: list[list[Line]], edges: list[float], ruling: Ruling, b
             values = sum(bool(VALUE.match(text)) for text in cells)
             below = [line for band in bands[count:] for line in band]
             is_short = len(lines) <= min(_MOST_HEADER_LINES, 3 + len(below))
-            has_one_line = len(lines) == 1 and len(bands) == 2 and len(below) > 1
-            return count if is_short and (2 * values <= len(cells) or has_one_line) else 0
+            # Ages or weights may head the columns, over the only rule within the table.
+            has_doses = len(lines) > 1 and any(map(DOSE.search, cells))
+            is_only_rule = len(bands) == 2 and len(below) > 1 and not has_doses
+            return count if is_short and (2 * values <= len(cells) or is_only_rule) else 0
     return 0
 
 

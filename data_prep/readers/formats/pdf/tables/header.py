@@ -189,4 +189,4 @@ def _is_wrapped(piece: Piece, lower: list[Piece], order: DrawingOrder) -> bool:
         or abs(under.span.box.left - piece.span.box.left) < 1
     )
     reads_on = text[0] in "(（[" or text[0].islower() or len(text) == 1
-    return (under in order.following and not is_last_of_row) or (is_aligned and reads_on)
+    return (under.span in order.following and not is_last_of_row) or (is_aligned and reads_on)

@@ -19,8 +19,8 @@ def widen_centred_bands(lines: list[list[Piece]], columns: Columns, box: Box) ->
         is_label = span.text[0].isalpha() and not span.text[0].islower()
         is_label = is_label and not DOSE.search(span.text) and not UNFINISHED.search(span.text)
         is_centred = abs(span.box.x - box.x) < 0.12 * box.width
-        nearby = [each for near in lines[max(0, position - 2) : position + 3] for each in near]
-        column = [each.span for each in nearby if each.first == piece.first and each is not piece]
+        rows = [row for row in lines[max(0, position - 3) : position + 4] if len(row) > 1]
+        column = [each.span for row in rows for each in row if each.first == piece.first]
         if is_label and is_centred and all(_stands_out(span, other) for other in column):
             piece.first = 0
             piece.last = len(columns) - 1

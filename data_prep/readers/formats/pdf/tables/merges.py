@@ -5,13 +5,18 @@ from collections import defaultdict
 
 from data_prep.readers.formats.pdf.tables.cells import Stack
 from data_prep.readers.formats.pdf.tables.columns import Columns
+from data_prep.readers.formats.pdf.tables.drawing_order import DrawingOrder
 from data_prep.readers.formats.pdf.tables.rules import Ruling
 
 _Room = tuple[int, int, int]  # a first column, and the first and last band that no rule parts there
 
 
 def merge_across_missing_rules(
-    bands: list[list[Stack]], edges: list[float], columns: Columns, ruling: Ruling
+    bands: list[list[Stack]],
+    edges: list[float],
+    columns: Columns,
+    ruling: Ruling,
+    order: DrawingOrder,
 ) -> list[Stack]:
     """Each band is one row, and `edges` are the heights between the bands.
 
@@ -41,7 +46,7 @@ def merge_across_missing_rules(
     merged = []
     for (first, top, bottom), stacks in rooms.items():
         own_rows = {stack.top_row for stack in stacks}
-        cells = _without_wraps(stacks)
+        cells = _without_wraps(stacks, order)
         other_rows = set(range(top, bottom + 1)) - own_rows
         taken = range(first, cells[0].last + 1)
         is_shared = any((row, column) in filled for row in other_rows for column in taken)
@@ -65,14 +70,14 @@ def _closed_columns(
     return closed
 
 
-def _without_wraps(stacks: list[Stack]) -> list[Stack]:
+def _without_wraps(stacks: list[Stack], order: DrawingOrder) -> list[Stack]:
     """The text of a merged cell may run on past the rule of the row beside it."""
     cells = stacks[:1]
     for stack in stacks[1:]:
         above = cells[-1]
         pitch = stack.lines[0].baseline - above.lines[-1].baseline
         is_wrapped = pitch < 1.7 * stack.lines[0].size and not (above.has_value and stack.has_value)
-        if is_wrapped and above.last == stack.last:
+        if is_wrapped and above.last == stack.last and not order.starts_cell(stack.lines[0]):
             above.lines += stack.lines
             above.bottom_row = stack.bottom_row
         else:

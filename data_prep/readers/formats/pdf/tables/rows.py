@@ -36,7 +36,7 @@ def number_rows(stacks: list[Stack]) -> None:
     # 2. A label that is centred beside an even number of rows lies between two, and is no row.
     rows = _rows(stacks, heights)
     floating = {n for n in range(1, len(rows) - 1) if _is_floating(rows, heights, n)}
-    between = {stack for n in floating for stack in rows[n]}
+    between = {stack for n in floating for stack in _own(rows[n])}
     heights = [height for n, height in enumerate(heights) if n not in floating]
     _rows([stack for stack in stacks if stack not in between], heights)
     for stack in between:
@@ -56,8 +56,17 @@ def _rows(stacks: list[Stack], heights: list[float]) -> list[_Row]:
     return rows
 
 
+def _own(row: _Row) -> _Row:
+    return [stack for stack in row if stack.top_row == stack.bottom_row]
+
+
 def _is_floating(rows: list[_Row], heights: list[float], number: int) -> bool:
-    above, row, below = rows[number - 1 : number + 2]
+    above, below = rows[number - 1], rows[number + 1]
+    row = _own(rows[number])
+    # A tall cell of the next row may reach up beside a label, but then only a label floats.
+    is_reached = len(row) < len(rows[number])
+    if not row or (is_reached and any(stack.first > 0 for stack in row)):
+        return False
     taken = {stack.first for stack in row}
     if any(stack.first in taken for stack in above + below):
         return False

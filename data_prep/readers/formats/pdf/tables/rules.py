@@ -7,6 +7,7 @@ from data_prep.readers.formats.pdf.sheet import Box
 from data_prep.readers.formats.pdf.text.spans import SpanIndex
 
 SLACK = 2.5  # Rules that come this near to each other, in points, are taken to touch.
+MOST_RULES = 600  # in one direction. More than that are a chart or graph paper.
 _SHORTEST = 7
 
 

@@ -9,7 +9,8 @@ from itertools import pairwise
 from data_prep.readers.formats.pdf.content.tags import TaggedTable
 from data_prep.readers.formats.pdf.sheet import Box, Word, around
 from data_prep.readers.formats.pdf.tables.cells import Stack
-from data_prep.readers.formats.pdf.tables.columns import MAX_COLUMNS, Columns
+from data_prep.readers.formats.pdf.tables.columns import Columns
+from data_prep.readers.formats.pdf.tables.gutters import MAX_COLUMNS
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable, placed_table
 from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
 from data_prep.readers.formats.pdf.text.spans import joined, lines_of, spans_of
@@ -57,15 +58,49 @@ def _read(
         inner = ruling.inside(box)
         if any(box.left + 8 < rule.left < box.right - 8 for rule in inner.upright):
             return None
-        if any(cell.rows > 1 or cell.columns > 1 for row in table for cell in row):
+        has_merges = any(cell.rows > 1 or cell.columns > 1 for row in table for cell in row)
+        grid = None if has_merges else _with_inferred_merges(table, by_mark, box, inner.shades)
+        grid = grid or _with_empty_cells(rows, box)
+        if not grid:
             return None
-        covered = [sum(not cell.marks for cell in row) for row in table]
-        rows, _ = _rows([[cell for cell in row if cell.marks] for row in table], by_mark)
-        fullest = max(map(len, rows))
-        columns = _columns([row for row in rows if len(row) == fullest], box)
-        if not columns or not _infer_merges(rows, covered, columns, inner.shades):
-            return None
+        rows, columns = grid
     return placed_table(_filled(rows), columns, box, header_rows=0, is_doubtful=False)
+
+
+def _with_inferred_merges(
+    table: TaggedTable, by_mark: dict[int, list[Word]], box: Box, shades: list[Box]
+) -> tuple[list[_Row], Columns] | None:
+    covered = [sum(not cell.marks for cell in row) for row in table]
+    rows, _ = _rows([[cell for cell in row if cell.marks] for row in table], by_mark)
+    fullest = max(map(len, rows))
+    columns = _columns([row for row in rows if len(row) == fullest], box)
+    return (rows, columns) if columns and _infer_merges(rows, covered, columns, shades) else None
+
+
+def _with_empty_cells(rows: list[_Row], box: Box) -> tuple[list[_Row], Columns] | None:
+    """A browser does not tag an empty cell, so the cells of a short row go by where they stand."""
+    if any(not stack.lines for row in rows for stack in row):
+        return None
+    width = max(row[-1].last + 1 for row in rows)
+    guide = _columns([row for row in rows if row[-1].last + 1 == width], box)
+    if not guide:
+        return None
+    for row in rows:
+        if row[-1].last + 1 == width:
+            continue
+        earliest = 0
+        for stack in row:
+            count = stack.last - stack.first + 1
+            first, last = guide.reach(_box(stack))
+            leftmost = max(earliest, stack.first, last + 1 - count)
+            rightmost = min(first, width - count)
+            if leftmost != rightmost:
+                return None
+            stack.first = leftmost
+            stack.last = stack.first + count - 1
+            earliest = stack.last + 1
+    columns = _columns(rows, box)
+    return (rows, columns) if columns else None
 
 
 def _filled(rows: list[_Row]) -> list[Stack]:
