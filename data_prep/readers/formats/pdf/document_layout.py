@@ -134,12 +134,15 @@ def _note_doubts(page: _LaidOutPage, losses: Losses) -> None:
     if any(isinstance(item, PlacedTable) and item.is_doubtful for item in body):
         losses.add(Loss.DOUBTFUL_TABLE, page.number)
     for first, second in pairwise(body):
-        if _is_loose_row(second) and (_is_loose_row(first) or _is_left_out(second, first)):
+        are_loose = _is_loose_row(first) and _is_loose_row(second)
+        if are_loose or _is_left_out(first, second) or _is_left_out(second, first):
             losses.add(Loss.LOOSE_TABLE, page.number)
 
 
 def _is_left_out(row: Placed, table: Placed) -> bool:
-    return isinstance(table, PlacedTable) and row.box.top - table.box.bottom < 2 * row.size
+    """Whether a line with the gaps of a row touches a table, and yet is no part of it."""
+    is_near = row.box.grown(1.5 * row.size).meets(table.box)
+    return is_near and _is_loose_row(row) and isinstance(table, PlacedTable)
 
 
 def _is_loose_row(item: Placed) -> bool:
@@ -168,6 +171,9 @@ def _join_pages(earlier: list[Placed], later: list[Placed]) -> None:
             continue_table(last, first)
             if not first.cells:  # It was only the rest of a row.
                 later.remove(first)
+    if isinstance(last, PlacedTable) and isinstance(first, PlacedParagraph):
+        # The rest of one cell makes no table, and is read as a paragraph.
+        last.is_doubtful |= last is earlier[-1] and first.text[:1].islower()
     if (
         isinstance(last, PlacedParagraph)
         and isinstance(first, PlacedParagraph)

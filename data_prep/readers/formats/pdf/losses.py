@@ -25,6 +25,7 @@ class Loss(Enum):
     ANNOTATION = "a comment, stamp or handwritten mark was left out"
     LOOSE_TABLE = "text in columns could not be read as a table. Its gaps are written as |"
     DOUBTFUL_TABLE = "it is unclear which rows or columns a cell of a table belongs to"
+    SPLIT_ROW = "a page break runs through a row of a table, which may be read as two"
     DAMAGED = "the page is damaged, and was left out"
     CROWDED = "the page has over 200,000 characters or drawn objects, and was left out"
 

@@ -106,7 +106,8 @@ def _with_captions(placed: list[Placed]) -> list[Placed]:
             for count in (1, 2):
                 lines = [each for each in kept[-count:] if isinstance(each, PlacedParagraph)]
                 is_brief = count == 1 or (len(lines) == 2 and len(lines[1].text) < 200)
-                if len(lines) == count and is_brief and _is_caption(lines[0], item, 3 + 3 * count):
+                is_title = is_brief and not any(line.has_gaps for line in lines)
+                if len(lines) == count and is_title and _is_caption(lines[0], item, 3 + 3 * count):
                     for line in lines:
                         add_line(item.caption, line.runs)
                     del kept[-count:]

@@ -208,3 +208,29 @@ def test_the_last_label_keeps_its_last_line(page):
     ]
     put_centred_rows(page, rows)
     assert "XL; Route: Oral; Dose: 4 mg" in page.read()
+
+
+def test_the_rest_of_a_cell_alone_on_the_next_page_gets_a_warning(page):
+    rows = [["Drug", "Route", "Dose"], ["Bromavex", "Oral", "9 mg"], ["Zentrafil", "Oral", "4 mg"]]
+    page.put_rows(rows, y=120)
+    page.showPage()
+    page.put_lines(["per kilogram"], x=280, y=760)
+    page.put_lines(["Each dose is taken with food and a full glass of water, in the morning."])
+    page.read()
+    assert any(notice.startswith(f"page 1: {UNCLEAR}") for notice in page.notices)
+
+
+def test_a_tagged_cell_that_goes_on_to_another_page_gets_a_warning(read_raw):
+    content = "/P<</MCID 0>>BDC BT /H 10 Tf 60 60 Td (Up to 40)Tj ET EMC"
+    objects = [
+        "<</Type/StructTreeRoot/K 6 0 R/ParentTree<</Nums[0[8 0 R]]>>>>",
+        "<</S/Table/P 5 0 R/K[7 0 R]>>",
+        "<</S/TR/P 6 0 R/K[8 0 R]>>",
+        "<</S/TD/P 7 0 R/Pg 3 0 R/K[0<</Type/MCR/Pg 9 0 R/MCID 0>>]>>",
+        "<</Type/Page>>",
+    ]
+    catalog = "/MarkInfo<</Marked true>>/StructTreeRoot 5 0 R"
+    _, notices = read_raw(content, page="/StructParents 0", catalog=catalog, objects=objects)
+    assert notices == [
+        "page 1: a page break runs through a row of a table, which may be read as two"
+    ]

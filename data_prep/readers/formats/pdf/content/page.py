@@ -13,7 +13,11 @@ from data_prep.readers.formats.pdf.content.annotations import Annotations, read_
 from data_prep.readers.formats.pdf.content.characters import Characters
 from data_prep.readers.formats.pdf.content.drawings import Drawings, read_drawings
 from data_prep.readers.formats.pdf.content.styles import Style
-from data_prep.readers.formats.pdf.content.tags import TaggedTable, read_tagged_tables
+from data_prep.readers.formats.pdf.content.tags import (
+    TaggedTable,
+    has_split_row,
+    read_tagged_tables,
+)
 from data_prep.readers.formats.pdf.losses import Loss, Losses
 from data_prep.readers.formats.pdf.sheet import Box, Sheet, Word
 from data_prep.readers.layout.fonts import as_shown
@@ -62,6 +66,8 @@ def read_page(source: pypdfium2.PdfPage, number: int, losses: Losses) -> Page:
     page.tagged_tables = read_tagged_tables(source)
     _add_words(page, Characters(text_page, drawings).words(), losses)
     _add_annotations(page, annotations, source.get_rotation() // 90)
+    if any(map(has_split_row, page.tagged_tables)):
+        losses.add(Loss.SPLIT_ROW, number)
     if annotations.has_unread:
         losses.add(Loss.ANNOTATION, number)
     if any(_has_doubtful_micro(sheet.words) for sheet in page.sheets.values()):

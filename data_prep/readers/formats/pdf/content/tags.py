@@ -17,6 +17,7 @@ class TaggedCell:
     marks: tuple[int, ...] = ()  # The cell's words carry these marked-content ids.
     rows: int = 1
     columns: int = 1
+    is_split: bool = False  # Some of its words are on another page.
 
 
 TaggedTable = list[list[TaggedCell]]
@@ -35,6 +36,12 @@ def read_tagged_tables(page: pypdfium2.PdfPage) -> list[TaggedTable]:
     ]
     raw.FPDF_StructTree_Close(tree)
     return tables
+
+
+def has_split_row(table: TaggedTable) -> bool:
+    """Only the last row is asked, since a header that repeats is on other pages too."""
+    rows = [row for row in table if any(cell.marks for cell in row)]
+    return any(cell.is_split for row in rows[-1:] for cell in row)
 
 
 def _children(element: Handle) -> list[Handle]:
@@ -78,17 +85,23 @@ def _cells(row: Handle) -> list[TaggedCell]:
 def _cell(element: Handle) -> TaggedCell:
     if not element:
         return TaggedCell()
+    listed = list(_marks(element))
+    marks = tuple(mark for mark in listed if mark >= 0)
     return TaggedCell(
-        tuple(_marks(element)), _span(element, b"RowSpan"), _span(element, b"ColSpan")
+        marks,
+        rows=_span(element, b"RowSpan"),
+        columns=_span(element, b"ColSpan"),
+        is_split=0 < len(marks) < len(listed),
     )
 
 
 def _marks(element: Handle, depth: int = 0) -> Iterator[int]:
+    """What is not on this page has the mark -1."""
     for position, child in enumerate(_children(element)):
         if child and depth < _DEEPEST:
             yield from _marks(child, depth + 1)
-        elif (mark := raw.FPDF_StructElement_GetChildMarkedContentID(element, position)) >= 0:
-            yield mark
+        else:
+            yield raw.FPDF_StructElement_GetChildMarkedContentID(element, position)
 
 
 def _span(element: Handle, name: bytes) -> int:
