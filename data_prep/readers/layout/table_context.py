@@ -86,6 +86,8 @@ def _is_title(block: Heading | Paragraph) -> bool:
     text = render_line(block.text)
     if isinstance(block, Heading):
         return bool(block.place)  # Other headings cite the table, and so come with each chunk.
+    if text.startswith(tuple("•·▪◦-–")):
+        return False
     # A line with a number in it may be another drug's dose, unless it is set as a title.
     is_sentence = text.endswith((".", "。", "!", "?", "？"))
     is_bare_name = not is_sentence and not any(map(str.isdigit, text))

@@ -162,7 +162,9 @@ def _value_columns(rows: Sequence[GridRow]) -> set[int]:
     columns: set[int] = set()
     for row in rows:
         if not row.is_lone():
-            columns.update(column for column in row.filled() if cues.is_value(row.cells[column]))
+            for column in set(row.filled()) - columns:
+                if cues.is_value(row.cells[column]) or cues.holds_a_dose(row.cells[column]):
+                    columns.add(column)
     return columns
 
 

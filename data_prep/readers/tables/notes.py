@@ -41,9 +41,10 @@ def add_notes(
             general = []
         if isinstance(entry, Remark):
             for line in entry.text.split("\n"):
-                mark = _MARK.match(line)
+                mark = _MARK.match(_NOTE_LABEL.sub("", line, count=1).lstrip())
                 if mark and not _EVERY_DOSE.search(line):
-                    by_mark[mark[0]] = shortened(line, MAX_REPEATED)
+                    # One line may hold the notes of several marks.
+                    by_mark |= dict.fromkeys(_MARK.findall(line), shortened(line, MAX_REPEATED))
                 elif _is_for_every_row(line):
                     general = [line, *general][:_MAX_GENERAL_NOTES]
         elif by_mark or general:

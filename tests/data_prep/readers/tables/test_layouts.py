@@ -159,6 +159,15 @@ def rows_of(read, content):
             id="a form beside a table",
         ),
         pytest.param(
+            "药物,人群,用法\n甲,成人,每次4mg*\n,儿童,每次1mg\n注：*饭后",
+            [
+                "药物: 甲; 人群: 成人; 用法: 每次4mg*; table note: 注：*饭后",
+                "药物: 甲; 人群: 儿童; 用法: 每次1mg",
+                "注：*饭后",
+            ],
+            id="doses within words, and a note with both a label and a mark",
+        ),
+        pytest.param(
             "question,answer\nWhy?,\nHow many?,5 mg",
             ["question: Why?", "How many?; 5 mg"],
             id="a data set has no bands",
