@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import cssselect2
@@ -45,13 +46,17 @@ class Styles:
         if any(added):
             for wrapper in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
                 for _, _, pseudo_element, declarations in matcher.match(wrapper):
+                    own = self._from_sheets.setdefault(wrapper.etree_element, {})
                     if pseudo_element is None:
-                        self._from_sheets.setdefault(wrapper.etree_element, {}).update(declarations)
+                        own.update(declarations)
+                    elif "content" in declarations:
+                        own[f"::{pseudo_element}"] = declarations["content"]
 
     def of(self, element: Element) -> Declarations:
+        """`::before` and `::after` hold the text that a rule adds, such as a unit."""
         declarations = self._from_sheets.get(element, {})
         own = element.get("style")
-        return declarations | _declarations(own) if own else declarations
+        return declarations | _own_declarations(own) if own else declarations
 
 
 def styled(run: TextRun, declarations: Declarations) -> TextRun:
@@ -117,9 +122,19 @@ def _add_rule(matcher: cssselect2.Matcher, rule: Any) -> bool:
     return True
 
 
+@lru_cache(maxsize=1024)
+def _own_declarations(style: str) -> Declarations:
+    """Many elements of a page have the same style attribute."""
+    return _declarations(style)
+
+
 def _declarations(source: Any) -> Declarations:
     declarations = {}
     for each in tinycss2.parse_blocks_contents(source, skip_comments=True, skip_whitespace=True):
-        if each.type == "declaration" and each.lower_name in _PROPERTIES:
+        if each.type == "declaration" and each.lower_name == "content":
+            text = "".join(token.value for token in each.value if token.type == "string")
+            # Quotation marks, bullets and icons are only ornaments.
+            declarations["content"] = text if re.search(r"[\w%<>≤≥]", text) else ""
+        elif each.type == "declaration" and each.lower_name in _PROPERTIES:
             declarations[each.lower_name] = tinycss2.serialize(each.value).strip().lower()
     return declarations

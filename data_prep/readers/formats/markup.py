@@ -111,10 +111,13 @@ class _Walk:
     def _content(self, element: Element, style: TextRun) -> None:
         parent = element.getparent()
         is_verbatim = tag(element) == "pre" or (parent is not None and tag(parent) == "pre")
+        declarations = self._styles.of(element)
+        self._write(declarations.get("::before"), style)
         self._write(element.text, style, is_verbatim)
         for child in element:
             self._element(child, style)
             self._write(child.tail, style, is_verbatim)
+        self._write(declarations.get("::after"), style)
 
     def _write(self, text: str | None, style: TextRun, is_verbatim: bool = False) -> None:
         if text and (self._line or text.strip(" \t\r\n")):

@@ -22,7 +22,7 @@ _PRODUCT = "spl_product_data_elements"  # It opens with the product's names.
 _TITLE_WORDS = 8
 _FACTS = ("brand_name", "generic_name", "substance_name", "route", "manufacturer_name")
 _ALIASES = ("brand_name", "generic_name")
-_ITEM_MARK = re.compile(r"(<item\b[^<>]*>)\s*<caption\b[^<>]*>([^<>]*)</caption>")
+_SPL_ATTRIBUTES = ("ID", "IDREF", "styleCode", "listType")
 _TAG = re.compile(r"<[^<>]*>")
 _WORD = re.compile(r"\S+")
 
@@ -135,10 +135,19 @@ class _Words:
 
 
 def _table_blocks(path: Path, table: str) -> list[Block]:
-    """In SPL's markup, a list's item may have its bullet or its number in a `caption`."""
-    from data_prep.readers.formats.markup import html_blocks
+    """It is a piece of the label's XML, but not always a well-formed one."""
+    from data_prep.readers.formats.markup import parse_html
+    from data_prep.readers.formats.medical_xml.drug_label import label_blocks
 
-    return html_blocks(path, _ITEM_MARK.sub(r"\1\2 ", table))
+    page = parse_html(path, table)
+    # The HTML parser has put the names in lower case.
+    for element in page.iter("footnoteref"):
+        element.tag = "footnoteRef"
+    for element in page.iter("*"):
+        for name in _SPL_ATTRIBUTES:
+            if name.lower() in element.attrib:
+                element.set(name, element.get(name.lower(), ""))
+    return label_blocks(page)
 
 
 def _paragraph(text: str) -> Paragraph:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from lxml.etree import _Element as Element
 from markdown_it import MarkdownIt
@@ -24,7 +25,9 @@ _TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
 _UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
 _OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+_MARKDOWN.disable("code")  # In a manual, indented text is far more often a tab or a call-out.
 _MARKDOWN.use(footnote_plugin, inline=False)
+_NOTE = re.compile(r"\[\^([^\]\s]+)\]:")
 _FORMULA = re.compile(r"\$[^$\n]{1,200}\$")
 _CELL_BAR = re.compile(r"(?<!\\)\|")
 _DELIMITER_ROW = re.compile(r"[ |:-]*\|[ |:-]*")
@@ -43,8 +46,22 @@ def markdown_document(path: Path) -> Document:
     text = _TIMES_SIGN.sub(_KEPT_STAR, text)
     text = _FORMULA.sub(lambda formula: formula[0].replace("\\", "\\\\"), text)
     text = _keep_surplus_cells(path, text)
-    html = _MARKDOWN.render(text).replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;")
+    html = _rendered(text).replace(_KEPT_STAR, "*").replace(_KEPT_LESS, "&lt;")
     return _from_html(path, html, title)
+
+
+def _rendered(text: str) -> str:
+    """Markdown drops a footnote that nothing cites, so such a one is made plain text."""
+    found: dict[str, Any] = {}
+    html = _MARKDOWN.render(text, found)
+    uncited = {
+        label for label, number in found.get("footnotes", {}).get("refs", {}).items() if number < 0
+    }
+    if not uncited:
+        return html
+    return _MARKDOWN.render(
+        _NOTE.sub(lambda note: f"\\{note[0]}" if f":{note[1]}" in uncited else note[0], text)
+    )
 
 
 def _split_front_matter(text: str) -> tuple[str, str]:

@@ -28,6 +28,8 @@ _SEPARATORS = ",\t;|，"
 _NO_SEPARATOR = "\0"
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel reads this first line.
 _COMMA_OUTSIDE_NUMBER = re.compile(r"(?<!\d),|,(?!\d{3}\b)")
+_SWALLOWED = "a quoted cell runs over lines that look like rows. If they are, remove its quotes"
+_AS_TEXT = re.compile(r'="([^"]*)"')  # An export writes ="0.50" to stop Excel from changing it.
 _FENCE = re.compile(r"```\w*")  # A table that was pasted from a chat stands between such lines.
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
@@ -53,8 +55,8 @@ def delimited_records(path: Path) -> Iterator[Record | Document]:
     else:
         usual = "," if file_type(path) == ".csv" else "\t"
         separator = _separator(sample, usual)
-    rows = _filled_rows(_rows(path, chain(sample, lines), separator))
     notices = PendingNotices(path)
+    rows = _filled_rows(_rows(path, chain(sample, lines), separator, notices))
     yield from sheet_records(path, _with_mmlu_header(rows), notices, "row")
     notices.send()
 
@@ -102,7 +104,9 @@ def _merit(sample: list[str], separator: str, usual: str) -> _Merit:
     return _Merit(score=score, is_usual=separator == usual, width=width)
 
 
-def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[TableRow]:
+def _rows(
+    path: Path, lines: Iterable[str], separator: str, notices: PendingNotices
+) -> Iterator[TableRow]:
     """Parse row by row, so that a quote which never closes cannot swallow the rest of the file."""
     taken: list[str] = []  # the lines of the row that is being parsed
     ended = False
@@ -120,8 +124,15 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[TableRow
             raise Unreadable(path, f"row {number} opens a quote that it does not close")
         if len(taken) == 1 and '"' in taken[0] and not _well_quoted(taken, separator):
             cells = _loosely_quoted(taken[0], separator, cells)
+        if len(taken) > 1 and _are_whole_rows(taken, separator, len(cells)):
+            notices.add(f"row {number}", _SWALLOWED)
         taken.clear()
         yield number, cells
+
+
+def _are_whole_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether the lines of one quoted row could each be a row, with quotes that are only text."""
+    return width > 2 and all(line.count(separator) == width - 1 for line in lines)
 
 
 def _well_quoted(lines: list[str], separator: str) -> bool:
@@ -144,13 +155,16 @@ def _filled_rows(rows: Iterable[TableRow]) -> Iterator[GridRow]:
     for number, cells in rows:
         stripped = [cell.strip() for cell in cells]
         whole_row = "".join(stripped)
-        if _as_shown(whole_row) != whole_row:
+        if '="' in whole_row or _as_shown(whole_row) != whole_row:
             stripped = [_as_shown(cell) for cell in stripped]
         if whole_row and not _FENCE.fullmatch(stripped[0]):
             yield GridRow(number, stripped, indent=_indent(cells[0]))
 
 
 def _as_shown(cell: str) -> str:
+    wrapped = _AS_TEXT.fullmatch(cell)
+    if wrapped:
+        cell = wrapped[1]
     if "\r" in cell:
         cell = unix_newlines(cell)
     return as_shown(cell, font="")

@@ -1,5 +1,6 @@
 """Turn a record into an edge, once the role of each column is known."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from data_prep.readers.graphs.negation import (
 )
 from data_prep.readers.graphs.rows import GraphRow, Layout, cell_line
 
+_QUALIFIER = re.compile(
+    r"(?i)population|age.?group|dos(?:e|age)|route|人群|年龄|[剂用]量|用法|途径"
+)
 _KIND_MARK = "@@"  # CPubMed-KG writes a name and its kind as 头痛@@症状.
 
 
@@ -40,16 +44,17 @@ class _End(NamedTuple):
 
 
 def edge_layout(roles: EdgeColumns, columns: Iterable[str]) -> Layout:
-    """Those of `columns` that have no role are searched for a denial, and are otherwise unread."""
+    """Those of `columns` that have no role are searched for a denial, a dose or a population."""
     used = {*roles.head, roles.relation, *roles.tail}
     others = [column for column in columns if column not in used]
     denial = edge_denial(others)
-    unread = tuple(column for column in others if column not in denial.flags)
-    return Layout(partial(_rows, roles, denial, unread), unread)
+    extra = tuple(column for column in others if column not in denial.flags)
+    unread = tuple(column for column in extra if not _QUALIFIER.search(column))
+    return Layout(partial(_rows, roles, denial, extra), unread)
 
 
 def _rows(
-    roles: EdgeColumns, denial: Denial, unread: tuple[str, ...], record: Record
+    roles: EdgeColumns, denial: Denial, extra: tuple[str, ...], record: Record
 ) -> Iterator[GraphRow]:
     head = _end(record, roles.head)
     relation = cell_line(record, roles.relation)
@@ -60,7 +65,7 @@ def _rows(
     if has_denying_prefix(relation) or denial.applies_to(record):
         yield ["left out", "negated edge"]
         return
-    is_forbidden = any(is_prohibition(cell_line(record, column)) for column in unread)
+    is_forbidden = any(is_prohibition(cell_line(record, column)) for column in extra)
     if is_forbidden and not is_negative(relation):
         yield ["left out", "link that another cell of its row forbids"]
         return
@@ -70,7 +75,15 @@ def _rows(
     for end in (head, tail):
         if end.node:
             yield end.node
+    relation = _qualified(relation, record, extra)
     yield ["edge", head.reference, relation, tail.reference, record.place]
+
+
+def _qualified(relation: str, record: Record, columns: Iterable[str]) -> str:
+    """Without its patients, `treats` for adults would contradict `is forbidden in` for newborns."""
+    cells = {column: cell_line(record, column) for column in columns if _QUALIFIER.search(column)}
+    qualifiers = "; ".join(f"{column}: {cell}" for column, cell in cells.items() if cell)
+    return f"{relation} ({qualifiers})" if qualifiers else relation
 
 
 def _rank(end: _End, head_kinds: tuple[str, ...]) -> int:

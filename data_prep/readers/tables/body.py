@@ -37,6 +37,9 @@ class Body:
         self._unused_doses = {
             column for column, name in enumerate(self.names) if cues.holds_a_dose(name)
         }
+        # The columns of labels on the left often have no name, and need none.
+        named = [column for column, name in enumerate(self.names) if name]
+        self._unnamed = set(range(min(named, default=0), len(self.names))) - set(named)
         self.row_count = 0
         self.last_label = ""
         self.wordy_columns: set[int] = set()  # Words have stood in these, and not only amounts.
@@ -137,6 +140,12 @@ class Body:
         return distinct_names(self.names[start:end])
 
     def _written(self, row: GridRow, cells: list[str], section: str) -> Iterator[Entry]:
+        if any(
+            cues.has_an_amount(cell)
+            for column in self._unnamed
+            for cell in cells[column : column + 1]
+        ):
+            self._doubt(row.number, _UNNAMED_CELL)
         if self._unused_doses:
             self._unused_doses -= {column for column, cell in enumerate(cells) if cell}
         for start, end in pairwise([*self._starts, None]):
@@ -163,7 +172,7 @@ def _value_columns(rows: Sequence[GridRow]) -> set[int]:
     for row in rows:
         if not row.is_lone():
             for column in set(row.filled()) - columns:
-                if cues.is_value(row.cells[column]) or cues.holds_a_dose(row.cells[column]):
+                if cues.has_an_amount(row.cells[column]):
                     columns.add(column)
     return columns
 

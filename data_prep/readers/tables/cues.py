@@ -57,7 +57,8 @@ _FIELD = re.compile(
     r"|[分种]类|类型|科室|配制|溶媒|疾病)$"
 )
 _BOUND = re.compile(
-    r"\b(?:age|weight|clearance|crcl|e?gfr|day|week|step)\b(?<!/day)|年龄|体重|清除率"
+    r"\b(?:age|weight|clearance|crcl|e?gfr|day|week|step|strength)\b(?<!/day)"
+    r"|年龄|体重|清除率|规格"
 )
 _POPULATION = re.compile(
     r"\b(?:adults?|child(?:ren)?|pa?ediatrics?|infants?|neonat\w+|newborns?|adolescents?|elderly"
@@ -119,6 +120,10 @@ def holds_a_dose(cell: str) -> bool:
     return _DOSE_WITHIN.search(cell) is not None
 
 
+def has_an_amount(cell: str) -> bool:
+    return is_value(cell) or holds_a_dose(cell)
+
+
 def is_statement(cell: str) -> bool:
     """Whether it has both a label and its value, as `Unit: mg` does."""
     return _STATEMENT.match(cell) is not None
@@ -146,7 +151,7 @@ def is_subject_label(cell: str) -> bool:
 
 
 def is_bound_label(cell: str) -> bool:
-    """Whether the numbers under it say whom a row is for, as those under `Weight` do."""
+    """Whether the numbers under it say what a row is for, as those under `Weight` do."""
     return _BOUND.search(cell.casefold()) is not None
 
 

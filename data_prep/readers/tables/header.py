@@ -123,13 +123,15 @@ def _is_header(rows: Sequence[GridRow], by_convention: bool) -> bool:
         return True
     over_values = [row.cells[column] for column in row.filled() if _holds_values(below, column)]
     if over_values:
-        return not all(map(cues.stands_for_a_value, over_values))
+        return not all(
+            cues.stands_for_a_value(text) or cues.holds_a_dose(text) for text in over_values
+        )
     return by_convention or bool(row.from_left) or any(map(cues.names_population, texts[1:]))
 
 
 def _holds_values(rows: Sequence[GridRow], column: int) -> bool:
     cells = [row.cell(column) for row in rows if row.cell(column) and not row.is_lone()]
-    return bool(cells) and sum(map(cues.is_value, cells)) >= len(cells) / 2
+    return bool(cells) and sum(map(cues.has_an_amount, cells)) >= len(cells) / 2
 
 
 def _groups_columns(upper: GridRow, lower: GridRow) -> bool:
@@ -155,6 +157,10 @@ def _goes_on(upper: GridRow, row: GridRow) -> bool:
     if row.is_lone() and row.cells[0]:
         return False
     if row.is_marked():
+        return True
+    # pandas writes the names of its index on a row of their own, under the blank corner.
+    fills_the_corner = row.filled()[-1] < upper.filled()[0]
+    if fills_the_corner and not row.is_lone() and not any(map(cues.is_value, row.cells)):
         return True
     corner = row.cell(0)
     texts = [row.cells[column] for column in row.filled() if column]

@@ -1,4 +1,5 @@
 import io
+import json
 
 import docx
 import pypdfium2
@@ -191,6 +192,7 @@ def test_nested_merged_cells_do_not_multiply_the_text(texts):
             "2 | 5 mg",
         ),
         ("<ul><li>Adult<ul><li>4 mg</ul><li>Child</ul>", "- Adult\n  - 4 mg\n- Child"),
+        ("<style>.u::after {content: ' µg'} p::before {content: '•'}</style><p class=u>5", "5 µg"),
         ("⼩⼉⾼⾎压 ⻣", "小儿高血压 骨"),
     ],
 )
@@ -213,3 +215,19 @@ def test_markdown_keeps_its_footnotes_formulas_and_surplus_cells(read, capsys):
 def test_digits_that_only_an_outside_style_sheet_could_part_are_named(texts, capsys):
     assert texts("a.html", "<span>under 12</span><span>2 mg</span>") == ["under 122 mg"]
     assert "line 1: digits in two neighbouring" in capsys.readouterr().err
+
+
+def test_markdown_reads_an_indented_table_and_keeps_a_note_that_nothing_cites(texts):
+    content = "Adults\n\n    |Drug|Dose|\n    |-|-|\n    |Zed|4 mg|\n\n[^1]: Halve it."
+    assert texts("a.md", content) == ["Adults\nAdults — Drug: Zed; Dose: 4 mg\n[^1]: Halve it."]
+
+
+def test_an_openfda_table_keeps_a_note_that_two_rows_cite(texts):
+    table = (
+        '<table><tr><th>Use</th><th><content styleCode="underline">&gt;</content>40 kg</th></tr>'
+        '<tr><td>Pain</td><td>4 mg<footnote ID="f">Halve it.</footnote></td></tr>'
+        '<tr><td>Cough</td><td>9 mg<footnoteRef IDREF="f"/></td></tr></table>'
+    )
+    label = {"set_id": "a", "effective_time": "1", "dosage_and_administration_table": [table]}
+    [text] = texts("a.json", json.dumps({"meta": {}, "results": [label]}))
+    assert "Use: Cough; ≥40 kg: 9 mg[1] — [1] Halve it." in text

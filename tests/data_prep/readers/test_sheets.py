@@ -5,6 +5,9 @@ import openpyxl
 import pytest
 import xlwt
 from openpyxl.comments import Comment
+from openpyxl.formatting.rule import Rule
+from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.styles.numbers import NumberFormat
 
 from data_prep.readers.formats.sheets.number_formats import shown
 
@@ -86,3 +89,14 @@ def test_an_old_workbook_keeps_its_merges_fonts_and_formats(texts):
     sheet.write_rich_text(1, 1, ["50 ", ("m", xlwt.easyfont("name Symbol")), ("g", xlwt.Font())])
     sheet.write(2, 1, 30, xlwt.easyxf(num_format_str='"<"0" mg"'))
     assert texts("a.xls", saved(book)) == ["Drug: Zed\nDose: 50 µg", "Drug: Zed\nDose: <30 mg"]
+
+
+def test_a_unit_that_a_conditional_format_may_change_is_given_both_ways(texts, capsys):
+    book = workbook(["Drug", "Dose"], ["Zed", 50])
+    book.active["B2"].number_format = '0" mg"'
+    style = DifferentialStyle(numFmt=NumberFormat(200, '0" mcg"'))
+    book.active.conditional_formatting.add("B2:B9", Rule("expression", dxf=style, formula=["1"]))
+    assert texts("a.xlsx", saved(book)) == [
+        "Drug: Zed\nDose: 50 mg (or 50 mcg: a conditional format decides)"
+    ]
+    assert "row 2: a conditional format" in capsys.readouterr().err

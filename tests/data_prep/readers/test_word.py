@@ -44,6 +44,7 @@ def legacy_box(state):
     [
         (run("5 ") + '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>' + run("g"), "5 µg"),
         (run("5 ") + field(r'SYMBOL 109 \f "Symbol" \s 10') + run("g"), "5 µg"),
+        (run("1") + field(r"EQ \F(1,2)") + run(" tablets"), "1 (1/2) tablets"),
         (run("5 mg", '<w:rFonts w:ascii="Arial" w:hAnsi="Symbol"/>'), "5 mg"),
         (run("Give ") + field("REF dose", "750") + run(" mg"), "Give 750 mg"),
         (run("5") + "<w:r><w:noBreakHyphen/></w:r>" + run("10 mg"), "5-10 mg"),

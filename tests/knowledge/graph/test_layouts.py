@@ -171,8 +171,8 @@ def test_a_gene_with_a_start_and_an_end_is_a_node(space):
 
 
 def test_columns_that_an_edge_cannot_keep_are_named(space, capsys):
-    corpus_text(space.write("t.csv", "head,relation,tail,population\nAbrex,treats,pox,adults\n"))
-    assert "and not: population" in " ".join(capsys.readouterr().err.split())
+    corpus_text(space.write("t.csv", "head,relation,tail,season\nAbrex,treats,pox,winter\n"))
+    assert "and not: season" in " ".join(capsys.readouterr().err.split())
 
 
 def test_cpubmed_names_lose_their_kind_and_namesakes_stay_apart(space):
@@ -252,3 +252,9 @@ def test_a_long_description_is_cut_after_a_sentence(space):
 def test_the_public_graphs_lose_no_rows(shared_data, name, node_count, edge_count):
     tags = Counter(row[0] for row in parse_graph(shared_data / name))
     assert (tags["node"], tags["edge"]) == (node_count, edge_count)
+
+
+def test_an_edge_keeps_whom_it_is_for(tmp_path):
+    (tmp_path / "a.csv").write_text("head,relation,tail,population\nZed,treats,gout,adults\n")
+    edges = [row[1:4] for row in parse_graph(tmp_path / "a.csv") if row[0] == "edge"]
+    assert edges == [["Zed", "treats (population: adults)", "gout"]]

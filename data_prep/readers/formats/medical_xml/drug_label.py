@@ -9,6 +9,7 @@ from data_prep.readers.document import Document
 from data_prep.readers.formats.markup import blocks, one_line
 from data_prep.readers.formats.medical_xml.editing import all_text, new_element, remove
 from data_prep.readers.formats.tags import children
+from data_prep.readers.layout.blocks import Block
 from data_prep.readers.layout.pending_notices import PendingNotices
 from data_prep.readers.layout.rendering import render_document
 from data_prep.readers.paths import file_stem
@@ -36,9 +37,14 @@ def drug_label(path: Path, root: Element, notices: PendingNotices) -> Document:
                 notices.add(f"§ {name}", "a picture lies in a file of its own, and is not read")
 
     # 2. Read it as HTML.
+    return render_document(path, title, label_blocks(page))
+
+
+def label_blocks(page: Element) -> list[Block]:
+    """The blocks of text that is marked up as in a label."""
     _link_footnotes(page)
     _rewrite_marks(page)
-    return render_document(path, title, blocks(page))
+    return blocks(page)
 
 
 def _product_name(root: Element) -> str:

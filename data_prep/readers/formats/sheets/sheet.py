@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from data_prep.readers.document import Document, Record, Unreadable
 from data_prep.readers.formats.sheets.number_formats import round_text, shown
@@ -16,8 +17,17 @@ Position = tuple[int, int]  # a row and a column, from 0
 
 HIDDEN_SHEET = "a hidden sheet was left out"
 _HIDDEN_CELLS = "hidden rows or columns were left out. To keep them, unhide them or clear filters"
+_CONDITIONAL = "a conditional format may show a number with another unit. Both are given"
 _MISTYPED = "a date or time was read as shown. Excel may have made it of a range such as 1-2"
 _DEFAULT_NAME = re.compile(r"(?:sheet|page|table|tabelle|feuil|hoja|工作表|data)? ?\d*", re.I)
+
+
+class ConditionalFormat(NamedTuple):
+    """A number format that holds for these cells if a formula is true. That is not worked out."""
+
+    rows: range
+    columns: range
+    number_format: str
 
 
 @dataclass
@@ -26,20 +36,31 @@ class Sheet:
     notices: PendingNotices
     merges: dict[Position, tuple[int, int]] = field(default_factory=dict)  # to rows and columns
     comments: dict[Position, str] = field(default_factory=dict)
+    conditional_formats: list[ConditionalFormat] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
 
     def notify(self, row: int, message: str) -> None:
         self.notices.add(f"sheet {self.name}, row {row + 1}", message)
 
-    def text_of(self, row: int, value: object, number_format: str, style: TextRun) -> Text:
+    def text_of(
+        self, position: Position, value: object, number_format: str, style: TextRun
+    ) -> Text:
         """The text of a cell that has one style throughout."""
         if isinstance(value, str):
             before, after = round_text(number_format)
             return [replace(style, text=before + value + after)]
+        row, column = position
         text, may_be_mistyped = shown(value, number_format)
         if may_be_mistyped:
             self.notify(row, _MISTYPED)
+        rules = [
+            rule for rule in self.conditional_formats if row in rule.rows and column in rule.columns
+        ]
+        others = {shown(value, rule.number_format).text for rule in rules} - {text}
+        if others:
+            self.notify(row, _CONDITIONAL)
+            text += f" (or {' or '.join(sorted(others))}: a conditional format decides)"
         return [replace(style, text=text)]
 
     def records(self, path: Path, cells: Iterable[Cell]) -> Iterator[Record | Document]:

@@ -63,7 +63,7 @@ def _cells(worksheet: Any, sheet: Sheet) -> Iterator[Cell]:
                 stored_format = book.format_map.get(style.format_key)
                 number_format = (stored_format and stored_format.format_str) or ""
                 run = _run("", book.font_list[style.font_index])
-                text = sheet.text_of(row, _value(cell, book), number_format, run)
+                text = sheet.text_of((row, column), _value(cell, book), number_format, run)
             yield Cell(row, column, text, indent=style.alignment.indent_level)
 
 

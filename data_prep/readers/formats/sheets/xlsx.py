@@ -1,6 +1,7 @@
 """XLSX workbooks. openpyxl streams the cells, and says nothing then of merges or hidden rows."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,18 @@ from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from data_prep.readers.document import Document, Record, Unreadable
 from data_prep.readers.formats.office import RELATION, OfficeFile
-from data_prep.readers.formats.sheets.sheet import HIDDEN_SHEET, Position, Sheet
+from data_prep.readers.formats.sheets.sheet import HIDDEN_SHEET, ConditionalFormat, Position, Sheet
 from data_prep.readers.formats.tags import children, integer, tag
 from data_prep.readers.layout.blocks import Cell, Shift, Text, TextRun
 from data_prep.readers.layout.pending_notices import PendingNotices
 from tcrag_core.errors import first_line
 
 _MAX_COLUMNS = 16_384
+_MAX_ROWS = 1_048_576
 _SHIFTS: dict[str | None, Shift] = {"superscript": "raised", "subscript": "lowered"}
 _NO_RESULT = "a formula has no saved result, so its cell is empty. Open the file and save it again"
 _DRAWING = "pictures, charts and text boxes on a sheet were not read"
-_WATCHED = ("{*}row", "{*}col", "{*}mergeCell")
+_WATCHED = ("{*}row", "{*}col", "{*}mergeCell", "{*}conditionalFormatting")
 
 
 def xlsx_records(path: Path) -> Iterator[Record | Document]:
@@ -31,12 +33,13 @@ def xlsx_records(path: Path) -> Iterator[Record | Document]:
     try:
         book = openpyxl.load_workbook(office.data, read_only=True, data_only=True, rich_text=True)
         parts = _sheet_parts(office)
+        rule_formats = _rule_formats(office)
         for worksheet in book.worksheets:
             if worksheet.sheet_state != "visible":
                 notices.add(f"sheet {worksheet.title}", HIDDEN_SHEET)
                 continue
             sheet = Sheet(worksheet.title, notices)
-            rich_cells = _read_layout(office, parts[worksheet.title], sheet)
+            rich_cells = _read_layout(office, parts[worksheet.title], sheet, rule_formats)
             yield from sheet.records(path, _cells(worksheet, sheet, rich_cells))
     except Unreadable:
         raise
@@ -56,7 +59,9 @@ def _sheet_parts(office: OfficeFile) -> dict[str, str]:
     return parts
 
 
-def _read_layout(office: OfficeFile, part: str, sheet: Sheet) -> dict[Position, Any]:
+def _read_layout(
+    office: OfficeFile, part: str, sheet: Sheet, rule_formats: dict[int, str]
+) -> dict[Position, Any]:
     """Fill in `sheet`. Return the styled texts that are stored in their cells, and not shared."""
     rich_cells: dict[Position, Any] = {}
     row = 0
@@ -76,6 +81,8 @@ def _read_layout(office: OfficeFile, part: str, sheet: Sheet) -> dict[Position, 
             elif name == "mergecell":
                 left, top, right, bottom = range_boundaries(element.get("ref"))
                 sheet.merges[top - 1, left - 1] = bottom - top + 1, right - left + 1
+            elif name == "conditionalformatting":
+                sheet.conditional_formats += _conditional_formats(element, rule_formats)
             _forget(element)
     for drawing in office.linked(part, "drawing"):
         if len(office.xml(drawing)):
@@ -85,6 +92,24 @@ def _read_layout(office: OfficeFile, part: str, sheet: Sheet) -> dict[Position, 
             text = "".join(piece.text or "" for piece in comment.iter("{*}t"))
             sheet.comments[_position(comment.get("ref", ""))] = " ".join(text.split())
     return rich_cells
+
+
+def _rule_formats(office: OfficeFile) -> dict[int, str]:
+    """The number formats that conditional rules may apply, by the number of their style."""
+    formats = {}
+    for part in office.linked(office.linked("", "officeDocument")[0], "styles"):
+        for number, style in enumerate(office.xml(part).iterfind("{*}dxfs/{*}dxf")):
+            for number_format in children(style, "numfmt"):
+                formats[number] = number_format.get("formatCode", "")
+    return formats
+
+
+def _conditional_formats(element: Element, formats: dict[int, str]) -> Iterator[ConditionalFormat]:
+    styles = {integer(rule, "dxfId", -1) for rule in children(element, "cfrule")} & formats.keys()
+    for style, cells in product(styles, element.get("sqref", "").split()):
+        left, top, right, bottom = range_boundaries(cells)
+        rows = range((top or 1) - 1, bottom or _MAX_ROWS)
+        yield ConditionalFormat(rows, range((left or 1) - 1, right or _MAX_COLUMNS), formats[style])
 
 
 def _forget(element: Element) -> None:
@@ -131,7 +156,9 @@ def _cells(worksheet: Any, sheet: Sheet, rich_cells: dict[Position, Any]) -> Ite
             if isinstance(value, CellRichText):
                 text = _rich_text(value, font)
             else:
-                text = sheet.text_of(row, value, cell.number_format, _run("", font, font.name))
+                text = sheet.text_of(
+                    (row, column), value, cell.number_format, _run("", font, font.name)
+                )
             yield Cell(row, column, text, indent=cell.alignment.indent)
 
 

@@ -24,6 +24,7 @@ ALTERNATIVES = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Alt
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = {f"{W}{name}" for name in ("pPr", "sdtPr", "sdtEndPr", "moveFrom")}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL\s+(\d{1,5})\b(?:.*\\f\s+"?([^"\\]+))?', re.I)
+_FRACTION_FIELD = re.compile(r"EQ\s+\\F\s*\(\s*([\w.]+)\s*[,;]\s*([\w.]+)\s*\)", re.I)
 _STRETCHES = re.compile(r"[\0-\x7f]+|[^\0-\x7f]+")
 COLUMN_GAP = TextRun(" | ")
 _LEAST_RISE = 3  # in half points
@@ -147,7 +148,10 @@ class RunReader:
     def _field_without_result(self, instruction: str, style: TextRun) -> None:
         """Older documents write µ, and fractions, as fields that Word draws anew each time."""
         symbol = _SYMBOL_FIELD.match(instruction)
-        if symbol:
+        fraction = _FRACTION_FIELD.fullmatch(instruction.strip())
+        if fraction:
+            self._pieces.append(replace(style, text=f" ({fraction[1]}/{fraction[2]})"))
+        elif symbol:
             font = (symbol[2] or "").strip()
             self._pieces.append(replace(style, text=chr(int(symbol[1])), font=font))
         elif instruction.strip().upper().startswith("EQ "):

@@ -168,6 +168,11 @@ def rows_of(read, content):
             id="doses within words, and a note with both a label and a mark",
         ),
         pytest.param(
+            ',,Adult,Adult\n,,start,max\ndrug,route,,\nZed,oral,="0.50",9',
+            ["drug: Zed; route: oral; Adult start: 0.50; Adult max: 9"],
+            id="as pandas writes two levels",
+        ),
+        pytest.param(
             "question,answer\nWhy?,\nHow many?,5 mg",
             ["question: Why?", "How many?; 5 mg"],
             id="a data set has no bands",
@@ -300,3 +305,20 @@ def test_captions_that_stand_below_their_tables_go_to_those(texts):
         "Table 1. Zed — Age: 1; Dose: 4 mg",
         "Table 2. Yar — Age: 1; Dose: 9 mg",
     ]
+
+
+def test_a_caption_holds_over_a_line_of_units_and_a_continuation(texts):
+    first = "<p>表1 甲<p>单位：mg<table><tr><th>年龄<th>剂量<tr><td>1岁<td>4</table>"
+    rest = "<p>续表1<table><tr><td>2岁<td>5</table>"
+    second = "<p>表2 乙<p>单位：µg<table><tr><th>年龄<th>剂量<tr><td>1岁<td>9</table>"
+    [text] = texts("a.html", first + rest + second)
+    assert [line for line in text.split("\n") if " — " in line] == [
+        "表1 甲 单位：mg — 年龄: 1岁; 剂量: 4",
+        "表1 甲 单位：mg — 年龄: 2岁; 剂量: 5",
+        "表2 乙 单位：µg — 年龄: 1岁; 剂量: 9",
+    ]
+
+
+def test_a_quote_that_swallows_the_next_row_is_named(read, capsys):
+    read("a.csv", 'Drug|Dose|Note\nZed|4 mg|"as needed\nYar|9 mg|needle 1.5"\n')
+    assert "row 2: a quoted cell runs over lines" in capsys.readouterr().err
