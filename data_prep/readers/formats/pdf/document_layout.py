@@ -1,6 +1,5 @@
 """Lay out the pages in turn, and join what a page break has parted."""
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,24 +7,21 @@ from itertools import chain, pairwise
 
 from data_prep.readers.formats.pdf.content.page import Page
 from data_prep.readers.formats.pdf.losses import Loss, Losses
+from data_prep.readers.formats.pdf.page_breaks import join_pages
 from data_prep.readers.formats.pdf.page_layout import (
     Placed,
     SpannedSheet,
     lay_out,
-    runs_on,
     spanned,
 )
-from data_prep.readers.formats.pdf.tables.continuation import continue_table
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.text import furniture
 from data_prep.readers.formats.pdf.text.hyphens import Vocabulary
+from data_prep.readers.formats.pdf.text.line_numbers import line_numbers
 from data_prep.readers.formats.pdf.text.paragraphs import PlacedParagraph
-from data_prep.readers.formats.pdf.text.runs import add_line, runs_of
-from data_prep.readers.formats.pdf.turned_cells import level_turned_cells
-from data_prep.readers.layout.blocks import Block, Paragraph, Table, Text, TextRun
-
-_SENTENCE_END = re.compile(r"[.!?;][\"”’)]?(?= +[^a-z\d]| *$)|[。！？；]")
-_CONTINUED = re.compile(r"(?i)\bcont(?:inued|'?d|\.)|续")
+from data_prep.readers.formats.pdf.text.runs import runs_of
+from data_prep.readers.formats.pdf.turned_cells import level_tagged_cells, level_turned_cells
+from data_prep.readers.layout.blocks import Block, Note, Paragraph, Table, Text, TextRun
 
 
 @dataclass
@@ -47,23 +43,25 @@ class _LaidOutPage:
 
 
 def blocks_of(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterator[Block]:
-    laid_out = list(_laid_out(pages, page_count))
+    laid_out = list(_laid_out(pages, page_count, losses))
     for earlier, later in pairwise(laid_out):
-        _join_pages(earlier.body, later.body)
+        join_pages(earlier.body, later.body)
     vocabulary = Vocabulary(text for page in laid_out for text in _texts(page.body))
     for page in laid_out:
         _note_doubts(page, losses)
-        for item in [*page.heads, *page.body, *page.feet]:
-            place = f"page {page.number} (OCR)" if item.from_ocr else f"page {page.number}"
-            yield _block(item, place, vocabulary)
+        for item in [*page.heads, *page.body]:
+            yield _block(item, _place(item, page), vocabulary)
+        for foot in page.feet:
+            # As a paragraph, it could be taken for the title of a table on the next page.
+            yield Note("", foot.runs, _place(foot, page))
         for text in page.extras:
             yield Paragraph(text, f"page {page.number}")
 
 
-def _laid_out(pages: Iterable[Page], page_count: int) -> Iterator[_LaidOutPage]:
+def _laid_out(pages: Iterable[Page], page_count: int, losses: Losses) -> Iterator[_LaidOutPage]:
     seen_heads: set[str] = set()
     after_table = False
-    for waiting, nearby in _with_neighbours(pages):
+    for waiting, nearby in _with_neighbours(_waiting(page, losses) for page in pages):
         found = [
             each for each in waiting.margins if furniture.is_furniture(each, nearby, page_count)
         ]
@@ -73,27 +71,33 @@ def _laid_out(pages: Iterable[Page], page_count: int) -> Iterator[_LaidOutPage]:
 
 
 def _with_neighbours(
-    pages: Iterable[Page],
+    pages: Iterable[_WaitingPage],
 ) -> Iterator[tuple[_WaitingPage, list[furniture.Candidate]]]:
     """Each page with the margins of those around it. Only these few pages' words are in memory."""
     waiting: deque[_WaitingPage] = deque()
     margins: deque[list[furniture.Candidate]] = deque(maxlen=2 * furniture.NEIGHBOURS + 1)
     for page in pages:
-        waiting.append(_waiting(page))
-        margins.append(waiting[-1].margins)
+        waiting.append(page)
+        margins.append(page.margins)
         if len(waiting) > furniture.NEIGHBOURS:
             yield waiting.popleft(), list(chain.from_iterable(margins))
     for last in waiting:
         yield last, list(chain.from_iterable(margins))
 
 
-def _waiting(page: Page) -> _WaitingPage:
+def _waiting(page: Page, losses: Losses) -> _WaitingPage:
+    level_tagged_cells(page)
     by_turn = {
         turns: spanned(sheet, page.tagged_tables)
         for turns, sheet in page.sheets.items()
         if sheet.words
     }
     sheets = level_turned_cells(by_turn)
+    for sheet in sheets:
+        numbers = line_numbers(sheet.spans)
+        if numbers:
+            sheet.spans = [span for span in sheet.spans if span not in numbers]
+            losses.add(Loss.LINE_NUMBERS, page.number)
     margins = [
         candidate
         for each in sheets
@@ -115,7 +119,9 @@ def _lay_out_page(
             seen_heads.add(head.words)
             span = head.span
             runs = runs_of(span) if head.number is None else [TextRun(head.words.strip("| "))]
-            kept[head.edge].append(PlacedParagraph(runs, span.box, span.size, span.from_ocr))
+            kept[head.edge].append(
+                PlacedParagraph(runs, span.box, span.box, span.size, span.from_ocr)
+            )
 
     removed = {candidate.span for candidate in found}
     body: list[Placed] = []
@@ -149,66 +155,16 @@ def _is_loose_row(item: Placed) -> bool:
     return isinstance(item, PlacedParagraph) and item.has_gaps
 
 
-def _join_pages(earlier: list[Placed], later: list[Placed]) -> None:
-    if not earlier or not later:
-        return
-    first = later[0]
-    # Footnotes, in smaller type, may stand between the two parts.
-    candidates = [
-        item
-        for item in earlier[-8:]
-        if isinstance(item, PlacedTable) or item.size > 0.9 * first.size
-        if isinstance(item, PlacedTable) or not _is_continued_mark(item)
-    ]
-    if not candidates:
-        return
-    last = candidates[-1]
-    if isinstance(first, PlacedParagraph) and _is_continued_mark(first) and len(later) > 1:
-        first = later[1]
-    if isinstance(last, PlacedTable) and isinstance(first, PlacedTable):
-        caption = "".join(run.text for run in first.caption)
-        if not caption or _CONTINUED.search(caption):
-            continue_table(last, first)
-            if not first.cells:  # It was only the rest of a row.
-                later.remove(first)
-    if isinstance(last, PlacedTable) and isinstance(first, PlacedParagraph):
-        # The rest of one cell makes no table, and is read as a paragraph.
-        last.is_doubtful |= last is earlier[-1] and first.text[:1].islower()
-    if (
-        isinstance(last, PlacedParagraph)
-        and isinstance(first, PlacedParagraph)
-        and runs_on(last, first)
-    ):
-        # A sentence is cited by the page on which it starts, so that it stays in one chunk.
-        ending, first.runs = _split_after_sentence(first.runs)
-        add_line(last.runs, ending)
-
-
-def _is_continued_mark(paragraph: PlacedParagraph) -> bool:
-    return len(paragraph.text) < 32 and _CONTINUED.match(paragraph.text.lstrip("(（")) is not None
-
-
-def _split_after_sentence(runs: list[TextRun]) -> tuple[list[TextRun], list[TextRun]]:
-    found = _SENTENCE_END.search("".join(run.text for run in runs))
-    if not found:
-        return runs, []
-    remaining = found.end()
-    position = 0
-    while remaining > len(runs[position].text):
-        remaining -= len(runs[position].text)
-        position += 1
-    run = runs[position]
-    rest = [replace(run, text=run.text[remaining:]), *runs[position + 1 :]]
-    ending = [*runs[:position], replace(run, text=run.text[:remaining])]
-    return ending, [each for each in rest if each.text]
-
-
 def _texts(body: list[Placed]) -> Iterator[Text]:
     for item in body:
         if isinstance(item, PlacedTable):
             yield from (cell.text for cell in item.cells)
         else:
             yield item.runs
+
+
+def _place(item: Placed, page: _LaidOutPage) -> str:
+    return f"page {page.number} (OCR)" if item.from_ocr else f"page {page.number}"
 
 
 def _block(item: Placed, place: str, vocabulary: Vocabulary) -> Block:

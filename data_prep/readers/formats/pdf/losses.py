@@ -21,6 +21,7 @@ class Loss(Enum):
     ILLEGIBLE = "OCR found no text in a scan or picture"
     DOUBTFUL_MICRO = "the m of a unit is in a font of its own, and may show as µ. Check the page"
     WATERMARK = "a watermark was left out"
+    LINE_NUMBERS = "line numbers in the margin were left out"
     SLANTED = "slanted text is given after the rest of its page"
     ANNOTATION = "a comment, stamp or handwritten mark was left out"
     LOOSE_TABLE = "text in columns could not be read as a table. Its gaps are written as |"

@@ -100,3 +100,4 @@ class Sheet:
     words: list[Word] = field(default_factory=list)
     rules: list[Box] = field(default_factory=list)  # A rule has no thickness.
     shades: list[Box] = field(default_factory=list)  # filled rectangles
+    panels: list[Box] = field(default_factory=list)  # shapes such as a box with round corners

@@ -50,6 +50,7 @@ class Drawings:
     rules: list[Box] = field(default_factory=list)
     strokes: list[Box] = field(default_factory=list)  # the rules that could strike out or underline
     shades: list[Box] = field(default_factory=list)
+    panels: list[Box] = field(default_factory=list)  # shapes such as a box with round corners
     pictures: list[Box] = field(default_factory=list)
     grounds: list[Box] = field(default_factory=list)  # White text would show on any of these.
     covers: list[Cover] = field(default_factory=list)
@@ -148,6 +149,8 @@ def _add_path(drawings: Drawings, path: Handle, to_page: pypdfium2.PdfMatrix, or
         drawings.grounds.append(box)
 
     shapes = _straight_shapes(path, segments, _matrix(path).multiply(to_page))
+    if not shapes and (shows_fill or stroked.value):
+        drawings.panels.append(box)
     if stroked.value:
         for shape in shapes:
             drawings.rules += _level_sides(shape)

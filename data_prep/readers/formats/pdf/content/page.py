@@ -44,6 +44,7 @@ class Page:
                 self.box.turned(turns),
                 rules=[rule.turned(turns) for rule in self.drawings.rules],
                 shades=[shade.turned(turns) for shade in self.drawings.shades],
+                panels=[panel.turned(turns) for panel in self.drawings.panels],
             )
         return self.sheets[turns]
 

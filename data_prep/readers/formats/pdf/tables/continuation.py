@@ -6,13 +6,13 @@ from dataclasses import replace
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.split_row import join_split_row
 from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
-from data_prep.readers.layout.blocks import Cell
+from data_prep.readers.layout.blocks import Cell, TextRun
 from data_prep.readers.layout.inline import is_bold, render_line
 
 _LONGEST_BARE_CAPTION = len("Table 10-12. (continued)")
 
 
-def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
+def continue_table(earlier: PlacedTable, table: PlacedTable, caption: list[TextRun]) -> None:
     """Add the earlier part's caption, header and open labels, if the two are one table."""
     body = _in_earlier_columns(earlier, table)
     if not body:
@@ -40,7 +40,7 @@ def continue_table(earlier: PlacedTable, table: PlacedTable) -> None:
     shift = header_rows - body[0].row
     table.cells = header + [replace(cell, row=cell.row + shift) for cell in body]
     if len(render_line(table.caption)) <= _LONGEST_BARE_CAPTION:
-        table.caption = earlier.caption or table.caption
+        table.caption = caption or table.caption
     table.edges = earlier.edges
 
 

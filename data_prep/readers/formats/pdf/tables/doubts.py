@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from data_prep.readers.formats.pdf.tables.cells import Stack
 from data_prep.readers.formats.pdf.tables.columns import Piece
+from data_prep.readers.formats.pdf.tables.rules import MOST_RULES, SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
 from data_prep.readers.formats.pdf.text.spans import Span
 
@@ -40,6 +41,23 @@ def has_repeated_headings(lines: list[list[Piece]]) -> bool:
     counts = Counter(piece.span.text for piece in line if not VALUE.match(piece.span.text))
     repeated = [name for name, count in counts.items() if count > 1]
     return len(repeated) > 1 and (line is lines[0] or line[0].span.text in repeated)
+
+
+def is_row_of_boxes(ruling: Ruling) -> bool:
+    """The cells of a table share their walls. The boxes of a flow chart stand apart."""
+    if max(len(ruling.level), len(ruling.upright)) > MOST_RULES:
+        return False
+    for left, right in pairwise(sorted(ruling.upright)):
+        shared = left.within(right)
+        if shared.height < 10 or right.left - left.left < SLACK + 1:
+            continue
+        ends = (shared.top, shared.bottom)
+        lids = [rule for rule in ruling.level for y in ends if abs(rule.top - y) < 2 * SLACK]
+        ends_box = any(abs(rule.right - left.left) < SLACK for rule in lids)
+        starts_box = any(abs(rule.left - right.left) < SLACK for rule in lids)
+        if ends_box and starts_box:
+            return True
+    return False
 
 
 def _has_two_cells(line: Span) -> bool:

@@ -19,7 +19,7 @@ def ruled_tables(spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]:
     if max(len(ruling.level), len(ruling.upright)) > MOST_RULES:
         return []
     tables = []
-    for frame in sorted(_frames(ruling), key=lambda box: box.area):
+    for frame in sorted(frames(ruling), key=lambda box: box.area):
         tables += _take_table(frame, spans, ruling)
     for stack in _stacks(ruling.level):
         free = [rule for rule in stack if not any(_is_in(rule, table) for table in tables)]
@@ -55,7 +55,7 @@ def _looks_tabular(lines: list[Line], box: Box) -> bool:
     return rows > 0 and rows >= wide and rows >= len(lines) / 6
 
 
-def _frames(ruling: Ruling) -> Iterator[Box]:
+def frames(ruling: Ruling) -> Iterator[Box]:
     """The boxes around level and upright rules that touch one another."""
     touching: dict[Box, list[Box]] = defaultdict(list)
     for upright in ruling.upright:

@@ -53,6 +53,7 @@ def _read(
         return None  # Some of its text is not tagged, as a form field is not.
 
     columns = _columns(rows, box) if is_exact else None
+    is_doubtful = False
     if not columns:
         # Where upright rules show the merges that the tags leave out, the drawing is read instead.
         inner = ruling.inside(box)
@@ -60,11 +61,12 @@ def _read(
             return None
         has_merges = any(cell.rows > 1 or cell.columns > 1 for row in table for cell in row)
         grid = None if has_merges else _with_inferred_merges(table, by_mark, box, inner.shades)
+        is_doubtful = grid is not None and _undo_undrawn_merges(*grid, inner)
         grid = grid or _with_empty_cells(rows, box)
         if not grid:
             return None
         rows, columns = grid
-    return placed_table(_filled(rows), columns, box, header_rows=0, is_doubtful=False)
+    return placed_table(_filled(rows), columns, box, header_rows=0, is_doubtful=is_doubtful)
 
 
 def _with_inferred_merges(
@@ -75,6 +77,29 @@ def _with_inferred_merges(
     fullest = max(map(len, rows))
     columns = _columns([row for row in rows if len(row) == fullest], box)
     return (rows, columns) if columns and _infer_merges(rows, covered, columns, shades) else None
+
+
+def _undo_undrawn_merges(rows: list[_Row], columns: Columns, ruling: Ruling) -> bool:
+    """Keep a value out of a row with its own label, unless a gap in a rule shows the merge.
+
+    A cell whose text is on the next page looks just like one that is covered from above.
+    Returns whether any merge was undone.
+    """
+    filled = _filled(rows)
+    labels = [stack for stack in filled if stack.first == 0]
+    pairs = {label.top_row: (_box(above), _box(label)) for above, label in pairwise(labels)}
+    is_undone = False
+    for stack in filled:
+        for row in range(stack.top_row + 1, stack.bottom_row + 1):
+            if row not in pairs:
+                continue
+            above, label = pairs[row]
+            is_ruled = ruling.parts_rows(label.x, above.y, label.y)
+            if not is_ruled or ruling.parts_rows(columns.middle(stack.first), above.y, label.y):
+                stack.bottom_row = row - 1
+                is_undone = True
+                break
+    return is_undone
 
 
 def _with_empty_cells(rows: list[_Row], box: Box) -> tuple[list[_Row], Columns] | None:

@@ -8,6 +8,7 @@ from data_prep.readers.formats.pdf.sheet import Box, around
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.text.runs import ends_sentence
 from data_prep.readers.formats.pdf.text.spans import BULLETS, CHINESE, Span
+from data_prep.readers.formats.pdf.text.tiers import tiers
 
 Item = Span | PlacedTable
 _Strip = list[Item]  # items that no level line could part
@@ -36,9 +37,10 @@ def regions(items: list[Item], depth: int = 0) -> list[list[Item]]:
     done = 0
     for gutter in _column_gutters(strips):
         above = [item for strip in strips[done : gutter.start] for item in strip]
-        left, right = _sides(strips, gutter)
         found += [above] if above else []
-        found += regions(left, depth + 1) + regions(right, depth + 1)
+        for tier in tiers(strips[gutter.start : gutter.end], gutter.left):
+            found += regions([item for item in tier if item.box.x < gutter.left], depth + 1)
+            found += regions([item for item in tier if item.box.x >= gutter.left], depth + 1)
         done = gutter.end
     rest = [item for strip in strips[done:] for item in strip]
     return [*found, rest] if rest else found
@@ -174,10 +176,10 @@ def _is_flowing(left: list[Item], right: list[Item], gutter: _Gutter) -> bool:
     rows = len({round(line.baseline / size) for line in left_lines})
     if len(long_left) < max(2, 0.4 * rows) or len(long_right) < max(2, 0.4 * len(beside)):
         return False
-    return _runs_on(long_left) and _runs_on(long_right)
+    return are_wrapped(long_left) and are_wrapped(long_right)
 
 
-def _runs_on(lines: list[Span]) -> bool:
+def are_wrapped(lines: list[Span]) -> bool:
     """Whether a good share of the lines take up a sentence from the line above."""
     right = max(line.box.right for line in lines)
     taken_up = 0

@@ -11,10 +11,12 @@ from data_prep.readers.formats.pdf.text.spans import Line, Span, is_aligned, lin
 NEIGHBOURS = 4  # A page is compared with this many on each side.
 
 _MARGIN = 0.15  # as a share of the page's height
+_RIM = 30  # Nearer than this to the edge, in points, a printer adds its own lines.
 _MOST_LINES = 3
 _PAGE_NUMBER = re.compile(r"[-–—·•|\[(]? ?(\d{1,4}|[ivxl]{1,7}|[IVXL]{1,7}) ?[-–—·•|\])]?")
 _NAMED_PAGE = re.compile(r"(?i)\bpage \d+(?: ?(?:of|/) ?\d+)?|第 ?\d+ ?页(?:[ /,，]*共 ?\d+ ?页)?")
-_COUNTED_PAGE = re.compile(r"^(\d{1,4}) ?(?:\||/|of )|\| ?(\d{1,4})$")
+_COUNTED_PAGE = re.compile(r"^(\d{1,4}) ?(?:\||/(?!\d+/\d)|of )|\| ?(\d{1,4})$")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+")  # A browser prints one on every page.
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 
 
@@ -32,7 +34,7 @@ class Candidate:
 
     @property
     def is_page_number(self) -> bool:
-        return not re.search(r"[^\W\d]", self.words)
+        return self.number is not None and not re.search(r"[^\W\d]", self.words)
 
     def repeats(self, other: "Candidate") -> bool:
         if self.page == other.page or self.edge != other.edge:
@@ -71,6 +73,7 @@ def is_furniture(candidate: Candidate, nearby: list[Candidate], page_count: int)
     if candidate.number is None:
         # A bare value that merely repeats, such as `2.5`, is no running head.
         has_words = re.search(r"[^\W\d]{2}", candidate.words) is not None
+        has_words = has_words or _DATE.match(candidate.words) is not None
         is_sure = page_count == 2 or candidate.clearance > 1.5
         return has_words and len(repeats) >= (1 if is_sure else 2)
     is_far = candidate.clearance > 4 and candidate.edge == "bottom"
@@ -89,6 +92,8 @@ def _lines_apart(inwards: list[Line], edge_y: float, margin: float) -> tuple[int
             return (position + 1, margin) if position == 0 else (count, clearance)
         following = inwards[position + 1][0]
         gap = abs(following.box.y - span.box.y) - (following.size + span.size) / 2
+        if abs(span.baseline - edge_y) < _RIM and span.size < following.size:
+            gap = max(gap, 2 * span.size)
         if gap > 0.7 * span.size and gap / span.size > clearance / 2:
             count = position + 1
             clearance = gap / span.size

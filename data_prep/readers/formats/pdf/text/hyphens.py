@@ -16,8 +16,9 @@ _COMPOUND_HEADS = frozenset(
     "second self short single slow third three twice two well".split()
 )
 _COMPOUND_TAILS = frozenset(
-    "acting adjusted associated based blind controlled daily dependent dose free hourly induced "  # noqa: SIM905
-    "old related release resistant risk specific term threatening up weekly".split()
+    "acting adjusted associated attenuated based binding blind borne coated containing controlled "  # noqa: SIM905
+    "daily dependent derived dose free guided hourly induced infected limiting lowering mediated "
+    "old related release resistant risk sparing specific term threatening treated up weekly".split()
 )
 
 

@@ -26,6 +26,7 @@ _NARROWEST_WRAP = 9  # Shorter lines than this are a list, and no wrapped senten
 class PlacedParagraph:
     runs: list[TextRun]
     box: Box
+    last_line: Box
     size: float
     from_ocr: bool
     is_open: bool = False  # Its last line is full and ends no sentence.
@@ -59,7 +60,8 @@ def _is_stretched(line: Line, neighbours: list[Line]) -> bool:
     return is_even and has_words and is_flush
 
 
-def paragraphs_of(lines: list[Line], column: Box) -> list[PlacedParagraph]:
+def paragraphs_of(lines: list[Line], column: Box, obstacles: list[Box]) -> list[PlacedParagraph]:
+    """The lines wrap round the `obstacles`."""
     if not lines:
         return []
     parted = [_parts(line) for line in lines]
@@ -72,9 +74,11 @@ def paragraphs_of(lines: list[Line], column: Box) -> list[PlacedParagraph]:
         if is_plain:
             nearby = wholes[max(0, position - 4) : position + 3]
             nearby = [each for each in nearby if each.from_ocr == line.from_ocr]
-            right = _right_edge(nearby, column)
+            right = min([_right_edge(nearby, column), *_stops(wholes[position - 1], obstacles)])
             tightest = min(pitches[max(0, position - 3) : position + 2])
-            if _runs_on(wholes[position - 1], line, right, tightest):
+            if _runs_on(
+                wholes[position - 1], line, right, tightest, wholes[position + 1 : position + 2]
+            ):
                 groups[-1].append(position)
                 continue
         groups.append([position])
@@ -91,6 +95,7 @@ def paragraphs_of(lines: list[Line], column: Box) -> list[PlacedParagraph]:
         paragraph = PlacedParagraph(
             runs,
             around(line.box for line in members),
+            last_line=last.box,
             size=median(line.size for line in members),
             from_ocr=any(line.from_ocr for line in members),
             is_open=is_long and not has_gaps and not _is_finished(last),
@@ -142,6 +147,12 @@ def _right_edge(nearby: list[Span], column: Box) -> float:
     return rights[-1] if is_boxed else column.right
 
 
+def _stops(line: Span, obstacles: list[Box]) -> list[float]:
+    """Where the obstacles to its right make the line wrap, each with a margin."""
+    level = [box for box in obstacles if line.box.within(box.grown(line.size)).height > 0]
+    return [box.left - line.size for box in level if box.left >= line.box.right]
+
+
 def _is_finished(line: Span) -> bool:
     return ends_sentence(_unraised_text(line)) or LEADER.search(line.text) is not None
 
@@ -153,7 +164,7 @@ def _unraised_text(line: Span) -> str:
     return line.text[: -len(last.text)].rstrip() if is_mark else line.text
 
 
-def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
+def _runs_on(above: Span, line: Span, right: float, tightest: float, below: list[Span]) -> bool:
     size = max(above.size, line.size)
     pitch = line.baseline - above.baseline
     if abs(above.size - line.size) > 0.15 * size or pitch > 2.6 * size:
@@ -185,8 +196,11 @@ def _runs_on(above: Span, line: Span, right: float, tightest: float) -> bool:
         return above.box.right + 3.5 * size > right and above.box.width > 10 * size
     if starts_small or UNFINISHED.search(above.text[-12:]):
         return is_full or above.box.width > 0.6 * (right - above.box.left)
-    ends_small = above.text.rpartition(" ")[2].islower() and line.text[0].isdigit()
-    return is_full and (above.box.width > 20 * size or ends_small)
+    # In a narrow column a capital may start an item of a list, which seldom wraps as well.
+    wraps_too = any(each.text[0].islower() for each in below) and not _is_finished(line)
+    ends_small = above.text.rpartition(" ")[2].islower()
+    is_mid_sentence = ends_small and (line.text[0].isdigit() or wraps_too)
+    return is_full and (above.box.width > 20 * size or is_mid_sentence)
 
 
 def _first_word_width(line: Span) -> float:

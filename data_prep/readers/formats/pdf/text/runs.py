@@ -7,11 +7,13 @@ from itertools import pairwise
 from data_prep.readers.formats.pdf.sheet import Word
 from data_prep.readers.formats.pdf.text.spans import CHINESE, Span, is_spaced
 from data_prep.readers.layout.blocks import Shift, TextRun
+from data_prep.readers.layout.fonts import as_shown
 
 # This stands for a hyphen at the end of a line, until the whole document shows what it is.
 BREAK_HYPHEN = "\ufffe"
 
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？：][\"”’)）\]】]?$")
+_TAKES_EXPONENT = re.compile(r"(?:[\d/·][cm]?m|\d [cm]?m|[×x*] ?10|·(?:kg|min|[hdL]))$")
 _SUSPENDED = re.compile(r"(?:and|or|to)\b")  # as in `pre- and post-operative`
 
 
@@ -40,7 +42,9 @@ def add_line(runs: list[TextRun], line: list[TextRun]) -> None:
         return
     last = runs.pop()
     first = line[0]
-    ending = _ending(last.text, first.text)
+    is_raised = first.shift == "raised" or as_shown(first.text[0], first.font) in "²³⁻⁶⁹"
+    is_exponent = is_raised and _TAKES_EXPONENT.search(last.text[-5:])
+    ending = last.text[-1] if is_exponent else _ending(last.text, first.text)
     text = last.text[:-1] + ending
     is_one_style = replace(last, text=first.text) == first
     if is_one_style and ending != BREAK_HYPHEN:
