@@ -206,10 +206,21 @@ def labelled_texts(fields: Mapping[str, Any]) -> list[str]:
     """`name: text` for each field that has any text."""
     labelled = []
     for name, value in fields.items():
-        text = as_text(value)
+        text = _list_text(value) if isinstance(value, list) else as_text(value)
         if text:
             labelled.append(f"{name}: {text}")
     return labelled
+
+
+def _list_text(items: list[Any]) -> str:
+    """An empty place is kept, since its neighbours may belong to those of another list."""
+    lines = []
+    for item in items:
+        is_row = isinstance(item, list) and None in item
+        lines.append(" | ".join(map(as_text, item)) if is_row else as_text(item))
+    if None in items and any(lines):
+        return "\n".join(line or "(none)" for line in lines)
+    return "\n".join(filter(None, lines))
 
 
 def filled_parts(separators: str, text: str) -> list[str]:

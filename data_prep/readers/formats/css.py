@@ -14,16 +14,8 @@ from data_prep.readers.layout.blocks import Shift, TextRun
 Declarations = dict[str, str]
 
 _PROPERTIES = {
-    *(
-        "display",
-        "float",
-        "visibility",
-        "mso-hide",
-        "font",
-        "font-family",
-        "font-weight",
-        "font-size",
-    ),
+    *("display", "float", "flex-direction", "visibility", "mso-hide"),
+    *("font", "font-family", "font-weight", "font-size"),
     *("vertical-align", "position", "top", "bottom", "mso-text-raise"),
     *("text-decoration", "text-decoration-line", "list-style", "list-style-type"),
     *("padding-left", "margin-left", "text-indent"),

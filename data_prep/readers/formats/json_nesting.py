@@ -15,10 +15,12 @@ from data_prep.readers.fields import (
 )
 from data_prep.readers.formats.fhir.bundles import is_resource
 from data_prep.readers.formats.json_stream import FEW_RECORDS, MAX_DEPTH, TOO_DEEP, ItemsOf
+from data_prep.readers.formats.json_tables import with_rows_as_objects
 from data_prep.readers.formats.openfda import is_download
 from data_prep.readers.recognition.turns import are_messages
 
 _BOOKKEEPING = {"v", "version", "count", "total", "page", "status", "meta", "metadata", "schema"}
+_HEADS = ("head", "header", "info", "表头", "基本信息")  # What stands there holds for each record.
 _MAX_SHARED = 300  # A wrapper's field of up to this many characters is copied into each record.
 
 
@@ -34,6 +36,10 @@ def nested_records(path: Path, value: Any, items_of: ItemsOf = iter) -> Iterator
         yield from nested_records(path, value["results"], items_of)
     elif len(value) > 1 and all(map(_are_questions_by_id, value.values())):
         yield from _subset_records(value)
+    elif table := with_rows_as_objects(value):
+        yield from _wrapped_records(path, table, ["rows"], items_of)
+    elif len(value) == 2 and key_of(next(iter(value))) in _HEADS and _wraps_a_list(value):
+        yield from _wrapped_records(path, value, list(value)[1:], items_of)
     elif len(value) > 1 and all(isinstance(item, dict) for item in value.values()):
         for key, item in value.items():
             if _holds_records(item):
@@ -42,6 +48,13 @@ def nested_records(path: Path, value: Any, items_of: ItemsOf = iter) -> Iterator
                 yield Record(f"record {key}", _named(key, item))
     else:
         yield from _object_records(path, value, items_of)
+
+
+def _wraps_a_list(value: dict[str, Any]) -> bool:
+    """Whether the last field is such as <list> with its <item>s."""
+    body = list(value.values())[-1]
+    items = next(iter(body.values())) if isinstance(body, dict) and len(body) == 1 else None
+    return isinstance(items, list) and _holds_records(items, alone=True)
 
 
 def _is_one_record(value: dict[str, Any]) -> bool:

@@ -141,6 +141,8 @@ class _Walk:
             self._blocks.append(Heading(self._text_inside(element, style), level=int(name[1])))
         elif name == "table" and not is_layout_table(element):
             self._add_table(element, style)
+        elif name == "pre":
+            self._blocks.append(Paragraph(self._text_inside(element, style), is_aligned=True))
         elif name in ("ol", "ul", "list"):
             self._add_list(element, style)
         else:

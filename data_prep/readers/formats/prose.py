@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 from lxml.etree import _Element as Element
@@ -25,9 +26,10 @@ _TAG_START = re.compile(r"<(/?)([A-Za-z][\w-]*)(?![\w:@-])")
 _UNPAIRED_TAGS = {"br", "hr", "img", "col", "wbr", "input", "meta", "link"}
 _OPENS_MARKDOWN = re.compile(r'(markdown="1"[^<>\n]*>|</div>)\n')
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
-_MARKDOWN.disable("code")  # In a manual, indented text is far more often a tab or a call-out.
 _MARKDOWN.use(footnote_plugin, inline=False)
 _NOTE = re.compile(r"\[\^([^\]\s]+)\]:")
+# MkDocs indents what is under such a line, which plain Markdown would take for code.
+_TAB_OR_CALL_OUT = re.compile(r"^(?:===|!!!|\?\?\?\+?) (.+)\n((?:(?: {4}.*)?\n)+)", re.MULTILINE)
 _FORMULA = re.compile(r"\$[^$\n]{1,200}\$")
 _CELL_BAR = re.compile(r"(?<!\\)\|")
 _DELIMITER_ROW = re.compile(r"[ |:-]*\|[ |:-]*")
@@ -39,9 +41,10 @@ def text_document(path: Path) -> Document:
 
 
 def markdown_document(path: Path) -> Document:
-    title, text = _split_front_matter(read_text(path))
+    title, text = _split_front_matter(read_text(path) + "\n")
     text = _KRAMDOWN_ATTRIBUTES.sub("", text)
     text = _OPENS_MARKDOWN.sub("\\1\n\n", text)
+    text = _TAB_OR_CALL_OUT.sub(lambda part: f"{part[1]}\n\n{dedent(part[2])}", text)
     text = _hide_false_tags(text)
     text = _TIMES_SIGN.sub(_KEPT_STAR, text)
     text = _FORMULA.sub(lambda formula: formula[0].replace("\\", "\\\\"), text)
@@ -53,15 +56,13 @@ def markdown_document(path: Path) -> Document:
 def _rendered(text: str) -> str:
     """Markdown drops a footnote that nothing cites, so such a one is made plain text."""
     found: dict[str, Any] = {}
-    html = _MARKDOWN.render(text, found)
-    uncited = {
-        label for label, number in found.get("footnotes", {}).get("refs", {}).items() if number < 0
-    }
-    if not uncited:
-        return html
-    return _MARKDOWN.render(
-        _NOTE.sub(lambda note: f"\\{note[0]}" if f":{note[1]}" in uncited else note[0], text)
-    )
+    html: str = _MARKDOWN.render(text, found)
+    numbers = found.get("footnotes", {}).get("refs", {})
+    uncited = {label.removeprefix(":") for label, number in numbers.items() if number < 0}
+    if uncited:
+        escaped = _NOTE.sub(lambda note: "\\" + note[0] if note[1] in uncited else note[0], text)
+        html = _MARKDOWN.render(escaped)
+    return html
 
 
 def _split_front_matter(text: str) -> tuple[str, str]:

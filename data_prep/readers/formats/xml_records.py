@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml.etree import _Element as Element
 
-from data_prep.readers.document import Document, Record, make_document
+from data_prep.readers.document import Document, Record, Unreadable, make_document
 from data_prep.readers.fields import has_content_key
 from data_prep.readers.files import file_stem
 from data_prep.readers.formats.json_records import nested_records
@@ -25,6 +25,7 @@ from data_prep.readers.tables.names import distinct_names
 _BOOKKEEPING = {"id", "qid", "lang", "space", "class", "style", "schemalocation"}
 # In XML, these usually name fields.
 _TEXT_MARKUP = INLINE - {"code", "content", "data", "label", "time", "var", "s", "del", "big", "tt"}
+_SPREADSHEET = "{urn:schemas-microsoft-com:office:spreadsheet}Workbook"
 _PUBMED_TAGS = (*ARTICLE_TAGS, *DELETION_TAGS)
 _DELETED = "PubMed has deleted the article. Any copy in this file or an earlier one is still read"
 
@@ -43,6 +44,8 @@ def xml_content(path: Path) -> Iterator[Document | Record]:
             yield jats_document(path, element, notices)
         elif element.tag == DRUG_LABEL_TAG:
             yield drug_label(path, element, notices)
+        elif element.tag == _SPREADSHEET:
+            raise Unreadable(path, "it is a workbook in Excel's old XML format. Save it as .xlsx")
         else:
             yield from _other_content(path, element)
     notices.send()

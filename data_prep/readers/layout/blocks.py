@@ -52,6 +52,7 @@ class Heading:
 class Paragraph:
     text: Text
     place: str = ""
+    is_aligned: bool = False  # Its spaces set out columns, and must all be kept.
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,12 +19,14 @@ def plain(text: str) -> Text:
     return [TextRun(text)]
 
 
-def render(text: Text) -> str:
+def render(text: Text, keep_spaces: bool = False) -> str:
     """The text without what is hidden. Its notes leave only their marks."""
     written = ""
     for struck, pieces in groupby(filter(_is_shown, text), key=_is_struck):
         stretch = _with_shifts(list(pieces), before=written[-1:])
         written += _enclosed(stretch, "~~", "~~") if struck else stretch
+    if keep_spaces:
+        return "\n".join(line.rstrip() for line in written.split("\n") if line.strip())
     lines = (_SPACES.sub(" ", line).strip() for line in written.split("\n"))
     return "\n".join(line for line in lines if line)
 

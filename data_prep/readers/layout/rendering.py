@@ -11,6 +11,7 @@ from data_prep.readers.layout.blocks import (
     Heading,
     ListItem,
     Note,
+    Paragraph,
     Table,
     Text,
     TextRun,
@@ -126,7 +127,7 @@ class _Sections:
         elif isinstance(block, ListItem) and render(block.text):
             yield TableLine("  " * block.depth + f"{block.marker} {render(block.text)}".strip())
         else:
-            yield TableLine(render(block.text))
+            yield TableLine(render(block.text, isinstance(block, Paragraph) and block.is_aligned))
         for note in notes_in(block.text):
             yield TableLine(render_note(note))
 

@@ -100,15 +100,24 @@ def _text_at(blocks: list[Block], index: int) -> Text:
 def _lines_above(blocks: list[Block], index: int) -> list[Text]:
     """A table's caption. A line such as `Unit: mg` may stand between the two."""
     lines: list[Text] = []
+    passed_a_sentence = False
     for position in reversed(range(max(0, index - _MAX_CAPTION_LINES), index)):
         block = blocks[position]
         if not isinstance(block, Heading | Paragraph):
             break
         if _is_numbered(block.text):
-            return [block.text, *lines]
-        if not _is_title(block):
+            return [] if passed_a_sentence else [block.text, *lines]
+        is_short = isinstance(block, Paragraph) and len(render_line(block.text)) < _MAX_CAPTION
+        if _is_title(block):
+            lines.insert(0, block.text)
+            if is_bold(block.text) and passed_a_sentence:
+                return lines
+        elif is_short and not lines:
+            passed_a_sentence = True  # It may stand between a drug's name in bold and its table.
+        else:
             break
-        lines.insert(0, block.text)
+    if passed_a_sentence:
+        return []
     # With no number to show where it starts, it is the last line, or the one that a unit follows.
     has_unit_line = bool(lines) and gives_the_unit(render_line(lines[-1]))
     return lines[-2:] if has_unit_line else lines[-1:]

@@ -31,6 +31,7 @@ _LABEL_SECTIONS = (
     "splproductdataelements",
     "indicationsandusage",
     "dosageandadministration",
+    "dosageandadministrationtable",
     "contraindications",
     "boxedwarning",
     "warnings",

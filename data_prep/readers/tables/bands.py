@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from data_prep.readers.tables import cues
 from data_prep.readers.tables.grid import GridRow
@@ -39,10 +40,17 @@ def is_styled_as_band(row: GridRow, below: GridRow) -> bool:
 def is_band_with_remark(row: GridRow, below: GridRow) -> bool:
     """Whether it is such as a class of drugs with its side effects, above its drugs and doses."""
     stands_out = row.indent < below.indent or (0 in row.bold and 0 not in below.bold)
-    if not stands_out or not row.cell(0) or not below.cell(0) or row.is_lone():
+    if not stands_out or not row.cell(0) or row.is_lone():
         return False
     columns = [column for column in below.filled() if column and cues.is_value(below.cells[column])]
     return bool(columns) and not any(row.cell(column) for column in columns)
+
+
+def band_of(row: GridRow) -> GridRow:
+    """The row's label. After a code such as `A01`, that is the next cell too."""
+    is_code = any(map(str.isdigit, row.cell(0))) and len(row.cell(0)) < 12
+    label = f"{row.cell(0)} {row.cell(1)}".strip() if is_code else row.cell(0)
+    return replace(row.between(0, 1), cells=[label])
 
 
 def nested(old: Sequence[GridRow], new: Sequence[GridRow]) -> list[GridRow]:

@@ -9,7 +9,7 @@ from data_prep.readers.tables.completion import Completion
 from data_prep.readers.tables.entries import Doubt, Entry, Remark
 from data_prep.readers.tables.grid import MAX_REPEATED, GridRow, shortened
 from data_prep.readers.tables.names import distinct_names, is_unnamed
-from data_prep.readers.tables.notes import is_table_note
+from data_prep.readers.tables.notes import heads_notes, is_table_note
 
 _UNNAMED_CELL = "a cell has no heading, so check the values of its row"
 _SPILLED = "This row has more cells than headings, so a value may be split or misplaced."
@@ -48,8 +48,12 @@ class Body:
     def lone_rows(self, rows: Sequence[GridRow], below: GridRow | None) -> Iterator[Entry | Remark]:
         """Read a run of rows that have one cell each. `below` is the row that follows them."""
         new_bands = []
-        for row in rows:
+        for index, row in enumerate(rows):
             text = row.texts()[0]
+            if not below and heads_notes(text):
+                notes = " ".join(each.texts()[0] for each in rows[index:])
+                yield Remark(row.number, notes, self._title)
+                return
             is_in_first_column = bool(row.cells[0])
             is_aside = is_in_first_column or bool(row.from_left)
             if cues.is_remark(text) and is_aside and (self.value_columns or row.from_left):
@@ -77,7 +81,7 @@ class Body:
             return
         self._count(row)
         if below and self.value_columns and bands.is_band_with_remark(row, below):
-            self._start_bands([row.between(0, 1)])
+            self._start_bands([bands.band_of(row)])
             outer = ", ".join(band.texts()[0] for band in self.bands[:-1])
             yield from self._written(row, row.cells, outer)
             return
@@ -108,6 +112,11 @@ class Body:
 
     def _start_bands(self, rows: Sequence[GridRow]) -> None:
         self.bands = bands.nested(self.bands, rows)
+        # A header such as `Oral | Dose` is the first band too, and `Intravenous` takes its place.
+        corner = self.names[0] if self.names else ""
+        label = rows[-1].texts()[0].rstrip(":：")
+        if cues.is_same_kind_of_qualifier(corner, label) and not cues.is_label(corner):
+            self._keys[0][0] = label
         self._completion.forget_labels()
         self._outline = []
 

@@ -56,6 +56,11 @@ class Completion:
 
         # 2. Fill them in. A dose is never taken from another row.
         has_own_label = not cues.is_dose(cells[end]) or cues.is_bound_label(self._name(end))
+        # A route or a group further along tells the row from the one above just as well.
+        later = [cell for cell in cells[end + 1 :] if cell not in self._above]
+        has_own_label |= any(
+            cues.is_qualifier(cell) and not cues.has_an_amount(cell) for cell in later
+        )
         columns = [each for each in range(start, min(end, len(self._above))) if self._above[each]]
         labels = [column for column in columns if not self._is_dose_above(column)]
         if has_own_label and labels:

@@ -79,7 +79,7 @@ _INSTEAD_OF_A_VALUE = re.compile(
     r"|seek|ask|consult|titrate|adjust|normal|unchanged|stop|withhold)\b"
     r"|[禁慎停忌]用|不[宜推详适需建]|[未遵]|减[量半]|^[同见按]|尚"
 )
-_DITTO_WORDS = ("ditto", "idem", "as above", "same as above")
+_DITTO_WORDS = ("ditto", "do.", "idem", "as above", "same as above")
 DITTO = frozenset(('"', "''", "”", "〃", "同上", *_DITTO_WORDS, *map(str.capitalize, _DITTO_WORDS)))
 _REMARK = re.compile(
     r"[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍ]|\^\(|(?:notes?|source|abbreviations?|备?注|说明|来源) ?[:：\d]", re.I
@@ -181,6 +181,14 @@ def is_qualifier(cell: str) -> bool:
     """Whether it narrows a dose to some patients, a route or a phase."""
     is_threshold = is_value(cell) and not is_dose(cell)
     return is_threshold or names_population(cell) or bool(_CIRCUMSTANCE.search(cell.casefold()))
+
+
+def is_same_kind_of_qualifier(one: str, other: str) -> bool:
+    """Whether the two are alternatives, as two routes or two groups of patients are."""
+    return any(
+        kind.search(one.casefold()) and kind.search(other.casefold())
+        for kind in (_POPULATION, _CIRCUMSTANCE)
+    )
 
 
 def stands_for_a_value(cell: str) -> bool:

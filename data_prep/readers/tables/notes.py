@@ -7,7 +7,7 @@ from data_prep.readers.tables import cues
 from data_prep.readers.tables.entries import Entry, Remark
 from data_prep.readers.tables.grid import MAX_REPEATED, shortened
 
-_MARK = re.compile(r"\*+|[†‡§¶]+|[ᵃᵇᶜᵈᵉᶠᵍ]|\^\([a-z]\)|\[\w{1,4}\]")
+_MARK = re.compile(r"\*+|[†‡§¶]+|[ᵃᵇᶜᵈᵉᶠᵍ]|\^\([a-z]\)|\[\w{1,4}\]|(?<!m)(?<!10)[¹²³⁴-⁹]")
 _NOTE_LABEL = re.compile(r"(?:notes?|n\.?b\.?|备?注|注意|说明) ?[:：]", re.I)
 _EVERY_DOSE = re.compile(
     r"\ball (?:doses|values|amounts)\b|(?:以上|上述|所有|表中)(?:剂量|数值)", re.I
@@ -19,6 +19,10 @@ _MAX_GENERAL_NOTES = 3
 
 def is_table_note(text: str) -> bool:
     return _MARK.match(text) is not None or _is_for_every_row(text)
+
+
+def heads_notes(text: str) -> bool:
+    return _NOTE_LABEL.fullmatch(text) is not None
 
 
 def gives_the_unit(note: str) -> bool:

@@ -24,7 +24,8 @@ _PERHAPS_A_HEADER = "another table may start here, so the grid from there on was
 
 def read_table(rows: Iterable[GridRow], doubt: Doubt) -> Iterator[Entry | Remark]:
     """A table within a document. Its first row is a header only if something shows that it is."""
-    return _Reading(rows, doubt, by_convention=False).entries()
+    for part in side_labels.by_subject(list(rows)):
+        yield from _Reading(part, doubt, by_convention=False).entries()
 
 
 def read_sheet(rows: Iterable[GridRow], doubt: Doubt) -> Iterator[Entry | Remark]:
@@ -35,7 +36,9 @@ def read_sheet(rows: Iterable[GridRow], doubt: Doubt) -> Iterator[Entry | Remark
         yield from _Reading(chain(first_rows, rows), doubt, by_convention=True).entries()
         return
     for table in separate_tables(first_rows):
-        entries = list(_Reading(table, doubt, by_convention=True).entries())
+        entries: list[Entry | Remark] = []
+        for part in side_labels.by_subject(table):
+            entries += _Reading(part, doubt, by_convention=True).entries()
         add_notes(entries)
         yield from entries
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from data_prep.readers.tables import cues
 from data_prep.readers.tables.entries import Entry, Remark
 from data_prep.readers.tables.grid import GridRow
+from data_prep.readers.tables.header import leading_titles
 from data_prep.readers.tables.names import distinct_names
 
+_MAX_FORM_ROWS = 200
 Pair = tuple[str, str]  # a label and its value
 
 
@@ -52,6 +54,21 @@ def form_length(rows: Sequence[GridRow]) -> int:
                 return index
             break
     return len(rows) if is_form(rows) else 0
+
+
+def by_subject(rows: list[GridRow]) -> list[list[GridRow]]:
+    """Cut a run of forms, each with its table, where the next `Drug: ...` starts."""
+    start = leading_titles(rows)
+    length = form_length(rows[:_MAX_FORM_ROWS])
+    if length in (0, min(len(rows), _MAX_FORM_ROWS)):
+        return [rows]
+    label = rows[start].texts()[0]
+    cuts = [start]
+    for index in range(length, len(rows)):
+        texts = rows[index].texts()
+        if texts[0] == label and len(texts) > 1 and not cues.may_name_a_column(texts[1]):
+            cuts.append(index)
+    return [rows[:start] + rows[first:end] for first, end in pairwise([*cuts, len(rows)])]
 
 
 def subject_of(entries: Sequence[Entry | Remark]) -> str:

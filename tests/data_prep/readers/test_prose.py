@@ -193,6 +193,16 @@ def test_nested_merged_cells_do_not_multiply_the_text(texts):
         ),
         ("<ul><li>Adult<ul><li>4 mg</ul><li>Child</ul>", "- Adult\n  - 4 mg\n- Child"),
         ("<style>.u::after {content: ' µg'} p::before {content: '•'}</style><p class=u>5", "5 µg"),
+        ("<pre>Start  Most\n       5 mg</pre>", "Start  Most\n       5 mg"),
+        (
+            "<div><div class=row><div>Drug</div><div>Adult</div><div>Child</div></div>"
+            "<div class=row><div>Zed</div><div></div><div>5 mg</div></div></div>",
+            "Drug: Zed; Child: 5 mg",
+        ),
+        (
+            "<b role=tab id=c>Child</b><div role=tabpanel aria-labelledby=c hidden>5 mg</div>",
+            "Child\nChild: 5 mg",
+        ),
         ("⼩⼉⾼⾎压 ⻣", "小儿高血压 骨"),
     ],
 )
@@ -218,7 +228,7 @@ def test_digits_that_only_an_outside_style_sheet_could_part_are_named(texts, cap
 
 
 def test_markdown_reads_an_indented_table_and_keeps_a_note_that_nothing_cites(texts):
-    content = "Adults\n\n    |Drug|Dose|\n    |-|-|\n    |Zed|4 mg|\n\n[^1]: Halve it."
+    content = "=== Adults\n\n    |Drug|Dose|\n    |-|-|\n    |Zed|4 mg|\n\n[^1]: Halve it."
     assert texts("a.md", content) == ["Adults\nAdults — Drug: Zed; Dose: 4 mg\n[^1]: Halve it."]
 
 

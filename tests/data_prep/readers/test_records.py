@@ -213,3 +213,25 @@ def test_a_number_that_is_also_an_options_text_counts_as_the_other_answers_do(te
     lines = [json.dumps({"question": "Q?", "choices": c, "answer": a}) for c, a in items]
     answers = [text.rpartition("Answer: ")[2] for text in texts("a.jsonl", "\n".join(lines))]
     assert answers == ["C. 3", "A. x"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"columns": ["drug", "adult", "child"], "data": [["Zed", None, 5], ["Yar", 9, None]]},
+        {"drug": ["Zed", "Yar"], "adult": [None, 9], "child": [5, None]},
+        {"drug": {0: "Zed", 1: "Yar"}, "adult": {0: None, 1: 9}, "child": {0: 5, 1: None}},
+    ],
+)
+def test_a_table_in_json_gives_a_record_for_each_row(texts, table):
+    assert texts("a.json", json.dumps(table)) == ["drug: Zed\nchild: 5", "drug: Yar\nadult: 9"]
+
+
+def test_an_empty_place_in_a_list_is_kept(texts):
+    assert texts("a.json", '{"mg": [null, 5], "unit": "mg"}') == ["mg: (none)\n5\nunit: mg"]
+
+
+def test_the_head_of_an_xml_list_holds_for_each_item(texts):
+    items = "<d><dose>5</dose></d><d><dose>9</dose></d>"
+    content = f"<a><header><unit>mg</unit></header><list>{items}</list></a>"
+    assert texts("a.xml", content) == ["dose: 5\nheader: unit: mg", "dose: 9\nheader: unit: mg"]

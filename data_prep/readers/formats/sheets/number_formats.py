@@ -72,6 +72,7 @@ def _number(value: float, number_format: str) -> str:
         return _literal(tokens)
     start = places[0] - (tokens[places[0] - 1 : places[0]] == ["."])
     end = places[-1] + 1
+    digit_tokens = tokens[start:end]
     number = Decimal(f"{abs(value) if writes_own_sign else value:.15g}")
 
     # 2. A per cent sign multiplies by 100, and each comma after the digits divides by 1,000.
@@ -81,7 +82,7 @@ def _number(value: float, number_format: str) -> str:
         end += 1
 
     # 3. Write the digits, and the text round them.
-    digits = _digits(number, tokens[start:end])
+    digits = _digits(number, digit_tokens)
     return _literal(tokens[:start]) + digits + _literal(tokens[end:])
 
 
@@ -89,6 +90,9 @@ def _digits(number: Decimal, tokens: list[str]) -> str:
     digits = f"{number.normalize():f}"
     places = [token for token in tokens if token in ("0", "#")]
     has_text_within = any(token[0] in '"\\-:' and _literal([token]).strip() for token in tokens)
+    # Chinese workbooks show tens of thousands with a point that is only text: 0\.0,"万".
+    if not digits.isdecimal() and tokens[-2:-1] in (["\\."], ['"."']):
+        return f"{number.scaleb(-1).normalize():f}"
     if not digits.isdecimal() or "." in tokens or "/" in tokens:
         return digits
     digits = digits.zfill(places.count("0"))

@@ -173,6 +173,30 @@ def rows_of(read, content):
             id="as pandas writes two levels",
         ),
         pytest.param(
+            "Drug:,Zed\nAge,Dose\n1,4 mg\n\nDrug:,Yar\nAge,Dose\n1,9 mg",
+            [
+                "Drug: Zed",
+                "Drug: Zed; Age: 1; Dose: 4 mg",
+                "Drug: Yar",
+                "Drug: Yar; Age: 1; Dose: 9 mg",
+            ],
+            id="a form and a table for each drug",
+        ),
+        pytest.param(
+            "Oral,Dose\nZed,4 mg\nIntravenous:\nZed,2 mg",
+            ["Oral: Zed; Dose: 4 mg", "section: Intravenous; Intravenous: Zed; Dose: 2 mg"],
+            id="a band that replaces the header's corner",
+        ),
+        pytest.param(
+            "Drug,Dose,Route\nZed,4 mg,PO\n,2 mg,IV\nNotes:\n1. With food",
+            [
+                "Drug: Zed; Dose: 4 mg; Route: PO; table note: Notes: 1. With food",
+                "Drug: Zed; Dose: 2 mg; Route: IV; table note: Notes: 1. With food",
+                "Notes: 1. With food",
+            ],
+            id="a second route, and a list of notes",
+        ),
+        pytest.param(
             "question,answer\nWhy?,\nHow many?,5 mg",
             ["question: Why?", "How many?; 5 mg"],
             id="a data set has no bands",
