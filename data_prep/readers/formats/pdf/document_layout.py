@@ -5,15 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
+from data_prep.readers.formats.pdf.column_breaks import Placed
 from data_prep.readers.formats.pdf.content.page import Page
 from data_prep.readers.formats.pdf.losses import Loss, Losses
 from data_prep.readers.formats.pdf.page_breaks import join_pages
-from data_prep.readers.formats.pdf.page_layout import (
-    Placed,
-    SpannedSheet,
-    lay_out,
-    spanned,
-)
+from data_prep.readers.formats.pdf.page_layout import SpannedSheet, lay_out, spanned
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.text import furniture
 from data_prep.readers.formats.pdf.text.hyphens import Vocabulary

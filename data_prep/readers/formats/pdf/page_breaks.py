@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from data_prep.readers.formats.pdf.page_layout import Placed, runs_on
+from data_prep.readers.formats.pdf.column_breaks import Placed, runs_on
 from data_prep.readers.formats.pdf.tables.continuation import continue_table
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.text.paragraphs import PlacedParagraph

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from data_prep.readers.formats.pdf.column_breaks import Placed, joined_columns
 from data_prep.readers.formats.pdf.content.tags import TaggedTable
 from data_prep.readers.formats.pdf.sheet import Box, Sheet, around
 from data_prep.readers.formats.pdf.tables.aligned import with_aligned_tables
@@ -13,8 +14,10 @@ from data_prep.readers.formats.pdf.tables.rules import Ruling, ruling_of, uprigh
 from data_prep.readers.formats.pdf.tables.spreadsheet import unseen_walls
 from data_prep.readers.formats.pdf.tables.tagged import take_tagged_tables
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
+from data_prep.readers.formats.pdf.text.cards import take_cards
 from data_prep.readers.formats.pdf.text.columns import Item, regions
-from data_prep.readers.formats.pdf.text.floats import Float, take_floats
+from data_prep.readers.formats.pdf.text.drop_caps import shrink_drop_caps
+from data_prep.readers.formats.pdf.text.floats import Float, drawn_boxes, take_floats
 from data_prep.readers.formats.pdf.text.letter_spacing import close_letter_spacing
 from data_prep.readers.formats.pdf.text.paragraphs import (
     PlacedParagraph,
@@ -23,8 +26,6 @@ from data_prep.readers.formats.pdf.text.paragraphs import (
 )
 from data_prep.readers.formats.pdf.text.runs import add_line
 from data_prep.readers.formats.pdf.text.spans import Line, Span, SpanIndex, lines_of, spans_of
-
-Placed = PlacedParagraph | PlacedTable
 
 _CELL_PADDING = 15  # between the text of a table and its frame, in points
 
@@ -40,6 +41,7 @@ class SpannedSheet:
 def spanned(sheet: Sheet, tags: list[TaggedTable]) -> SpannedSheet:
     upright = upright_rules(sheet.rules)
     words = sheet.words
+    shrink_drop_caps(words)
     close_letter_spacing(words)
     tables: list[PlacedTable] = []
     if tags:
@@ -53,14 +55,23 @@ def lay_out(source: SpannedSheet, after_table: bool) -> list[Placed]:
     """`after_table` says that the page before ends in a table, which may run on."""
     index = SpanIndex(source.spans)
     ruling = ruling_of(source.sheet.rules, source.upright, source.sheet.shades, index)
+    boxes = drawn_boxes(ruling, source.sheet.panels)
+    cards = take_cards(index, boxes)
     tables = [*source.tagged_tables, *ruled_tables(index, ruling)]
-    floats = take_floats(index, tables, ruling, source.sheet.panels)
+    floats = take_floats(index, tables, boxes)
     items: list[Item] = [*tables, *(span for span in source.spans if span not in index.taken)]
     placed = _lay_out_items(items, ruling, after_table, floats)
     for each in floats:
         position = _place_of(each, placed)
         placed[position:position] = _lay_out_items(each.items, ruling, False, [])
     placed = _with_captions(placed) if floats else placed
+    position = 0
+    for card in cards:
+        while position < len(placed) and placed[position].box.top < card.box.top:
+            position += 1
+        contents = _lay_out_items(card.items, ruling, False, [])
+        placed[position:position] = contents
+        position += len(contents)
     for item in placed:
         if isinstance(item, PlacedTable) and item not in source.tagged_tables:
             item.is_doubtful |= is_row_of_boxes(ruling.inside(item.box.grown(_CELL_PADDING)))
@@ -74,44 +85,7 @@ def _lay_out_items(
     for region in regions(items):
         may_go_on = after_table and not columns
         columns.append(_with_captions(_lay_out_column(region, ruling, may_go_on, floats)))
-
-    # 1. Prose that narrows beside a side note goes on right under itself, and not in the note.
-    for position, column in enumerate(columns):
-        for earlier in filter(None, reversed(columns[max(0, position - 3) : position])):
-            if column and _goes_on_below(earlier[-1], column[0]):
-                _absorb(earlier[-1], column.pop(0))
-
-    # 2. Other prose goes on at the top of the next column.
-    placed: list[Placed] = []
-    for column in columns:
-        _join_columns(placed, column)
-        placed += column
-    return placed
-
-
-def _join_columns(earlier: list[Placed], later: list[Placed]) -> None:
-    """Footnotes may stand between the parts of a sentence, and so may a table."""
-    first = next((item for item in later if isinstance(item, PlacedParagraph)), None)
-    if not first:
-        return
-    may_pass_tables = first.text[0].islower()
-    if first is not later[0] and not may_pass_tables:
-        return
-    for last in reversed(earlier):
-        if runs_on(last, first):
-            _absorb(last, first)
-            later.remove(first)
-            return
-        is_table = isinstance(last, PlacedTable)
-        if not (may_pass_tables if is_table else last.size < 0.9 * first.size):
-            return
-
-
-def _goes_on_below(earlier: Placed, later: Placed) -> bool:
-    if not isinstance(earlier, PlacedParagraph) or not runs_on(earlier, later):
-        return False
-    is_next_line = 0 <= later.box.top - earlier.last_line.bottom < 0.8 * later.size
-    return is_next_line and earlier.last_line.within(later.box).width > later.size
+    return joined_columns(columns)
 
 
 def _place_of(box: Float, placed: list[Placed]) -> int:
@@ -120,22 +94,6 @@ def _place_of(box: Float, placed: list[Placed]) -> int:
     position = max(beside, default=len(placed) - 1)
     last = placed[position]
     return position if isinstance(last, PlacedParagraph) and last.is_open else position + 1
-
-
-def runs_on(earlier: Placed, later: Placed) -> bool:
-    """Whether a sentence that a column or page breaks off goes on at the top of the next."""
-    if not isinstance(earlier, PlacedParagraph) or not isinstance(later, PlacedParagraph):
-        return False
-    is_alike = abs(earlier.size - later.size) < 0.1 * later.size
-    is_same_source = earlier.from_ocr == later.from_ocr
-    return earlier.is_open and later.may_go_on and is_alike and is_same_source
-
-
-def _absorb(earlier: Placed, later: Placed) -> None:
-    assert isinstance(earlier, PlacedParagraph) and isinstance(later, PlacedParagraph)
-    add_line(earlier.runs, later.runs)
-    earlier.is_open = later.is_open
-    earlier.last_line = later.last_line
 
 
 def _lay_out_column(

@@ -202,3 +202,56 @@ def test_a_footer_is_not_the_title_of_the_next_pages_table(page):
         page.put(60, 30, "Zentrafil leaflet", size=8)
         page.showPage()
     assert line_with(page.read(), "9 mg") == "Drug: Bromavex; Dose: 9 mg"
+
+
+def test_a_box_of_one_line_stays_out_of_the_sentence_beside_it(page):
+    page.rect(280, 656, 110, 16)
+    page.put(285, 661, "Bromavex: 2 mg/kg")
+    page.put_lines([NARROW[3], WIDE], y=661)
+    assert page.read().split("\n") == [f"{NARROW[3]} {WIDE}", "Bromavex: 2 mg/kg"]
+
+
+def test_each_card_of_a_slide_keeps_its_own_title(page):
+    expected = []
+    for number, drug in enumerate(["Zentrafil", "Bromavex", "Corvalin", "Dexorin"]):
+        x = 60 + 170 * (number % 2)
+        y = 700 - 60 * (number // 2)
+        doses = [f"Adult {number + 5} mg", f"Child {number + 1} mg"]
+        page.roundRect(x - 5, y - 34, 150, 48, 5)
+        page.put(x, y, drug, font="Helvetica-Bold")
+        page.put_lines(doses, x=x, y=y - 13)
+        expected += [drug, *doses]
+    assert page.read().split() == " ".join(expected).split()
+
+
+def test_a_drop_capital_does_not_mix_the_lines_beside_it(page):
+    page.put(60, 674, "T", size=44)
+    page.put_lines([NARROW[0][1:], *NARROW[1:3]], x=88)
+    page.put(60, 661, NARROW[3])
+    assert page.read() == " ".join(NARROW)
+
+
+def test_a_table_keeps_its_header_in_the_next_column(page):
+    page.put_lines(NARROW)
+    page.grid([55, 155, 255], [642, 624, 606, 588])
+    page.put_rows([["Drug", "Child"], ["Bromavex", "2 mg"], ["Corvalin", "3 mg"]], (60, 160), y=630)
+    page.grid([305, 405, 505], [712, 694, 676, 658, 640, 622, 604])
+    page.put_rows(
+        [[f"Dexorin {form}", f"{n} mg"] for n, form in enumerate("ABCDEF", 4)], (310, 410)
+    )
+    assert "Drug: Dexorin C; Child: 6 mg" in page.read()
+
+
+def test_columns_that_are_drawn_as_cards_stay_a_table(page):
+    for x in (55, 175, 275):
+        page.roundRect(x, 655, 90, 60, 5)
+    page.put_rows([["Drug", "Adult", "Child"]], font="Helvetica-Bold")
+    page.put_rows([["Zentrafil", "8 mg", "4 mg"], ["Bromavex", "6 mg", "2 mg"]], y=682)
+    assert "Drug: Bromavex; Adult: 6 mg; Child: 2 mg" in page.read()
+
+
+def test_a_box_of_one_line_in_the_margin_stays_out_of_the_prose(page):
+    page.rect(280, 682, 110, 16)
+    page.put(285, 687, "Bromavex: 2 mg/kg")
+    page.put_lines([NARROW[0], NARROW[1].removesuffix(" then"), *NARROW[2:]])
+    assert line_with(page.read(), "Bromavex") == "Bromavex: 2 mg/kg"

@@ -44,6 +44,13 @@ def continue_table(earlier: PlacedTable, table: PlacedTable, caption: list[TextR
     table.edges = earlier.edges
 
 
+def continue_in_next_column(earlier: PlacedTable, table: PlacedTable) -> None:
+    """A table at the top of a column that has a header or a caption may be another table."""
+    is_beside = table.box.left > earlier.box.right and table.box.top < earlier.box.top
+    if is_beside and not table.caption and not _header(table.cells):
+        continue_table(earlier, table, earlier.caption)
+
+
 def _in_earlier_columns(earlier: PlacedTable, table: PlacedTable) -> list[Cell]:
     """The cells in the earlier part's columns, or none if they do not fit."""
     if len(table.edges) == len(earlier.edges):
