@@ -132,7 +132,8 @@ def _rows(
 
 def _are_whole_rows(lines: list[str], separator: str, width: int) -> bool:
     """Whether the lines of one quoted row could each be a row, with quotes that are only text."""
-    return width > 2 and all(line.count(separator) == width - 1 for line in lines)
+    is_prose = separator == "," and any(", " in line for line in lines)
+    return width > 2 and not is_prose and all(line.count(separator) == width - 1 for line in lines)
 
 
 def _well_quoted(lines: list[str], separator: str) -> bool:
