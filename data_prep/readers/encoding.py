@@ -18,7 +18,10 @@ _WEAK_CONFIDENCE = 0.1  # A sentence of Chinese gets about 0.25, and a word or t
 _PIECE_BYTES = 4096
 _SAMPLE_BYTES = 1024
 _MAX_RUNS = 500
-_CONTEXT_BYTES = 1  # With none, a lone µ is misjudged, and with more, a lone Chinese word is.
+# A lone sign such as µ is judged by the ASCII round it, and a Chinese word is drowned by that.
+_CONTEXT_OF_A_SIGN = 8
+_CONTEXT_OF_A_WORD = 1
+_WORD = re.compile(rb"[\x80-\xff]{4}")
 _BEYOND_ASCII = bytes(range(0x80, 0x100))
 # In GB18030 and Big5, the second byte of a character may be an ASCII letter or digit.
 _RUN = re.compile(rb"[\x80-\xff]+(?:[0-~][\x80-\xff]+)*[0-~]?")
@@ -94,6 +97,7 @@ def _runs(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _excerpt(data: bytes, run: re.Match[bytes]) -> bytes:
-    before = data[max(0, run.start() - _CONTEXT_BYTES) : run.start()]
-    after = data[run.end() : run.end() + _CONTEXT_BYTES]
+    context = _CONTEXT_OF_A_WORD if _WORD.search(run[0]) else _CONTEXT_OF_A_SIGN
+    before = data[max(0, run.start() - context) : run.start()]
+    after = data[run.end() : run.end() + context]
     return before.translate(None, _BEYOND_ASCII) + run[0] + after.translate(None, _BEYOND_ASCII)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from data_prep.readers.layout.fonts import UNKNOWN_SIGN
 
-HOW_TO_INSTALL = "To read it by OCR, run: pip install 'tcrag[ocr]'"
+HOW_TO_INSTALL = "For OCR, run in the tcrag checkout: pip install -c constraints.txt '.[ocr]'"
 LONGEST_SIDE = 2000  # in pixels. The detector shrinks a larger image.
 
 Pixels = NDArray[numpy.uint8]  # height, width, then blue, green and red

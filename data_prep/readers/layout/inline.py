@@ -11,6 +11,8 @@ _RAISED = str.maketrans("0123456789+-−–()®™°*†‡§¶′'", "⁰¹²³
 _LOWERED_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 # A typist who lacks the sign underlines its upper part.
 _UNDERLINED = {"<": "≤", ">": "≥", "＜": "≤", "＞": "≥", "+": "±"}
+# Where a correction changes only the end of a number, both whole numbers are written out.
+_STRUCK_DIGITS = re.compile(r"(?<![\d.,~])(\d[\d.,]{0,20})~~([\d.,]{1,20})~~")
 _SPACES = re.compile(r"[^\S\n]+")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 
@@ -25,6 +27,8 @@ def render(text: Text, keep_spaces: bool = False) -> str:
     for struck, pieces in groupby(filter(_is_shown, text), key=_is_struck):
         stretch = _with_shifts(list(pieces), before=written[-1:])
         written += _enclosed(stretch, "~~", "~~") if struck else stretch
+    if "~~" in written:
+        written = _STRUCK_DIGITS.sub(r"~~\1\2~~ \1", written)
     if keep_spaces:
         return "\n".join(line.rstrip() for line in written.split("\n") if line.strip())
     lines = (_SPACES.sub(" ", line).strip() for line in written.split("\n"))
@@ -75,10 +79,14 @@ def _with_shifts(text: Text, before: str) -> str:
     for shift, pieces in groupby(text, key=_shift_of):
         stretches.append((shift, "".join(map(_characters, pieces))))
     written = []
-    for (shift, stretch), (_, after) in pairwise([*stretches, ("", "")]):
+    for (shift, stretch), (next_shift, after) in pairwise([*stretches, ("", "")]):
         core = stretch.strip()
+        # In a PDF, the bar of a stacked fraction is a drawn line and no character.
+        is_over_a_bar = (shift, next_shift) == ("raised", "lowered") and (core + after).isdecimal()
         if shift and core:
             stretch = stretch.replace(core, _shifted(core, shift, before, after[:1]))
+        if is_over_a_bar:
+            stretch += "/"
         written.append(stretch)
         before = stretch[-1:]
     return "".join(written)

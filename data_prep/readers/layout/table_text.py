@@ -72,4 +72,4 @@ def _labelled(name: str, value: str) -> str:
 
 def _one_line(cell: str) -> str:
     """Two lines of a cell may be two values, which a space alone would run together."""
-    return _RUNS_ON.sub(" ", cell).replace("\n", ", ")
+    return _RUNS_ON.sub(" ", cell).replace("\n", " | " if "; " in cell else ", ")

@@ -10,6 +10,7 @@ ASCII = b"The patient was seen in the clinic and is well.\n"
 TEXTS = [
     ("Give 5 µg", "utf-8"),
     ("Give 5 µg", "cp1252"),
+    ("Zed;12,5;µg;daily", "cp1252"),
     ("Give 5 µg", "gb18030"),
     ("每次 5 μg, if ≥ 30", "gbk"),
     ("Take 阿司匹林 daily", "utf-8"),

@@ -203,6 +203,8 @@ def test_nested_merged_cells_do_not_multiply_the_text(texts):
             "<b role=tab id=c>Child</b><div role=tabpanel aria-labelledby=c hidden>5 mg</div>",
             "Child\nChild: 5 mg",
         ),
+        ("1<sup>1</sup><sub>2</sub> tablets", "1¹/₂ tablets"),
+        ("2.<del>5</del><ins>25</ins> mg", "~~2.5~~ 2.25 mg"),
         ("⼩⼉⾼⾎压 ⻣", "小儿高血压 骨"),
     ],
 )

@@ -72,7 +72,7 @@ def test_a_scanned_case_is_read_by_ocr(name, with_ocr):
 @pytest.mark.parametrize("name", ["scan_with_stamp", "table_as_picture"])
 def test_without_ocr_a_scanned_case_names_its_page(name, without_ocr):
     _, [notice] = read_with_notices(CASES / "files" / f"pdf_{name}.pdf")
-    assert notice.startswith("page 1: ") and "tcrag[ocr]" in notice
+    assert notice.startswith("page 1: ") and ".[ocr]" in notice
 
 
 def test_the_hypertension_guideline_keeps_its_micrograms_and_tables(without_ocr):

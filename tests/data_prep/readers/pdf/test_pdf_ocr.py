@@ -15,7 +15,7 @@ from data_prep.readers.formats.pdf.picture_reading import (
 from data_prep.readers.layout.inline import render
 from tests.support.pdfs import Drawing, line_with, read_with_notices
 
-INSTALL = "pip install 'tcrag[ocr]'"
+INSTALL = "'.[ocr]'"
 UNMAPPED_FONT = (
     "/Subtype/Type0/BaseFont/Lost/Encoding/Identity-H/DescendantFonts[<</Type/Font"
     "/Subtype/CIDFontType2/BaseFont/Lost"
@@ -77,7 +77,7 @@ def test_without_ocr_each_page_with_a_picture_is_named_but_not_for_a_logo(
 
 def test_without_ocr_a_file_of_scans_is_refused(page, picture, without_ocr):
     page.drawImage(ImageReader(picture), 0, 0, 595, 842)
-    with pytest.raises(Unreadable, match=r"scanned PDF.*tcrag\[ocr\]"):
+    with pytest.raises(Unreadable, match=r"scanned PDF.*\[ocr\]"):
         page.read()
 
 
