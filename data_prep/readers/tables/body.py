@@ -92,6 +92,14 @@ class Body:
         for cells in self._completion.whole_rows(row, may_fill_labels=len(self._starts) == 1):
             yield from self._written(row, cells, section)
 
+    def has_namesakes(self) -> bool:
+        """Whether two columns of amounts have one name, and are not one merged column."""
+        if len(self._starts) > 1 or not self.header:
+            return False
+        columns = self.value_columns - self.header[-1].from_left
+        names = [name for column, name in enumerate(self.names) if name and column in columns]
+        return len(set(names)) < len(names)
+
     def unused_header(self) -> Iterator[Remark]:
         """Write the header out if no row has repeated it, or a dose in it would be lost."""
         if self.is_data_set or (self.row_count and not self._unused_doses):

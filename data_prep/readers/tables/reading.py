@@ -19,6 +19,7 @@ _HEADER_SAMPLE_ROWS = 12
 _MAX_LONE_ROWS = 10
 _NO_HEADER = "a table has no header that could be told from its rows, so its grid was kept as it is"
 _BORROWED_HEADER = "rows under a new title have no header, so the one above was taken for them"
+_SAME_LABEL = "two amounts in a row have the same label, so check which is which"
 _PERHAPS_A_HEADER = "another table may start here, so the grid from there on was kept as it is"
 
 
@@ -79,6 +80,8 @@ class _Reading:
                 start -= 1
             remarks = self._set_titles(form[:start])
             entries = [*remarks, *side_labels.form_entries(form[start:], self._title())]
+            if any(map(side_labels.has_namesakes, entries)):
+                self._doubt(form[start].number, _SAME_LABEL)
             subject = side_labels.subject_of(entries)
             if subject:  # It holds for a table under the form too.
                 self._titles.append(GridRow(form[start].number, [subject]))
@@ -168,7 +171,10 @@ class _Reading:
         return written, self._new_body(rows)
 
     def _new_body(self, header: Sequence[GridRow]) -> Body:
-        return Body(header, list(self._ahead), self._title(), self._doubt)
+        body = Body(header, list(self._ahead), self._title(), self._doubt)
+        if body.has_namesakes():
+            self._doubt(header[0].number, _SAME_LABEL)
+        return body
 
     def _set_titles(self, rows: Sequence[GridRow]) -> list[Entry | Remark]:
         """Titles that are too long for every row to repeat are also written once, in full."""

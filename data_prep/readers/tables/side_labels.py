@@ -71,6 +71,12 @@ def by_subject(rows: list[GridRow]) -> list[list[GridRow]]:
     return [rows[:start] + rows[first:end] for first, end in pairwise([*cuts, len(rows)])]
 
 
+def has_namesakes(entry: Entry | Remark) -> bool:
+    """Whether two amounts have one label, as when two drugs' lists stand side by side."""
+    fields = entry.fields if isinstance(entry, Entry) else {}
+    return any(cues.has_an_amount(fields.get(f"{label} (2)", "")) for label in fields)
+
+
 def subject_of(entries: Sequence[Entry | Remark]) -> str:
     """`Drug: Zed`, if a form is about just that."""
     forms = [entry.fields for entry in entries if isinstance(entry, Entry)]

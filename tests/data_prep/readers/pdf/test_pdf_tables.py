@@ -195,3 +195,15 @@ def test_tags_say_which_lines_share_a_cell(read_raw):
     text, _ = read_raw(content, page="/StructParents 0", catalog=catalog, objects=objects)
     assert "Forte" in line_with(text, "40 mg")
     assert "Zentrafil" in line_with(text, "2 weeks")
+
+
+@pytest.mark.parametrize("repeated_rows", [0, 3])
+def test_a_header_of_numbers_holds_on_the_next_page(tmp_path, repeated_rows):
+    rows = [["Pump rates", "", ""], ["Weight", "Dose", ""], ["", "0.05", "0.1"]]
+    rows += [[f"{weight}", f"{weight}.1", f"{weight}.2"] for weight in range(40, 99)]
+    merges = [("SPAN", (0, 0), (2, 0)), ("SPAN", (0, 1), (0, 2)), ("SPAN", (1, 1), (2, 1))]
+    style = [("GRID", (0, 0), (-1, -1), 0.5, colors.black), *merges]
+    table = Table(rows, colWidths=80, style=style, repeatRows=repeated_rows)
+    SimpleDocTemplate(str(tmp_path / "a.pdf")).build([table])
+    text = read_with_notices(tmp_path / "a.pdf")[0].text
+    assert "Weight: 98; Dose 0.05: 98.1; Dose 0.1: 98.2" in text and ": 0.05" not in text

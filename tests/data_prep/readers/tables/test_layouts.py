@@ -346,3 +346,9 @@ def test_a_caption_holds_over_a_line_of_units_and_a_continuation(texts):
 def test_a_quote_that_swallows_the_next_row_is_named(read, capsys):
     read("a.csv", 'Drug|Dose|Note\nZed|4 mg|"as needed\nYar|9 mg|needle 1.5"\n')
     assert "row 2: a quoted cell runs over lines" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("content", ["Adult,4 mg,Adult,9 mg", "Drug,Dose,Dose\nZed,4 mg,9 mg"])
+def test_two_amounts_under_one_label_are_named(read, capsys, content):
+    read("a.csv", content)
+    assert "row 1: two amounts in a row have the same label" in capsys.readouterr().err

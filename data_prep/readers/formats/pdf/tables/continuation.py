@@ -9,6 +9,7 @@ from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
 from data_prep.readers.layout.blocks import Cell, TextRun
 from data_prep.readers.layout.inline import is_bold, render_line
 
+_MAX_HEADER_ROWS = 6
 _LONGEST_BARE_CAPTION = len("Table 10-12. (continued)")
 
 
@@ -19,6 +20,10 @@ def continue_table(earlier: PlacedTable, table: PlacedTable, caption: list[TextR
         return
     header = _header(earlier.cells)
     own_header = _header(body)
+    repeated = _repeated_rows(earlier.cells, body)
+    if len(repeated) > len(header):
+        header = [cell for cell in earlier.cells if cell.row <= repeated[-1].row]
+        own_header = repeated
     if _names(own_header) == _names(header):
         body = [cell for cell in body if cell not in own_header]
     elif own_header and _is_another_header(own_header, header):
@@ -81,6 +86,11 @@ def _header(cells: list[Cell]) -> list[Cell]:
     rows = max((cell.rows for cell in first), default=1)
     has_groups = any(cell.columns > 1 for cell in first)
     header = [cell for cell in cells if cell.row < max(rows, 1 + has_groups)]
+    # A heading that is merged downwards, beside a group, shows that the next row is a header too.
+    depth = max((cell.row + cell.rows for cell in header), default=0)
+    merged_rows = {cell.row for cell in header if cell.rows > 1}
+    if any(cell.columns > 1 and cell.row in merged_rows for cell in header):
+        return [cell for cell in cells if cell.row < depth]
     for candidate in (header, first):
         texts = [render_line(cell.text) for cell in candidate if cell.column > 0]
         values = sum(bool(VALUE.match(text) or DOSE.search(text)) for text in texts)
@@ -88,6 +98,17 @@ def _header(cells: list[Cell]) -> list[Cell]:
             return candidate
     # Weights or ages may head the columns.
     return first if all(is_bold(cell.text) for cell in first) else []
+
+
+def _repeated_rows(earlier: list[Cell], body: list[Cell]) -> list[Cell]:
+    """The first rows that both parts have. They are the header, even if they hold numbers."""
+    repeated: list[Cell] = []
+    for row in range(_MAX_HEADER_ROWS):
+        own = [cell for cell in body if cell.row == row]
+        if _names(own) != _names([cell for cell in earlier if cell.row == row]):
+            break
+        repeated += own
+    return repeated
 
 
 def _names(cells: list[Cell]) -> list[str]:
