@@ -67,15 +67,23 @@ def _prompt(fields: Fields) -> tuple[Turn, ...]:
     detail = unpacked(fields.get(*keys.QUESTION_DETAIL))
     if isinstance(detail, dict):  # OpenAI's pairs have {"input": {"messages": [...]}}.
         return earlier + turns_of(Fields(detail).get(*keys.DIALOGUE) or detail)
-    turns = turns_of(fields.get(*keys.DIALOGUE))
-    while turns and turns[-1].speaker and not turns[-1].asks and turns[-1].speaker != SYSTEM:
-        turns = turns[:-1]
+    turns = _up_to_last_question(turns_of(fields.get(*keys.DIALOGUE)))
     if any(turn.speaker != SYSTEM for turn in turns):
         return earlier + turns
     question = fields.get(*keys.QUESTION, "history")  # SHP calls its question `history`.
     if detail is not None and not are_messages(detail) and not are_messages(question):
         question = as_text([question, detail])
     return earlier + turns + _turns(question or detail, speaker=USER)
+
+
+def _up_to_last_question(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+    """A last reply may be the rejected one. If no speaker is known to ask, the first one does."""
+    askers = {turn.speaker for turn in turns if turn.asks}
+    if not askers:
+        askers = set([turn.speaker for turn in turns if turn.speaker != SYSTEM][:1]) - {ASSISTANT}
+    while turns and turns[-1].speaker not in (*askers, SYSTEM, ""):
+        turns = turns[:-1]
+    return turns
 
 
 def _turns(value: Any, speaker: str) -> tuple[Turn, ...]:

@@ -40,6 +40,7 @@ def is_styled_as_band(row: GridRow, below: GridRow) -> bool:
 def is_band_with_remark(row: GridRow, below: GridRow) -> bool:
     """Whether it is such as a class of drugs with its side effects, above its drugs and doses."""
     stands_out = row.indent < below.indent or (0 in row.bold and 0 not in below.bold)
+    stands_out |= cues.names_population(below.cell(0)) and not cues.is_qualifier(row.cell(0))
     if not stands_out or not row.cell(0) or row.is_lone():
         return False
     columns = [column for column in below.filled() if column and cues.is_value(below.cells[column])]

@@ -20,6 +20,7 @@ _MAX_LONE_ROWS = 10
 _NO_HEADER = "a table has no header that could be told from its rows, so its grid was kept as it is"
 _BORROWED_HEADER = "rows under a new title have no header, so the one above was taken for them"
 _SAME_LABEL = "two amounts in a row have the same label, so check which is which"
+_WIDE_TITLE = "a row of several cells was read as a title, but may be part of the header"
 _PERHAPS_A_HEADER = "another table may start here, so the grid from there on was kept as it is"
 
 
@@ -65,6 +66,9 @@ class _Reading:
         self._take(len(header.above) + len(header.rows))
         yield from self._set_titles([*self._titles, *header.above])
         body = self._new_body(header.rows)
+        wide_titles = [row for row in header.above if len(row.texts()) > 2]
+        if wide_titles and body.value_columns and not any(body.names[:1]):
+            self._doubt(wide_titles[0].number, _WIDE_TITLE)
         if not header.rows and body.value_columns and len(self._ahead) > 1:
             self._doubt(self._ahead[0].number, _NO_HEADER)
         yield from self._rows_under(body)

@@ -235,3 +235,12 @@ def test_the_head_of_an_xml_list_holds_for_each_item(texts):
     items = "<d><dose>5</dose></d><d><dose>9</dose></d>"
     content = f"<a><header><unit>mg</unit></header><list>{items}</list></a>"
     assert texts("a.xml", content) == ["dose: 5\nheader: unit: mg", "dose: 9\nheader: unit: mg"]
+
+
+def test_a_preference_pair_keeps_the_question_of_a_speaker_with_an_unusual_name(texts):
+    pair = {
+        "conversations": [{"from": "nurse", "value": "Safe?"}],
+        "chosen": "No.",
+        "rejected": "Y",
+    }
+    assert texts("a.json", json.dumps(pair)) == ["nurse: Safe?\nassistant: No."]

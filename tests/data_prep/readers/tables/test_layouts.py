@@ -197,6 +197,11 @@ def rows_of(read, content):
             id="a second route, and a list of notes",
         ),
         pytest.param(
+            "Group,Dose,Note\nZed,,new\nAdult,4 mg,",
+            ["Group: Zed; Note: new", "section: Zed; Group: Adult; Dose: 4 mg"],
+            id="a band with a remark beside it",
+        ),
+        pytest.param(
             "question,answer\nWhy?,\nHow many?,5 mg",
             ["question: Why?", "How many?; 5 mg"],
             id="a data set has no bands",
@@ -352,3 +357,8 @@ def test_a_quote_that_swallows_the_next_row_is_named(read, capsys):
 def test_two_amounts_under_one_label_are_named(read, capsys, content):
     read("a.csv", content)
     assert "row 1: two amounts in a row have the same label" in capsys.readouterr().err
+
+
+def test_a_header_that_a_line_cuts_in_two_is_named(read, capsys):
+    read("a.csv", "Drug,Adult,,Child,\nDraft\n,start,most,first,top\nZed,1,2,3,4\nYar,5,6,7,8")
+    assert "row 1: a row of several cells was read as a title" in capsys.readouterr().err
