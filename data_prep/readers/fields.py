@@ -69,7 +69,7 @@ def is_known_key(name: str) -> bool:
 
 
 def is_quantity(cell: str) -> bool:
-    """`81 mg` and `<60` are values, so their row is no header. `2024` may name a column."""
+    """Whether it is such as `81 mg` or `<60`. This is a released name of `data_prep.fields`."""
     return _QUANTITY.match(cell) is not None
 
 

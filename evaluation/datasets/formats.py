@@ -214,7 +214,9 @@ def _choice(asked: ExamItem | QuestionAndAnswer | None, kind: str) -> Question:
 
 
 def _evidence(item: Item) -> tuple[Evidence, ...]:
-    return item.passages if isinstance(item, Passages) else ()
+    if isinstance(item, Passages):
+        return item.passages
+    return ()
 
 
 def _passages(texts: object, source: str) -> tuple[Passage, ...]:

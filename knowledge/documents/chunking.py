@@ -62,8 +62,10 @@ def chunks(document: Document, spans_of: SpansOf, size: int, overlap: int) -> It
         is_bare_heading = place == f", § {text}" and len(text) < _SHORT_HEADING_CHARACTERS
         if is_bare_heading and len(document.parts) > 1:
             continue  # It has nothing but subsections under it.
-        parents = document.parents[index] if document.parents else ()
-        names = _distinct([document.title, *parents, _heading(place, text)])
+        names = [document.title]
+        if document.parents:
+            names += document.parents[index]
+        names = _distinct([*names, _heading(place, text)])
         for window in _section_windows(text, document.table_rows, spans_of, size, overlap):
             if window:
                 chunk = _with_names(window, names)

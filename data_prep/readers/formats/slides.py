@@ -23,6 +23,7 @@ from data_prep.readers.layout.blocks import (
     Heading,
     ListItem,
     Paragraph,
+    Shift,
     Table,
     Text,
     TextRun,
@@ -162,11 +163,9 @@ def _styled(run: Element) -> list[TextRun]:
     if settings is None:
         return [TextRun(text)]
     fonts = {tag(font): font.get("typeface", "") for font in children(settings, "latin", "sym")}
-    baseline = settings.get("baseline", "0").rstrip("%")
-    is_shifted = baseline.strip("-0.") != ""
     style = TextRun(
         text="",
-        shift=("lowered" if baseline.startswith("-") else "raised") if is_shifted else "",
+        shift=_shift(settings),
         struck=settings.get("strike", "noStrike") != "noStrike",
         bold=settings.get("b") in ("1", "true"),
         underlined=settings.get("u", "none") != "none",
@@ -177,3 +176,10 @@ def _styled(run: Element) -> list[TextRun]:
         font = fonts.get("sym" if "\uf000" <= character <= "\uf0ff" else "latin", "")
         runs.append(replace(style, text=character, font=font))
     return runs
+
+
+def _shift(settings: Element) -> Shift:
+    baseline = settings.get("baseline", "0").rstrip("%")
+    if not baseline.strip("-0."):
+        return ""
+    return "lowered" if baseline.startswith("-") else "raised"

@@ -17,16 +17,12 @@ _SPACES = re.compile(r"[^\S\n]+")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 
 
-def plain(text: str) -> Text:
-    return [TextRun(text)]
-
-
 def render(text: Text, keep_spaces: bool = False) -> str:
     """The text without what is hidden. Its notes leave only their marks."""
     written = ""
     for struck, pieces in groupby(filter(_is_shown, text), key=_is_struck):
         stretch = _with_shifts(list(pieces), before=written[-1:])
-        written += _enclosed(stretch, "~~", "~~") if struck else stretch
+        written += _struck_out(stretch) if struck else stretch
     if "~~" in written:
         written = _STRUCK_DIGITS.sub(r"~~\1\2~~ \1", written)
     if keep_spaces:
@@ -112,10 +108,10 @@ def _characters(piece: TextRun | CheckBox | Note) -> str:
     return shown
 
 
-def _enclosed(text: str, opening: str, closing: str) -> str:
-    """Enclose each line by itself, since a chunk may hold only one of them."""
+def _struck_out(text: str) -> str:
+    """Mark each line by itself, since a chunk may hold only one of them."""
     lines = []
     for line in text.split("\n"):
         core = line.strip()
-        lines.append(line.replace(core, opening + core + closing) if core else line)
+        lines.append(line.replace(core, f"~~{core}~~") if core else line)
     return "\n".join(lines)

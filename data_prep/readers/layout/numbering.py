@@ -3,8 +3,6 @@
 from string import ascii_lowercase
 from typing import Literal
 
-import cn2an
-
 NumberStyle = Literal["1", "01", "a", "A", "i", "I", "1st", "一", "甲", "①"]
 
 _ROMAN = (
@@ -31,6 +29,8 @@ def written_number(number: int, style: NumberStyle) -> str:
             endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
             return f"{number}{endings.get(number % 10, 'th')}"
         case "一":
+            import cn2an  # It takes a tenth of a second to load, and few documents need it.
+
             return str(cn2an.an2cn(number))
         case "甲" if number <= len(_STEMS):
             return _STEMS[number - 1]

@@ -38,11 +38,12 @@ def with_table_context(given: Iterable[Block]) -> Iterator[tuple[Block, list[str
         if not isinstance(block, Table):
             yield block, []
             continue
-        lines = [block.caption] if block.caption else _lines_above(blocks, index)
-        if has_captions_below and not block.caption:
-            lines = (
-                [_text_at(blocks, index + 1)] if _is_numbered(_text_at(blocks, index + 1)) else []
-            )
+        if block.caption:
+            lines = [block.caption]
+        elif has_captions_below:
+            lines = _line_below(blocks, index)
+        else:
+            lines = _lines_above(blocks, index)
         block = replace(block, caption=[piece for line in lines for piece in (*line, _SPACE)])
         following = blocks[index + 1 : index + 1 + _MAX_TABLE_NOTES]
         below = [_note_text(each) for each in following if each.place == block.place]
@@ -123,6 +124,12 @@ def _lines_above(blocks: list[Block], index: int) -> list[Text]:
     return lines[-2:] if has_unit_line else lines[-1:]
 
 
+def _line_below(blocks: list[Block], index: int) -> list[Text]:
+    """Under a table, only a numbered line can be its caption."""
+    text = _text_at(blocks, index + 1)
+    return [text] if _is_numbered(text) else []
+
+
 def _has_captions_below(blocks: list[Block]) -> bool:
     """A caption between two tables could be that of either, so the document's habit decides."""
     only_above = 0
@@ -130,7 +137,7 @@ def _has_captions_below(blocks: list[Block]) -> bool:
     for index, block in enumerate(blocks):
         if isinstance(block, Table) and not block.caption:
             above = any(map(_is_numbered, _lines_above(blocks, index)))
-            below = _is_numbered(_text_at(blocks, index + 1))
+            below = bool(_line_below(blocks, index))
             only_above += above and not below
             only_below += below and not above
     return only_below > only_above

@@ -144,11 +144,10 @@ class Body:
     def _is_row_of_units(self, row: GridRow, below: GridRow) -> bool:
         if any(cell[:1].isdigit() and not cues.is_unit(cell) for cell in row.cells):
             return False
-        columns = [column for column in row.filled() if column]
-        if not cues.are_units([row.cells[column] for column in columns]):
+        if not cues.are_units(row.later_texts()):
             return False
         # In a column that is headed `Unit`, they are values like any other.
-        units = [column for column in columns if cues.is_unit(row.cells[column])]
+        units = [column for column in row.filled() if column and cues.is_unit(row.cells[column])]
         is_column_of_units = all(cues.is_unit(below.cell(column)) for column in units)
         return not is_column_of_units and not self.value_columns.isdisjoint(units)
 
@@ -157,29 +156,28 @@ class Body:
         return distinct_names(self.names[start:end])
 
     def _written(self, row: GridRow, cells: list[str], section: str) -> Iterator[Entry]:
-        if any(
-            cues.has_an_amount(cell)
-            for column in self._unnamed
-            for cell in cells[column : column + 1]
-        ):
+        # 1. Tell of any cell that has no heading. An unquoted 1,000 mg has become 1 and 000 mg.
+        unnamed = [cells[column] for column in self._unnamed if column < len(cells)]
+        spills = bool(self.header) and any(cells[len(self.names) :])
+        if spills or any(map(cues.has_an_amount, unnamed)):
             self._doubt(row.number, _UNNAMED_CELL)
         if self._unused_doses:
             self._unused_doses -= {column for column, cell in enumerate(cells) if cell}
-        for start, end in pairwise([*self._starts, None]):
+
+        # 2. Give an entry for the row, or one for each half of a folded table.
+        for start, end in pairwise([*self._starts, len(cells)]):
             values = cells[start:end]
-            keys = self._keys[start or 0]
+            keys = self._keys[start]
             if len(values) > len(keys):
                 keys = keys + distinct_names([""] * len(values))[len(keys) :]
             fields = dict.fromkeys(keys, "")
             fields.update(zip(keys, values, strict=False))
             if row.from_left:
-                fields = _merged_once(fields, {column - (start or 0) for column in row.from_left})
+                fields = _merged_once(fields, {column - start for column in row.from_left})
             entry = Entry(row.number, fields, self._title, section, bool(self.header))
-            if self.header and any(cells[len(self.names) :]):
-                self._doubt(row.number, _UNNAMED_CELL)
-                if self.value_columns:  # An unquoted 1,000 mg has become 1 and 000 mg.
-                    entry.notes = (_SPILLED,)
-            if any(entry.fields.values()):
+            if spills and self.value_columns:
+                entry.notes = (_SPILLED,)
+            if any(fields.values()):
                 yield entry
 
 

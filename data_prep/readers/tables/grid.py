@@ -45,6 +45,10 @@ class GridRow:
     def texts(self) -> list[str]:
         return [self.cells[column] for column in self.filled()]
 
+    def later_texts(self) -> list[str]:
+        """The texts after the first column, which holds the row's label."""
+        return [self.cells[column] for column in self.filled() if column]
+
     def is_lone(self) -> bool:
         """Whether it has one cell, as a title or a band has."""
         if self.from_left:

@@ -163,7 +163,7 @@ def _goes_on(upper: GridRow, row: GridRow) -> bool:
     if fills_the_corner and not row.is_lone() and not any(map(cues.is_value, row.cells)):
         return True
     corner = row.cell(0)
-    texts = [row.cells[column] for column in row.filled() if column]
+    texts = row.later_texts()
     if cues.are_units(texts):
         # The body puts units beside their values, unless they tell the parts of a wide cell apart.
         return not corner and not upper.from_left.isdisjoint(row.filled())

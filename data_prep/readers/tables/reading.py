@@ -130,7 +130,7 @@ class _Reading:
             if lone and self._is_next_title(lone[-1], body):
                 self._doubt(row.number, _BORROWED_HEADER)
                 yield from body.lone_rows(lone[:-1], None)
-                yield from self._set_titles([*self._titles[:-1], lone.pop()])
+                yield from self._set_titles([*self._titles[:-1], lone[-1]])
                 lone = []
                 body = self._new_body(body.header)
 

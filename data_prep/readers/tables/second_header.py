@@ -44,7 +44,7 @@ def judge_row(row: GridRow, below: GridRow | None, body: Body, is_set_apart: boo
         return "data"
     if row.is_marked() and not below.is_marked():
         return "header"
-    others = [row.cells[column] for column in row.filled() if column]
+    others = row.later_texts()
     if cues.are_units(others) or any(map(cues.is_value, texts)):
         return "data"
     return _judge_words(row, below, body, stands_out, is_set_apart)
@@ -58,7 +58,7 @@ def _judge_words(
     opens_as_header = not corner or cues.is_label(corner)
     over_values = [column for column in row.filled() if cues.is_value(below.cell(column))]
     if not over_values:
-        others = [row.cells[column] for column in row.filled() if column]
+        others = row.later_texts()
         is_all_labels = opens_as_header and all(map(cues.may_name_a_column, others))
         looks_different = stands_out or is_set_apart or bool(corner)
         return "header" if is_all_labels and looks_different and body.value_columns else "data"

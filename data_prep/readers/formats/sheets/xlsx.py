@@ -32,8 +32,9 @@ def xlsx_records(path: Path) -> Iterator[Record | Document]:
     notices = PendingNotices(path)
     try:
         book = openpyxl.load_workbook(office.data, read_only=True, data_only=True, rich_text=True)
-        parts = _sheet_parts(office)
-        rule_formats = _rule_formats(office)
+        workbook = office.linked("", "officeDocument")[0]
+        parts = _sheet_parts(office, workbook)
+        rule_formats = _rule_formats(office, workbook)
         for worksheet in book.worksheets:
             if worksheet.sheet_state != "visible":
                 notices.add(f"sheet {worksheet.title}", HIDDEN_SHEET)
@@ -48,8 +49,7 @@ def xlsx_records(path: Path) -> Iterator[Record | Document]:
     notices.send()
 
 
-def _sheet_parts(office: OfficeFile) -> dict[str, str]:
-    workbook = office.linked("", "officeDocument")[0]
+def _sheet_parts(office: OfficeFile, workbook: str) -> dict[str, str]:
     links = office.links(workbook)
     parts = {}
     for sheet in office.xml(workbook).iter("{*}sheet"):
@@ -94,10 +94,10 @@ def _read_layout(
     return rich_cells
 
 
-def _rule_formats(office: OfficeFile) -> dict[int, str]:
+def _rule_formats(office: OfficeFile, workbook: str) -> dict[int, str]:
     """The number formats that conditional rules may apply, by the number of their style."""
     formats = {}
-    for part in office.linked(office.linked("", "officeDocument")[0], "styles"):
+    for part in office.linked(workbook, "styles"):
         for number, style in enumerate(office.xml(part).iterfind("{*}dxfs/{*}dxf")):
             for number_format in children(style, "numfmt"):
                 formats[number] = number_format.get("formatCode", "")
