@@ -49,12 +49,17 @@ def edge_layout(roles: EdgeColumns, columns: Iterable[str]) -> Layout:
     others = [column for column in columns if column not in used]
     denial = edge_denial(others)
     extra = tuple(column for column in others if column not in denial.flags)
-    unread = tuple(column for column in extra if not _QUALIFIER.search(column))
-    return Layout(partial(_rows, roles, denial, extra), unread)
+    qualifiers = tuple(column for column in extra if _QUALIFIER.search(column))
+    unread = tuple(column for column in extra if column not in qualifiers)
+    return Layout(partial(_rows, roles, denial, extra, qualifiers), unread)
 
 
 def _rows(
-    roles: EdgeColumns, denial: Denial, extra: tuple[str, ...], record: Record
+    roles: EdgeColumns,
+    denial: Denial,
+    extra: tuple[str, ...],
+    qualifiers: tuple[str, ...],
+    record: Record,
 ) -> Iterator[GraphRow]:
     head = _end(record, roles.head)
     relation = cell_line(record, roles.relation)
@@ -75,13 +80,13 @@ def _rows(
     for end in (head, tail):
         if end.node:
             yield end.node
-    relation = _qualified(relation, record, extra)
+    relation = _qualified(relation, record, qualifiers)
     yield ["edge", head.reference, relation, tail.reference, record.place]
 
 
 def _qualified(relation: str, record: Record, columns: Iterable[str]) -> str:
     """Without its patients, `treats` for adults would contradict `is forbidden in` for newborns."""
-    cells = {column: cell_line(record, column) for column in columns if _QUALIFIER.search(column)}
+    cells = {column: cell_line(record, column) for column in columns}
     qualifiers = "; ".join(f"{column}: {cell}" for column, cell in cells.items() if cell)
     return f"{relation} ({qualifiers})" if qualifiers else relation
 

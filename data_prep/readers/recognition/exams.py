@@ -91,8 +91,9 @@ def _answer(
 
     # 2. A number may be an option's text, as `2` is in a question about a dose.
     spelled = _spelled_option(stated, options) if stated else ""
-    is_beside_its_number = bool(index) and stated != index
-    if spelled and (is_beside_its_number or not (index or numbering.numbers_its_answers())):
+    if spelled and index and stated != index:  # The record gives the text beside its number.
+        return _Answer(right=(spelled,))
+    if spelled and not index and not numbering.numbers_its_answers():
         return _Answer(right=(spelled,))
     if not 0 <= number <= len(letters):
         return _named(key, options)._replace(stated=stated)

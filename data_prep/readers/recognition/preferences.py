@@ -80,7 +80,9 @@ def _up_to_last_question(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
     """A last reply may be the rejected one. If no speaker is known to ask, the first one does."""
     askers = {turn.speaker for turn in turns if turn.asks}
     if not askers:
-        askers = set([turn.speaker for turn in turns if turn.speaker != SYSTEM][:1]) - {ASSISTANT}
+        speakers = [turn.speaker for turn in turns if turn.speaker != SYSTEM]
+        if speakers and speakers[0] != ASSISTANT:
+            askers = {speakers[0]}
     while turns and turns[-1].speaker not in (*askers, SYSTEM, ""):
         turns = turns[:-1]
     return turns
@@ -92,8 +94,10 @@ def _turns(value: Any, speaker: str) -> tuple[Turn, ...]:
     if is_message(value) or are_messages(value):
         return turns_of(value)
     words = words_of(value)
+    if not words:
+        return ()
     if not words.startswith("Human:"):
-        return (Turn(speaker, words),) if words else ()
+        return (Turn(speaker, words),)
     _, *parts = _TRANSCRIPT_TURN.split(words)
     turns = []
     for name, said in zip(parts[::2], parts[1::2], strict=True):

@@ -11,6 +11,7 @@ from data_prep.readers.recognition.items import (
     ASSISTANT,
     Dialogue,
     DrugLabel,
+    ExamItem,
     Item,
     Passages,
     QuestionAndAnswer,
@@ -47,16 +48,14 @@ def recognise(fields: Fields, numbering: Numbering) -> Item:
     """The fields that the item accounts for leave `fields.rest`."""
     if fields.has_column("openfda", "setid") and isinstance(fields.get(*_LABEL_SECTIONS), list):
         return DrugLabel(fields.rest)
-    has_question = _has_question(fields)
     passages = evidence_of(fields)
     if passages:
-        exam = exam_item(fields, numbering) if has_question else None
-        return Passages(passages, asked=exam or _asked(fields))
+        return Passages(passages, asked=_exam(fields, numbering) or _asked(fields))
     return (
         preference(fields, numbering)
-        or (exam_item(fields, numbering) if has_question else None)
+        or _exam(fields, numbering)
         or _dialogue(fields)
-        or (_question_and_answer(fields) if has_question else None)
+        or _question_and_answer(fields)
         or _listed_questions(fields)
         or _row(fields)
     )
@@ -68,10 +67,15 @@ def _has_question(fields: Fields) -> bool:
     return question is not None and not are_messages(question)
 
 
+def _exam(fields: Fields, numbering: Numbering) -> ExamItem | None:
+    if not _has_question(fields):
+        return None
+    return exam_item(fields, numbering)
+
+
 def _asked(fields: Fields) -> QuestionAndAnswer | None:
     """The record's question and its answer, if it has a question. No field is taken."""
-    question = fields.get(*keys.QUESTION)
-    if question is None or are_messages(question):
+    if not _has_question(fields):
         return None
     answer = answer_of(fields)
     lacks_options = False
@@ -80,7 +84,7 @@ def _asked(fields: Fields) -> QuestionAndAnswer | None:
             listed_options(fields).values()
         )
     return QuestionAndAnswer(
-        question=words_of(question),
+        question=words_of(fields.get(*keys.QUESTION)),
         answer=answer,
         detail=as_text(fields.get(*keys.QUESTION_DETAIL)),
         case=as_text(fields.get(*keys.CASE)),
@@ -90,7 +94,9 @@ def _asked(fields: Fields) -> QuestionAndAnswer | None:
 
 def _question_and_answer(fields: Fields) -> QuestionAndAnswer | None:
     answer_key = fields.first_column(*keys.ANSWER)
-    item = _asked(fields) if fields.get(answer_key) is not None else None
+    if fields.get(answer_key) is None:
+        return None
+    item = _asked(fields)
     if item is None:
         return None
     item.history = take_earlier_turns(fields)
@@ -101,11 +107,12 @@ def _question_and_answer(fields: Fields) -> QuestionAndAnswer | None:
 
 
 def _dialogue(fields: Fields) -> Dialogue | None:
-    turns = turns_of(fields.get(*keys.DIALOGUE)) if fields.has_column(*keys.DIALOGUE) else ()
-    if turns:
-        fields.take(*keys.DIALOGUE)
-        asked = _asked(fields)
-        return Dialogue(take_earlier_turns(fields) + turns, asked)
+    if fields.has_column(*keys.DIALOGUE):
+        turns = turns_of(fields.get(*keys.DIALOGUE))
+        if turns:
+            fields.take(*keys.DIALOGUE)
+            asked = _asked(fields)
+            return Dialogue(take_earlier_turns(fields) + turns, asked)
     for key in ("prompt", "contents", "input"):  # TRL, Gemini and OpenAI call the messages so.
         if are_messages(fields.get(key)):
             turns = take_earlier_turns(fields) + turns_of(fields.take(key))

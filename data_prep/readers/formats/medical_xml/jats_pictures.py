@@ -67,6 +67,12 @@ def _rank(form: Element) -> int:
 def _place(picture: Element) -> str:
     """The label of its table, or else the title of its section."""
     for enclosing in picture.iterancestors("table-wrap", "fig", "sec"):
-        for name in children(enclosing, "title" if enclosing.tag == "sec" else "label"):
-            return f"§ {all_text(name)}" if enclosing.tag == "sec" else all_text(name)
+        if enclosing.tag == "sec":
+            titles = children(enclosing, "title")
+            if titles:
+                return f"§ {all_text(titles[0])}"
+        else:
+            labels = children(enclosing, "label")
+            if labels:
+                return all_text(labels[0])
     return ""
