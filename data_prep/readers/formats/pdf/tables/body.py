@@ -15,7 +15,6 @@ from data_prep.readers.formats.pdf.tables.rows import (
     one_row,
 )
 from data_prep.readers.formats.pdf.tables.rules import Ruling
-from data_prep.readers.formats.pdf.tables.wording import VALUE
 
 Band = list[list[Piece]]  # the lines between two rules
 
@@ -29,9 +28,10 @@ def body_stacks(
     header_bands: int,
 ) -> tuple[list[Stack], bool]:
     """The cells, and whether their rows are beyond doubt."""
-    spacing = spacing_of([line for band in bands for line in band], size)
+    lines = [line for band in bands for line in band]
+    spacing = spacing_of(lines, size)
     rules_part_rows = len(bands) - header_bands > 1
-    order = drawing_order([line for band in bands for line in band])
+    order = drawing_order(lines)
     rows_by_band: list[list[Stack]] = []
     split: dict[int, int] = {}  # the number of rows in each band that holds several
     for number, band in enumerate(bands):
@@ -72,8 +72,8 @@ def _are_rows(stacks: list[Stack], band: Band, is_walled: bool) -> bool:
     clear = [
         row
         for row in rows.values()
-        if any(VALUE.match(stack.lines[0].text) and stack.first > 0 for stack in row)
-        and any(not VALUE.match(stack.lines[0].text) or stack.first <= 1 for stack in row[:-1])
+        if any(stack.has_value and stack.first > 0 for stack in row)
+        and any(not stack.has_value or stack.first <= 1 for stack in row[:-1])
     ]
     if is_walled:
         return len(clear) > 1 and len(clear) >= 0.7 * len(band)

@@ -87,7 +87,7 @@ class Columns:
 
 
 def find_columns(lines: list[Line], header_lines: int, ruling: Ruling, box: Box) -> Columns:
-    walls = [rule for rule in ruling.upright if box.left + 8 < rule.left < box.right - 8]
+    walls = ruling.walls(box)
     walls = [
         wall for wall in walls if any(wall.top < line[0].box.y < wall.bottom for line in lines)
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
 from data_prep.readers.formats.pdf.tables.split_row import join_split_row
-from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
+from data_prep.readers.formats.pdf.tables.wording import has_amount
 from data_prep.readers.layout.blocks import Cell, TextRun
 from data_prep.readers.layout.inline import is_bold, render_line
 
@@ -93,7 +93,7 @@ def _header(cells: list[Cell]) -> list[Cell]:
         return [cell for cell in cells if cell.row < depth]
     for candidate in (header, first):
         texts = [render_line(cell.text) for cell in candidate if cell.column > 0]
-        values = sum(bool(VALUE.match(text) or DOSE.search(text)) for text in texts)
+        values = sum(map(has_amount, texts))
         if 2 * values < len(texts):
             return candidate
     # Weights or ages may head the columns.

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from data_prep.readers.formats.pdf.tables.cells import Stack
 from data_prep.readers.formats.pdf.tables.columns import Piece
-from data_prep.readers.formats.pdf.tables.rules import MOST_RULES, SLACK, Ruling
-from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE
+from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
+from data_prep.readers.formats.pdf.tables.wording import DOSE, VALUE, has_amount
 from data_prep.readers.formats.pdf.text.spans import Span
 
 
@@ -18,7 +18,7 @@ def has_doubtful_cells(body: list[Stack], is_walled: bool) -> bool:
     if is_walled:
         return False
     # With no rules to show a merged cell, the values of two rows may have been taken for one.
-    if any(sum(_has_value(line.text) for line in stack.lines) > 1 for stack in straddling):
+    if any(sum(has_amount(line.text) for line in stack.lines) > 1 for stack in straddling):
         return True
     if any(_has_two_cells(line) for stack in body for line in stack.lines):
         return True
@@ -45,7 +45,7 @@ def has_repeated_headings(lines: list[list[Piece]]) -> bool:
 
 def is_row_of_boxes(ruling: Ruling) -> bool:
     """The cells of a table share their walls. The boxes of a flow chart stand apart."""
-    if max(len(ruling.level), len(ruling.upright)) > MOST_RULES:
+    if ruling.is_crowded:
         return False
     for left, right in pairwise(sorted(ruling.upright)):
         shared = left.within(right)
@@ -66,7 +66,3 @@ def _has_two_cells(line: Span) -> bool:
         word.left - before.right > 0.9 * line.size and VALUE.match(word.text)
         for before, word in pairwise(line.words)
     )
-
-
-def _has_value(text: str) -> bool:
-    return bool(VALUE.match(text) or DOSE.search(text))

@@ -8,7 +8,7 @@ from data_prep.readers.formats.pdf.sheet import Box, around
 from data_prep.readers.formats.pdf.tables.aligned import aligned_end, has_cell_gap, rows_that_follow
 from data_prep.readers.formats.pdf.tables.grid import read_grid
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
-from data_prep.readers.formats.pdf.tables.rules import MOST_RULES, SLACK, Ruling
+from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import CAPTION
 from data_prep.readers.formats.pdf.text.columns import is_prose_in_columns
 from data_prep.readers.formats.pdf.text.spans import Line, Span, SpanIndex, lines_of
@@ -16,7 +16,7 @@ from data_prep.readers.formats.pdf.text.spans import Line, Span, SpanIndex, line
 
 def ruled_tables(spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]:
     """The tables that rules mark out. Their spans are taken from the index."""
-    if max(len(ruling.level), len(ruling.upright)) > MOST_RULES:
+    if ruling.is_crowded:
         return []
     tables = []
     for frame in sorted(frames(ruling), key=lambda box: box.area):
@@ -36,7 +36,7 @@ def _take_table(box: Box, spans: SpanIndex, ruling: Ruling) -> list[PlacedTable]
     members = [span for span in spans.meeting(box) if box.left < span.box.x < box.right]
     lines = lines_of(members)
     inner = ruling.inside(box.grown(SLACK))
-    has_walls = any(box.left + 8 < rule.left < box.right - 8 for rule in inner.upright)
+    has_walls = bool(inner.walls(box))
     row_rules = [rule for rule in inner.level if box.top + 8 < rule.top < box.bottom - 8]
     if not members or (not (has_walls and row_rules) and not _looks_tabular(lines, box)):
         return []

@@ -17,12 +17,20 @@ class Ruling:
     upright: list[Box]
     shades: list[Box]
 
+    @property
+    def is_crowded(self) -> bool:
+        return max(len(self.level), len(self.upright)) > MOST_RULES
+
     def inside(self, box: Box) -> "Ruling":
         return Ruling(
             [rule for rule in self.level if rule.meets(box)],
             [rule for rule in self.upright if rule.meets(box)],
             [shade for shade in self.shades if box.holds(shade.x, shade.y)],
         )
+
+    def walls(self, box: Box) -> list[Box]:
+        """The upright rules between the sides of the box, which are no part of its frame."""
+        return [rule for rule in self.upright if box.left + 8 < rule.left < box.right - 8]
 
     def parts_rows(self, x: float, top: float, bottom: float) -> bool:
         return any(top < rule.top < bottom and rule.left < x < rule.right for rule in self.level)

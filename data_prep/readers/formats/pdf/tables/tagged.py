@@ -57,7 +57,7 @@ def _read(
     if not columns:
         # Where upright rules show the merges that the tags leave out, the drawing is read instead.
         inner = ruling.inside(box)
-        if any(box.left + 8 < rule.left < box.right - 8 for rule in inner.upright):
+        if inner.walls(box):
             return None
         has_merges = any(cell.rows > 1 or cell.columns > 1 for row in table for cell in row)
         grid = None if has_merges else _with_inferred_merges(table, by_mark, box, inner.shades)

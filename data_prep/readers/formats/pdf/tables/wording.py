@@ -22,5 +22,10 @@ UNFINISHED = re.compile(
 )
 
 
+def has_amount(text: str) -> bool:
+    """Whether it starts with a value, or has a dose anywhere."""
+    return bool(VALUE.match(text) or DOSE.search(text))
+
+
 def has_open_bracket(text: str) -> bool:
     return text.count("(") + text.count("（") > text.count(")") + text.count("）")

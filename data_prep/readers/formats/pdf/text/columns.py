@@ -148,13 +148,12 @@ def _parts_columns(strips: list[_Strip], gutter: _Gutter) -> bool:
     left, right = _sides(strips, gutter)
     if not left or not right:
         return False
-    if any(isinstance(item, PlacedTable) for item in left + right):
-        # Nothing that stands beside a table shares its lines.
-        tables = [item for item in left + right if isinstance(item, PlacedTable)]
-        for table in tables:
-            others = right if table.box.x < gutter.left else left
-            if any(table.box.top < other.box.y < table.box.bottom for other in others):
-                return True
+    # Nothing that stands beside a table shares its lines.
+    tables = [item for item in left + right if isinstance(item, PlacedTable)]
+    for table in tables:
+        others = right if table.box.x < gutter.left else left
+        if any(table.box.top < other.box.y < table.box.bottom for other in others):
+            return True
     return _is_flowing(left, right, gutter) or _is_drawn_apart(left, right)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from data_prep.readers.formats.pdf.sheet import Box, around
 from data_prep.readers.formats.pdf.tables.finding import frames
 from data_prep.readers.formats.pdf.tables.placed import PlacedTable
-from data_prep.readers.formats.pdf.tables.rules import MOST_RULES, SLACK, Ruling
+from data_prep.readers.formats.pdf.tables.rules import SLACK, Ruling
 from data_prep.readers.formats.pdf.tables.wording import VALUE
 from data_prep.readers.formats.pdf.text.columns import Item, are_wrapped
 from data_prep.readers.formats.pdf.text.runs import ends_sentence
@@ -29,7 +29,7 @@ class Float:
 def drawn_boxes(ruling: Ruling, panels: list[Box]) -> list[Box]:
     """The shaded, framed and rounded boxes of a page, the largest first."""
     boxes = [*panels, *_joined_shades(ruling.shades)]
-    if max(len(ruling.level), len(ruling.upright)) <= MOST_RULES:
+    if not ruling.is_crowded:
         boxes += frames(ruling)
     boxes = [box for box in boxes if min(box.width, box.height) > _SMALLEST_SIDE]
     return sorted(boxes, key=lambda box: -box.area)[:_MOST_BOXES]
