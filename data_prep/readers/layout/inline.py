@@ -1,7 +1,7 @@
 """Write styled runs as plain text that says what the page shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 from data_prep.readers.layout.blocks import CheckBox, Note, Shift, Text, TextRun
@@ -10,7 +10,7 @@ from data_prep.readers.layout.fonts import as_shown
 _RAISED = str.maketrans("0123456789+-−–()®™°*†‡§¶′'", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾®™°*†‡§¶′'")
 _LOWERED_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 # A typist who lacks the sign underlines its upper part.
-_UNDERLINED = {"<": "≤", ">": "≥", "＜": "≤", "＞": "≥", "+": "±"}
+UNDERLINED_SIGNS = {"<": "≤", ">": "≥", "＜": "≤", "＞": "≥", "+": "±"}
 # Where a correction changes only the end of a number, both whole numbers are written out.
 _STRUCK_DIGITS = re.compile(r"(?<![\d.,~])(\d[\d.,]{0,20})~~([\d.,]{1,20})~~")
 _SPACES = re.compile(r"[^\S\n]+")
@@ -66,6 +66,10 @@ def _is_struck(piece: TextRun | CheckBox | Note) -> bool:
     return isinstance(piece, TextRun) and piece.struck
 
 
+def _is_underlined(piece: TextRun | CheckBox | Note) -> bool:
+    return isinstance(piece, TextRun) and piece.underlined
+
+
 def _shift_of(piece: TextRun | CheckBox | Note) -> Shift:
     return piece.shift if isinstance(piece, TextRun) else ""
 
@@ -73,7 +77,7 @@ def _shift_of(piece: TextRun | CheckBox | Note) -> Shift:
 def _with_shifts(text: Text, before: str) -> str:
     stretches: list[tuple[Shift, str]] = []
     for shift, pieces in groupby(text, key=_shift_of):
-        stretches.append((shift, "".join(map(_characters, pieces))))
+        stretches.append((shift, _with_underlined_signs(pieces)))
     written = []
     for (shift, stretch), (next_shift, after) in pairwise([*stretches, ("", "")]):
         core = stretch.strip()
@@ -97,15 +101,24 @@ def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
     return text.translate(_LOWERED_DIGITS) if is_in_a_number else text
 
 
+def _with_underlined_signs(pieces: Iterable[TextRun | CheckBox | Note]) -> str:
+    """A sign changes only if it is underlined alone, however the file cuts a phrase into runs."""
+    written = ""
+    for is_underlined, group in groupby(pieces, key=_is_underlined):
+        text = "".join(map(_characters, group))
+        sign = text.strip()
+        if is_underlined and sign in UNDERLINED_SIGNS:
+            text = text.replace(sign, UNDERLINED_SIGNS[sign])
+        written += text
+    return written
+
+
 def _characters(piece: TextRun | CheckBox | Note) -> str:
     if isinstance(piece, CheckBox):
         return "☑ " if piece.ticked else "☐ "
     if isinstance(piece, Note):
         return f"[{piece.mark}]"
-    shown = as_shown(piece.text, piece.font)
-    if piece.underlined and shown.strip() in _UNDERLINED:
-        return shown.replace(shown.strip(), _UNDERLINED[shown.strip()])
-    return shown
+    return as_shown(piece.text, piece.font)
 
 
 def _struck_out(text: str) -> str:

@@ -42,3 +42,14 @@ def test_text_boxes_that_are_set_out_as_a_table_are_one(texts):
     file = io.BytesIO()
     show.save(file)
     assert texts("a.pptx", file.getvalue()) == ["Drug: Zed; Adult: 4 mg\nDrug: Yar; Child: 1 mg"]
+
+
+def test_a_sign_in_an_underlined_phrase_stays_as_it_is(texts):
+    show = pptx.Presentation()
+    shapes = show.slides.add_slide(show.slide_layouts[6]).shapes
+    run = shapes.add_textbox(0, 0, Cm(9), Cm(1)).text_frame.paragraphs[0].add_run()
+    run.text = "Zed + Yar if age > 75"
+    run.font.underline = True
+    file = io.BytesIO()
+    show.save(file)
+    assert texts("a.pptx", file.getvalue()) == ["Zed + Yar if age > 75"]

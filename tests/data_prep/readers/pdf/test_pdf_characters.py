@@ -2,6 +2,8 @@
 
 import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 from data_prep.readers.document import Unreadable
 from data_prep.readers.formats.pdf.content import page as page_content
@@ -89,6 +91,15 @@ def test_an_underline_strikes_nothing_but_makes_a_sign_of_greater_than(page):
     start = page.put(end, 700, " 30, give ")
     page.line(start, 699, page.put(start, 700, "5 mg"), 699)
     assert page.read() == "If ≥ 30, give 5 mg"
+
+
+def test_an_underlined_full_width_sign_is_read_like_the_narrow_one(page):
+    pdfmetrics.registerFont(UnicodeCIDFont("STSong-Light"))
+    start = page.put(60, 700, "年龄", font="STSong-Light")
+    end = page.put(start, 700, "＞", font="STSong-Light")
+    page.line(start, 699, end, 699)
+    page.put(end, 700, "75岁", font="STSong-Light")
+    assert page.read() == "年龄≥75岁"
 
 
 def test_a_strike_out_annotation_strikes(read_raw):

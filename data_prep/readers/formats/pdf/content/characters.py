@@ -14,11 +14,11 @@ from data_prep.readers.formats.pdf.content.drawings import Drawings
 from data_prep.readers.formats.pdf.content.styles import Style, Styles
 from data_prep.readers.formats.pdf.sheet import Word
 from data_prep.readers.layout.fonts import UNKNOWN_SIGN
+from data_prep.readers.layout.inline import UNDERLINED_SIGNS
 
 _TOKEN = re.compile(r"[^ \t\r\n\xa0\u2000-\u200a\u202f\u3000]+")
 _PLAIN_WORD = re.compile(r"[A-Za-z(][A-Za-z'’,.;:)-]*")
 _LINE_END_HYPHENS = "\x02\ufffe\xad"  # PDFium puts the first two in place of such a hyphen.
-_UNDERLINED = {">": "≥", "<": "≤", "+": "±"}  # Typists make these signs by underlining.
 _WIDEST_GAP = 0.5  # within a word, as a share of the size
 
 
@@ -111,11 +111,11 @@ class Characters:
             return "-"
         if character < " ":
             return UNKNOWN_SIGN
-        if character in _UNDERLINED:
+        if character in UNDERLINED_SIGNS:
             slack = 0.35 * style.size
             for rule in style.underlines:
                 if abs(rule.left - left) < slack and abs(rule.right - right) < slack:
-                    return _UNDERLINED[character]
+                    return UNDERLINED_SIGNS[character]
         return character
 
     def _extent(self, index: int, style: Style) -> tuple[float, float]:
