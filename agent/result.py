@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from tcrag_core.errors import TcragError, first_line
+from tcrag_core.text.language import Language, language_of
 
 TRACE_VERSION = 1
 RISK_LIMIT = 0.5  # A claim is supported if its risk is below this.
@@ -23,6 +24,7 @@ Kind = Literal["answer", "abstention", "clarification", "chat"]
 Verdict = Literal["supported", "contradicted", "disputed", "not_found", "unchecked"]
 Actor = Literal["model", "gate"]
 Change = Literal["push", "pop"]
+Origin = Literal["search", "context", "instructions", "tool"]
 
 
 class Action(StrEnum):
@@ -45,6 +47,7 @@ class Citation:
     source: str
     metadata: dict[str, str] = field(default_factory=dict, compare=False)  # Such as its `date`.
     notice: str = ""  # This is its tool's warning for the reader.
+    origin: Origin = "search"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,15 @@ class Quote:
     source: str
     sentence: str
     metadata: dict[str, str] = field(default_factory=dict, compare=False)  # This is the passage's.
+    origin: Origin = "search"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A tool, and the valid arguments that the model has written for it."""
+
+    tool: str
+    arguments: dict[str, Any] = field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -77,7 +89,7 @@ class Event:
     kind: Change
     cause: Action  # This was the move. A Conclusion may push a Thought, and a Summary pops.
     action: Action  # This is what the entry is.
-    text: str  # For an observation, this is the search.
+    text: str  # For an observation, this is the search, or a call's arguments.
     state: float  # This holds after the event. It is infinite until something has been valued.
     depth: int  # The stack has so many entries after the event.
     value: float | None = None  # This is the monitor's value of the entry, before any floor.
@@ -87,6 +99,7 @@ class Event:
     by: Actor = "model"
     figures: dict[str, float] = field(default_factory=dict, hash=False)  # These made `value`.
     claims: tuple[Claim, ...] = ()  # A conclusion has these, once `verified` has checked it.
+    is_call: bool = False  # The observation is a function's result, and no search's.
 
 
 @dataclass(frozen=True)
@@ -125,6 +138,12 @@ class Result:
     notices: tuple[str, ...] = ()  # These say what was cut or failed.
     profile: str = "small"  # This is the `agent.profile` that the run had.
     filters: tuple[str, ...] = ()  # These held for its searches, as `--filter` takes them.
+    language: Language = "en"  # The answer was asked for in this, and the notices are in it.
+    whole_question: str = ""  # A follow-up was searched and checked as this.
+    truncated: bool = False  # The answer ran into a limit of tokens.
+    data: Any = field(default=None, hash=False)  # With a schema, `answer` is this as JSON.
+    functions: dict[str, str] = field(default_factory=dict, hash=False)  # This is like `tools`.
+    unapproved: tuple[ToolCall, ...] = ()  # These calls needed an approval, and were not made.
 
     @property
     def conclusions(self) -> list[Event]:
@@ -170,7 +189,8 @@ def result_of(stored: dict[str, Any]) -> Result:
         return holder | {"state": math.inf if holder["state"] is None else holder["state"]}
 
     trace = [scored(event) for event in stored["trace"]]
-    return _RESULT.validate_python(scored(stored) | {"trace": trace})
+    language = stored.get("language") or language_of(stored["question"])
+    return _RESULT.validate_python(scored(stored) | {"trace": trace, "language": language})
 
 
 def stored_trace(stored: Any, name: object) -> Result:
@@ -201,7 +221,7 @@ def plain(value: Any) -> Any:
         value = vars(value)
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [plain(item) for item in value]
     if isinstance(value, Action):
         return value.value

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from configs.schema import Recipe, SourceSettings
+from configs.schema import KeySettings, McpServerSettings, Recipe, SourceSettings
 from tcrag_core.errors import TcragError
 from tcrag_core.storage.atomic import write_text
 from tcrag_core.text.given import user_path
@@ -22,6 +22,11 @@ _MAX_BYTES = 1 << 20
 _MAX_EXTENDS = 10
 _MAX_PROBLEMS = 10  # in one message
 _YAML_ERRORS = (yaml.YAMLError, ValueError, RecursionError)
+_NAMED_BY_THE_USER: dict[tuple[int | str, ...], type[BaseModel]] = {
+    ("data", "sources"): SourceSettings,
+    ("tools", "mcp"): McpServerSettings,
+    ("service", "keys"): KeySettings,
+}
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -163,12 +168,12 @@ def _explain(kind: str, location: Sequence[int | str], message: str) -> str:
 
 
 def _names_known_at(location: Sequence[int | str]) -> list[str]:
-    """The user names each source, so the settings of a source are not among the recipe's names."""
-    inside_a_source = len(location) > 3 and tuple(location[:2]) == ("data", "sources")
-    if not inside_a_source:
+    """The settings of a section that the user has named are not among the recipe's names."""
+    section = _NAMED_BY_THE_USER.get(tuple(location[:2]))
+    if section is None or len(location) <= 3:
         return setting_names(Recipe)
-    source = location[2]
-    return [f"data.sources.{source}.{name}" for name in setting_names(SourceSettings)]
+    prefix = ".".join(map(str, location[:3]))
+    return [f"{prefix}.{name}" for name in setting_names(section)]
 
 
 def setting_names(section: type[BaseModel]) -> list[str]:

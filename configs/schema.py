@@ -1,7 +1,7 @@
 """Every setting, with its type and default. The defaults are those of the 32B run."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -184,6 +184,8 @@ class ServeSettings(Section):
     model_runner: Literal["auto", "v1", "v2"] = "auto"
     start_timeout_seconds: PositiveFloat = 1800
     retry_seconds: NonNegativeFloat = 300  # how long a client waits for a server that went away
+    served_model: str | None = None  # which of the models at --url to ask
+    context_length: PositiveInt | None = None  # of a chat server that does not tell its own
 
     @property
     def method(self) -> str:
@@ -237,10 +239,12 @@ _AFTER_VERSION_1 = (
     "reader_model",
     "entailment_url",
     "samples",
+    "instructions",
 )
 
 
 class AgentSettings(Section):
+    instructions: str = ""  # They shape every answer.
     paper: bool = False  # Algorithm 1 with none of our additions
     monitor: MonitorName | None = None
     sigma: PositiveFloat | None = None  # None takes the monitor's own
@@ -331,6 +335,36 @@ class AgentSettings(Section):
         return self.uses_gate and wanted
 
 
+class McpServerSettings(Section):
+    command: Names = ()  # a program and its arguments
+    env: dict[str, str] = {}  # for that program
+    url: str | None = None  # Arguments are sent there, so there is none until it is set.
+    key_variable: str | None = None  # the environment variable that holds the key for `url`
+    tools: Names | None = None  # None takes all that it offers
+
+    @model_validator(mode="after")
+    def _is_local_or_remote(self) -> "McpServerSettings":
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either a command or a url")
+        if self.env and not self.command:
+            raise ValueError("env needs a command")
+        if self.key_variable and not self.url:
+            raise ValueError("key_variable needs a url")
+        return self
+
+
+class ToolSettings(Section):
+    functions: Names = ()  # each as module:function or file.py:function
+    mcp: dict[str, McpServerSettings] = {}
+    needs_approval: Names = ()  # the names of tools
+
+
+class KeySettings(Section):
+    variable: str  # the environment variable that holds the secret
+    tools: Names | None = None  # None allows all
+    filter: dict[str, Any] | None = None  # as `filters` of a request
+
+
 class ServiceSettings(Section):
     host: Host = "127.0.0.1"
     port: Port = 8080
@@ -340,6 +374,10 @@ class ServiceSettings(Section):
     retry_seconds: NonNegativeFloat = 5  # shorter than serve's, since a person is waiting
     drain_seconds: NonNegativeInt = 120
     log_questions: bool = False
+    workers: Annotated[int, Field(ge=1, le=256)] = 1  # processes
+    audit_log: UserPath | None = None
+    allowed_origins: Names = ()  # the sites whose pages may call the service
+    keys: dict[str, KeySettings] = {}
 
 
 class EvalSettings(Section):
@@ -361,6 +399,7 @@ class Recipe(Section):
     serve: ServeSettings = ServeSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     agent: AgentSettings = AgentSettings()
+    tools: ToolSettings = ToolSettings()
     service: ServiceSettings = ServiceSettings()
     eval: EvalSettings = EvalSettings()
     demo: DemoSettings = DemoSettings()

@@ -7,16 +7,15 @@ import yaml
 from jinja2 import Environment, StrictUndefined, Template
 
 from knowledge.labels import edition_label
-from tcrag_core.text.language import is_chinese
+from tcrag_core.text.language import Language, language_of
 
-
-def language_of(question: str) -> str:
-    return "zh" if is_chinese(question) else "en"
+__all__ = ["Templates", "language_of"]
 
 
 class Templates:
-    def __init__(self, folder: Path, question: str) -> None:
-        self.language = language_of(question)
+    def __init__(self, folder: Path, question: str, language: Language | None = None) -> None:
+        """In the language of the question, unless another is given."""
+        self.language = language or language_of(question)
         self._templates = _compiled(folder / f"{self.language}.yaml")
 
     def __call__(self, name: str, **values: object) -> str:
