@@ -10,13 +10,18 @@ from agent.prompt.citations import unmarked
 from agent.prompt.forms import spelled_out, without_options
 from agent.result import RISK_LIMIT, Check, Form
 from knowledge.words import STOP_WORDS, words
+from tcrag_core.text.language import Language
 
 _SEARCH_CHARACTERS = 300
 _DISSENT_WEIGHT = 0.5
 
 
 def with_agreement(
-    check: Check, question: str, samples: Sequence[str], form: Form
+    check: Check,
+    question: str,
+    samples: Sequence[str],
+    form: Form,
+    language: Language | None = None,
 ) -> tuple[Check, float]:
     """The check with the dissent weighed in, and the share of the samples that agree."""
     answer = spelled_out(form, question, check.answer)
@@ -32,7 +37,7 @@ def with_agreement(
     first, *rest = check.claims
     first = replace(first, risk=_together(first.risk, dissent))
     if first.verdict == "supported" and first.risk >= RISK_LIMIT:
-        reason = wording(question)("no_agreement", others=others)
+        reason = wording(question, language)("no_agreement", others=others)
         first = replace(first, verdict="not_found", reason=reason)
     topic = " ".join(without_options(form, question).split())[-_SEARCH_CHARACTERS:]
     weighed = replace(

@@ -21,7 +21,7 @@ from agent.prompt.templating import Templates
 from agent.result import RISK_LIMIT, Check, Citation, Claim, Form, Kind, Quote, Verdict
 from tcrag_core.errors import first_line
 from tcrag_core.system.threads import in_thread
-from tcrag_core.text.language import HAN
+from tcrag_core.text.language import HAN, Language
 from tcrag_core.text.sentences import Stretch
 
 MAX_CLAIMS = 200
@@ -29,9 +29,9 @@ _BROKEN_LINE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")  # A line may end inside 
 _FAULTY = 0.1  # A claim with a wrong figure keeps this share of its support, which ranks it.
 
 
-def wording(question: str) -> Templates:
-    """Reasons and notices, in the language of the question."""
-    return Templates(Path(__file__).parent / "templates", question)
+def wording(question: str, language: Language | None = None) -> Templates:
+    """Reasons and notices, in the language of the question unless another is given."""
+    return Templates(Path(__file__).parent / "templates", question, language)
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,11 @@ async def check(
     *,
     form: Form = "sentence",
     cost: Cost | None = None,
+    language: Language | None = None,
+    history: str = "",
 ) -> Check:
     """No judge is opened for an answer that claims nothing, or that has no passages."""
-    text = wording(question)
+    text = wording(question, language)
     reading = await in_thread(lambda: _read(question, answer, passages, form))
     kind = reading.kind
     case = reading.case

@@ -23,6 +23,7 @@ class Sentence:
     previous: "Sentence | None" = None  # This comes before it in the same text.
     passage: Citation | None = None
     whole: "Sentence | None" = None  # This is all of its passage, which is thus read only once.
+    written: str = ""  # A chart's line is quoted as this, where `text` spells out its shorthand.
 
     @cached_property
     def folded(self) -> str:
@@ -55,7 +56,9 @@ class Sentence:
 
     def quote(self) -> Quote:
         assert self.passage
-        return Quote(self.passage.number, self.passage.source, self.text, self.passage.metadata)
+        passage = self.passage
+        sentence = self.written or self.text
+        return Quote(passage.number, passage.source, sentence, passage.metadata, passage.origin)
 
     def __repr__(self) -> str:
         return f"Sentence({self.text!r})"

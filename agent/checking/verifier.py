@@ -1,6 +1,7 @@
 """Check any answer against any passages, with the best judge that can be trusted."""
 
 from collections.abc import Sequence
+from typing import TypeGuard, get_args
 
 from agent.checking.checker import check
 from agent.checking.judges.entailment import EntailmentJudge
@@ -17,9 +18,10 @@ from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import warn
 from tcrag_core.system.tasks import run_to_its_end
 from tcrag_core.text.given import well_formed
+from tcrag_core.text.language import Language
 
 MAX_ANSWER_CHARACTERS = 50_000
-MAX_CHARACTERS = 1_000_000  # This is for the question, and for all the passages together.
+MAX_CHARACTERS = 1_000_000  # This is for the question, for all the passages, and for the context.
 
 
 class Verifier:
@@ -38,13 +40,26 @@ class Verifier:
         self._entailment = entailment
 
     def verify(
-        self, question: str, answer: str, passages: Sequence[str], *, form: Form = "sentence"
+        self,
+        question: str,
+        answer: str,
+        passages: Sequence[str],
+        *,
+        form: Form = "sentence",
+        context: str | Sequence[str] = (),
+        language: Language | None = None,
     ) -> Check:
-        """The passages are numbered from 1, as the answer's citation marks are."""
+        """The passages are numbered from 1, as the answer's citation marks are.
+
+        `context` has facts about the patient, and is numbered after the passages. `language` is
+        that of the reasons and notices.
+        """
 
         async def verify_once() -> Check:
             try:
-                return await self.verify_async(question, answer, passages, form=form)
+                return await self.verify_async(
+                    question, answer, passages, form=form, context=context, language=language
+                )
             finally:
                 if self._engine:
                     await self._engine.aclose()
@@ -52,23 +67,53 @@ class Verifier:
         return run_to_its_end(verify_once())
 
     async def verify_async(
-        self, question: str, answer: str, passages: Sequence[str], *, form: Form = "sentence"
+        self,
+        question: str,
+        answer: str,
+        passages: Sequence[str],
+        *,
+        form: Form = "sentence",
+        context: str | Sequence[str] = (),
+        language: Language | None = None,
     ) -> Check:
         require_form(form)
-        require_checkable(question, answer, passages)
-        numbered = []
-        for number, text in enumerate(passages, 1):
-            numbered.append(Citation(number, id=str(number), text=well_formed(text), source=""))
+        require_checkable(question, answer, passages, context, language)
+        numbered = _numbered(passages, context)
         with conversation():
-            return await check(
-                well_formed(question), well_formed(answer), numbered, self.judge, form=form
+            return await self.check(
+                well_formed(question),
+                well_formed(answer),
+                numbered,
+                form,
+                Cost(),
+                language=language,
             )
 
     async def check(
-        self, question: str, answer: str, passages: Sequence[Citation], form: Form, cost: Cost
+        self,
+        question: str,
+        answer: str,
+        passages: Sequence[Citation],
+        form: Form,
+        cost: Cost,
+        *,
+        language: Language | None = None,
+        history: str = "",
     ) -> Check:
-        """For the agent, whose passages have their numbers."""
-        return await check(question, answer, passages, self.judge, form=form, cost=cost)
+        """For the agent, whose passages have their numbers and origins.
+
+        `history` has the user's earlier turns, from which a tool's arguments may come.
+        """
+        return await check(
+            question,
+            answer,
+            passages,
+            self.judge,
+            form=form,
+            cost=cost,
+            language=language,
+            history=history,
+        )
 
     async def judge(self) -> ClaimJudge:
         settings = self._settings
@@ -93,13 +138,42 @@ async def passes_exam(engine: Engine) -> bool:
     return marks.passed
 
 
-def require_checkable(question: object, answer: object, passages: object) -> None:
+def require_checkable(
+    question: object,
+    answer: object,
+    passages: object,
+    context: object = (),
+    language: object = None,
+) -> None:
     if not isinstance(question, str) or not isinstance(answer, str):
         raise TcragError("The question and the answer must be strings.")
-    is_a_list = isinstance(passages, Sequence) and not isinstance(passages, str)
-    if not is_a_list or not all(isinstance(passage, str) for passage in passages):  # type: ignore[attr-defined]
+    if not _is_a_list_of_strings(passages):
         raise TcragError("The passages must be a list of strings.")
+    facts = [context] if isinstance(context, str) else context
+    if not _is_a_list_of_strings(facts):
+        raise TcragError("The context must be a string or a list of strings.")
+    if language not in (None, *get_args(Language)):
+        raise TcragError(f"The language must be {' or '.join(get_args(Language))}.")
     if len(answer) > MAX_ANSWER_CHARACTERS:
         raise TcragError(f"The answer is over {MAX_ANSWER_CHARACTERS:,} characters long.")
-    if max(len(question), sum(map(len, passages))) > MAX_CHARACTERS:  # type: ignore[call-overload]
+    if max(len(question), sum(map(len, passages))) > MAX_CHARACTERS:
         raise TcragError(f"The question or the passages are over {MAX_CHARACTERS:,} characters.")
+    if sum(map(len, facts)) > MAX_CHARACTERS:
+        raise TcragError(f"The context is over {MAX_CHARACTERS:,} characters long.")
+
+
+def _is_a_list_of_strings(given: object) -> TypeGuard[Sequence[str]]:
+    if not isinstance(given, Sequence) or isinstance(given, str):
+        return False
+    return all(isinstance(item, str) for item in given)
+
+
+def _numbered(passages: Sequence[str], context: str | Sequence[str]) -> list[Citation]:
+    numbered = []
+    for number, text in enumerate(passages, 1):
+        numbered.append(Citation(number, id=str(number), text=well_formed(text), source=""))
+    facts = [context] if isinstance(context, str) else context
+    for number, text in enumerate(filter(str.strip, facts), len(passages) + 1):
+        text = well_formed(text)
+        numbered.append(Citation(number, str(number), text, source="context", origin="context"))
+    return numbered

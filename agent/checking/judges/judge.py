@@ -15,6 +15,9 @@ class Case:
     comparisons: Sequence[Comparison]  # There is one for each claim.
     sources: Sequence[Sentence]
     restated_question: str = ""  # This is its last sentence, restated as a claim is.
+    facts: Sequence[Sentence] = ()  # These describe the patient, and bear out no advice.
+    traits: Sequence[Sentence] = ()  # These give the age, size and kidney function among those.
+    is_on_the_chart: bool = False  # The claims report on the patient, and the sources are records.
 
 
 @dataclass(frozen=True)
