@@ -1,10 +1,20 @@
 """Conversations as chat messages, and the one place where they become an engine's token ids."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from inference.engine import CannotChoose, Engine, Generation, Sampling, Selection, Token
-from inference.tokenizer import ChatTokenizer, Message
+from inference.engine import (
+    CannotChoose,
+    Engine,
+    Generation,
+    Sampling,
+    Selection,
+    Token,
+    Tokenizer,
+    can_score,
+)
+from inference.tokenizer import Message
 
 ASIDE_TOKENS = 96
 LONGEST_TOKEN = 20  # No real text has more characters in its average token.
@@ -54,7 +64,7 @@ class ChatEncoder:
     A chat's ids therefore start with those of the chat before it, and meet the same KV cache.
     """
 
-    def __init__(self, tokenizer: ChatTokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._to_user, self._to_assistant = tokenizer.turn_marks()
         self._openings: dict[tuple[Message, ...], list[int]] = {}
@@ -125,10 +135,10 @@ class ChatModel:
     def __init__(self, engine: Engine, encoder: ChatEncoder) -> None:
         self.engine = engine
         self.can_choose = True  # This holds until the server has refused to constrain its decoding.
-        self._encoder = encoder
+        self.encoder = encoder
 
     def length(self, chat: Chat, start: Sequence[Span] = ()) -> int:
-        return len(self._encoder.ids(chat, start))
+        return len(self.encoder.ids(chat, start))
 
     def text_of(self, tokens: Sequence[Token]) -> str:
         return self.engine.tokenizer.decode([token.id for token in tokens])
@@ -137,21 +147,27 @@ class ChatModel:
         self, chat: Chat, labels: Sequence[str], sampling: Sampling
     ) -> Selection | None:
         """The label that starts the reply, or None if the server cannot be held to the labels."""
-        options = [self._encoder.span_ids(Span(label)) for label in labels]
+        options = [self.encoder.span_ids(Span(label)) for label in labels]
         try:
-            return await self.engine.choose(self._encoder.ids(chat), options, sampling)
+            return await self.engine.choose(self.encoder.ids(chat), options, sampling)
         except CannotChoose:
             self.can_choose = False
             return None
 
     async def write(self, chat: Chat, start: Sequence[Span], sampling: Sampling) -> Generation:
         """What follows `start` in the assistant's reply."""
-        return await self.engine.generate(self._encoder.ids(chat, start), sampling)
+        return await self.engine.generate(self.encoder.ids(chat, start), sampling)
 
     async def score(self, chat: Chat, start: Sequence[Span], text: str, top_k: int) -> Generation:
-        """`text` with its probabilities, as if the model had written it after `start`."""
-        ids = self._encoder.span_ids(Span(text))
-        tokens = await self.engine.score(self._encoder.ids(chat, start), ids, top_k)
+        """`text` with its probabilities, as if the model had written it after `start`.
+
+        A chat server cannot say what they are, so there each is NaN.
+        """
+        ids = self.encoder.span_ids(Span(text))
+        if can_score(self.engine):
+            tokens = await self.engine.score(self.encoder.ids(chat, start), ids, top_k)
+        else:
+            tokens = tuple(Token(id_, math.nan) for id_ in ids)
         return Generation(text, tokens, truncated=False, cached_tokens=0)
 
     def part(self, reply: Generation, start: int, end: int) -> Generation:
@@ -164,7 +180,8 @@ class ChatModel:
         first = self._tokens_before(reply, start)
         if text:  # It may lie inside one token, which is then kept.
             first = min(first, last - 1)
-        return replace(reply, text=text, tokens=reply.tokens[first:last])
+        truncated = reply.truncated and end >= len(reply.text)  # A limit cuts only the last part.
+        return replace(reply, text=text, tokens=reply.tokens[first:last], truncated=truncated)
 
     def _tokens_before(self, reply: Generation, offset: int) -> int:
         prefix = reply.text[:offset]
@@ -172,7 +189,12 @@ class ChatModel:
         return next(n for n in counts if self.text_of(reply.tokens[:n]).startswith(prefix))
 
 
-def one_line(tokenizer: ChatTokenizer, text: str, limit: int) -> tuple[str, int]:
+def chat_model_of(engine: Engine) -> ChatModel:
+    """Make one for each question, since its encoder keeps what it has encoded."""
+    return ChatModel(engine, ChatEncoder(engine.tokenizer))
+
+
+def one_line(tokenizer: Tokenizer, text: str, limit: int) -> tuple[str, int]:
     """The text on one line, cut to `limit` tokens, and the count of its tokens."""
     line = " ".join(text[: LONGEST_TOKEN * limit].split())
     ids = tokenizer.encode(line)

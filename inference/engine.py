@@ -2,21 +2,23 @@
 
 import itertools
 import secrets
+import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.tokenizer import ChatTokenizer
+from inference.tokenizer import ChatTokenizer, Message
 from tcrag_core.errors import TcragError
 
 # A conversation's number picks its replica. The first is random, so that processes spread out.
 _NUMBERS = itertools.count(secrets.randbelow(1 << 16))
 CONVERSATION: ContextVar[int | None] = ContextVar("conversation", default=None)
+CANNOT_SCORE = "A chat server gives no log-probabilities of a text that it did not just write."
 
 
 @contextmanager
@@ -50,6 +52,8 @@ class Sampling:
     seed: int | None = None
     stop: tuple[str, ...] = ()
     top_k: int = 0  # how many alternatives to report at each token; it does not limit sampling
+    # The reply should be JSON of this schema. An engine that cannot enforce that ignores it.
+    json_schema: dict[str, Any] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Token:
     """Log-probabilities are raw: before temperature, and under no constraint."""
 
     id: int
-    logprob: float
+    logprob: float  # NaN where a chat server gives none
     top: tuple[tuple[int, float], ...] = ()  # (id, log-probability), likeliest first
 
 
@@ -84,16 +88,43 @@ class Capacity:
     cache_tokens: int | None  # None where it does not say
 
 
+@dataclass(frozen=True)
+class Abilities:
+    """What an engine can do beside writing a reply. Only a chat server lacks any of these."""
+
+    logprobs: bool = True  # It gives the probability of each token that it writes.
+    alternatives: int = sys.maxsize  # It reports at most so many other tokens at each place.
+    scores: bool = True  # It gives the probabilities of a text that it did not write.
+    continues: bool = True  # It goes on from the middle of a reply that was begun for it.
+
+
+class Tokenizer(Protocol):
+    """A model's `ChatTokenizer`, or what stands in for it with a chat server."""
+
+    def encode(self, text: str) -> list[int]: ...
+
+    def decode(self, ids: Sequence[int]) -> str: ...
+
+    def control(self, name: str) -> list[int]: ...
+
+    def chat(self, messages: Sequence[Message], *, open_end: bool = False) -> list[int]: ...
+
+    def turn_marks(self) -> tuple[list[int], list[int]]: ...
+
+
 class Engine(Protocol):
     @property
-    def tokenizer(self) -> ChatTokenizer: ...
+    def tokenizer(self) -> Tokenizer: ...
 
     @property
     def context_length(self) -> int: ...
 
     @property
     def fingerprint(self) -> str:
-        """Names the weights. Equal in both engines for one model folder."""
+        """Names the weights. Equal in process and behind vLLM for one model folder.
+
+        A chat server does not show its weights, so there it names the model and the address.
+        """
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation: ...
 
@@ -124,6 +155,26 @@ class Attending(Protocol):
 
     async def attention(self, context: Sequence[int], text: Sequence[int]) -> NDArray[np.float32]:
         """[text, context and text]: the last layer's weights, averaged over its heads."""
+
+
+@runtime_checkable
+class Served(Protocol):
+    def require_healthy(self) -> None:
+        """Raise an `EngineError` if the server does not answer. This blocks for a few seconds."""
+
+
+def abilities_of(engine: Engine) -> Abilities:
+    """An engine that lacks something says so in its `abilities`."""
+    abilities: Abilities = getattr(engine, "abilities", Abilities())
+    return abilities
+
+
+def has_logprobs(engine: Engine) -> bool:
+    return abilities_of(engine).logprobs
+
+
+def can_score(engine: Engine) -> bool:
+    return abilities_of(engine).scores
 
 
 async def walk_options(

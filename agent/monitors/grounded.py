@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from agent.monitors.monitor import Measure, Moment
+from agent.monitors.monitor import Measure, Moment, logprobs_of
 from agent.monitors.paper import LARGEST_EXPONENT
 from agent.monitors.relevance import NO_EVIDENCE, Judge
 from agent.prompt.citations import cite, unmarked
@@ -52,7 +52,7 @@ async def grounding(
         relevance = min(max(of_texts), 0)
         if supported:
             support = len(supported) / len(claim) * max(of_witness - NO_EVIDENCE, 0)
-    mean_logprob = math.fsum(token.logprob for token in body.tokens) / len(body.tokens)
+    mean_logprob = math.fsum(logprobs_of(body)) / len(body.tokens)
     return {"relevance": relevance, "support": support, "mean_logprob": mean_logprob}
 
 
@@ -72,4 +72,4 @@ async def _grounded(moment: Moment) -> float:
     return risk(moment.figures)
 
 
-MONITORS = (Measure("grounded", sigma=_SIGMA, measure=_grounded),)
+MONITORS = (Measure("grounded", sigma=_SIGMA, measure=_grounded, needs_logprobs=True),)

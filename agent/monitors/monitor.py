@@ -1,5 +1,6 @@
 """What a monitor is, and what it sees."""
 
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
@@ -10,6 +11,8 @@ from agent.monitors.relevance import Judge
 from agent.result import Action, Check, Form
 from agent.stack import Stack
 from inference.engine import Engine, Generation
+from tcrag_core.errors import TcragError
+from tcrag_core.text.language import Language
 
 
 @dataclass
@@ -21,6 +24,8 @@ class Review:
     cost: Cost = field(default_factory=Cost)
     seconds: float = 0.0
     latest: Check | None = None  # The monitor leaves its findings here, for the stack.
+    language: Language | None = None
+    history_text: str = ""  # These are the earlier questions.
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,17 @@ class Moment:
     @property
     def logprobs(self) -> list[float]:
         """Of the body's own tokens, as the model gave them. The label is not among them."""
-        return [token.logprob for token in self.body.tokens]
+        return logprobs_of(self.body)
+
+
+def logprobs_of(body: Generation) -> list[float]:
+    logprobs = [token.logprob for token in body.tokens]
+    if any(math.isnan(logprob) for logprob in logprobs):
+        raise TcragError(
+            "The monitor needs log-probabilities, and the chat server gave none for this text. "
+            "Use agent.monitor=verified, which needs none."
+        )
+    return logprobs
 
 
 @runtime_checkable
@@ -69,6 +84,9 @@ class Measure:
     sigma: float
     measure: Callable[[Moment], Awaitable[float]]
     top_k: int = 0
+    # An engine that lacks what the monitor needs is refused before the first question.
+    needs_logprobs: bool = False  # of the text as the model wrote it
+    needs_scoring: bool = False  # of a text in another context than it was written in
 
     async def value(self, moment: Moment) -> float:
         return await self.measure(moment)

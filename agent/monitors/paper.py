@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.monitors.monitor import Measure, Moment
-from inference.engine import Engine
+from inference.engine import CANNOT_SCORE, Engine, can_score
 from tcrag_core.errors import TcragError
 
 LARGEST_EXPONENT = 700  # math.exp overflows at 710.
@@ -31,6 +31,8 @@ class Scores:
 
 async def scores(engine: Engine, query: str, text: str) -> Scores:
     """The text is scored as a direct reply to the query, with nothing else in view."""
+    if not can_score(engine):
+        raise TcragError(f"{CANNOT_SCORE} Serve the model with `tcrag serve`, or use --model.")
     context = engine.tokenizer.chat([("user", query)])
     ids = engine.tokenizer.encode(text.strip())
     if len(context) + len(ids) > engine.context_length:
@@ -57,7 +59,7 @@ async def _none(moment: Moment) -> float:
 
 
 MONITORS = (
-    Measure("cppl", sigma=10, measure=_cppl),
-    Measure("uct", sigma=20, measure=_uct),
+    Measure("cppl", sigma=10, measure=_cppl, needs_scoring=True),
+    Measure("uct", sigma=20, measure=_uct, needs_logprobs=True),
     Measure("none", sigma=1, measure=_none),
 )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from agent.monitors.monitor import Measure, Moment
+from agent.monitors.monitor import Measure, Moment, logprobs_of
 from agent.monitors.paper import cppl, uct
 from inference.engine import Token
 
@@ -21,6 +21,7 @@ def entropy(tokens: Sequence[Token]) -> float:
 
 
 async def _entropy(moment: Moment) -> float:
+    logprobs_of(moment.body)  # This refuses a body that came without them.
     return entropy(moment.body.tokens)
 
 
@@ -30,6 +31,6 @@ async def _stack_ppl(moment: Moment) -> float:
 
 # `python -m benchmarks.monitors` derives these thresholds.
 MONITORS = (
-    Measure("entropy", sigma=8.8, measure=_entropy, top_k=20),
-    Measure("stack_ppl", sigma=1.19, measure=_stack_ppl),
+    Measure("entropy", sigma=8.8, measure=_entropy, top_k=20, needs_logprobs=True),
+    Measure("stack_ppl", sigma=1.19, measure=_stack_ppl, needs_logprobs=True),
 )
