@@ -10,20 +10,23 @@ from agent.actions import Choice
 from agent.api import Agent
 from agent.checking.verifier import Verifier
 from agent.monitors import Measure, Moment, Monitor
-from agent.moves import Backtrack, Conclusion, Move, Plan, Search, Stop, Summary, Thought
+from agent.moves import Backtrack, Call, Conclusion, Move, Plan, Search, Stop, Summary, Thought
 from agent.policy import ModelPolicy, Policy
-from agent.result import Check, Citation, Claim, Event, Quote, Result
+from agent.result import Check, Citation, Claim, Event, Quote, Result, ToolCall
 from agent.run import Run
+from agent.tools import FunctionTool, tool
 
 __all__ = [
     "Agent",
     "Backtrack",
+    "Call",
     "Check",
     "Choice",
     "Citation",
     "Claim",
     "Conclusion",
     "Event",
+    "FunctionTool",
     "Measure",
     "ModelPolicy",
     "Moment",
@@ -38,5 +41,7 @@ __all__ = [
     "Stop",
     "Summary",
     "Thought",
+    "ToolCall",
     "Verifier",
+    "tool",
 ]

@@ -20,13 +20,20 @@ _MAX_POPS = 9
 @dataclass(frozen=True)
 class Choice:
     action: Action
-    tool: str | None = None  # Only a search has a tool.
+    tool: str | None = None  # Only a search or a call has a tool.
     pops: int = 1
     given: str = ""  # If this is set, it is the search's text, and the model writes none.
     opening: Token | None = None  # If this is set, the body has to start with it.
+    is_call: bool = False
+
+    @property
+    def is_search(self) -> bool:
+        return bool(self.tool) and not self.is_call
 
     @property
     def label(self) -> str:
+        if self.is_call:
+            return f"Call {self.tool}:"
         if self.tool:
             return f"Search {self.tool}:"
         if self.pops > 1:
@@ -36,22 +43,25 @@ class Choice:
     @property
     def stops(self) -> tuple[str, ...]:
         """Where the engine ends this action's body."""
-        if self.tool:
+        if self.is_search:
             return ("\n",)
         return _CONCLUSION_STOPS if self.action is Action.CONCLUSION else _BODY_STOPS
 
     def longest(self, max_action_tokens: int) -> int:
         """The most tokens that its body may have."""
-        return min(max_action_tokens, SEARCH_TOKENS) if self.tool else max_action_tokens
+        return min(max_action_tokens, SEARCH_TOKENS) if self.is_search else max_action_tokens
 
 
 CONCLUDE = Choice(Action.CONCLUSION)
 _ALWAYS = (Choice(Action.THOUGHT), CONCLUDE, Choice(Action.PLAN))
 
 
-def legal_choices(stack: Stack, tools: Sequence[str], allowed: Collection[Action]) -> list[Choice]:
+def legal_choices(
+    stack: Stack, tools: Sequence[str], allowed: Collection[Action], functions: Sequence[str] = ()
+) -> list[Choice]:
     """The query can be neither popped nor summarised."""
     choices = [Choice(Action.OBSERVATION, tool) for tool in tools]
+    choices += [Choice(Action.OBSERVATION, function, is_call=True) for function in functions]
     choices += _ALWAYS
     above_the_query = len(stack) - 1
     if Action.SUMMARY in allowed and above_the_query:
@@ -63,4 +73,4 @@ def legal_choices(stack: Stack, tools: Sequence[str], allowed: Collection[Action
 
 
 def searches_among(choices: Sequence[Choice]) -> list[Choice]:
-    return [choice for choice in choices if choice.tool]
+    return [choice for choice in choices if choice.is_search]

@@ -1,22 +1,24 @@
 """The agent as its users see it."""
 
 import asyncio
-import re
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
+from typing import Unpack
 
 from agent import assembly
+from agent.asking import MAX_QUESTION_CHARACTERS, Asking, Options, require_text
 from agent.calibration.threshold import holds
+from agent.calling import FunctionCaller
 from agent.checking.verifier import Verifier
 from agent.loop import solve
-from agent.monitors import Monitor
+from agent.monitors import Monitor, require_monitor_support
 from agent.monitors.paper import Scores, scores
 from agent.policy import Policy
 from agent.prompt import Exchange
-from agent.prompt.forms import require_form
 from agent.result import Event, Form, Limit, Result
 from agent.run import Run
+from agent.toolbox import GivenTool, Toolbox, toolbox_of
 from agent.trace.ending import result_of_run
 from agent.trace.notices import scope_notices
 from configs.schema import AgentSettings
@@ -26,12 +28,13 @@ from inference.tokenizer import ChatTokenizer
 from knowledge.filter_parsing import Filters, filter_of
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.scope import Scope, scope_of
-from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
 from tcrag_core.system.tasks import run_to_its_end
+from tcrag_core.telemetry import agent_span
 from tcrag_core.text.given import well_formed
 
-MAX_QUESTION_CHARACTERS = 1_000_000
+__all__ = ["MAX_QUESTION_CHARACTERS", "Agent", "Listener", "requests_of"]
+
 Listener = Callable[[Event], None]
 
 
@@ -41,35 +44,40 @@ class Agent:
     def __init__(
         self,
         engine: Engine,
-        tools: Sequence[Tool] = (),
+        tools: Sequence[GivenTool] = (),
         settings: AgentSettings | None = None,
         *,
+        instructions: str = "",
         reranker: Reranker | None = None,
         policy: Policy | None = None,
         monitor: Monitor | None = None,
         verifier: Verifier | None = None,
     ) -> None:
-        """`reranker` judges evidence, and is by default that of the first tool with one.
+        """`tools` are searches and typed functions. `instructions` shape every answer.
 
-        Your own `policy` takes the model's place in making moves, and your own `monitor` the place
-        of the one that the settings name. `verifier` checks the conclusions.
+        `reranker` judges evidence, and is by default that of the first tool with one. Your own
+        `policy` takes the model's place in making moves, and your own `monitor` the place of the
+        one that the settings name. `verifier` checks the conclusions.
         """
         self.engine = engine
-        self.tools = tuple(tools)
-        self.settings = settings or AgentSettings()
+        self._toolbox = toolbox_of(tools)
+        self.tools = self._toolbox.tools
+        self.searches = self._toolbox.searches
+        self.functions = self._toolbox.functions
+        self.settings = _with_instructions(settings or AgentSettings(), instructions)
         self.policy = policy
         self.verifier = verifier or Verifier(engine, self.settings)
         self.threshold = assembly.open_threshold(
             self.settings, has_own_parts=bool(policy or monitor)
         )
         self.monitor = assembly.choose_monitor(self.settings, self.threshold, own=monitor)
+        require_monitor_support(monitor or self.monitor, engine)
         if self.threshold:
             self.sigma = self.threshold.sigma
         else:
             self.sigma = self.settings.sigma or self.monitor.sigma
-        self.reranker = reranker or reranker_of(self.tools)
+        self.reranker = reranker or reranker_of(self.searches)
         assembly.require_reranker(self.settings, self.reranker)
-        _require_good_names(self.tools)
 
     def ask(
         self,
@@ -79,17 +87,25 @@ class Agent:
         on_event: Listener | None = None,
         form: Form = "sentence",
         filters: Filters | None = None,
+        **options: Unpack[Options],
     ) -> Result:
         """Answer `question`, after the (question, answer) pairs in `history`.
 
         `on_event` sees each push and pop as it happens. `form` says what the answer should be.
         `filters`, such as `{"ward": "icu", "date": {"from": "2020"}}`, holds for every search.
+        The `options` are `context`, `instructions`, `language`, `max_tokens`, `schema`, `approve`
+        and `tools`.
         """
 
         async def ask_once() -> Result:
             try:
                 return await self.ask_async(
-                    question, history=history, on_event=on_event, form=form, filters=filters
+                    question,
+                    history=history,
+                    on_event=on_event,
+                    form=form,
+                    filters=filters,
+                    **options,
                 )
             finally:
                 await self.engine.aclose()
@@ -104,29 +120,34 @@ class Agent:
         on_event: Listener | None = None,
         form: Form = "sentence",
         filters: Filters | None = None,
+        **options: Unpack[Options],
     ) -> Result:
-        question = _checked(question, form)
-        scope = await scope_of(self.tools, filter_of(filters))
+        asking = Asking(question, history=history, form=form, **options)
+        toolbox = self._toolbox.only(asking.tools)
+        scope = await scope_of(toolbox.searches, filter_of(filters))
         settings = await assembly.with_profile(self.settings, self.engine, self.threshold)
         calibrated = holds(self.threshold, self.engine.fingerprint, settings, form)
         run = assembly.start_run(
+            asking,
             engine=self.engine,
             tools=scope.tools,
+            functions=toolbox.functions,
             settings=settings,
             reranker=self.reranker,
             verifier=self.verifier,
             monitor=self.monitor,
             sigma=self.sigma,
-            question=question,
-            history=[(well_formed(asked), well_formed(answer)) for asked, answer in history],
-            form=form,
         )
         run.on_event = on_event
-        with conversation():
-            result = await self._answer(run, scope)
+        with conversation(), agent_span() as span:
+            result = await self._answer(run, asking, scope, toolbox)
+            usage = result.usage
+            cached = usage.prompt_tokens - usage.prefilled_tokens
+            span.answered(status=result.status, steps=usage.steps)
+            span.tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens, cached=cached)
         return replace(
             result,
-            calibrated=calibrated,
+            calibrated=calibrated and asking.is_as_in_calibration and not usage.calls,
             notices=(*result.notices, *scope_notices(scope, result)),
             filters=tuple(scope.only.conditions()),
         )
@@ -138,13 +159,19 @@ class Agent:
         history: Sequence[Exchange] = (),
         form: Form = "sentence",
         filters: Filters | None = None,
+        **options: Unpack[Options],
     ) -> AsyncIterator[Event | Result]:
         """Each push and pop, and then the result. Closing the stream cancels the work."""
         events: asyncio.Queue[Event | None] = asyncio.Queue()
-        asking = self.ask_async(
-            question, history=history, on_event=events.put_nowait, form=form, filters=filters
+        answering = self.ask_async(
+            question,
+            history=history,
+            on_event=events.put_nowait,
+            form=form,
+            filters=filters,
+            **options,
         )
-        task = asyncio.create_task(asking)
+        task = asyncio.create_task(answering)
         task.add_done_callback(lambda _: events.put_nowait(None))
         try:
             while event := await events.get():
@@ -165,14 +192,14 @@ class Agent:
         return run_to_its_end(score_once())
 
     async def score_async(self, question: str, text: str) -> Scores:
-        question = _checked(question, "sentence")
+        question = Asking(question).text
         if not text.strip():
             raise TcragError("The text is empty.")
         if len(text) > MAX_QUESTION_CHARACTERS:
             raise TcragError(f"The text is over {MAX_QUESTION_CHARACTERS:,} characters long.")
         return await scores(self.engine, question, well_formed(text))
 
-    async def _answer(self, run: Run, scope: Scope) -> Result:
+    async def _answer(self, run: Run, asking: Asking, scope: Scope, toolbox: Toolbox) -> Result:
         parts = assembly.assemble(
             run.settings,
             form=run.prompt.form,
@@ -182,13 +209,14 @@ class Agent:
             own_policy=self.policy,
             only=scope.only,
         )
+        caller = FunctionCaller(toolbox.functions, asking.approve)
         started = time.monotonic()
         limit: Limit | None = None
         error = None
         run.open()
         try:
             async with asyncio.timeout(self.settings.max_seconds):
-                limit = await solve(run, parts.policy, parts.monitor, parts.retriever)
+                limit = await solve(run, parts.policy, parts.monitor, parts.retriever, caller)
         except TimeoutError:
             limit = "seconds"
         except TcragError as failure:
@@ -207,23 +235,14 @@ def requests_of(
     A trace holds text, so any model's tokenizer will do. It holds no earlier exchanges.
     """
     run, replay = assembly.assemble_replay(result, tokenizer, context_length, settings)
-    run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay))
+    run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay, caller=replay))
     return replay.requests
 
 
-def _checked(question: str, form: Form) -> str:
-    if len(question) > MAX_QUESTION_CHARACTERS:
-        raise TcragError(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters long.")
-    question = well_formed(question.strip())
-    if not question:
-        raise TcragError("The question is empty.")
-    require_form(form)
-    return question
-
-
-def _require_good_names(tools: Sequence[Tool]) -> None:
-    names = [tool.name for tool in tools]
-    for name in names:
-        is_one_word = re.fullmatch(r"\w[\w-]{0,39}", name)
-        if not is_one_word or names.count(name) > 1:
-            raise TcragError(f"A tool's name must be one word that no other has, not {name!r}.")
+def _with_instructions(settings: AgentSettings, instructions: str) -> AgentSettings:
+    """They are kept as a setting, since a calibrated threshold depends on them."""
+    require_text("text of the instructions", instructions)
+    if not instructions:
+        return settings
+    joined = f"{settings.instructions}\n\n{instructions}".strip()
+    return settings.model_copy(update={"instructions": joined})

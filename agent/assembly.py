@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -10,12 +10,14 @@ from agent.aids.conclude_last import ConcludeLast
 from agent.aids.discards import RefuseDiscards, RememberDiscards
 from agent.aids.doubt import StopInDoubt
 from agent.aids.echoes import OPENINGS, RewriteEchoes
+from agent.aids.follow_up import CompleteFollowUp
 from agent.aids.gate import EvidenceGate
 from agent.aids.leads import FollowLead, JoinLead
 from agent.aids.pruning import PruneActions
 from agent.aids.read_on import ReadOn
 from agent.aids.search_first import SearchFirst
 from agent.aids.verdicts import FollowVerdict
+from agent.asking import Asking
 from agent.calibration.threshold import Threshold, read_threshold
 from agent.calibration.wrappers import CalibratedMonitor, StopBeyondCalibration
 from agent.checking.verifier import Verifier
@@ -25,14 +27,15 @@ from agent.monitors.relevance import Judge
 from agent.own_parts import OwnMonitor, OwnPolicy
 from agent.policy import ModelPolicy, Policy
 from agent.profiles import profile_of
-from agent.prompt import Exchange, Prompt
+from agent.prompt import Prompt
 from agent.result import Action, Form, Result
 from agent.run import Run
 from agent.searching import Retriever, ToolRetriever
 from agent.stack import Stack
+from agent.tools import FunctionTool
 from agent.trace.replay import Replay, ReplayedRun
 from configs.schema import AgentSettings
-from inference.chat import ChatEncoder, ChatModel
+from inference.chat import ChatEncoder, ChatModel, chat_model_of
 from inference.engine import Engine
 from inference.tokenizer import ChatTokenizer
 from knowledge.filters import LIVE, Filter
@@ -102,14 +105,15 @@ def _aided_policy(
     policy = PruneActions(policy, insists_on_evidence=settings.aids_a_small_model)
     policy = ConcludeLast(policy)
     if settings.searches_first:
-        policy = SearchFirst(policy)
+        policy = SearchFirst(policy, searches)
     if _rewrites_echoes(settings, form):
         policy = RewriteEchoes(policy)
     if settings.follows_leads:
         policy = FollowLead(policy, searches)
     policy = StopInDoubt(policy)
     policy = FollowVerdict(policy, searches)
-    return RememberDiscards(policy, repeats)
+    policy = RememberDiscards(policy, repeats)
+    return CompleteFollowUp(policy, trusts_the_model=not settings.aids_a_small_model)
 
 
 def _aided_retriever(
@@ -141,65 +145,90 @@ async def with_profile(
 
 
 def start_run(
+    asking: Asking,
     *,
     engine: Engine,
     tools: Sequence[Tool],
+    functions: Sequence[FunctionTool],
     settings: AgentSettings,
     reranker: Reranker | None,
     verifier: Verifier,
     monitor: Monitor,
     sigma: float,
-    question: str,
-    history: Sequence[Exchange],
-    form: Form,
 ) -> Run:
-    prompt = _prompt(
-        engine.tokenizer,
-        engine.context_length,
-        settings,
+    model = chat_model_of(engine)
+    answer_tokens = asking.max_tokens
+    if answer_tokens and answer_tokens >= settings.max_action_tokens:
+        answer_tokens = None
+    prompt = Prompt(
+        encoder=model.encoder,
+        context_length=engine.context_length,
+        max_action_tokens=settings.max_action_tokens,
         tools={tool.name: tool.description for tool in tools},
-        question=question,
-        history=history,
-        form=form,
+        functions={function.name: _described(function) for function in functions},
+        actions=_actions(settings),
+        question=asking.text,
+        history=asking.exchanges,
+        form=asking.form,
+        given=asking.given_passages(settings.instructions),
+        language=asking.answer_language,
+        answer_tokens=answer_tokens,
     )
     top_k = monitor.top_k
-    if _rewrites_echoes(settings, form):
+    if _rewrites_echoes(settings, asking.form):
         top_k = max(top_k, OPENINGS)
+    review = Review(
+        verifier,
+        asking.text,
+        language=prompt.language,
+        history_text="\n".join(asked for asked, _ in asking.exchanges),
+    )
     return Run(
-        question=question,
+        question=asking.text,
         settings=settings,
         prompt=prompt,
-        stack=Stack(prompt.question, sigma),
-        model=ChatModel(engine, prompt.encoder),
+        stack=Stack(prompt.question, sigma, prompt.given),
+        model=model,
         judge=Judge(reranker, prompt.question),
-        review=Review(verifier, question),
+        review=review,
         top_k=top_k,
+        history=asking.exchanges,
+        answer_tokens=answer_tokens,
     )
+
+
+def _described(function: FunctionTool) -> str:
+    return f"{function.description} {function.signature()}".strip()
 
 
 def assemble_replay(
     result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
 ) -> tuple[Run, Replay]:
+    """A trace holds no earlier exchanges, so a follow-up is replayed as its whole question."""
     settings = settings.model_copy(update={"profile": result.profile})
-    tools = result.tools or {event.tool: "" for event in result.trace if event.tool}
-    prompt = _prompt(
-        tokenizer,
-        context_length,
-        settings,
-        tools=tools,
-        question=result.question,
-        history=(),
+    question = result.whole_question or result.question
+    searches = [event for event in result.trace if not event.is_call]
+    prompt = Prompt(
+        encoder=ChatEncoder(tokenizer),
+        context_length=context_length,
+        max_action_tokens=settings.max_action_tokens,
+        tools=result.tools or {event.tool: "" for event in searches if event.tool},
+        functions=result.functions,
+        actions=_actions(settings),
+        question=question,
         form=result.form,
+        given=result.trace[0].passages if result.trace else (),
+        language=result.language,
     )
     no_engine = cast(Engine, None)  # A replay asks no model.
     run = ReplayedRun(
-        question=result.question,
+        question=question,
         settings=settings,
         prompt=prompt,
-        stack=Stack(prompt.question, result.sigma),
+        stack=Stack(prompt.question, result.sigma, prompt.given),
         model=ChatModel(no_engine, prompt.encoder),
-        judge=Judge(None, result.question),
-        review=Review(Verifier(), result.question),
+        judge=Judge(None, question),
+        review=Review(Verifier(), question),
     )
     replay = Replay(
         result,
@@ -209,31 +238,13 @@ def assemble_replay(
     return run, replay
 
 
-def _prompt(
-    tokenizer: ChatTokenizer,
-    context_length: int,
-    settings: AgentSettings,
-    *,
-    tools: Mapping[str, str],
-    question: str,
-    history: Sequence[Exchange],
-    form: Form,
-) -> Prompt:
+def _actions(settings: AgentSettings) -> set[Action]:
     actions = set(Action)
     if not settings.backtrack:
         actions.remove(Action.BACKTRACK)
     if not settings.summary:
         actions.remove(Action.SUMMARY)
-    return Prompt(
-        encoder=ChatEncoder(tokenizer),
-        context_length=context_length,
-        max_action_tokens=settings.max_action_tokens,
-        tools=tools,
-        actions=actions,
-        question=question,
-        history=history,
-        form=form,
-    )
+    return actions
 
 
 def open_threshold(settings: AgentSettings, *, has_own_parts: bool) -> Threshold | None:

@@ -5,8 +5,9 @@ Lines 3 and 4 make the stack, in `stack.py`. The answer is read from it in `trac
 
 from dataclasses import replace
 
+from agent.calling import Caller
 from agent.monitors import Monitor
-from agent.moves import Backtrack, Conclusion, Pass, Plan, Search, Stop, Summary, Thought
+from agent.moves import Backtrack, Call, Conclusion, Pass, Plan, Search, Stop, Summary, Thought
 from agent.policy import Policy
 from agent.result import Action, Limit
 from agent.run import Run
@@ -14,7 +15,9 @@ from agent.searching import Retriever
 from agent.stack import Entry
 
 
-async def solve(run: Run, policy: Policy, monitor: Monitor, retriever: Retriever) -> Limit | None:
+async def solve(
+    run: Run, policy: Policy, monitor: Monitor, retriever: Retriever, caller: Caller
+) -> Limit | None:
     """Work on the stack until its state value is below σ. If a limit comes first, return that."""
     sigma = run.stack.sigma
     while not run.stack.converged:  # 6, and the break of 12
@@ -38,6 +41,8 @@ async def solve(run: Run, policy: Policy, monitor: Monitor, retriever: Retriever
                 run.push(move.entry())
             case Search():  # 23-25: the retriever pushes what it has found.
                 await retriever.observe(run, move)
+            case Call():  # 23-25 as well, for a tool that takes arguments.
+                await caller.call(run, move)
             case Backtrack():  # 26-28: here any pop brings back the state value from before.
                 for _ in range(move.pops):
                     run.pop(Action.BACKTRACK, reason=move.text)

@@ -1,4 +1,4 @@
-"""What a policy can answer with: one class for each of the paper's actions, and two more."""
+"""What a policy can answer with: one class for each of the paper's actions, and three more."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -54,6 +54,17 @@ class Search:
 
 
 @dataclass(frozen=True)
+class Call:
+    tool: str
+    text: str  # These are the arguments, as a JSON object.
+    written: Span | None = field(default=None, kw_only=True)
+
+    def entry(self) -> Entry:
+        written = self.written or Span(f" {self.text}")
+        return Entry(Action.OBSERVATION, self.text, written, tool=self.tool, is_call=True)
+
+
+@dataclass(frozen=True)
 class Backtrack:
     text: str = ""  # This says why the entries were useless.
     pops: int = 1
@@ -71,7 +82,7 @@ class Stop:
     limit: Limit = "no_progress"
 
 
-Move = Thought | Plan | Summary | Conclusion | Search | Backtrack | Pass | Stop
+Move = Thought | Plan | Summary | Conclusion | Search | Call | Backtrack | Pass | Stop
 WRITINGS: dict[Action, type[Thought | Plan | Summary | Conclusion]] = {
     Action.THOUGHT: Thought,
     Action.PLAN: Plan,

@@ -1,13 +1,13 @@
 """Check what a user's own policy or monitor returns, before the loop relies on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, replace
 from typing import SupportsFloat
 
 from agent.actions import Choice
 from agent.monitors import Moment, Monitor
-from agent.moves import Backtrack, Move, Pass, Search, Writing
+from agent.moves import Backtrack, Call, Move, Pass, Search, Writing
 from agent.policy import Policy, search_move
 from agent.prompt.citations import unmarked
 from agent.result import Action
@@ -30,7 +30,7 @@ class OwnMonitor:
         self.top_k = inner.top_k
 
     async def value(self, moment: Moment) -> float:
-        value = await self.inner.value(moment)
+        value = await _awaited(self.inner.value(moment), f"The monitor {self.name}")
         if not isinstance(value, SupportsFloat) or math.isnan(value):
             raise TcragError(f"The monitor {self.name} returned {value!r}, which is no number.")
         return float(value)
@@ -43,7 +43,7 @@ class OwnPolicy:
     inner: Policy
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
-        move = await self.inner.next(run, choices)
+        move = await _awaited(self.inner.next(run, choices), "The policy's next()")
         if not isinstance(move, Move):
             raise TcragError(f"The policy returned a {type(move).__name__}, which is no move.")
         _require_legal(run, move)
@@ -61,10 +61,18 @@ class OwnPolicy:
         return move
 
 
+async def _awaited(returned: object, name: str) -> object:
+    if not isinstance(returned, Awaitable):
+        raise TcragError(f"{name} must be async. Write `async def`.")
+    return await returned
+
+
 def _require_legal(run: Run, move: Move) -> None:
     match move:
         case Search():
             choice = Choice(Action.OBSERVATION, move.tool)
+        case Call():
+            choice = Choice(Action.OBSERVATION, move.tool, is_call=True)
         case Backtrack():
             choice = Choice(Action.BACKTRACK, pops=move.pops)
         case Writing():

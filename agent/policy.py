@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from agent.actions import CONCLUDE, REPLY_STOPS, Choice
-from agent.moves import WRITINGS, Backtrack, Move, Pass, Search
+from agent.moves import WRITINGS, Backtrack, Call, Move, Pass, Search
 from agent.prompt.citations import unmarked
 from agent.prompt.parsing import body_end, salvage
 from agent.result import Action
@@ -15,7 +15,6 @@ from inference.engine import Generation, Sampling
 
 _ATTEMPTS = 3  # The model gets so many tries at a reply with a readable action (section 8.9).
 _SEARCH_CHARACTERS = 1000  # An empty search stands for so much of the question's end.
-_UNFINISHED_TOKENS = 4  # A cut body lacks its label, and the bytes of a character that broke off.
 
 
 class Policy(Protocol):
@@ -30,8 +29,9 @@ class ModelPolicy:
         chat = run.chat()
         run.spent.prompt_tokens += run.model.length(chat)
         choice = await _choose(run, chat, choices)
-        if choices[0].given:
-            return _given_search(run, choice or choices[0])
+        likeliest = choice or choices[0]
+        if likeliest.given:
+            return _given_search(run, likeliest)
         if choice:
             return _move(run, choice, await _write_body(run, chat, choice))
         return await _move_from_free_text(run, chat, choices)
@@ -39,10 +39,17 @@ class ModelPolicy:
 
 def search_move(run: Run, tool: str, text: str, written: Span | None = None) -> Search:
     """A search for `text`, or for the question if that is empty."""
-    if run.prompt.has_history and not run.spent.retrievals:
+    if run.prompt.has_history and not run.whole_question and not run.spent.retrievals:
         # "And its dose?" is too little to judge passages by, but its first search names the drug.
         run.judge.question = f"{text} {run.judge.question}"
     return Search(tool, text or run.judge.question[-_SEARCH_CHARACTERS:], written=written)
+
+
+async def write_aside(run: Run, chat: Chat, max_tokens: int) -> Generation:
+    """The model's likeliest reply to a chat that is not the stack's."""
+    run.spent.prompt_tokens += run.model.length(chat)
+    sampling = replace(_sampling(run, stops=()), temperature=0, max_tokens=max_tokens, top_k=0)
+    return await _write(run, chat, [], sampling)
 
 
 async def _choose(run: Run, chat: Chat, choices: Sequence[Choice]) -> Choice | None:
@@ -73,7 +80,7 @@ async def _move_from_free_text(run: Run, chat: Chat, choices: Sequence[Choice]) 
         found = salvage(reply.text, choices)
         if found:
             choice, start = found
-            end = body_end(reply.text, choice.action, start)
+            end = body_end(reply.text, choice.action, start, is_call=choice.is_call)
             return _move(run, choice, run.model.part(reply, start, end))
         run.spent.malformed += 1
         chat = run.chat(retry=True)
@@ -86,6 +93,8 @@ async def _move_from_free_text(run: Run, chat: Chat, choices: Sequence[Choice]) 
 async def _write_body(run: Run, chat: Chat, choice: Choice) -> Generation:
     start = [Span(choice.label)]
     longest = choice.longest(run.settings.max_action_tokens)
+    if choice.action is Action.CONCLUSION and run.answer_tokens:
+        longest = min(longest, run.answer_tokens + 1)  # One more shows whether it goes on.
     if choice.opening:
         start.append(Span(run.model.text_of([choice.opening]), (choice.opening.id,)))
         run.spent.generated_tokens += 1
@@ -96,7 +105,7 @@ async def _write_body(run: Run, chat: Chat, choice: Choice) -> Generation:
     if choice.opening:
         tokens = (choice.opening, *body.tokens)
         body = replace(body, text=run.model.text_of(tokens), tokens=tokens)
-    return run.model.part(body, 0, body_end(body.text, choice.action))
+    return run.model.part(body, 0, body_end(body.text, choice.action, is_call=choice.is_call))
 
 
 async def _write(run: Run, chat: Chat, start: Sequence[Span], sampling: Sampling) -> Generation:
@@ -122,12 +131,22 @@ def _sampling(run: Run, stops: tuple[str, ...]) -> Sampling:
 
 def _move(run: Run, choice: Choice, body: Generation) -> Move:
     text = body.text.strip()
+    if choice.tool and choice.is_call:
+        return Call(choice.tool, text, written=Span.of(body))
     if choice.tool:
         return search_move(run, choice.tool, text, Span.of(body))
     if choice.action is Action.BACKTRACK:
         return Backtrack(text, choice.pops)
     if not unmarked(text):
         return Pass()
-    limit = min(run.settings.max_action_tokens, run.tokens_left + len(body.tokens))
-    was_cut = body.truncated and len(body.tokens) >= limit - _UNFINISHED_TOKENS
-    return WRITINGS[choice.action](text, body, was_cut=was_cut)
+    if choice.action is Action.CONCLUSION and run.answer_tokens:
+        body = _within(run, body, run.answer_tokens)
+    return WRITINGS[choice.action](body.text.strip(), body, was_cut=body.truncated)
+
+
+def _within(run: Run, body: Generation, max_tokens: int) -> Generation:
+    if len(body.tokens) <= max_tokens:
+        return body
+    tokens = body.tokens[:max_tokens]
+    text = run.model.text_of(tokens).rstrip("\ufffd")  # A character may have broken off.
+    return replace(body, text=text, tokens=tokens, truncated=True)

@@ -15,6 +15,7 @@ from tcrag_core.text.language import Language, language_of
 
 TRACE_VERSION = 1
 RISK_LIMIT = 0.5  # A claim is supported if its risk is below this.
+NOT_APPROVED = "not approved"  # This is the note of a call that was not made.
 _MAX_TRACE_BYTES = 64 << 20
 
 Form = Literal["sentence", "phrase", "list", "yes_no", "yes_no_maybe", "option", "options", "text"]
@@ -68,6 +69,10 @@ class ToolCall:
     tool: str
     arguments: dict[str, Any] = field(hash=False)
 
+    @property
+    def written_arguments(self) -> str:
+        return json.dumps(self.arguments, ensure_ascii=False)
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -115,6 +120,7 @@ class Usage:
     check_requests: int = 0  # `verified` made so many requests to the model, beside the above.
     check_tokens: int = 0  # The model prefilled or wrote so many tokens for those.
     check_seconds: float = 0.0  # Checking took so much of `seconds`.
+    calls: int = 0  # So many functions were run.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """All that is known about one question while the agent works on it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -10,8 +10,8 @@ from agent.monitors import Moment
 from agent.monitors.monitor import Review
 from agent.monitors.relevance import Judge
 from agent.moves import Writing
-from agent.prompt.prompt import Prompt
-from agent.result import Action, Actor, Change, Check, Event, Limit
+from agent.prompt.prompt import Exchange, Prompt
+from agent.result import Action, Actor, Change, Check, Event, Limit, ToolCall
 from agent.stack import Entry, Stack
 from configs.schema import AgentSettings
 from inference.chat import Chat, ChatModel, Span
@@ -26,6 +26,7 @@ class Spent:
     """The running counts behind `Result.usage`."""
 
     retrievals: int = 0
+    calls: int = 0
     prompt_tokens: int = 0
     prefilled_tokens: int = 0
     generated_tokens: int = 0
@@ -52,13 +53,34 @@ class Run:
     trace: list[Event] = field(default_factory=list)
     discarded: list[Entry] = field(default_factory=list)  # The prompt names these searches.
     withdrawn: list[Entry] = field(default_factory=list)  # The sources contradict these.
+    history: Sequence[Exchange] = ()
+    whole_question: str = ""  # A follow-up stands for this.
+    answer_tokens: int | None = None  # This is the caller's limit on a conclusion.
+    unapproved: list[ToolCall] = field(default_factory=list)
+    failed_calls: list[tuple[str, str]] = field(default_factory=list)  # Each is (tool, cause).
+    invalid_calls: dict[str, str] = field(default_factory=dict)  # These were never mended, by tool.
+    _numbered: int = field(default=0, init=False)
+
+    def new_citation_number(self) -> int:
+        """The instructions and the context have the first numbers."""
+        self._numbered += 1
+        return len(self.prompt.given) + self._numbered
+
+    def restate(self, whole_question: str) -> None:
+        """From here on, search, judge and check by the question that a follow-up stands for."""
+        self.whole_question = whole_question
+        self.prompt.short_question = whole_question
+        self.judge.question = whole_question
+        if self.review:
+            self.review.question = whole_question
 
     def chat(self, *, retry: bool = False) -> Chat:
         """What the model reads before its next action."""
         return self.prompt.chat(self.stack, self.discarded, retry=retry)
 
     def legal_choices(self) -> list[Choice]:
-        return legal_choices(self.stack, list(self.prompt.tools), self.prompt.actions)
+        prompt = self.prompt
+        return legal_choices(self.stack, list(prompt.tools), prompt.actions, list(prompt.functions))
 
     def moment(self, move: Writing) -> Moment:
         """What a monitor sees of a move that is about to be pushed."""
@@ -170,6 +192,7 @@ class Run:
             by=by,
             figures=dict(entry.figures),
             claims=entry.check.claims if entry.check else (),
+            is_call=entry.is_call,
         )
         self.trace.append(event)
         if self.on_event:

@@ -42,7 +42,7 @@ class ToolRetriever:
         seconds = run.settings.tool_seconds
         try:
             async with asyncio.timeout(seconds):
-                passages = await self._passages(search, run.settings.passages)
+                passages = await self._passages(run, search)
             found = replace(search.entry(), passages=passages)
         except TimeoutError:
             found = replace(search.entry(), note=f"no reply in {seconds:g} s")
@@ -51,19 +51,22 @@ class ToolRetriever:
         run.push(run.prompt.fit(found, run.room), by=search.by)
         return found
 
-    async def _passages(self, search: Search, count: int) -> tuple[Citation, ...]:
+    async def _passages(self, run: Run, search: Search) -> tuple[Citation, ...]:
+        count = run.settings.passages
         tool = self._tools[search.tool]
         offered = await search_within(tool, search.text, count + len(search.leave_out), self._only)
         wanted = []
         for passage in offered:
             if self._numbers.get(_identity(passage)) not in search.leave_out:
                 wanted.append(passage)
-        return tuple(self._numbered(passage) for passage in wanted[:count])
+        return tuple(self._numbered(run, passage) for passage in wanted[:count])
 
-    def _numbered(self, passage: Passage) -> Citation:
-        number = self._numbers.setdefault(_identity(passage), len(self._numbers) + 1)
+    def _numbered(self, run: Run, passage: Passage) -> Citation:
+        identity = _identity(passage)
+        if identity not in self._numbers:
+            self._numbers[identity] = run.new_citation_number()
         return Citation(
-            number=number,
+            number=self._numbers[identity],
             id=passage.id,
             text=well_formed(passage.text).strip(),
             source=passage.source,

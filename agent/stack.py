@@ -24,6 +24,7 @@ class Entry:
     figures: Mapping[str, float] = field(default_factory=dict, compare=False)  # These made `value`.
     check: Check | None = None  # This is what `verified` found. The model is told what failed.
     was_cut: bool = False  # Its text or its passages met a limit of tokens.
+    is_call: bool = False  # Its `tool` is a function, and its `text` the arguments.
 
 
 class _Frame(NamedTuple):
@@ -34,9 +35,11 @@ class _Frame(NamedTuple):
 class Stack:
     """Each entry stands with the state value that held after it, so a pop restores the last."""
 
-    def __init__(self, query: str, sigma: float) -> None:
+    def __init__(self, query: str, sigma: float, given: tuple[Citation, ...] = ()) -> None:
+        """The instructions and the context are `given` with the query, and stay as it does."""
         self.sigma = sigma
-        self._frames = [_Frame(Entry(Action.QUERY, query), state=math.inf)]  # Lines 3 and 4.
+        bottom = Entry(Action.QUERY, query, passages=given)
+        self._frames = [_Frame(bottom, state=math.inf)]  # Lines 3 and 4.
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -60,6 +63,11 @@ class Stack:
     @property
     def passages(self) -> list[Citation]:
         return [passage for entry in self.entries for passage in entry.passages]
+
+    @property
+    def found(self) -> list[Citation]:
+        """The passages that searches have brought."""
+        return [passage for passage in self.passages if passage.origin == "search"]
 
     def push(self, entry: Entry, state: float | None = None) -> None:
         """With no `state`, the state value stays as it is."""

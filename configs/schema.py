@@ -186,6 +186,7 @@ class ServeSettings(Section):
     retry_seconds: NonNegativeFloat = 300  # how long a client waits for a server that went away
     served_model: str | None = None  # which of the models at --url to ask
     context_length: PositiveInt | None = None  # of a chat server that does not tell its own
+    thinking_tokens: PositiveInt = 4096  # A model may think so long before each reply.
 
     @property
     def method(self) -> str:
@@ -339,8 +340,9 @@ class McpServerSettings(Section):
     command: Names = ()  # a program and its arguments
     env: dict[str, str] = {}  # for that program
     url: str | None = None  # Arguments are sent there, so there is none until it is set.
-    key_variable: str | None = None  # the environment variable that holds the key for `url`
+    key_variable: str | None = None  # the environment variable that holds the server's key
     tools: Names | None = None  # None takes all that it offers
+    read_only: Names = ()  # tools that change nothing, though the server does not say so
 
     @model_validator(mode="after")
     def _is_local_or_remote(self) -> "McpServerSettings":
@@ -348,8 +350,6 @@ class McpServerSettings(Section):
             raise ValueError("give either a command or a url")
         if self.env and not self.command:
             raise ValueError("env needs a command")
-        if self.key_variable and not self.url:
-            raise ValueError("key_variable needs a url")
         return self
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent import Agent, Check, Citation, Claim, Event, Result, Verifier
+    from agent import Agent, Check, Citation, Claim, Event, Result, ToolCall, Verifier, tool
+    from agent.tools import mcp_tools
     from configs import load_recipe
     from configs.schema import AgentSettings, KnowledgeSettings
     from inference.opening import open_engine
@@ -31,20 +32,24 @@ __all__ = [
     "Result",
     "TcragError",
     "Tool",
+    "ToolCall",
     "Verifier",
     "load_recipe",
+    "mcp_tools",
     "open_engine",
     "open_tools",
+    "tool",
 ]
 
 # Imported on first use, so that `tcrag --help` loads none of them.
 _HOMES = {
     **dict.fromkeys(("Agent", "Citation", "Event", "Result"), "agent"),
-    **dict.fromkeys(("Check", "Claim", "Verifier"), "agent"),
+    **dict.fromkeys(("Check", "Claim", "ToolCall", "Verifier", "tool"), "agent"),
     **dict.fromkeys(("Passage", "Tool"), "knowledge.tool"),
     **dict.fromkeys(("AgentSettings", "KnowledgeSettings"), "configs.schema"),
     "TcragError": "tcrag_core.errors",
     "load_recipe": "configs",
+    "mcp_tools": "agent.tools",
     "open_engine": "inference.opening",
     "open_tools": "knowledge.base",
 }

@@ -32,7 +32,7 @@ class RememberDiscards:
         move = await self.inner.next(run, offered)
         if isinstance(move, Backtrack):
             popped = reversed(run.stack.entries[-move.pops :])
-            run.discarded += [entry for entry in popped if entry.tool]
+            run.discarded += [entry for entry in popped if entry.tool and not entry.is_call]
         return move
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.actions import Choice, searches_among
+from agent.actions import Choice
 from agent.moves import Move, Stop
 from agent.policy import Policy
 from agent.prompt.citations import unmarked
@@ -16,7 +16,9 @@ class StopInDoubt:
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
         if run.stack.top.doubted:
-            out_of_searches = bool(run.prompt.tools) and not searches_among(choices)
+            if run.answer_tokens and run.stack.top.was_cut:
+                return Stop("tokens")
+            out_of_searches = bool(run.prompt.tools) and not any(each.tool for each in choices)
             if _repeats_itself(run) or out_of_searches or run.is_last_step:
                 return Stop("no_progress")
         return await self.inner.next(run, choices)

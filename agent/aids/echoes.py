@@ -13,7 +13,7 @@ from agent.policy import Policy
 from agent.prompt.forms import echoes
 from agent.result import Action
 from agent.run import Run
-from inference.engine import Token
+from inference.engine import Token, abilities_of
 from knowledge.words import STOP_WORDS, words
 
 OPENINGS = 8  # The model has to report so many alternatives for an answer's first token.
@@ -35,6 +35,8 @@ class RewriteEchoes:
 
 def _other_opening(run: Run, conclusion: Conclusion) -> Token | None:
     """None if the conclusion stands: it is no echo, or there is no step or token to replace it."""
+    if not abilities_of(run.model.engine).continues:  # A chat server cannot be started on a word.
+        return None
     body = conclusion.body
     if body is None or run.is_last_step or not echoes(run.prompt.form, run.question, body.text):
         return None

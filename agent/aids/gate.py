@@ -28,7 +28,7 @@ class EvidenceGate:
 
     async def observe(self, run: Run, search: Search) -> Entry:
         room = run.room
-        held = run.stack.passages
+        held = run.stack.found
         found = await self.inner.observe(run, search)
         tool_failed = bool(found.note)
         if tool_failed or search.tool not in self.screened or not run.judge.has_model:

@@ -13,5 +13,5 @@ class ReadOn:
     inner: Retriever
 
     async def observe(self, run: Run, search: Search) -> Entry:
-        held = frozenset(passage.number for passage in run.stack.passages)
+        held = frozenset(passage.number for passage in run.stack.found)
         return await self.inner.observe(run, replace(search, leave_out=held))

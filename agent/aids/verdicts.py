@@ -53,7 +53,7 @@ def _withdraw(run: Run, check: Check) -> None:
     """A note takes the conclusion's place, and tells the model what the sources say."""
     reason = next(claim.reason for claim in check.claims if claim.verdict == "contradicted")
     run.withdrawn.append(run.pop(Action.BACKTRACK, reason=reason, by="gate"))
-    text = wording(run.question)("withdrawn")
+    text = wording(run.question, run.prompt.language)("withdrawn")
     run.push(Entry(Action.THOUGHT, text, Span(f" {text}"), check=check), by="gate")
 
 

@@ -54,6 +54,7 @@ def read_threshold(path: Path) -> Threshold:
             raise TcragError(f"{path} is a threshold of version {version}. Upgrade tcrag.")
         threshold = TypeAdapter(Threshold).validate_python(stored)
         threshold.settings.setdefault("profile", "small")  # All of version 1 were made with it.
+        threshold.settings.setdefault("instructions", "")
         unknown_weights = threshold.weights.keys() - WEIGHTS.keys()
         if threshold.monitor not in MONITORS or unknown_weights:
             raise ValueError("its monitor is unknown")

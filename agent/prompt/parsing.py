@@ -9,7 +9,7 @@ from agent.result import Action
 _SPELLINGS = {
     Action.THOUGHT: "thought|思考|想法",
     Action.PLAN: "plan|计划",
-    Action.OBSERVATION: "search|tool_use|检索|搜索",
+    Action.OBSERVATION: "search|tool_use|call|检索|搜索|调用",
     Action.BACKTRACK: "backtrack|回溯",
     Action.SUMMARY: "summary|总结|摘要",
     Action.CONCLUSION: "conclusion|final answer|answer|结论|最终答案|答案",
@@ -29,19 +29,21 @@ _INVENTED = re.compile(
 )
 _INVENTED_PASSAGES = re.compile(_INVENTED.pattern + r"\**\s*\[\d+\]", _INVENTED.flags)
 _CLINICAL = (Action.PLAN, Action.SUMMARY)  # "Assessment: ... Plan: ..." is one conclusion.
+_ARGUMENTS = re.compile(r"\s{0,8}(?:```(?:json)?\s{0,8})?\{")  # "Call 999: ..." is advice.
 
 
-def body_end(text: str, action: Action, start: int = 0) -> int:
+def body_end(text: str, action: Action, start: int = 0, *, is_call: bool = False) -> int:
     """Where a body ends: at an observation that the model invents, or at its next action."""
     rest = text[start:]
-    if action is Action.OBSERVATION:  # A search is one line.
+    if action is Action.OBSERVATION and not is_call:  # A search is one line.
         first_line = re.split(r"(?<=\S)[ \t]*\n", rest, maxsplit=1)[0]
         return start + len(first_line)
     invented = _INVENTED_PASSAGES if action is Action.CONCLUSION else _INVENTED
     ends = [start + _before(invented, rest)]
     for label in _LABEL.finditer(text, start + 1):
         is_heading = action is Action.CONCLUSION and _action_of(label) in _CLINICAL
-        if not is_heading:
+        is_advice = _says_call(label) and not _ARGUMENTS.match(text, label.end())
+        if not is_heading and not is_advice:
             ends.append(label.start())
     return min(ends)
 
@@ -68,7 +70,11 @@ def _names(label: re.Match[str], choice: Choice) -> bool:
         return str(choice.pops) == (argument or "1")
     if choice.tool and argument:
         return choice.tool.casefold() == argument
-    return True
+    return choice.is_call == _says_call(label)
+
+
+def _says_call(label: re.Match[str]) -> bool:
+    return (label[Action.OBSERVATION.name] or "").casefold() in ("call", "调用")
 
 
 def _action_of(label: re.Match[str]) -> Action:

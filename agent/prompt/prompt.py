@@ -11,12 +11,13 @@ from agent.prompt.citations import unmarked, with_own_marks_set_apart
 from agent.prompt.fitting import fitted, on_one_line
 from agent.prompt.forms import Example, guide
 from agent.prompt.templating import Templates
-from agent.result import Action, Citation, Form
+from agent.result import NOT_APPROVED, Action, Citation, Form, Origin
 from agent.stack import Entry, Stack
 from inference.chat import ASIDE_TOKENS, LONGEST_TOKEN, Chat, ChatEncoder, Span, Turn
 from inference.tokenizer import Message
 from knowledge.labels import edition_label
 from tcrag_core.errors import TcragError
+from tcrag_core.text.language import Language, has_han
 from tcrag_core.text.trimming import opening
 
 Exchange = tuple[str, str]  # This is an earlier question and its answer.
@@ -29,6 +30,9 @@ _MIN_QUESTION_TOKENS = 32
 _DISCARDED_SHOWN = 3
 _DISCARDED_TOKENS = 24
 _SPARE_TOKENS = 32
+_GIVEN_SHARE = 0.75  # The instructions and the context may take so much of the free tokens.
+_TOKENS_A_WORD = 2  # This leaves room for figures and citation marks.
+_ERROR_CHARACTERS = 600
 _FAILED_SHOWN = 3
 _FAILED_CHARACTERS = 300
 
@@ -52,33 +56,55 @@ class Prompt:
         question: str,
         history: Sequence[Exchange] = (),
         form: Form = "sentence",
+        functions: Mapping[str, str] | None = None,
+        given: tuple[Citation, ...] = (),
+        language: Language | None = None,
+        answer_tokens: int | None = None,
     ) -> None:
-        """`tools` has each tool's description by its name."""
+        """`tools` and `functions` have each one's description by its name.
+
+        `given` are the instructions and the context, which are never cut.
+        """
         self.encoder = encoder
         self.tools = tools
+        self.functions = functions or {}
+        self.given = given
         self.actions = actions
         self.form = form
         self.has_history = bool(history)
-        self._text = Templates(Path(__file__).parent / "templates", question)
+        self._text = Templates(Path(__file__).parent / "templates", question, language)
+        self.language = self._text.language
         self._rendered: dict[Entry, _Rendered] = {}
         self._with_line_breaks: dict[str, str] = {}  # A passage may have to be fitted again.
 
-        # The question and the history may take half of what is free. The stack has the rest.
         limit = context_length - max_action_tokens - ASIDE_TOKENS - _SPARE_TOKENS
-        instructions = self._instructions()
-        budget = (limit - encoder.messages_length(instructions)) // 2
-        if budget < _MIN_QUESTION_TOKENS:
+        protocol = self._protocol(question, answer_tokens)
+        free = limit - encoder.messages_length(protocol)
+        if free // 2 < _MIN_QUESTION_TOKENS:
             raise TcragError(
                 f"The model's context of {context_length} tokens is too small for the "
                 "agent. Raise serve.max_model_len, or lower agent.max_action_tokens."
             )
+
+        # The question and the history may take half of what is left. The stack has the rest.
+        wishes = self._given_text("instructions")
+        facts = self._given_text("context")
+        budget = (free - self._given_length(wishes + facts, free)) // 2
 
         # A case history that is too long loses its middle, since the question is at one end.
         self.question, length = encoder.without_middle(question, budget)
         self.short_question = self.question if length <= _SHORT_QUESTION_TOKENS else ""
         earlier = self._recent(history, budget - length)
         self.exchanges_left_out = len(history) - len(earlier) // 2
-        self._opening = (*instructions, *earlier, self._asking(self.question))
+        self._exchanges_read = history[self.exchanges_left_out :]
+        (_, system), *examples = protocol
+        _, asked = self._asking(self.question)
+        self._opening = (
+            ("system", f"{system}\n\n{wishes}".strip()),
+            *examples,
+            *earlier,
+            ("user", f"{facts}\n\n{asked}".strip()),
+        )
         self._stack_tokens = limit - encoder.opening_length(self._opening)
 
     def chat(self, stack: Stack, discarded: Sequence[Entry] = (), *, retry: bool = False) -> Chat:
@@ -94,6 +120,14 @@ class Prompt:
             aside += "\n" + self._text("retry")
         turns = tuple(self._render(entry).turn for entry in stack.entries[1:])
         return Chat(self._opening, turns, aside)
+
+    def rewriting(self) -> Chat:
+        """Asks for the whole question that a follow-up stands for."""
+        exchanges = []
+        for asked, answer in self._exchanges_read:
+            exchanges.append((on_one_line(asked), on_one_line(unmarked(answer))))
+        conversation = self._text("conversation", exchanges=exchanges, question=self.question)
+        return Chat((("system", self._text("rewrite")), ("user", conversation)))
 
     def room(self, stack: Stack) -> int:
         """The tokens that the stack may still grow by, and leave enough for a Conclusion."""
@@ -117,7 +151,8 @@ class Prompt:
         for passage in observation.passages:
             label = edition_label(passage.metadata, self._text.language)
             room -= _NUMBER_TOKENS + tokens_in(label)
-            limit = min(room, MAX_PASSAGE_TOKENS)
+            # A function's result may be a list of allergies, of which every line counts.
+            limit = room if observation.is_call else min(room, MAX_PASSAGE_TOKENS)
             if limit < _MIN_PASSAGE_TOKENS:
                 break
             # A unit is parted only if it can never fit, or if the model would get nothing else.
@@ -128,13 +163,34 @@ class Prompt:
                 continue
             line = on_one_line(text)
             self._with_line_breaks[line] = text
-            kept.append(replace(passage, text=line))
+            # The check reads a function's result by its lines.
+            kept.append(replace(passage, text=text if observation.is_call else line))
             room -= tokens_in(line)
         lines = [on_one_line(passage.text) for passage in observation.passages]
-        was_cut = lines != [passage.text for passage in kept]
+        was_cut = lines != [on_one_line(passage.text) for passage in kept]
         return replace(observation, passages=tuple(kept), was_cut=was_cut)
 
-    def _instructions(self) -> list[Message]:
+    def _given_text(self, origin: Origin) -> str:
+        passages = []
+        for passage in self.given:
+            if passage.origin == origin:
+                passages.append(replace(passage, text=with_own_marks_set_apart(passage.text)))
+        return self._text(origin, passages=passages) if passages else ""
+
+    def _given_length(self, text: str, free: int) -> int:
+        """A chart that lost a line could lose an allergy, so one that is too long is refused."""
+        most = min(int(free * _GIVEN_SHARE), free - 2 * _MIN_QUESTION_TOKENS)
+        may_fit = len(text) <= LONGEST_TOKEN * most  # Encoding a huge text would take long.
+        length = self.encoder.text_length(text) if may_fit else most + 1
+        if length > most:
+            raise TcragError(
+                f"The instructions and the context take over {most:,} tokens, which is all the "
+                "room that this model has for them. They are never cut: shorten them, or raise "
+                "serve.max_model_len."
+            )
+        return length
+
+    def _protocol(self, question: str, answer_tokens: int | None) -> list[Message]:
         """The system message, and the worked examples."""
         form_guide = guide(self.form, self._text.language)
         system = self._text(
@@ -142,7 +198,10 @@ class Prompt:
             tools=self.tools,
             actions=self.actions,
             instruction=form_guide.instruction,
-            cites=bool(self.tools) and self.form == "sentence",
+            functions=self.functions,
+            cites=bool(self.tools or self.functions or self.given) and self.form == "sentence",
+            mixes_languages=has_han(question) or any(has_han(each.text) for each in self.given),
+            answer_words=max(answer_tokens // _TOKENS_A_WORD, 1) if answer_tokens else None,
         )
         messages = [("system", system)]
         if self.tools or self.form != "sentence":
@@ -185,7 +244,7 @@ class Prompt:
     def _render(self, entry: Entry) -> _Rendered:
         rendered = self._rendered.get(entry)
         if rendered is None:
-            label = Span(Choice(entry.action, entry.tool).label)
+            label = Span(Choice(entry.action, entry.tool, is_call=entry.is_call).label)
             reply = self._text(
                 _reply_template(entry),
                 entry=_as_shown(entry),
@@ -199,8 +258,15 @@ class Prompt:
 
 
 def _as_shown(entry: Entry) -> Entry:
-    passages = [replace(each, text=with_own_marks_set_apart(each.text)) for each in entry.passages]
-    return replace(entry, passages=tuple(passages))
+    passages = []
+    for passage in entry.passages:
+        # In a function's result, `[2]` is a list and no citation.
+        text = (
+            on_one_line(passage.text) if entry.is_call else with_own_marks_set_apart(passage.text)
+        )
+        passages.append(replace(passage, text=text))
+    error = opening(on_one_line(entry.note), _ERROR_CHARACTERS)
+    return replace(entry, passages=tuple(passages), note=error)
 
 
 def _failed_claims(entry: Entry, language: str = "en") -> list[dict[str, object]]:
@@ -224,6 +290,8 @@ def _short(text: str) -> str:
 
 
 def _reply_template(entry: Entry) -> str:
+    if entry.is_call and entry.note == NOT_APPROVED:
+        return "not_approved"
     if entry.action is Action.OBSERVATION:
         return "observation"
     if _failed_claims(entry):

@@ -5,13 +5,12 @@ Line 35 of the paper returns the top of the stack, which may be a tool's output.
 
 from dataclasses import replace
 
-from agent.checking.checker import wording
 from agent.checking.statements import kind_of, statements_of
 from agent.prompt.citations import cite
 from agent.result import Action, Check, Citation, Limit, Result, Status, Usage
 from agent.run import Run
 from agent.stack import Entry
-from agent.trace.notices import passage_notices
+from agent.trace.notices import passage_notices, run_notices
 
 
 def result_of_run(
@@ -29,7 +28,7 @@ def result_of_run(
         check = best.check or _as_written(run, best)
         if check.kind != "abstention":
             status = "converged" if run.stack.converged else "uncertain"
-    warnings = passage_notices(run.question, read=run.stack.passages, cited=check.citations)
+    warnings = passage_notices(run, cited=check.citations)
     return Result(
         question=run.question,
         answer=check.answer,
@@ -46,8 +45,13 @@ def result_of_run(
         tools=dict(run.prompt.tools),
         kind=check.kind,
         claims=check.claims,
-        notices=(*check.notices, *_notices(run, best), *warnings),
+        notices=(*check.notices, *run_notices(run, best), *warnings),
         profile=run.settings.profile or "small",
+        language=run.prompt.language,
+        whole_question=run.whole_question,
+        truncated=bool(best and best.was_cut),
+        functions=dict(run.prompt.functions),
+        unapproved=tuple(run.unapproved),
     )
 
 
@@ -83,26 +87,6 @@ def _as_written(run: Run, conclusion: Entry) -> Check:
     return replace(check, citations=citations) if claims_something else check
 
 
-def _notices(run: Run, conclusion: Entry | None) -> list[str]:
-    """All that was cut or failed on the way to this answer."""
-    text = wording(run.question)
-    notices = []
-    if run.prompt.question != run.question:
-        notices.append(text("question_cut"))
-    if run.prompt.exchanges_left_out:
-        notices.append(text("history_cut", count=run.prompt.exchanges_left_out))
-    for event in run.trace:
-        if event.kind == "push" and event.tool and event.note:
-            notices.append(text("tool_failed", tool=event.tool, cause=event.note))
-    if run.judge.has_failed:
-        notices.append(text("reranker_failed"))
-    if any(entry.tool and entry.was_cut for entry in run.stack.entries):
-        notices.append(text("passages_cut"))
-    if conclusion and conclusion.was_cut:
-        notices.append(text("answer_cut"))
-    return list(dict.fromkeys(notices))
-
-
 def _usage(run: Run, seconds: float) -> Usage:
     spent = run.spent
     usage = Usage(
@@ -114,6 +98,7 @@ def _usage(run: Run, seconds: float) -> Usage:
         seconds=seconds,
         malformed=spent.malformed,
         generations=spent.generations,
+        calls=spent.calls,
     )
     if run.review is None:
         return usage

@@ -9,7 +9,7 @@ from itertools import takewhile
 from agent.actions import Choice
 from agent.aids.discards import REPEATED
 from agent.monitors import Moment
-from agent.moves import Backtrack, Conclusion, Move, Plan, Search, Stop, Summary, Thought
+from agent.moves import Backtrack, Call, Conclusion, Move, Plan, Search, Stop, Summary, Thought
 from agent.result import Action, Check, Event, Result
 from agent.run import Run
 from agent.stack import Entry
@@ -27,7 +27,7 @@ class ReplayedRun(Run):
 
 @dataclass
 class Replay:
-    """The policy, the monitor and the retriever of a replay. All three read the trace.
+    """The policy, the monitor, the retriever and the caller of a replay. All read the trace.
 
     Each event is one move, so the pops and pushes of the aids are replayed without the aids.
     """
@@ -69,6 +69,9 @@ class Replay:
         run.push(found, by=search.by)
         return found
 
+    async def call(self, run: Run, call: Call) -> None:
+        run.push(replace(call.entry(), passages=self._event.passages, note=self._event.note))
+
     @property
     def _has_withdrawn(self) -> bool:
         """The gate has just replaced a conclusion, and the model goes on in the same step."""
@@ -84,8 +87,10 @@ class Replay:
         if opener.cause is Action.BACKTRACK:
             pops = takewhile(lambda event: event.step == opener.step, self._events)
             choice = Choice(opener.cause, pops=len(list(pops)))
+        elif opener.kind == "push":
+            choice = Choice(opener.cause, opener.tool, is_call=opener.is_call)
         else:
-            choice = Choice(opener.cause, opener.tool if opener.kind == "push" else None)
+            choice = Choice(opener.cause)
         request = Request(
             question=digest(self.result.question),
             prompt=run.prompt.encoder.ids(run.chat(), [Span(choice.label)]),
@@ -101,14 +106,17 @@ class Replay:
         if event.cause is Action.SUMMARY and event.by == "model" and self._events:
             summary = self._events.popleft()  # The push that follows is the same move.
             return Summary(summary.text)
-        searched = run.stack.top.tool and self._step_opener.by == "model"
+        top = run.stack.top
+        searched = top.tool and not top.is_call and self._step_opener.by == "model"
         discarded = searched and event.cause is Action.BACKTRACK and event.note != REPEATED
         if discarded and self.discards_were_shown:
-            run.discarded.append(run.stack.top)
+            run.discarded.append(top)
         return Backtrack(event.note)
 
     def _pushing(self) -> Move:
         event = self._event
+        if event.tool and event.is_call:
+            return Call(event.tool, event.text)
         if event.tool:
             return Search(event.tool, event.text, by=event.by)
         if event.cause is Action.CONCLUSION:

@@ -20,7 +20,7 @@ def event_lines(event: Event, width: int = 160, passage_width: int = 90) -> list
     if event.note:
         line += f" [{shorten(event.note, width)}]"
     lines = [line]
-    if event.kind == "push" and event.action is Action.OBSERVATION:
+    if event.kind == "push" and event.action in (Action.OBSERVATION, Action.QUERY):
         for passage in event.passages:
             label = edition_label(passage.metadata)
             text = f"{label} {shorten(passage.text, passage_width)}".lstrip()
@@ -36,6 +36,8 @@ def event_lines(event: Event, width: int = 160, passage_width: int = 90) -> list
 def _name(event: Event) -> str:
     if event.cause is Action.CONCLUSION and event.action is Action.THOUGHT:
         return f"{event.cause} -> {event.action}"
+    if event.is_call:
+        return f"Call {event.tool}"
     return f"Search {event.tool}" if event.tool else event.action
 
 

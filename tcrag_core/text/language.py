@@ -29,12 +29,16 @@ def is_chinese(text: str) -> bool:
     return len(_HAN_CHARACTER.findall(text)) > len(_LATIN_WORD.findall(text))
 
 
+def has_han(text: str) -> bool:
+    return bool(_HAN_CHARACTER.search(text))
+
+
 def language_of(question: str) -> Language:
     """The language that it is asked in, whatever that of the things which it names or quotes.
 
     `What is 二甲双胍?` is English, and `Kaposi sarcoma herpes virus 是啥` is Chinese.
     """
-    if not _HAN_CHARACTER.search(question):
+    if not has_han(question):
         return "en"
     if len(question) > 2 * _END_CHARACTERS:  # A long case history has its question at one end.
         question = question[:_END_CHARACTERS] + question[-_END_CHARACTERS:]
@@ -47,6 +51,11 @@ def language_of(question: str) -> Language:
     if chinese > english:
         return "zh"
     return "zh" if is_chinese(question) else "en"
+
+
+def shows_a_language(text: str) -> bool:
+    """`18 kg` and `eGFR 20` might be either."""
+    return has_han(text) or bool(_ENGLISH_GRAMMAR.search(text))
 
 
 def _is_mostly_han(text: str) -> bool:

@@ -1,0 +1,95 @@
+"""Complete a follow-up with the words of the questions before it, with no model.
+
+"And for a child?" after "Adrenaline dose for an adult?" gives "And for a child? (Adrenaline dose)".
+"""
+
+import re
+from collections.abc import Sequence
+
+from agent.checking.kinds import needs_no_search
+from agent.checking.names import AGE_GROUP, DISEASE, DRUG, names_in
+from agent.checking.quantities.reading import read_quantities
+from agent.checking.sentences import folded
+from knowledge.words import terms
+from tcrag_core.text.sentences import Stretch
+
+_LINK = r"^\W*(?:(?:and|but|also|then|so|what about|how about|what if)\b|那么?|还有|如果|要是)|呢"
+_POINTER = (
+    r"\b(?:its?|they|them|their|this|these|those|same|she|he|her|his|him|instead)\b|\bthat\W*$"
+    r"|(?:^|\b(?:is|was|does|of|for|with) )that\b|它|他|她|该药|此药|这个?|那个|上述|其(?![他它])"
+)
+_LEANS_BACK = re.compile(f"{_LINK}|{_POINTER}")
+# These ask, and name no subject. The follow-up does its own asking.
+_ASKING_WORDS = re.compile(
+    r"\b(?:what|which|who|when|where|why|how(?: often| much| many| long)?|is|are|was|were|do|does|"
+    r"can|should|the|an?|for|of|in|at|to|be|i|and|about)\b|['’]s\b|是?多少|是?什么|怎么|如何|请问|[吗呢]"
+    r"|[?,;:!。、()]|\.(?!\d)"
+)
+# A question that is made only of such words asks more about the subject before it.
+_ASPECTS = terms(
+    "dose dosage maximum minimum starting usual daily side effects interactions contraindications "
+    "monitoring alternatives route duration given taken safe pregnancy children child adults "
+    "elderly kg years old 剂量 最大剂量 起始剂量 用量 用法 副作用 不良反应 禁忌 疗程 儿童 成人 老人 孕妇"
+)
+_QUESTIONS_LOOKED_AT = 8
+_MOST_CHARACTERS = 300
+
+
+def with_its_subject(question: str, earlier: Sequence[str]) -> str:
+    """The question as it is, if it stands by itself."""
+    whole = ""
+    for asked in [*earlier[-_QUESTIONS_LOOKED_AT:], question]:
+        if needs_no_search(asked, has_history=True):
+            continue
+        subject = _subject(whole, follow_up=asked) if _follows_up(asked) else ""
+        whole = f"{asked} ({subject})" if subject else asked
+    return whole or question
+
+
+def own_terms(follow_up: str) -> set[str]:
+    """What it says itself, without the words that only point back."""
+    pieces = _LEANS_BACK.split(folded(follow_up))
+    return {term for piece in pieces for term in terms(piece)}
+
+
+def _follows_up(question: str) -> bool:
+    if len(question) > _MOST_CHARACTERS:
+        return False
+    plain = folded(question)
+    leaning = _LEANS_BACK.search(plain)
+    if leaning:  # In "What is metformin, and what is its dose?" the pointer stays within.
+        named_before = {name.family for name in names_in(plain[: leaning.start()])}
+        is_elliptical = leaning[0] == "呢"
+        return is_elliptical or not named_before & {DRUG, DISEASE}
+    named = terms(_ASKING_WORDS.sub(" ", plain)) - _ASPECTS
+    return all(term.isdecimal() for term in named)
+
+
+def _subject(before: str, *, follow_up: str) -> str:
+    """The words of the question before, less those for which the follow-up has its own."""
+    plain = folded(before)[-_MOST_CHARACTERS:]
+    for start, end in _replaced(plain, follow_up):
+        plain = plain[:start] + " " * (end - start) + plain[end:]
+    plain = _LEANS_BACK.sub(" ", plain)
+    said = terms(follow_up)
+    kept = []
+    for word in _ASKING_WORDS.sub(" ", plain).split():
+        if terms(word) - said:
+            kept.append(word)
+    return " ".join(kept)
+
+
+def _replaced(before: str, follow_up: str) -> list[Stretch]:
+    """A child takes the place of an adult, of that adult's age and weight, and so on."""
+    families = {name.family for name in names_in(follow_up)}
+    if re.search(_POINTER, folded(follow_up)):  # A second drug then joins the first.
+        families -= {DRUG, DISEASE}
+    kinds = {quantity.trait or quantity.kind for quantity in read_quantities(follow_up)}
+    if AGE_GROUP in families or "age" in kinds:
+        families.add(AGE_GROUP)
+        kinds |= {"age", "weight"}
+    places = [name.place for name in names_in(before) if name.family in families]
+    for quantity in read_quantities(before):
+        if (quantity.trait or quantity.kind) in kinds:
+            places.append(quantity.place)
+    return places

@@ -1,0 +1,54 @@
+"""A follow-up, such as "and for a child?", is searched and checked as the whole question.
+
+A strong model writes that question. A small one would change it, so there the subject of the
+earlier questions is carried over by rule.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.actions import Choice
+from agent.aids.carrying_over import own_terms, with_its_subject
+from agent.checking.kinds import needs_no_search
+from agent.moves import Move
+from agent.policy import Policy, write_aside
+from agent.run import Run
+from knowledge.words import terms
+
+_MOST_TOKENS = 200
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
+
+
+@dataclass(frozen=True)
+class CompleteFollowUp:
+    inner: Policy
+    trusts_the_model: bool
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        may_follow_up = run.step == 1 and run.prompt.has_history and run.prompt.short_question
+        if may_follow_up and not needs_no_search(run.question, has_history=True):
+            whole = await _rewritten(run) if self.trusts_the_model else ""
+            if not whole:
+                whole = with_its_subject(run.question, [asked for asked, _ in run.history])
+            if whole != run.question:
+                run.restate(whole)
+        return await self.inner.next(run, choices)
+
+
+async def _rewritten(run: Run) -> str:
+    """The model's version, or nothing if that cannot be relied on."""
+    reply = await write_aside(run, run.prompt.rewriting(), _MOST_TOKENS)
+    whole = " ".join(reply.text.split())
+    conversation = " ".join(text for exchange in run.history for text in exchange)
+    known_figures = set(_FIGURE.findall(f"{conversation} {run.question}"))
+    invents_a_figure = not set(_FIGURE.findall(whole)) <= known_figures
+    if not whole or reply.truncated or invents_a_figure:
+        return ""
+
+    # The check holds the answer against this, so nothing that the user said may be lost.
+    keeps_the_words = own_terms(run.question) <= terms(whole)
+    keeps_the_figures = set(_FIGURE.findall(run.question)) <= set(_FIGURE.findall(whole))
+    if keeps_the_words and keeps_the_figures:
+        return whole
+    return f"{whole} ({run.question})"
