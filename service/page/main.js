@@ -1,130 +1,203 @@
-// Asks the service, and opens and saves traces. The key stays in its field, and is never stored.
-import { byId, draw, drawEntry, drawOutcome } from "./view.js";
-import { translate, word } from "./words.js";
+// Joins the page's controls to the conversation. The key stays in its field, and is never stored.
+import { filterKeys } from "./client.js";
+import { Conversation } from "./conversation.js";
+import { byId } from "./elements.js";
+import { keepAnswerLanguage, switchLanguage, translate } from "./language.js";
+import { addFilterRow, chosenOptions, clearFields, drawInUse, rowWithoutValue } from "./options.js";
+import { KEY_STATES } from "./states.js";
 
-const TRACE_VERSION = 1;
-const MAX_TRACE_BYTES = 64 << 20;
-let run = null; // a trace, or as much of one as has arrived
-let asking = null; // aborts the request in progress
+const UNDO_MS = 15_000; // After this, whoever comes to the screen cannot bring a patient back.
+const wideScreen = matchMedia("(min-width: 56rem)");
+const conversation = new Conversation();
+let undo = null; // This has the `restore` and the `timer` of the last "New conversation".
 
-async function ask() {
-  const own = begin(new AbortController());
-  const key = byId("key").value.trim();
-  try {
-    const reply = await fetch("v1/ask", {
-      method: "POST",
-      headers: { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) },
-      body: JSON.stringify({ question: byId("question").value }),
-      signal: own.signal,
-    });
-    if (reply.status === 401) {
-      byId("key-row").hidden = false;
-      byId("key").focus();
-      fail(word("needsKey"));
-    } else if (!reply.ok) {
-      fail((await reply.json()).error.message);
-    } else {
-      for await (const [name, data] of events(reply.body)) receive(name, data);
-      if (run.status === "working") fail(word("unreachable"));
-    }
-  } catch {
-    if (asking === own) fail(own.signal.aborted ? "" : word("unreachable"));
-  }
-  if (asking === own) setAsking(null);
-}
+const actions = {
+  stop: () => conversation.stop(),
+  // An approval is not repeated, since its call may have been made before the failure.
+  tryAgain: (turn) => askAsSet(turn.request.question, turn),
+  approve(turn, calls) {
+    turn.isAskedAgain = true;
+    send({ ...turn.request, approve: calls });
+  },
+};
 
-function receive(name, data) {
-  if (name === "start") {
-    draw((run = { ...data, trace: [], status: "working" }));
-  } else if (name === "error") {
-    fail(data.error.message);
-  } else if (name === "result") {
-    drawOutcome((run = data));
-    byId("save").disabled = false;
+function submit() {
+  const question = byId("question").value.trim();
+  if (conversation.isAsking) {
+    if (question) showError("stillAsking");
+  } else if (!question) {
+    showError("emptyQuestion");
   } else {
-    run.trace.push(data);
-    drawEntry(data);
-    drawOutcome(run);
+    askAsSet(question, null);
   }
 }
 
-/** EventSource can send neither a body nor a key. */
-async function* events(body) {
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let read; !(read = await reader.read()).done; ) {
-    const frames = (unfinished + read.value).split("\n\n");
-    unfinished = frames.pop();
-    for (const frame of frames) {
-      const found = /^event: (\w+)\ndata: (.*)$/s.exec(frame);
-      if (found) yield [found[1], JSON.parse(found[2])];
-    }
+/** Ask with the context and the filters as they are now, perhaps in the place of a `firstTry`. */
+function askAsSet(question, firstTry) {
+  const incomplete = rowWithoutValue();
+  if (incomplete) {
+    showError("emptyFilter", incomplete.key);
+    byId("options").open = true;
+    incomplete.field.focus();
+    return;
+  }
+  if (firstTry) firstTry.isAskedAgain = true;
+  send({ question, history: conversation.history, ...chosenOptions() });
+}
+
+async function send(request) {
+  const box = byId("question");
+  if (box.value.trim() === request.question) box.value = "";
+  showError("");
+  forgetUndo();
+  makeRoom();
+  if (document.activeElement !== byId("ask")) box.focus();
+
+  const asking = conversation.ask({ request, key: key(), actions });
+  drawAskButton();
+  const turn = await asking;
+  drawAskButton();
+  if (!conversation.turns.includes(turn)) return; // A new conversation has begun.
+
+  if (byId("error").dataset.text === "stillAsking") showError("");
+  if (!turn.result && !box.value) box.value = request.question;
+  if (KEY_STATES.includes(turn.state)) {
+    askForKey();
+    turn.node.scrollIntoView({ block: "start" });
+  } else if (turn.result && document.activeElement !== byId("key")) {
+    byId("key-row").hidden = true;
+  }
+}
+
+/** It is not `disabled`, which would take the focus from it. */
+function drawAskButton() {
+  byId("ask").setAttribute("aria-disabled", conversation.isAsking);
+}
+
+/** On a phone, the open panel would cover the answer. */
+function makeRoom() {
+  if (!wideScreen.matches) byId("options").open = false;
+}
+
+function key() {
+  return byId("key").value.trim();
+}
+
+function askForKey() {
+  byId("key-row").hidden = false;
+  byId("change-key").hidden = false;
+  byId("key").focus();
+  byId("key").select();
+}
+
+/** The message is kept by its name, so that it changes with the language. */
+function showError(name, value = "") {
+  Object.assign(byId("error").dataset, { text: name, value });
+  translate();
+}
+
+async function addFilter() {
+  try {
+    const hasKeys = addFilterRow(await filterKeys(key()));
+    showError(hasKeys ? "" : "noFilterKeys");
+  } catch (failure) {
+    const state = failure.state ?? "failed";
+    showError(state);
+    if (KEY_STATES.includes(state)) askForKey();
   }
 }
 
 async function openTrace(file) {
-  begin(null);
   try {
-    if (file.size > MAX_TRACE_BYTES) throw new RangeError();
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    const encoding = bytes[0] === 0xff ? "utf-16le" : "utf-8"; // as PowerShell's > writes it
-    const opened = JSON.parse(new TextDecoder(encoding).decode(bytes));
-    if (!(opened.version <= TRACE_VERSION)) throw new RangeError();
-    draw(opened);
-    run = opened;
-    byId("question").value = run.question;
-    byId("error").textContent = run.error ?? "";
-    byId("save").disabled = false;
+    makeRoom();
+    await conversation.open(file);
+    showError("");
+    forgetUndo();
   } catch {
-    byId("run").hidden = true;
-    fail(`${file.name} ${word("noTrace")}`);
+    showError("noTrace", file.name);
   }
 }
 
-function saveTrace() {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(run, null, 2)]));
-  Object.assign(document.createElement("a"), { href, download: "trace.json" }).click();
-  URL.revokeObjectURL(href);
+function startAnew() {
+  const isAlreadyNew = undo !== null; // A second press must not lose what the first has cleared.
+  byId("question").focus();
+  if (isAlreadyNew) return;
+  const turns = conversation.replace([]);
+  const restoreFields = clearFields();
+  const restore = () => {
+    conversation.replace(turns);
+    restoreFields();
+  };
+  undo = { restore, timer: setTimeout(forgetUndo, UNDO_MS) };
+  byId("cleared").hidden = false;
+  byId("announcement").textContent = byId("cleared").firstElementChild.textContent;
+  showError("");
+  makeRoom();
 }
 
-function begin(controller) {
-  asking?.abort();
-  run = null;
-  byId("error").textContent = "";
-  byId("run").hidden = byId("save").disabled = true;
-  return setAsking(controller);
+function forgetUndo() {
+  clearTimeout(undo?.timer);
+  undo = null;
+  byId("cleared").hidden = true;
 }
 
-function setAsking(controller) {
-  if (!controller && document.activeElement === byId("stop")) byId("question").focus();
-  byId("stop").hidden = !controller;
-  return (asking = controller);
+function onClick(id, listener) {
+  byId(id).addEventListener("click", listener);
 }
 
-function fail(message) {
-  byId("error").textContent = message;
-  if (run) drawOutcome(Object.assign(run, { status: "stopped" }));
+/** The second click of a double click would hit whichever button has come under the pointer. */
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
+document.addEventListener("click", ignoreSecondClick, { capture: true });
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  ask();
+  submit();
 });
 byId("question").addEventListener("keydown", (event) => {
   // Enter also confirms a word in a Chinese input method. Safari says so only by this code.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  const isComposing = event.isComposing || event.keyCode === 229;
+  if (event.key !== "Enter" || event.shiftKey || isComposing) return;
   event.preventDefault();
-  byId("form").requestSubmit();
+  if (!event.repeat) submit();
 });
-byId("stop").addEventListener("click", () => asking?.abort());
-byId("open").addEventListener("click", () => byId("file").click());
+document.addEventListener("input", () => {
+  forgetUndo();
+  drawInUse();
+});
+addEventListener("beforeunload", (event) => {
+  const hasAnswers = conversation.history.length > 0;
+  if (hasAnswers) event.preventDefault(); // The browser asks, since nothing is stored.
+});
+onClick("new", startAnew);
+onClick("undo", () => {
+  undo.restore();
+  forgetUndo();
+  translate();
+  byId("question").focus();
+});
+onClick("add-filter", () => {
+  forgetUndo();
+  addFilter();
+});
+onClick("change-key", askForKey);
+onClick("open", () => byId("file").click());
 byId("file").addEventListener("change", async ({ target }) => {
   if (target.files.length) await openTrace(target.files[0]);
   target.value = "";
 });
-byId("save").addEventListener("click", saveTrace);
-byId("language").addEventListener("click", () => {
-  translate({ toggle: true });
-  if (run) draw(run);
+onClick("language", () => {
+  switchLanguage();
+  conversation.draw();
+  drawInUse();
 });
+wideScreen.addEventListener("change", () => {
+  byId("options").open = wideScreen.matches;
+});
+
+byId("options").open = wideScreen.matches;
+keepAnswerLanguage(byId("answer-language"));
 translate();

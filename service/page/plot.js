@@ -1,7 +1,7 @@
 // The state value after each event, against σ. Until something is valued it is infinite.
 const [LEFT, RIGHT, INFINITY, TOP, BOTTOM] = [40, 348, 12, 34, 150];
 
-export function plot(svg, { trace, sigma, monitor }) {
+export function plot({ trace, sigma, monitor }) {
   const states = trace.map((event) => event.state);
   const highest = states.reduce((a, b) => Math.max(a, b ?? 0), 1.25 * sigma);
   const x = (index) => LEFT + 10 + ((RIGHT - LEFT - 10) * index) / Math.max(states.length - 1, 1);
@@ -13,7 +13,10 @@ export function plot(svg, { trace, sigma, monitor }) {
     const className = state === null ? "" : state < sigma ? "passed" : "held";
     return shape("circle", { cx: x(i), cy: y(state), r: 4, class: className }, shape("title", {}, number(state)));
   });
-  svg.replaceChildren(
+  const label = `${monitor}: ${states.map(number).join(", ")}; σ = ${number(sigma)}`;
+  return shape(
+    "svg",
+    { class: "plot", viewBox: "0 0 360 170", role: "img", "aria-label": label },
     shape("path", { d: `M${LEFT} ${INFINITY - 6}V${BOTTOM}H${RIGHT}`, class: "axis" }),
     ...[0, highest, null].map(tick),
     shape("path", { d: `M${LEFT} ${y(sigma)}H${RIGHT}`, class: "sigma" }),
@@ -22,7 +25,6 @@ export function plot(svg, { trace, sigma, monitor }) {
     shape("path", { d: steps.join(""), class: "curve" }),
     ...dots,
   );
-  svg.setAttribute("aria-label", `${monitor}: ${states.map(number).join(", ")}; σ = ${number(sigma)}`);
 }
 
 function shape(tag, attributes, ...children) {

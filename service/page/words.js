@@ -1,46 +1,193 @@
-// Every word of the page, as [English, Chinese].
-const WORDS = {
+// Every word of the page, as [English, Chinese]. A value goes in the place of {}.
+export const WORDS = {
   otherLanguage: ["中文", "English"],
-  open: ["Open trace", "打开记录"],
-  save: ["Save trace", "保存记录"],
+  newConversation: ["New conversation", "新对话"],
+  cleared: [
+    "The conversation, the patient's context and the filters were cleared.",
+    "对话、患者信息和筛选条件已清空。",
+  ],
+  undo: ["Undo", "撤销"],
+  welcome: ["Ask a clinical question", "请提出临床问题"],
+  welcomeHint: [
+    "The heading of each answer says whether it was checked against the sources. Start a new conversation for each patient.",
+    "每个回答的标题都会说明它是否已对照资料核查。每位患者请使用新对话。",
+  ],
   question: ["Question", "问题"],
   ask: ["Ask", "提问"],
   stop: ["Stop", "停止"],
+  again: ["Try again", "重试"],
   close: ["Close", "关闭"],
+  open: ["Open trace", "打开记录"],
+  save: ["Save trace", "保存记录"],
   key: ["API key", "API 密钥"],
+  changeKey: ["Change key", "更换密钥"],
   advice: [
     "This is not medical advice. Check the sources, and ask a clinician.",
     "本页内容不构成医疗建议。请核对出处，并咨询医生。",
   ],
-  answer: ["Answer", "回答"],
+
+  // What goes with a question.
+  options: ["Context and filters", "患者信息与筛选"],
+  context: ["Patient's context", "患者信息"],
+  contextHint: [
+    "Age, weight, allergies, results. It is sent with each question, and this browser does not store it.",
+    "年龄、体重、过敏史、检验结果等。每次提问都会附上，浏览器不会保存。",
+  ],
+  contextInUse: ["Context set", "已填患者信息"],
+  filtersInUse: ["Filters: {}", "筛选 {} 项"],
+  filters: ["Filter the sources", "筛选资料"],
+  datedFrom: ["Dated from", "起始日期"],
+  datedTo: ["Dated until", "截止日期"],
+  withSuperseded: ["Include superseded editions", "包括已被取代的版本"],
+  addFilter: ["Add a filter", "添加筛选条件"],
+  filterKey: ["Filter by", "筛选字段"],
+  filterValue: ["Value", "筛选值"],
+  removeFilter: ["Remove this filter", "删除此条件"],
+  answerLanguage: ["Answer in", "回答语言"],
+  asTheQuestion: ["The language of the question", "与问题相同"],
+
+  // Mistakes that are caught before anything is sent.
+  emptyQuestion: ["Type a question first.", "请先输入问题。"],
+  stillAsking: [
+    "The last question is still being answered. Wait for it, or stop it.",
+    "上一个问题仍在处理。请等待，或先停止。",
+  ],
+  emptyFilter: [
+    "The filter “{}” has no value. Give it one, or remove it.",
+    "筛选条件“{}”没有填写值。请填写或删除。",
+  ],
+  noFilterKeys: ["These sources have nothing else to filter by.", "这些资料没有其他可筛选的字段。"],
+  noTrace: [
+    "{} is not a trace that this page can read. “Save trace” writes one, of up to 64 MiB.",
+    "{} 不是本页可读取的记录。记录由“保存记录”生成，不超过 64 MiB。",
+  ],
+
+  // Each state of a turn has a heading and a hint. See states.js.
+  sending: ["Sending…", "正在发送…"],
+  "sending hint": ["The service has not replied yet.", "服务尚未响应。"],
+  waiting: ["Waiting in the queue…", "正在排队…"],
+  "waiting hint": ["Other questions came first. Yours starts by itself.", "前面还有其他问题，轮到时会自动开始。"],
+  working: ["Working…", "正在处理…"],
+  "working hint": ["The answer appears when it is complete.", "回答完成后会显示在这里。"],
+  checked: ["Checked against the sources", "已对照资料核查"],
+  "checked hint": [
+    "The sources support every claim. That is no proof that it is right.",
+    "每一句均有资料支持，但不保证正确。",
+  ],
+  uncertain: ["No checked answer", "没有通过核查的回答"],
+  "uncertain hint": ["The draft below did not pass the check.", "下面的草稿未通过核查。"],
+  unchecked: ["Not checked against the sources", "未对照资料核查"],
+  "unchecked hint": [
+    "The model was confident, but none of its claims was compared with a source.",
+    "模型对此有把握，但其中的说法均未与资料核对。",
+  ],
+  abstention: ["No checked answer", "没有通过核查的回答"],
+  "abstention hint": ["The model could not answer from its sources.", "模型无法依据资料作答。"],
+  noAnswer: ["No checked answer", "没有通过核查的回答"],
+  "noAnswer hint": ["No answer was found.", "未能得出答案。"],
+  chat: ["Reply", "回复"],
+  "chat hint": ["Nothing in it was checked.", "其中的内容未经核查。"],
+  clarification: ["A question for you", "需要您补充信息"],
+  "clarification hint": ["Reply below, or add to the patient's context.", "请在下方回复，或补充患者信息。"],
+  needsApproval: ["A tool needs your approval", "有工具需要您批准"],
+  "needsApproval hint": ["There is no checked answer yet.", "目前还没有通过核查的回答。"],
+  timedOut: ["Timed out", "已超时"],
+  "timedOut hint": [
+    "Time ran out before there was a checked answer. The sources may still have one.",
+    "时间已到，尚无通过核查的回答。这不表示资料中没有答案。",
+  ],
+  stopped: ["Stopped", "已停止"],
+  "stopped hint": ["You stopped it before there was an answer.", "您在得出回答之前停止了处理。"],
+  failed: ["Failed", "处理失败"],
+  "failed hint": ["The model or the service failed. Try again.", "模型或服务出错，请重试。"],
+  busy: ["The service is busy", "服务繁忙"],
+  "busy hint": ["Its queue is full. Try again shortly.", "排队已满，请稍后重试。"],
+  unreachable: ["The connection was lost", "连接已中断"],
+  "unreachable hint": ["The service cannot be reached. Try again.", "无法连接到服务，请重试。"],
+  needsKey: ["This service needs a key", "本服务需要密钥"],
+  "needsKey hint": ["Enter your API key below.", "请在下方输入 API 密钥。"],
+  wrongKey: ["That key was not accepted", "密钥未被接受"],
+  "wrongKey hint": ["Check it, and enter it again.", "请核对后重新输入。"],
+  unsendableKey: ["That key was not accepted", "密钥未被接受"],
+  "unsendableKey hint": [
+    "It has a character that no key holds, such as a long dash or a full-width letter. Type it again.",
+    "其中含有密钥不会使用的字符，例如长破折号或全角字母。请重新输入。",
+  ],
+  forbidden: ["Not allowed", "没有权限"],
+  "forbidden hint": [
+    "The service does not allow this request. A filter may be outside what your key may search.",
+    "服务不允许此请求。筛选条件可能超出了密钥的权限。",
+  ],
+  tooLong: ["Too long", "内容过长"],
+  "tooLong hint": [
+    "Shorten the question or the context, or start a new conversation.",
+    "请缩短问题或患者信息，或开始新对话。",
+  ],
+  refused: ["The question was not accepted", "问题未被接受"],
+  "refused hint": [
+    "Check the filters, the context and the question. Write a date as 2024 or 2024-06-30.",
+    "请检查筛选条件、患者信息和问题。日期请写成 2024 或 2024-06-30。",
+  ],
+  serviceSaid: ["What the service said", "服务返回的原文"],
+
+  // An answer.
+  fromFile: [
+    "Opened from {}. It is not sent with later questions.",
+    "打开自 {}，不会随后续问题发送。",
+  ],
+  askedWith: ["Asked with this context", "提问时附带的患者信息"],
+  searchedAs: ["Searched as: {}", "实际检索的问题：{}"],
+  filtered: ["Filter: {}", "筛选条件：{}"],
+  draft: ["Unchecked draft. Do not act on it.", "未经核实的草稿，请勿据此处置。"],
+  claims: ["Claims", "逐句核查"],
+  "verdict supported": ["Supported", "有资料支持"],
+  "verdict contradicted": ["Contradicted", "与资料不符"],
+  "verdict disputed": ["Sources disagree", "资料相互矛盾"],
+  "verdict not_found": ["Not in the sources", "资料中未找到"],
+  "verdict unchecked": ["Not checked", "未核查"],
+  notices: ["Notices", "提示"],
+  sources: ["Sources", "出处"],
+  someSources: ["Sources of the supported claims", "有资料支持的句子的出处"],
+  onlyRead: ["Read, but not found to support an answer", "已查阅，但未被认定为依据"],
+  openPassage: ["Open passage {}", "打开资料 {}"],
+  "origin context": ["Patient's context", "患者信息"],
+  "origin instructions": ["Instructions", "系统指令"],
+  "origin tool": ["Result of the tool {}", "工具 {} 的结果"],
+  edition: ["edition {}", "版本 {}"],
+  superseded: ["Superseded", "已被取代"],
+  "page place": ["page {}", "第 {} 页"],
+  "marked support": ["The marked text supports the claim.", "标出的文字支持该说法。"],
+  "marked against": ["The marked text is what the source says instead.", "标出的文字是资料中的不同说法。"],
+  "marked nothing": [
+    "This passage was read. It was not found to support an answer.",
+    "这段资料已被查阅，但未被认定为回答的依据。",
+  ],
+  quotedAs: ["The check read it as:", "核查时读到的原句："],
+  location: ["Source: {}", "来源：{}"],
+
+  // Approval.
+  notRun: ["These calls were not made", "以下调用尚未执行"],
+  approvalHint: [
+    "Approving asks the question again, and allows only the ticked calls, with exactly these arguments.",
+    "批准后将重新提问，且只允许以这些参数执行勾选的调用。",
+  ],
+  approvedBefore: ["You approved this before. Tick it only if it may run again.", "此前已批准。仅在允许再次执行时勾选。"],
+  approve: ["Approve and ask again", "批准并重新提问"],
+  approved: ["You approved:", "您已批准："],
+
+  // The stack and the plot.
+  steps: ["The agent's steps", "处理步骤"],
   stack: ["Memory stack", "记忆栈"],
   state: ["State value", "状态值"],
   stateHint: [
     "After each push and pop. The agent halts when a conclusion falls below σ.",
     "每次入栈和出栈后的状态值。结论低于 σ 时停止。",
   ],
-  working: ["Working…", "正在处理…"],
-  stopped: ["Stopped.", "已停止。"],
-  converged: ["Passed the check, which is no proof that it is right.", "已通过核查，但不保证正确。"],
-  supported: ["The sources support every claim.", "每一句均有资料支持。"],
-  abstention: ["The model could not answer from its sources.", "模型无法依据资料作答。"],
-  uncertain: ["Uncertain: no conclusion passed the check.", "不确定：没有结论通过核查。"],
-  no_answer: ["No answer was found.", "未能得出答案。"],
-  error: ["The model failed.", "模型出错。"],
-  needsKey: ["This service needs its API key.", "请输入本服务的 API 密钥。"],
-  unreachable: ["The connection to the service was lost.", "与服务的连接已中断。"],
-  noTrace: [
-    "is not a trace that this page can read. `tcrag ask --json` writes one, of up to 64 MiB.",
-    "不是本页可读取的记录。记录由 `tcrag ask --json` 生成，不超过 64 MiB。",
-  ],
-  filter: ["Filter:", "筛选条件："],
-  "metadata date": ["dated", "日期"],
-  "metadata edition": ["edition", "版本"],
-  "metadata superseded": ["superseded", "已被取代"],
   User_Query: ["Question", "问题"],
   Thought: ["Thought", "思考"],
   Plan: ["Plan", "计划"],
   Tool_Observation: ["Search", "检索"],
+  "tool call": ["Tool call", "工具调用"],
   Summary: ["Summary", "总结"],
   Backtrack: ["Backtrack", "回溯"],
   Conclusion: ["Conclusion", "结论"],
@@ -56,19 +203,3 @@ const WORDS = {
   "joined with its lead": ["joined with its lead", "已与线索合并"],
   "it only repeats the question": ["it only repeats the question", "只是重复了问题"],
 };
-
-let chinese = navigator.language.startsWith("zh");
-
-/** Text that is no key, such as the model's own reason, stays as it is. */
-export function word(key) {
-  return Object.hasOwn(WORDS, key) ? WORDS[key][Number(chinese)] : key;
-}
-
-export function translate({ toggle = false } = {}) {
-  chinese = chinese !== toggle;
-  document.documentElement.lang = chinese ? "zh-Hans" : "en";
-  document.getElementById("language").lang = chinese ? "en" : "zh-Hans";
-  for (const node of document.querySelectorAll("[data-text]")) {
-    node.textContent = word(node.dataset.text);
-  }
-}
