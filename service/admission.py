@@ -1,39 +1,56 @@
 """A few requests work, more wait their turn, and the rest are refused at once."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from configs.schema import ServiceSettings
-from tcrag_core.errors import TcragError
-
-
-class Busy(TcragError):
-    """Every place at work and in the queue is taken."""
+from service.errors import Busy
+from service.monitoring import Monitoring
 
 
 class Admission:
-    def __init__(self, settings: ServiceSettings) -> None:
+    """A request takes a place first, and then waits for its turn. A stream begins in between."""
+
+    def __init__(self, settings: ServiceSettings, monitoring: Monitoring | None = None) -> None:
         self._turns = asyncio.Semaphore(settings.concurrency)
         self._places = settings.concurrency + settings.queue
-        self.admitted = 0
-        self.running = 0
+        self._monitoring = monitoring
+        self._admitted = 0
+        self._queued = 0
+        self._running = 0
 
     @property
-    def queued(self) -> int:
-        return self.admitted - self.running
+    def must_wait(self) -> bool:
+        """Whether a request that asked for its turn now would have to wait for it."""
+        return self._turns.locked()
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        if self._admitted >= self._places:
+            raise Busy(f"The service has {self._admitted} requests already. Try again shortly.")
+        self._admitted += 1
+        try:
+            yield
+        finally:
+            self._admitted -= 1
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        if self.admitted >= self._places:
-            raise Busy(f"The service has {self.admitted} requests already. Try again shortly.")
-        self.admitted += 1
+        self._count(queued=1)
         try:
-            async with self._turns:
-                self.running += 1
-                try:
-                    yield
-                finally:
-                    self.running -= 1
+            await self._turns.acquire()
         finally:
-            self.admitted -= 1
+            self._count(queued=-1)
+        self._count(running=1)
+        try:
+            yield
+        finally:
+            self._turns.release()
+            self._count(running=-1)
+
+    def _count(self, *, queued: int = 0, running: int = 0) -> None:
+        self._queued += queued
+        self._running += running
+        if self._monitoring:
+            self._monitoring.load(running=self._running, queued=self._queued)

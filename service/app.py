@@ -1,6 +1,6 @@
 """The HTTP service: its own routes, beside OpenAI's and the page."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -10,23 +10,26 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 
-from agent import Agent, Event, Result
+from agent import Event, Result
 from agent.monitors.paper import Scores
 from agent.result import plain
 from configs.schema import ServiceSettings
 from inference.engine import EngineError
-from knowledge.filter_parsing import filter_of
-from knowledge.scope import scope_of
 from knowledge.tool import Passage
 from service import replies
+from service.answering import Answering
 from service.backend import Backend
+from service.caller import caller_of
 from service.chat import chat_routes
+from service.errors import ServiceError
 from service.guard import PROBES, Guard
+from service.keys import Keys
 from service.monitoring import Monitoring
-from service.replies import Listener, Work, documented, frame, json_reply, problem_reply
+from service.origins import allow_origins
+from service.replies import documented, frame, json_reply, problem_reply
 from service.schemas import Ask, Health, Score, Search, ToolCard, Verification, Verify
 from tcrag_core.errors import TcragError
 
@@ -35,23 +38,10 @@ _MAX_FAULTS = 5  # of a malformed request, in one reply
 
 
 def create_app(backend: Backend, settings: ServiceSettings, key: str | None = None) -> FastAPI:
-    monitoring = Monitoring(settings.log_questions)
-
-    async def asking(agent: Agent, ask: Ask) -> Work:
-        """The work of answering one question, which a route may stream or simply await."""
-        only = filter_of(ask.filters)
-        await scope_of(agent.tools, only)  # Once a stream has begun, it is too late for a 400.
-
-        async def work(listener: Listener | None) -> Result:
-            result = await agent.ask_async(
-                ask.question, history=ask.history, on_event=listener, form=ask.form, filters=only
-            )
-            monitoring.answered(result)
-            if result.error:
-                raise EngineError(result.error)
-            return result
-
-        return work
+    """`key` is the secret of TCRAG_API_KEY. The keys in `settings` hold beside it."""
+    keys = Keys(settings, key)
+    keys.require_fit(backend.tools)
+    answering = Answering(backend, settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -73,18 +63,20 @@ def create_app(backend: Backend, settings: ServiceSettings, key: str | None = No
             RequestValidationError: _refuse,
         },
     )
-    app.include_router(chat_routes(backend, asking))
-    app.include_router(_agent_routes(backend, asking))
-    app.include_router(_operating_routes(backend, monitoring))
+    app.include_router(chat_routes(answering))
+    app.include_router(_agent_routes(answering))
+    app.include_router(_operating_routes(backend, answering.monitoring))
     app.mount("/page", StaticFiles(directory=_PAGE))
     spec = app.openapi()  # FastAPI keeps this object, and serves it as we leave it.
-    _complete_spec(spec, key)
+    _complete_spec(spec, has_keys=bool(keys))
     routes = {*spec["paths"], "/"}
-    app.add_middleware(Guard, settings=settings, key=key, monitoring=monitoring, routes=routes)
+    app.add_middleware(Guard, settings=settings, keys=keys, answering=answering, routes=routes)
+    allow_origins(app, settings, has_keys=bool(keys))
     return app
 
 
-def _agent_routes(backend: Backend, asking: Callable[[Agent, Ask], Awaitable[Work]]) -> APIRouter:
+def _agent_routes(answering: Answering) -> APIRouter:
+    backend = answering.backend
     router = APIRouter(prefix="/v1")
     events = {200: {"description": "Events, or a trace", "content": {"text/event-stream": {}}}}
 
@@ -94,42 +86,58 @@ def _agent_routes(backend: Backend, asking: Callable[[Agent, Ask], Awaitable[Wor
         return frame(item.to_dict(), "result")
 
     @router.post("/ask", responses=documented(400, 413, 429, 503) | events)
-    async def ask(request: Ask) -> Response:
+    async def ask(request: Ask, http: Request) -> Response:
         """The events `start`, then each `push` and `pop`, then `result` or `error`."""
-        agent = await backend.agent()
-        work = await asking(agent, request)
+        caller = caller_of(http.scope)
+        job = await answering.prepare(caller, request)
         if not request.stream:
-            result = await work(None)
+            result = await job()
             return json_reply(result.to_dict())
-        start = frame({"monitor": agent.monitor.name, "sigma": agent.sigma}, "start")
-        return replies.event_stream(start, work, render, error_event="error")
+        start = {
+            "monitor": job.agent.monitor.name,
+            "sigma": job.agent.sigma,
+            "request_id": caller.request_id,
+            "queued": answering.admission.must_wait,
+            "max_seconds": job.agent.settings.max_seconds,
+        }
+        return replies.event_stream(frame(start, "start"), job, render, error_event="error")
 
     @router.post("/verify", response_model=Verification, responses=documented(400, 413, 429, 503))
     async def verify(request: Verify) -> Response:
         """Check any answer against its passages, claim by claim."""
-        agent = await backend.agent()
-        check = await agent.verifier.verify_async(
-            request.question, request.answer, request.passages, form=request.form
-        )
+        async with answering.admission.turn():
+            agent = await backend.agent()
+            check = await agent.verifier.verify_async(
+                request.question,
+                request.answer,
+                request.passages,
+                form=request.form,
+                context=request.context,
+                language=request.language,
+            )
         return json_reply(check.to_dict())
 
     @router.post("/score", responses=documented(400, 413, 429, 503))
     async def score(request: Score) -> Scores:
         """The paper's cppl and uct of a text, as a direct reply to the question."""
-        agent = await backend.agent()
-        return await agent.score_async(request.question, request.text)
+        async with answering.admission.turn():
+            agent = await backend.agent()
+            return await agent.score_async(request.question, request.text)
 
     @router.get("/tools", responses=documented())
-    async def tools() -> list[ToolCard]:
-        offered = await backend.tools()
-        return [ToolCard(name=tool.name, description=tool.description) for tool in offered]
+    async def tools(http: Request) -> list[ToolCard]:
+        """The searches and the functions that the caller's key allows."""
+        reach = await answering.reach(caller_of(http.scope))
+        return await reach.cards()
 
     @router.post(
         "/search", response_model=list[Passage], responses=documented(400, 404, 413, 429, 502)
     )
-    async def search(request: Search) -> Response:
+    async def search(request: Search, http: Request) -> Response:
         """One tool's passages, best first."""
-        passages = await backend.search(request.query, request.tool, request.k, request.filters)
+        passages = await answering.search(
+            caller_of(http.scope), request.query, request.tool, request.k, request.filters
+        )
         return json_reply(plain(tuple(passages)))
 
     return router
@@ -154,7 +162,7 @@ def _operating_routes(backend: Backend, monitoring: Monitoring) -> APIRouter:
 
     @router.get("/metrics", responses=documented() | {200: {"content": {"text/plain": {}}}})
     async def metrics() -> Response:
-        return Response(generate_latest(monitoring.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(monitoring.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/", include_in_schema=False)
     async def page() -> Response:
@@ -163,15 +171,22 @@ def _operating_routes(backend: Backend, monitoring: Monitoring) -> APIRouter:
     return router
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, TcragError):
-        return problem_reply(replies.status_of(error), str(error))
+async def _refuse(http: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        reply = problem_reply(error.status_code, error.detail)
+        status = error.status_code
+        message = error.detail
+    elif isinstance(error, RequestValidationError):
+        status = 400
+        message = _explain_malformed(error)
+    else:
+        assert isinstance(error, TcragError)
+        status = error.status if isinstance(error, ServiceError) else replies.status_of(error)
+        message = str(error)
+    caller_of(http.scope).record.refusal = message
+    reply = problem_reply(status, message)
+    if isinstance(error, HTTPException):
         reply.headers.update(error.headers or {})
-        return reply
-    assert isinstance(error, RequestValidationError)
-    return problem_reply(400, _explain_malformed(error))
+    return reply
 
 
 def _explain_malformed(error: RequestValidationError) -> str:
@@ -188,11 +203,11 @@ def _explain_malformed(error: RequestValidationError) -> str:
     return message
 
 
-def _complete_spec(spec: dict[str, Any], key: str | None) -> None:
+def _complete_spec(spec: dict[str, Any], *, has_keys: bool) -> None:
     """FastAPI knows nothing of the guard's key, nor that we answer 400 where it would 422."""
     for path, methods in spec["paths"].items():
         for operation in methods.values():
             operation["responses"].pop("422", None)
-            if key and path not in PROBES:
+            if has_keys and path not in PROBES:
                 operation["security"] = [{"key": []}]
     spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

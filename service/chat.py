@@ -2,16 +2,17 @@
 
 import time
 import uuid
-from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent import Agent, Event, Result
+from agent import Event, Result
 from agent.prompt.prompt import Exchange
 from agent.trace.text import event_lines
-from service.backend import Backend, without_caveats
+from service.answering import Answering
+from service.backend import without_caveats
+from service.caller import caller_of
 from service.replies import Work, documented, event_stream, frame, json_reply
 from service.schemas import MAX_TURNS, Ask, Filters, Verdict, answer_of
 from tcrag_core.errors import TcragError
@@ -94,7 +95,7 @@ class Models(BaseModel):
     data: list[ModelCard]
 
 
-def chat_routes(backend: Backend, asking: Callable[[Agent, Ask], Awaitable[Work]]) -> APIRouter:
+def chat_routes(answering: Answering) -> APIRouter:
     router = APIRouter(prefix="/v1")
     card = ModelCard(created=int(time.time()))
     chunks: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
@@ -112,16 +113,13 @@ def chat_routes(backend: Backend, asking: Callable[[Agent, Ask], Awaitable[Work]
         response_model=Completion,
         responses=documented(400, 413, 429, 503) | chunks,
     )
-    async def complete(request: ChatRequest) -> Response:
+    async def complete(request: ChatRequest, http: Request) -> Response:
         """A stream has the steps in `reasoning_content`, and the answer once it is checked."""
         ask = _ask(request)
-        agent = await backend.agent()
-        overrides = request.model_dump(include={"temperature", "seed"}, exclude_none=True)
-        if overrides:
-            settings = agent.settings.model_copy(update=overrides)
-            agent = Agent(agent.engine, agent.tools, settings, verifier=agent.verifier)
         head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": MODEL}
-        work = await asking(agent, ask)
+        work = await answering.prepare(
+            caller_of(http.scope), ask, temperature=request.temperature, seed=request.seed
+        )
         if request.stream:
             return _stream(request, head, work)
         result = await work(None)

@@ -3,16 +3,24 @@
 import asyncio
 import time
 from collections.abc import Collection
+from dataclasses import replace
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from configs.schema import ServiceSettings
 from inference.vllm.server_hook.tcrag_vllm_hook import refusal
-from service.admission import Admission, Busy
-from service.monitoring import Monitoring
+from service.answering import Answering
+from service.binding import Binding
+from service.caller import Caller
+from service.errors import Busy
+from service.keys import Keys
 from service.replies import CRASHED, problem_reply
+from tcrag_core.telemetry import request_span
 
 PROBES = ("/health", "/ready")
+REQUEST_ID = "x-request-id"
+_ANSWERING_ROUTES = ("/v1/ask", "/v1/chat/completions")
+_NO_KEY = "Send this server's key in the header `Authorization: Bearer KEY`."
 _BODY_SECONDS = 60
 _CLIENT_LEFT = 499
 _HEADERS = [
@@ -33,15 +41,16 @@ class _Refused(Exception):
 class _Reply:
     """Sends one reply with our headers added, and remembers how far it has got."""
 
-    def __init__(self, send: Send) -> None:
+    def __init__(self, send: Send, request_id: str) -> None:
         self._send = send
+        self._request_id = (REQUEST_ID.encode(), request_id.encode())
         self.status: int | None = None  # None until the reply has begun
         self.finished = False
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
-            message["headers"] = [*message["headers"], *_HEADERS]
+            message["headers"] = [*message["headers"], *_HEADERS, self._request_id]
         else:
             self.finished = not message.get("more_body")
         await self._send(message)
@@ -52,31 +61,44 @@ class Guard:
         self,
         app: ASGIApp,
         settings: ServiceSettings,
-        key: str | None,
-        monitoring: Monitoring,
+        keys: Keys,
+        answering: Answering,
         routes: Collection[str],
     ) -> None:
         self._app = app
         self._settings = settings
-        self._key = key
-        self._monitoring = monitoring
+        self._keys = keys
+        self._answering = answering
+        self._monitoring = answering.monitoring
         self._routes = routes
-        self._admission = Admission(settings)
-        monitoring.running.set_function(lambda: self._admission.running)
-        monitoring.queued.set_function(lambda: self._admission.queued)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         started = time.monotonic()
-        reply = _Reply(send)
+        route = scope["path"] if scope["path"] in self._routes else "other"
+        stranger = Caller(route)
+        reply = _Reply(send, stranger.request_id)
+        with request_span(scope["method"], route, scope["headers"], stranger.request_id) as span:
+            try:
+                await self._serve(scope, receive, reply, stranger)
+            finally:
+                status = reply.status if reply.status and reply.finished else _CLIENT_LEFT
+                span.replied(status)
+                self._monitoring.served(route, status, time.monotonic() - started)
+
+    async def _serve(self, scope: Scope, receive: Receive, reply: _Reply, stranger: Caller) -> None:
+        caller = None
         try:
-            self._require_access(scope)
+            caller = self._identified(scope, stranger)
+            # The server gives each request its own copy of the state.
+            scope.setdefault("state", {})["caller"] = caller
             body = await self._read_body(scope, receive)
             if body is not None:
                 await self._work_until_the_client_leaves(scope, body, receive, reply.send)
         except _Refused as refused:
+            stranger.record.refusal = refused.reason
             response = problem_reply(refused.status, refused.reason)
             await response(scope, receive, reply.send)
         except Exception as error:
@@ -87,17 +109,38 @@ class Guard:
             elif not reply.finished:  # It is a stream, whose last event has told of the crash.
                 await reply.send({"type": "http.response.body"})
         finally:
-            route = scope["path"] if scope["path"] in self._routes else "other"
-            status = reply.status if reply.status and reply.finished else _CLIENT_LEFT
-            self._monitoring.served(route, status, time.monotonic() - started)
+            is_a_question = scope["method"] == "POST" and stranger.route in _ANSWERING_ROUTES
+            if caller and (is_a_question or caller.record.ask):
+                self._put_on_record(caller, reply)
 
-    def _require_access(self, scope: Scope) -> None:
+    def _put_on_record(self, caller: Caller, reply: _Reply) -> None:
+        """Most questions have their line by now. This is for those that broke off before it."""
+        if caller.record.refusal:
+            self._answering.record_no_answer(caller, "refused", caller.record.refusal)
+        elif reply.status == 500:
+            self._answering.record_no_answer(caller, "failed", CRASHED)
+        else:
+            self._answering.record_no_answer(caller, "left")
+
+    def _identified(self, scope: Scope, stranger: Caller) -> Caller:
         """The probes and the page need no key. The page holds no data, and asks for the key."""
+        if not self._keys:
+            self._require_this_machine(scope)
+            return stranger
         path = scope["path"]
-        is_page = path == "/" or path.startswith("/page/")
-        if self._key and (is_page or path in PROBES):
-            return
-        refused = refusal(scope, self._key)
+        if path == "/" or path.startswith("/page/") or path in PROBES:
+            return replace(stranger, binding=Binding(tools=frozenset()))
+        key = self._keys.named_by(dict(scope["headers"]).get(b"authorization", b""))
+        if key is None:
+            raise _Refused(401, _NO_KEY)
+        return replace(stranger, key_name=key.name, binding=key.binding)
+
+    def _require_this_machine(self, scope: Scope) -> None:
+        """A site of `service.allowed_origins` may call, though only under a loopback name."""
+        headers = dict(scope["headers"])
+        if headers.get(b"origin", b"").decode("latin-1") in self._settings.allowed_origins:
+            del headers[b"origin"]
+        refused = refusal({"headers": headers.items()}, key=None)
         if refused:
             raise _Refused(refused.status, refused.reason)
 
@@ -146,12 +189,12 @@ class Guard:
             working.result()
 
     async def _work(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Only a POST waits for its turn, so the probes answer however busy the service is."""
+        """Only a POST takes a place, so the probes answer however busy the service is."""
         if scope["method"] != "POST":
             await self._app(scope, receive, send)
             return
         try:
-            async with self._admission.turn():
+            with self._answering.admission.place():
                 await self._app(scope, receive, send)
         except Busy as busy:
-            raise _Refused(429, str(busy)) from None
+            raise _Refused(busy.status, str(busy)) from None

@@ -1,6 +1,6 @@
 """What the routes take and give. The OpenAPI spec is made from these."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -14,11 +14,12 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from agent import Citation, Claim, Result
-from agent.api import MAX_QUESTION_CHARACTERS
+from agent.asking import MAX_CONTEXT_TEXTS, MAX_QUESTION_CHARACTERS
 from agent.checking.verifier import MAX_ANSWER_CHARACTERS
 from agent.result import Form, Kind, Status, plain
 from knowledge.tool import MAX_QUERY_CHARACTERS
 from service.backend import answer_text
+from tcrag_core.text import language
 
 
 def _not_blank(text: str) -> str:
@@ -33,6 +34,7 @@ Question = Annotated[
 Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
 Count = Annotated[int, Field(ge=1, le=100)]
 MAX_TURNS = 1000
+MAX_APPROVALS = 100
 
 _Value = str | StrictInt | StrictBool
 # `from` is a keyword, so this cannot be written as a class.
@@ -53,6 +55,39 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class ApprovedCall(Strict):
+    """One of an earlier result's `unapproved`."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
+Instructions = Annotated[
+    str,
+    Field(
+        max_length=MAX_QUESTION_CHARACTERS,
+        description="They come after the service's own, and cannot switch off the checks",
+    ),
+]
+ContextTexts = Annotated[
+    str | Annotated[list[str], Field(max_length=MAX_CONTEXT_TEXTS)],
+    Field(description="Facts about the patient. Each text is a passage that can be cited"),
+]
+Language = Annotated[
+    language.Language | None, Field(description="Of the answer; by default the question's")
+]
+MaxTokens = Annotated[
+    Annotated[StrictInt, Field(ge=1)] | None, Field(description="Of the answer's text")
+]
+Approvals = Annotated[
+    list[str | ApprovedCall],
+    Field(
+        max_length=MAX_APPROVALS,
+        description="A tool's name approves all its calls. An exact call is approved once",
+    ),
+]
+
+
 class Ask(Strict):
     question: Question
     history: list[tuple[str, str]] = Field(
@@ -60,6 +95,15 @@ class Ask(Strict):
     )
     form: Form = "sentence"
     filters: Filters = None
+    instructions: Instructions = ""
+    context: ContextTexts = ""
+    language: Language = None
+    max_tokens: MaxTokens = None
+    # A pydantic model has a method called `schema`.
+    json_schema: dict[str, Any] | None = Field(
+        None, alias="schema", description="The answer is then JSON of this shape, also in `data`"
+    )
+    approve: Approvals = []
     stream: bool = Field(True, description="false gives the result alone, as JSON")
 
 
@@ -75,6 +119,8 @@ class Verify(Strict):
     answer: str = Field(max_length=MAX_ANSWER_CHARACTERS)
     passages: list[str] = Field(description="They are numbered from 1")
     form: Form = "sentence"
+    context: ContextTexts = ""
+    language: Language = None
 
 
 class Verification(BaseModel):
@@ -95,6 +141,12 @@ class Score(Strict):
 class ToolCard(BaseModel):
     name: str
     description: str
+    kind: Literal["search", "function"] = "search"
+    json_schema: dict[str, Any] | None = Field(
+        default=None, serialization_alias="schema", description="Of a function's arguments"
+    )
+    needs_approval: bool = False
+    filter_keys: list[str] = Field(default=[], description="The metadata keys of a search")
 
 
 class Verdict(BaseModel):

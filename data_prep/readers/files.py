@@ -90,6 +90,11 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
         yield copy
 
 
+def open_stream(path: Path) -> IO[bytes]:
+    """A file of any size to read once from its start, unpacked as it is read."""
+    return as_file(_blocks(path))
+
+
 def read_office_file(path: Path) -> io.BytesIO:
     """A DOCX, XLSX or PPTX file, which is a zip archive, once it is known to be of a sane size."""
     data = io.BytesIO(read_bytes(path))
