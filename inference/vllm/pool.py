@@ -1,0 +1,95 @@
+"""The open connections to one server, through aiohttp.
+
+httpx takes several times the CPU for a request, and that grows with the size of its pool.
+"""
+
+import asyncio
+import ssl
+from collections.abc import AsyncGenerator, Mapping
+from typing import NamedTuple
+
+import aiohttp
+from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
+
+from tcrag_core.system.hardware import allow_open_files
+
+# A SOCKS proxy that hangs up raises an EOFError, and a time-out is an OSError.
+POST_ERRORS = (
+    aiohttp.ClientError,
+    EOFError,
+    OSError,
+    ProxyConnectionError,
+    ProxyError,
+    ProxyTimeoutError,
+)
+_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=600)
+# uvicorn closes an idle connection after 5 s, and a request that crosses that would fail.
+_KEEP_ALIVE_SECONDS = 4
+_MOST_CONNECTIONS = 4096
+_OTHER_FILES = 512  # that the process may need beside its connections
+
+
+class Reply(NamedTuple):
+    status: int
+    content: bytes
+
+
+class _Opened(NamedTuple):
+    session: aiohttp.ClientSession
+    closer: AsyncGenerator[None, None]
+
+
+class Pool:
+    """A connection belongs to one event loop, so each loop gets a session of its own."""
+
+    def __init__(self, proxy: str | None, tls: ssl.SSLContext) -> None:
+        is_socks = proxy is not None and proxy.startswith("socks")
+        self._socks_proxy = proxy if is_socks else None
+        self._http_proxy = None if is_socks else proxy
+        self._tls = tls
+        self._opened: dict[asyncio.AbstractEventLoop, _Opened] = {}
+
+    async def post(self, url: str, body: object, headers: Mapping[str, str]) -> Reply:
+        session = await self._session()
+        async with session.post(
+            url, json=body, headers=headers, proxy=self._http_proxy, allow_redirects=False
+        ) as reply:
+            return Reply(reply.status, await reply.read())
+
+    async def aclose(self) -> None:
+        opened = self._opened.get(asyncio.get_running_loop())
+        if opened:
+            await opened.closer.aclose()
+
+    async def _session(self) -> aiohttp.ClientSession:
+        loop = asyncio.get_running_loop()
+        if loop not in self._opened:
+            session = aiohttp.ClientSession(
+                connector=self._connector(), timeout=_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
+            )
+            closer = self._closer(loop)
+            self._opened[loop] = _Opened(session, closer)
+            await anext(closer)
+        return self._opened[loop].session
+
+    async def _closer(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None, None]:
+        """`asyncio.run` closes its generators as it ends, also if nobody has called `aclose`."""
+        try:
+            yield
+        finally:
+            await self._opened.pop(loop).session.close()
+
+    def _connector(self) -> aiohttp.TCPConnector:
+        files = allow_open_files(_MOST_CONNECTIONS + _OTHER_FILES)
+        limit = max(files - _OTHER_FILES, files // 2)
+        if self._socks_proxy:
+            return ProxyConnector.from_url(
+                self._socks_proxy.replace("socks5h://", "socks5://", 1),
+                rdns=True,  # The proxy looks up the server's name.
+                limit=limit,
+                keepalive_timeout=_KEEP_ALIVE_SECONDS,
+                ssl=self._tls,
+            )
+        return aiohttp.TCPConnector(
+            limit=limit, keepalive_timeout=_KEEP_ALIVE_SECONDS, ssl=self._tls
+        )
