@@ -9,7 +9,7 @@ from starlette.responses import Response, StreamingResponse
 
 from agent import Event, Result
 from inference.engine import EngineError
-from service.backend import NoSuchTool, ToolFailed
+from service.errors import ServiceError
 from service.schemas import Problem
 from tcrag_core.errors import TcragError
 
@@ -60,10 +60,8 @@ def problem_reply(status: int, message: str) -> Response:
 
 
 def status_of(error: TcragError) -> int:
-    if isinstance(error, NoSuchTool):
-        return 404
-    if isinstance(error, ToolFailed):
-        return 502
+    if isinstance(error, ServiceError):
+        return error.status
     if isinstance(error, EngineError):
         return 503
     return 400

@@ -7,7 +7,8 @@ import pytest
 from agent.api import requests_of
 from agent.result import result_of
 from knowledge.models.reranking import Reranker
-from service.backend import answer_text, without_caveats
+from service.showing.history import without_caveats
+from service.showing.text import answer_text
 from tcrag import Agent, AgentSettings
 from tcrag.display import print_answer
 from tests.support.judges import Everything, JudgingEngine, checked_agent
