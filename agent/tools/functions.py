@@ -1,4 +1,4 @@
-"""A typed Python function as a tool. Its signature gives the schema, and its docstring the words."""
+"""A typed Python function as a tool. Its signature gives the schema, its docstring the words."""
 
 import contextvars
 import inspect
@@ -183,7 +183,7 @@ def _open_parameters(function: Function, name: str) -> list[inspect.Parameter]:
 def _model_of(
     parameters: list[inspect.Parameter], meanings: dict[str, str | None]
 ) -> type[BaseModel]:
-    """The fields go by aliases, since pydantic keeps names such as `schema` and `json` for itself."""
+    """The fields go by aliases, since pydantic reserves names such as `schema` and `json`."""
     fields: dict[str, Any] = {}
     for index, parameter in enumerate(parameters):
         about = Field(alias=parameter.name)

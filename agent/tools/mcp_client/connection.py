@@ -43,9 +43,10 @@ class Connection:
             return asyncio.run_coroutine_threadsafe(self._tools(), self._loop).result()
         except Exception as error:
             self.close()
+            cause = self._transport.cause(error)
+            advice = self._transport.advice()
             raise TcragError(
-                f"The MCP server {self.name} did not list its tools ({self._transport.cause(error)}). "
-                f"{self._transport.advice()}"
+                f"The MCP server {self.name} did not list its tools ({cause}). {advice}"
             ) from None
 
     async def call(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
@@ -84,7 +85,10 @@ class Connection:
             client = await self._live_client()
         except Exception as error:
             cause = self._transport.cause(error)
-            raise ToolFailure(f"the MCP server {self.name} cannot be reached ({cause})") from None
+            note = self._transport.proxy_note
+            raise ToolFailure(
+                f"the MCP server {self.name} cannot be reached ({cause}).{note}"
+            ) from None
         self._calls += 1
         try:
             return await client.call_tool(name, arguments)

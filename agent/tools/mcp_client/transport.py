@@ -16,7 +16,8 @@ from mcp.shared.exceptions import MCPError
 
 from configs.schema import McpServerSettings
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.system.network import api_key, bearer, checked_url, uses_proxy
+from tcrag_core.system.network import api_key, bearer
+from tcrag_core.system.proxies import Route, route_to
 
 _CONNECT_SECONDS = 10.0
 _LAST_LINES = 5
@@ -28,8 +29,7 @@ logging.getLogger("mcp.client").addHandler(logging.NullHandler())
 class Transport:
     def __init__(self, name: str, settings: McpServerSettings) -> None:
         self._settings = settings
-        if settings.url:
-            checked_url(settings.url)
+        self._route = route_to(settings.url) if settings.url else None
         self._key = api_key(settings.key_variable) if settings.key_variable else None
         if settings.key_variable and not self._key:
             raise TcragError(f"The MCP server {name} needs {settings.key_variable} to be set.")
@@ -39,10 +39,10 @@ class Transport:
 
     def open(self) -> Any:
         self._refusal = ""
-        return self._over_http(self._settings.url) if self._settings.url else self._over_stdio()
+        return self._over_http(self._route) if self._route else self._over_stdio()
 
     @asynccontextmanager
-    async def _over_http(self, url: str) -> AsyncIterator[Any]:
+    async def _over_http(self, route: Route) -> AsyncIterator[Any]:
         async def note_refusal(response: httpx2.Response) -> None:
             if response.request.method == "POST":
                 self._refusal = f"HTTP {response.status_code}" if response.is_error else ""
@@ -52,9 +52,11 @@ class Transport:
             timeout=httpx2.Timeout(
                 None, connect=_CONNECT_SECONDS
             ),  # The caller has the time limit.
-            trust_env=uses_proxy(url),
             event_hooks={"response": [note_refusal]},
+            **route.client_options(),
         )
+        # A route has no closing slash, but to an MCP server /mcp/ is another path than /mcp.
+        url = route.url + "/" if str(self._settings.url).endswith("/") else route.url
         transport = streamable_http_client(url, http_client=http, keep_open_on_network_error=True)
         async with http, transport as streams:
             yield streams
@@ -91,10 +93,14 @@ class Transport:
             return f"{self._refusal}: {cause}"
         return cause
 
+    @property
+    def proxy_note(self) -> str:
+        return self._route.note if self._route else ""
+
     def advice(self) -> str:
         """For the operator, after a server that never started has been stopped."""
         if self._settings.url:
-            return "Check its url, which often ends in /mcp, and its key."
+            return f"Check its url, which often ends in /mcp, and its key.{self.proxy_note}"
         if self._reader:
             self._reader.join(timeout=1)
         said = f" It said: {' | '.join(self._last_lines)}" if self._last_lines else ""
