@@ -7,6 +7,7 @@ from knowledge.filters import LIVE, SUPERSEDED, Filter, require_known_keys
 from knowledge.tool import BlockingTool, Passage, Tool
 from tcrag_core.errors import TcragError
 from tcrag_core.system.threads import in_thread
+from tcrag_core.telemetry import retrieval_span
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ async def require_filterable(tool: Tool, only: Filter) -> None:
 
 async def search_within(tool: Tool, query: str, k: int, only: Filter) -> Sequence[Passage]:
     """A user's own tool is called without the filter."""
-    if isinstance(tool, BlockingTool) and only != LIVE:
-        return await tool.search(query, k, filters=only)
-    return await tool.search(query, k)
+    with retrieval_span(tool.name, k) as span:
+        passages: Sequence[Passage]
+        if isinstance(tool, BlockingTool) and only != LIVE:
+            passages = await tool.search(query, k, filters=only)
+        else:
+            # A user's own tool may give any iterable.
+            passages = list(await tool.search(query, k))
+        span.found(len(passages))
+    return passages
