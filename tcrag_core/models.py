@@ -4,13 +4,15 @@ import hashlib
 import json
 import re
 import shutil
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
-from tcrag_core.errors import TcragError, explained, first_line, require_extra
+from tcrag_core.errors import TcragError, first_line, require_extra
+from tcrag_core.model_files import read_json, require_whole_settings, require_whole_weights
 from tcrag_core.output.progress import say
 from tcrag_core.text.given import user_path
 
@@ -75,6 +77,7 @@ def _require_safetensors(model: str, folder: Path) -> None:
     for pickle in folder.glob("[0-9]*/pytorch_model.bin"):
         if not pickle.with_name("model.safetensors").exists():
             raise TcragError(f"{pickle} is a pickle, and tcrag loads safetensors only.")
+    require_whole_weights(folder)
 
 
 def _download(name: str, weights: bool) -> Path:
@@ -96,26 +99,45 @@ def _download(name: str, weights: bool) -> Path:
     except Exception as error:  # the hub client raises its HTTP library's errors and its own
         raise TcragError(
             f"{name} is no folder here, and could not be downloaded ({first_line(error)}). "
-            "Check the name and the network, or give a folder that holds the model."
+            f"Check the name and the network, or give a folder that holds the model.{hub_note()}"
         ) from error
     return Path(found)
 
 
-def loading(folder: Path) -> AbstractContextManager[None]:
+def hub_note() -> str:
+    """What to add to the message of a failed download: the hub's proxy, if it has one."""
+    from huggingface_hub.constants import ENDPOINT
+
+    from tcrag_core.system.proxies import proxy_note
+
+    return proxy_note(ENDPOINT)
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
     """Explain any failure of a library's loader, since each file format has its own errors."""
-    remedy = "Check that it is whole, and needs no code of its own: none is ever run."
-    return explained(f"{folder} is not a loadable model", remedy, Exception)
+    try:
+        yield
+    except TcragError:
+        raise
+    except Exception as error:
+        require_whole_settings(folder)
+        require_whole_weights(folder)
+        raise TcragError(
+            f"{folder} is not a loadable model ({first_line(error)}). Check that it is whole, and "
+            "needs no code of its own: none is ever run."
+        ) from error
 
 
 def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
     """One of a model's JSON files; empty if the model does not have it."""
     path = folder / name
-    try:
-        if not path.is_file():
-            return {}
-        return dict(json.loads(path.read_text(encoding="utf-8")))
-    except (ValueError, TypeError, RecursionError) as error:
-        raise TcragError(f"{path} is not a valid JSON object: {error}") from error
+    if not path.is_file():
+        return {}
+    config = read_json(path)
+    if not isinstance(config, dict):
+        raise TcragError(f"{path} is not a valid JSON object: it holds no keys.")
+    return config
 
 
 def tokenizer_json(folder: Path) -> str:
@@ -128,6 +150,7 @@ def tokenizer_json(folder: Path) -> str:
         return path.read_text(encoding="utf-8")
     if not any((folder / name).is_file() for name in _OLDER_TOKENIZERS):
         raise TcragError(f"{folder} has no tokenizer (tokenizer.json is missing).")
+    require_whole_settings(folder)  # transformers would take a pointer for a list of merges
     require_extra("local", f"Converting the tokenizer in {folder}", "transformers")
     from transformers import AutoTokenizer
 
@@ -136,11 +159,14 @@ def tokenizer_json(folder: Path) -> str:
     return str(converted.backend_tokenizer.to_str())
 
 
-def plain_tokenizer(serialized: str) -> Tokenizer:
+def plain_tokenizer(serialized: str, chat_template: str = "") -> Tokenizer:
     """A tokenizer under which no text can spell a control token such as `<|im_end|>`."""
     spec = json.loads(serialized)
     for token in spec["added_tokens"]:
-        token["special"] |= token["content"].startswith("<")  # Qwen leaves <tool_call> unmarked
+        # Qwen leaves <tool_call> unmarked, and some Mistral models [INST].
+        name = token["content"]
+        marks_a_turn = name.startswith("[") and name in chat_template
+        token["special"] |= name.startswith("<") or marks_a_turn
     tokenizer = Tokenizer.from_str(json.dumps(spec | {"truncation": None, "padding": None}))
     tokenizer.encode_special_tokens = True
     return tokenizer
