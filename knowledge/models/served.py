@@ -7,7 +7,8 @@ from typing import Any
 import httpx
 
 from tcrag_core.errors import TcragError, explained, first_line
-from tcrag_core.system.network import MODEL_KEY, api_key, bearer, checked_url, uses_proxy
+from tcrag_core.system.network import MODEL_KEY, api_key, bearer
+from tcrag_core.system.proxies import HTTP_ERRORS, route_to
 from tcrag_core.text.given import user_path
 
 
@@ -15,9 +16,11 @@ class ServedModel:
     def __init__(self, name: str, url: str, setting: str) -> None:
         self._name = name
         self._setting = setting  # the setting that names this model, for messages
-        self._url = checked_url(url).removesuffix("/v1")
+        route = route_to(url)
+        self._url = route.url.removesuffix("/v1")
+        self._proxy_note = route.note
         self._client = httpx.Client(
-            timeout=300, headers=bearer(api_key(MODEL_KEY)), trust_env=uses_proxy(self._url)
+            timeout=300, headers=bearer(api_key(MODEL_KEY)), **route.client_options()
         )
 
     def post(self, route: str, body: dict[str, Any]) -> Any:
@@ -28,7 +31,8 @@ class ServedModel:
     def reading(self) -> AbstractContextManager[None]:
         """Report a reply of the wrong shape as a wrong URL."""
         what = f"{self._url} does not answer as vLLM does"
-        return explained(what, f"Check {self._setting}_url.", LookupError, TypeError, ValueError)
+        remedy = f"Check {self._setting}_url.{self._proxy_note}"
+        return explained(what, remedy, LookupError, TypeError, ValueError)
 
     @property
     def origin(self) -> str:
@@ -53,6 +57,8 @@ class ServedModel:
             if reply.is_success:
                 return reply.json()
             cause = f"HTTP {reply.status_code}: {reply.text[:300]}"
-        except (httpx.HTTPError, ValueError) as error:
+        except (*HTTP_ERRORS, ValueError) as error:
             cause = first_line(error)
-        raise TcragError(f"{self._setting}_url: {self._url}{route} failed ({cause}).")
+        raise TcragError(
+            f"{self._setting}_url: {self._url}{route} failed ({cause}).{self._proxy_note}"
+        )

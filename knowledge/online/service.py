@@ -15,7 +15,7 @@ from lxml import etree
 
 from knowledge.online.pace import Pace
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.system.network import checked_url, uses_proxy
+from tcrag_core.system.proxies import HTTP_ERRORS, route_to
 
 MAX_PAGES = 5
 _ATTEMPTS = 3
@@ -44,7 +44,9 @@ class Service:
 
         `passing_fault` finds a failure that is worth another try in a reply of status 200.
         """
-        parts = urlsplit(checked_url(url))
+        route = route_to(url)
+        parts = urlsplit(route.url)
+        self._proxy_note = route.note
         self.name = name
         self.url = parts._replace(path=parts.path.rstrip("/"), query="", fragment="").geturl()
         self.url_params = dict(parse_qsl(parts.query))  # They go with every request.
@@ -56,11 +58,11 @@ class Service:
         if contact:
             user_agent += f" ({contact})"
         self._client = httpx.Client(
-            headers={"User-Agent": user_agent}, timeout=15, trust_env=uses_proxy(self.url)
+            headers={"User-Agent": user_agent}, timeout=15, **route.client_options()
         )
 
     def error(self, cause: str, hint: str = "") -> TcragError:
-        return TcragError(f"{self.name} at {self.url}: {cause}. {hint}".strip())
+        return TcragError(f"{self.name} at {self.url}: {cause}. {hint}".strip() + self._proxy_note)
 
     @contextmanager
     def parsing(self) -> Iterator[None]:
@@ -86,7 +88,7 @@ class Service:
             hint = ""
             try:
                 reply, body = self._fetch(route, params)
-            except httpx.HTTPError as error:
+            except HTTP_ERRORS as error:
                 cause = first_line(error)
                 self._pace.count_request(back_off=self._pace.interval * 2**attempt)
                 continue

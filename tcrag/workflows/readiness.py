@@ -16,7 +16,7 @@ from pretrain.planning.shapes import config_of, shape_of
 from pretrain.trainer.launching.launch import require_even_batches
 from tcrag.workflows.deployments import planned
 from tcrag_core.errors import TcragError, explained
-from tcrag_core.models import model_folder
+from tcrag_core.models import hub_note, model_folder
 from tcrag_core.system import hardware
 from tcrag_core.system.network import MODEL_KEY, api_key, is_loopback
 from tcrag_core.text.given import user_path
@@ -160,7 +160,7 @@ def _obtainable(name: str, setting: str) -> Path:
 def _require_weights_on_hub(name: str) -> None:
     from huggingface_hub import snapshot_download
 
-    remedy = "Check the network, or give a folder that holds the model."
+    remedy = f"Check the network, or give a folder that holds the model.{hub_note()}"
     with explained(f"the weights of {name} are not here, and cannot be fetched", remedy, Exception):
         files = snapshot_download(name, allow_patterns=["*.safetensors"], dry_run=True)
     if not files:
