@@ -14,7 +14,10 @@ from inference.engine import (
     Tokenizer,
     can_score,
 )
-from inference.tokenizer import Message
+from inference.joining import Joiner
+from inference.spelling import tokens_without_thinking
+from inference.thinking import has_thinking, without_thinking
+from inference.tokenizer import Mark, Marks, Message
 
 ASIDE_TOKENS = 96
 LONGEST_TOKEN = 20  # No real text has more characters in its average token.
@@ -66,24 +69,25 @@ class ChatEncoder:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._to_user, self._to_assistant = tokenizer.turn_marks()
+        self._joiner = Joiner(tokenizer)
         self._openings: dict[tuple[Message, ...], list[int]] = {}
-        self._turns: dict[Turn, list[int]] = {}
+        self._turns: dict[tuple[Turn, Marks], list[int]] = {}
 
     def ids(self, chat: Chat, start: Sequence[Span] = ()) -> list[int]:
         """The prompt. `start` is what has been written for the assistant already."""
         ids = list(self._opening_ids(chat.opening))
-        for turn in chat.turns:
-            ids += self._turn_ids(turn)
-        ids += self._tokenizer.encode(chat.aside)[:ASIDE_TOKENS]
-        ids += self._to_assistant
-        for span in start:
-            ids += self.span_ids(span)
-        return ids
+        for number, turn in enumerate(chat.turns, start=_replies_in(chat.opening) + 1):
+            ids += self._turn_ids(turn, self._joiner.marks(number))
+        ids += self._joiner.encode(chat.aside)[:ASIDE_TOKENS]
+        return ids + self._after(self._to_reply(chat), start)
 
-    def span_ids(self, span: Span) -> list[int]:
+    def label_ids(self, chat: Chat, label: str) -> list[int]:
+        """The tokens of a label that starts the reply."""
+        return self._joiner.encode(self._to_reply(chat).space + label)
+
+    def span_ids(self, span: Span, space: str = "") -> list[int]:
         if span.ids is None:
-            return self._tokenizer.encode(span.text)
+            return self._joiner.encode(space + span.text)
         return list(span.ids)
 
     def text_length(self, text: str) -> int:
@@ -96,7 +100,7 @@ class ChatEncoder:
         return len(self._opening_ids(opening))
 
     def turn_length(self, turn: Turn) -> int:
-        return len(self._turn_ids(turn))
+        return len(self._turn_ids(turn, self._joiner.marks(2)))
 
     def one_line(self, text: str, limit: int) -> tuple[str, int]:
         return one_line(self._tokenizer, text, limit)
@@ -120,13 +124,25 @@ class ChatEncoder:
             self._openings[opening] = self._tokenizer.chat(opening, open_end=True)
         return self._openings[opening]
 
-    def _turn_ids(self, turn: Turn) -> list[int]:
-        if turn not in self._turns:
-            ids = list(self._to_assistant)
-            for span in turn.said:
-                ids += self.span_ids(span)
-            self._turns[turn] = ids + self._to_user + self._tokenizer.encode(turn.reply)
-        return self._turns[turn]
+    def _turn_ids(self, turn: Turn, marks: Marks) -> list[int]:
+        if (turn, marks) not in self._turns:
+            said = self._after(marks.to_said, turn.said)
+            self._turns[turn, marks] = said + self._after(marks.to_user, [Span(turn.reply)])
+        return self._turns[turn, marks]
+
+    def _to_reply(self, chat: Chat) -> Mark:
+        return self._joiner.marks(_replies_in(chat.opening) + len(chat.turns) + 1).to_reply
+
+    def _after(self, mark: Mark, spans: Sequence[Span]) -> list[int]:
+        """The mark, and the message that it opens."""
+        ids = list(mark.ids)
+        for index, span in enumerate(spans):
+            ids += self.span_ids(span, space=mark.space if index == 0 else "")
+        return ids
+
+
+def _replies_in(messages: Sequence[Message]) -> int:
+    return sum(role == "assistant" for role, _ in messages)
 
 
 class ChatModel:
@@ -147,7 +163,7 @@ class ChatModel:
         self, chat: Chat, labels: Sequence[str], sampling: Sampling
     ) -> Selection | None:
         """The label that starts the reply, or None if the server cannot be held to the labels."""
-        options = [self.encoder.span_ids(Span(label)) for label in labels]
+        options = [self.encoder.label_ids(chat, label) for label in labels]
         try:
             return await self.engine.choose(self.encoder.ids(chat), options, sampling)
         except CannotChoose:
@@ -156,7 +172,15 @@ class ChatModel:
 
     async def write(self, chat: Chat, start: Sequence[Span], sampling: Sampling) -> Generation:
         """What follows `start` in the assistant's reply."""
-        return await self.engine.generate(self.encoder.ids(chat, start), sampling)
+        reply = await self.engine.generate(self.encoder.ids(chat, start), sampling)
+        if has_thinking(reply.text):  # A user's own engine may leave it in.
+            tokens = tuple(tokens_without_thinking(self.engine.tokenizer, reply.tokens))
+            reply = replace(reply, text=without_thinking(reply.text), tokens=tokens)
+        # After a thought, a model begins its reply afresh, with the label.
+        label = "".join(span.text for span in start)
+        if label and reply.text.startswith(label):
+            return self.part(reply, len(label), len(reply.text))
+        return reply
 
     async def score(self, chat: Chat, start: Sequence[Span], text: str, top_k: int) -> Generation:
         """`text` with its probabilities, as if the model had written it after `start`.

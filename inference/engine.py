@@ -12,6 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from inference.spelling import tokens_without_thinking
 from inference.tokenizer import ChatTokenizer, Message
 from tcrag_core.errors import TcragError
 
@@ -204,11 +205,14 @@ def finish(
     tokenizer: ChatTokenizer, tokens: Sequence[Token], sampling: Sampling, cached_tokens: int
 ) -> Generation:
     """Cut sampled tokens at the end token or first stop string, alike for both engines."""
-    # 1. Keep the tokens before the first end token.
-    ids = [token.id for token in tokens]
-    ends = [position for position, id_ in enumerate(ids) if id_ in tokenizer.end_ids]
-    count = min(ends, default=len(ids))
-    decoded = tokenizer.decode(ids[:count])
+    # 1. Keep the tokens before the first end token, but for those of any thought.
+    ends = [position for position, token in enumerate(tokens) if token.id in tokenizer.end_ids]
+    end = min(ends, default=len(tokens))
+    spoken = tokens_without_thinking(tokenizer, tokens[:end])
+    tokens = [*spoken, *tokens[end:]]
+    ids = [token.id for token in spoken]
+    count = len(ids)
+    decoded = tokenizer.decode(ids)
 
     # 2. Keep the text before the first stop string. With none, the token limit may have fallen
     #    inside a Chinese character, whose first bytes decode to U+FFFD.

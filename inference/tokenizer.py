@@ -1,98 +1,76 @@
 """A model's tokenizer and chat template, with no need for torch or transformers."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import NamedTuple
 
-from jinja2 import TemplateError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from tokenizers import Tokenizer
 
+from inference.spacing import spacing_of
+from inference.template import ChatTemplate, Message
+from inference.tokenizer_files import TokenizerFiles
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 
-Message = tuple[str, str]  # (role, content)
-# The template is rendered with a numbered slot in place of each message. That gives a frame, in
-# which every control token is the template's own. The messages are then encoded as plain text.
-_SLOT = "\ue000{}\ue001"
-_SLOTS = re.compile("\ue000(\\d+)\ue001")
-_MATCHES_NOTHING = "(?!)"
+__all__ = ["ChatTokenizer", "Mark", "Marks", "Message", "TokenizerFiles"]
+
 _CACHED_TEXTS = 256
 _CACHED_CHARACTERS = 8192  # Only texts shorter than this are cached.
+_CACHED_MARKS = 256
 
 
 @dataclass(frozen=True)
-class TokenizerFiles:
-    """All that makes a ChatTokenizer. The server hands this to its clients as JSON."""
+class Mark:
+    """What stands between two messages."""
 
-    tokenizer: str
-    chat_template: str
-    bos_token: str
-    eos_token: str
-    end_ids: list[int]
-
-    @classmethod
-    def read(cls, folder: Path) -> "TokenizerFiles":
-        config = models.read_config(folder, "tokenizer_config.json")
-        template = _chat_template(folder, config)
-        end_ids = models.read_config(folder, "generation_config.json").get("eos_token_id") or []
-        if not isinstance(end_ids, list):
-            end_ids = [end_ids]
-        return cls(
-            tokenizer=models.tokenizer_json(folder),
-            chat_template=template,
-            bos_token=models.special_token(config, "bos_token"),
-            eos_token=models.special_token(config, "eos_token"),
-            end_ids=end_ids,
-        )
+    ids: tuple[int, ...]
+    space: str = ""  # It follows the ids, and belongs in the first token of the next message.
 
 
-def _chat_template(folder: Path, config: dict[str, Any]) -> str:
-    """It is in a file of its own, or in the config, where it may be one of a named list."""
-    path = folder / "chat_template.jinja"
-    if path.is_file():
-        return path.read_text(encoding="utf-8")
-    stored: str | list[dict[str, str]] = config.get("chat_template") or ""
-    if not isinstance(stored, list):
-        return stored
-    for named in stored:
-        if named["name"] == "default":
-            return named["template"]
-    return ""
+class Marks(NamedTuple):
+    """What stands around one reply of the assistant."""
+
+    to_reply: Mark  # before it, while it is being written
+    to_said: Mark  # before it, once it is an earlier turn
+    to_user: Mark  # after it
 
 
 class ChatTokenizer:
     """Only the template can produce control tokens. In any text they are spelled out."""
 
     def __init__(self, files: TokenizerFiles) -> None:
-        self._files = files
-        self._tokenizer = models.plain_tokenizer(files.tokenizer)
+        self._tokenizer = models.plain_tokenizer(files.tokenizer, files.chat_template)
+        self._spacing = spacing_of(self._tokenizer)
         added = self._tokenizer.get_added_tokens_decoder()
+        self._controls = {token.content: token for token in added.values() if token.special}
         self._control_ids = {token.content: id_ for id_, token in added.items() if token.special}
-        self._control_pattern = _any_of(self._control_ids)
-        # A model trained on documents may end with <|endoftext|> even in a chat.
-        named_ends = map(self._tokenizer.token_to_id, (files.eos_token, "<|endoftext|>"))
-        self.end_ids = frozenset(files.end_ids) | {id_ for id_ in named_ends if id_ is not None}
-        environment = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
-        self._template = environment.from_string(
-            files.chat_template,
-            {"raise_exception": _refuse, "strftime_now": datetime.now().strftime},
-        )
         # Every question has the same instructions, so their ids are worth keeping.
-        self._cached_ids = lru_cache(_CACHED_TEXTS)(self._ids)
+        self._cached_ids = lru_cache(_CACHED_TEXTS)(_ids)
+        self._cached_mark = lru_cache(_CACHED_MARKS)(self._mark)
+        self.marks = lru_cache(_CACHED_MARKS)(self._marks)
+        self._template = None
+        if files.chat_template:
+            self._template = ChatTemplate(files.chat_template, files.variables, self._controls)
+        # A model trained on documents may end with <|endoftext|> even in a chat.
+        named_ends = (files.eos_token, "<|endoftext|>", self._end_of_turn())
+        end_ids = {self._tokenizer.token_to_id(name) for name in named_ends if name} - {None}
+        self.end_ids: frozenset[int] = frozenset(files.end_ids) | end_ids
+
+    @property
+    def always_thinks(self) -> bool:
+        """Whether the template opens a thought even when it is asked for none."""
+        return self._template is not None and self._template.opens_thought
 
     def encode(self, text: str) -> list[int]:
-        if len(text) < _CACHED_CHARACTERS:
-            return list(self._cached_ids(text))
-        return list(self._ids(text))
+        """As a text of its own. SentencePiece puts a space before such a text."""
+        return self._encode(self._tokenizer, text)
 
-    def _ids(self, text: str) -> tuple[int, ...]:
-        return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)
+    def encode_sequel(self, text: str) -> list[int]:
+        """As the sequel of other tokens, so with no space added."""
+        if self._spacing.unspaced is self._tokenizer:
+            return self.encode(text)
+        return self._encode(self._spacing.unspaced, text)
 
     def control(self, name: str) -> list[int]:
         """The control token of that name, or nothing if the model has none."""
@@ -106,54 +84,65 @@ class ChatTokenizer:
 
         With `open_end` it stops at the end of the last message's text, which the model continues.
         """
-        frame = self._frame(messages)
-        if open_end:
-            before, last_slot, _ = frame.partition(_SLOT.format(len(messages) - 1))
-            frame = before + last_slot
-        return self._fill(frame, messages)
+        template = self._required_template()
+        text = template.open_chat(messages) if open_end else template.chat(messages)
+        return self._rendered_ids(text, is_sequel=False)
 
     def turn_marks(self) -> tuple[list[int], list[int]]:
         """The tokens that pass the turn to the user, and those that pass it to the assistant."""
-        frame = self._frame([("user", ""), ("assistant", ""), ("user", "")])
-        # The split ends with the text before the last slot, that slot's number, and the text after.
-        *_, to_user, _, to_assistant = _SLOTS.split(frame)
-        return self._fill(to_user, ()), self._fill(to_assistant, ())
+        marks = self.marks(2)
+        return list(marks.to_user.ids), list(marks.to_reply.ids)
 
-    def _frame(self, messages: Sequence[Message]) -> str:
-        if not self._files.chat_template:
-            raise TcragError("This model has no chat template. Use its Chat or Instruct variant.")
-        slots = [{"role": role, "content": _SLOT.format(i)} for i, (role, _) in enumerate(messages)]
-        try:
-            return self._template.render(
-                messages=slots,
-                add_generation_prompt=True,
-                bos_token=self._files.bos_token,
-                eos_token=self._files.eos_token,
-            )
-        except TemplateError as error:
-            raise TcragError(f"The model's chat template failed: {error}") from error
+    def _marks(self, number: int) -> Marks:
+        """For the assistant's reply of this number, from 1."""
+        return Marks(*map(self._cached_mark, self._required_template().turn_texts(number)))
 
-    def _fill(self, frame: str, messages: Sequence[Message]) -> list[int]:
-        def content(slot: re.Match[str]) -> str:
-            _, text = messages[int(slot[1])]
-            return text
+    def _mark(self, text: str) -> Mark:
+        before_space = text.removesuffix(" ")
+        ids = self._rendered_ids(before_space, is_sequel=True)
+        *_, last_piece = self._required_template().control_pattern.split(text)
+        is_spaced_by_tokenizer = self._spacing.after_controls and bool(text) and not last_piece
+        has_space = before_space != text or is_spaced_by_tokenizer
+        return Mark(tuple(ids), " " if has_space else "")
 
+    def _rendered_ids(self, text: str, *, is_sequel: bool) -> list[int]:
+        template = self._required_template()
+        pieces = template.control_pattern.split(text)  # It gives text and control tokens in turn.
         ids = []
-        for index, piece in enumerate(self._control_pattern.split(frame)):
-            is_control = index % 2 == 1  # The split gives text and control tokens in turn.
-            if is_control:
-                ids.append(self._control_ids[piece])
-            elif piece:
-                ids += self.encode(_SLOTS.sub(content, piece))
+        for index in range(0, len(pieces), 2):
+            piece = template.restored(pieces[index])
+            is_first = index == 0
+            is_last = index == len(pieces) - 1
+            # A control token may take up the white space beside it.
+            if not is_first and self._controls[pieces[index - 1]].rstrip:
+                piece = piece.lstrip()
+            if not is_last and self._controls[pieces[index + 1]].lstrip:
+                piece = piece.rstrip()
+            stands_alone = not is_sequel if is_first else self._spacing.after_controls
+            if piece:
+                ids += self.encode(piece) if stands_alone else self.encode_sequel(piece)
+            if not is_last:
+                ids.append(self._control_ids[pieces[index + 1]])
         return ids
 
+    def _encode(self, tokenizer: Tokenizer, text: str) -> list[int]:
+        if len(text) < _CACHED_CHARACTERS:
+            return list(self._cached_ids(tokenizer, text))
+        return list(_ids(tokenizer, text))
 
-def _any_of(names: Iterable[str]) -> re.Pattern[str]:
-    """A pattern that captures any of the names, and the longest one where several match."""
-    longest_first = sorted(names, key=len, reverse=True)
-    alternatives = "|".join(map(re.escape, longest_first))
-    return re.compile(f"({alternatives or _MATCHES_NOTHING})")
+    def _required_template(self) -> ChatTemplate:
+        if self._template is None:
+            raise TcragError("This model has no chat template. Use its Chat or Instruct variant.")
+        return self._template
+
+    def _end_of_turn(self) -> str:
+        """The control token after a reply. Gemma's settings, for one, do not list it as an end."""
+        if self._template is None:
+            return ""
+        to_user = self._template.turn_texts(1).to_user
+        found = self._template.control_pattern.match(to_user.lstrip())
+        return found[0] if found else ""
 
 
-def _refuse(message: str) -> NoReturn:
-    raise TemplateError(message)
+def _ids(tokenizer: Tokenizer, text: str) -> tuple[int, ...]:
+    return tuple(tokenizer.encode(text, add_special_tokens=False).ids)

@@ -1,6 +1,7 @@
 """The engine that runs a model in this process, with transformers."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from inference.drawing import Drawn, reply_past_thinking
 from inference.engine import (
     EngineError,
     Generation,
     Sampling,
     Selection,
     Token,
-    finish,
     walk_options,
 )
 from inference.local.batching import BatchedModel, Cursor
@@ -24,6 +25,7 @@ from inference.speculation.draft import require_fitting
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from inference.weights import load_model
 from tcrag_core import models
+from tcrag_core.telemetry import model_span
 
 _SCORED_AT_ONCE = 512  # positions whose logits are held together
 
@@ -42,6 +44,21 @@ class LocalEngine:
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
         self._check_length(len(prompt) + sampling.max_tokens)
+        room = self.context_length - len(prompt)
+        with model_span(
+            "text_completion",
+            provider="transformers",
+            model=self.fingerprint,
+            max_tokens=sampling.max_tokens,
+            temperature=sampling.temperature,
+        ) as span:
+            draw_reply = partial(self._draw, prompt)
+            reply = await reply_past_thinking(draw_reply, self.tokenizer, sampling, room)
+            span.tokens(prompt=len(prompt), generated=len(reply.tokens), cached=reply.cached_tokens)
+            span.finished(truncated=reply.truncated)
+        return reply
+
+    async def _draw(self, prompt: Sequence[int], sampling: Sampling) -> Drawn:
         target = Cursor(self._target)
         draft = Cursor(self._draft) if self._draft else None
         drawn = sample(
@@ -61,7 +78,7 @@ class LocalEngine:
         target.keep()
         if draft:
             draft.keep()
-        return finish(self.tokenizer, tokens, sampling, target.cached_tokens)
+        return Drawn(tokens, target.cached_tokens)
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling

@@ -4,9 +4,10 @@ import asyncio
 import re
 import threading
 from collections.abc import Callable, Sequence
-from hashlib import sha256
+from functools import partial
 from typing import Any
 
+from inference.drawing import Drawn, reply_past_thinking
 from inference.engine import (
     CONVERSATION,
     CannotChoose,
@@ -17,15 +18,15 @@ from inference.engine import (
     Selection,
     Token,
     Unreachable,
-    finish,
     walk_options,
 )
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from inference.vllm.connection import Connection
-from inference.vllm.server_hook.tcrag_vllm_hook import EXPECTED, ROUTE
-from tcrag_core import models
-from tcrag_core.errors import TcragError, first_line
+from inference.vllm.identity import NotOurVllm, identify
 from tcrag_core.output.progress import warn
+from tcrag_core.telemetry import model_span
+
+__all__ = ["NotOurVllm", "VllmEngine"]
 
 # vLLM would fill each of these from the model's generation_config.json.
 _NEUTRAL = {"top_p": 1.0, "top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
@@ -39,8 +40,13 @@ class VllmEngine:
         api_key: str | None = None,
         retry_seconds: float = 300,
         has_died: Callable[[], bool] = lambda: False,
+        served_model: str | None = None,
     ) -> None:
-        """Whoever started the server can give `has_died`, so that no request waits in vain."""
+        """Whoever started the server can give `has_died`, so that no request waits in vain.
+
+        `served_model` chooses among the models that the server lists. The default is the first.
+        """
+        self._served_model = served_model
         self._server = Connection(url, api_key, retry_seconds, has_died)
         self._url = self._server.url
         self._warned_of_seed = False
@@ -50,6 +56,14 @@ class VllmEngine:
         self.tokenizer = ChatTokenizer(self._files)
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
+        room = self.context_length - len(prompt)
+        draw = partial(self._draw, prompt)
+        return await reply_past_thinking(draw, self.tokenizer, sampling, room)
+
+    async def _draw(self, prompt: Sequence[int], sampling: Sampling) -> Drawn:
+        constraint = {}
+        if sampling.json_schema is not None:
+            constraint["structured_outputs"] = {"json": sampling.json_schema}
         reply = await self._complete(
             prompt,
             max_tokens=sampling.max_tokens,
@@ -58,9 +72,9 @@ class VllmEngine:
             stop=list(sampling.stop[:_MOST_STOPS]),
             stop_token_ids=sorted(self.tokenizer.end_ids),
             logprobs=sampling.top_k,
+            **constraint,
         )
-        tokens = _tokens(reply, top_k=sampling.top_k)
-        return finish(self.tokenizer, tokens, sampling, _cached_tokens(reply))
+        return Drawn(_tokens(reply, top_k=sampling.top_k), _cached_tokens(reply))
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
@@ -129,37 +143,17 @@ class VllmEngine:
         return None
 
     def _identify(self) -> TokenizerFiles:
-        """Learn what the server runs. Only one that `tcrag serve` started has a description."""
-        listed = self._server.get("/v1/models")
-        described = self._server.get(ROUTE)
-        try:
-            listing = listed.json() if listed else {}
-            card = listing["data"][0]
-            self._model = card["id"]
-            self.context_length = int(card["max_model_len"])
-            description = described.json() if described else {}
-            self.fingerprint = str(description.get("fingerprint", card["root"]))
-        except (ValueError, LookupError, TypeError) as error:
-            raise EngineError(f"{self._url} is not a vLLM server ({first_line(error)}).") from error
+        identity = identify(self._server, self._served_model)
+        self._model = identity.model
+        self._expected = identity.headers
+        self.context_length = identity.context_length
+        self.fingerprint = identity.fingerprint
+        description = identity.description
         self.parameters: int | None = description.get("parameters")
         self._takes_seeds = description.get("takes_seeds", True)
-        self._replicas = description.get("replicas", 1)
+        self._replicas: int = description.get("replicas", 1)
         self._sequences: int | None = description.get("sequences")  # of one replica
-        if described:
-            self._expected = {EXPECTED: sha256(described.content).hexdigest()}
-            return TokenizerFiles(**description["tokenizer"])
-        self._expected = {}
-        return self._find_tokenizer(card["root"])
-
-    def _find_tokenizer(self, model: str) -> TokenizerFiles:
-        """Look on this machine or the hub, for a server that says only which model it loaded."""
-        try:
-            return TokenizerFiles.read(models.model_folder(model, weights=False))
-        except TcragError as error:
-            raise EngineError(
-                f"{self._url} serves {model}, whose tokenizer is not to be had on this "
-                "machine. Start it with `tcrag serve`, which hands the tokenizer to clients."
-            ) from error
+        return identity.files
 
     def _identify_again(self) -> None:
         """A server that was away may be back with other weights, or fewer replicas."""
@@ -170,8 +164,20 @@ class VllmEngine:
                 raise EngineError(f"{self._url} came back with another tokenizer. Restart tcrag.")
             self._stale = False
 
-    async def _complete(self, prompt: Sequence[int], **settings: object) -> Any:
-        return await self._server.patiently(lambda: self._complete_once(prompt, settings))
+    async def _complete(self, prompt: Sequence[int], **settings: Any) -> Any:
+        with model_span(
+            "text_completion",
+            provider="vllm",
+            model=self._model,
+            url=self._url,
+            max_tokens=settings["max_tokens"],
+            temperature=settings["temperature"],
+        ) as span:
+            reply = await self._server.patiently(lambda: self._complete_once(prompt, settings))
+            generated = int(reply["usage"].get("completion_tokens") or 0)
+            span.tokens(prompt=len(prompt), generated=generated, cached=_cached_tokens(reply))
+            span.finished(truncated=reply["choices"][0].get("finish_reason") == "length")
+        return reply
 
     async def _complete_once(self, prompt: Sequence[int], settings: dict[str, object]) -> Any:
         if self._stale:

@@ -19,6 +19,7 @@ from inference.vllm.diagnosis import diagnose
 from inference.vllm.server_hook import tcrag_vllm_hook as hook
 from tcrag_core import models
 from tcrag_core.errors import TcragError
+from tcrag_core.model_files import require_whole_settings, require_whole_weights
 from tcrag_core.output.progress import duration, say, warn
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.system import hardware
@@ -74,8 +75,11 @@ def environment(deployment: Deployment, description: Path) -> dict[str, str]:
 
 
 def _description(deployment: Deployment) -> dict[str, object]:
+    tokenizer = asdict(TokenizerFiles.read(deployment.model))
+    other_tokens = tokenizer.pop("other_tokens")  # An older client takes no further key in there.
     return {
-        "tokenizer": asdict(TokenizerFiles.read(deployment.model)),
+        "tokenizer": tokenizer,
+        "other_tokens": other_tokens,
         "fingerprint": models.weights_fingerprint(deployment.model),
         "parameters": models.rough_parameters(deployment.model),
         "replicas": deployment.replicas,
@@ -87,10 +91,13 @@ def _description(deployment: Deployment) -> dict[str, object]:
 
 
 def _check_before_loading(deployment: Deployment) -> None:
-    """Loading takes minutes, so check the port, the GPUs, their memory and the draft first."""
+    """Loading takes minutes, so check the port, the files, the GPUs and the draft first."""
     settings = deployment.settings
     gpus = deployment.gpus
     listen(settings.host, settings.port, "serve", MODEL_KEY).close()
+    for folder in filter(None, (deployment.model, deployment.draft)):
+        require_whole_settings(folder)
+        require_whole_weights(folder)
     hardware.require_gpus(gpus, gib=0, purpose=f"Serving {deployment.model}")
     memory = hardware.gpu_memory_gib()[:gpus] if gpus else [hardware.host_memory_gib()]
     deployment.require_memory(min(memory))
