@@ -12,6 +12,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from agent import Event, Result
 from agent.monitors.paper import Scores
@@ -24,9 +25,9 @@ from service.answering import Answering
 from service.backend import Backend
 from service.caller import caller_of
 from service.chat import chat_routes
-from service.errors import ServiceError
 from service.guard import PROBES, Guard
 from service.keys import Keys
+from service.mcp_server import mcp_over_http
 from service.monitoring import Monitoring
 from service.origins import allow_origins
 from service.replies import documented, frame, json_reply, problem_reply
@@ -34,6 +35,7 @@ from service.schemas import Ask, Health, Score, Search, ToolCard, Verification, 
 from tcrag_core.errors import TcragError
 
 _PAGE = Path(__file__).parent / "page"
+_MCP = "/mcp"
 _MAX_FAULTS = 5  # of a malformed request, in one reply
 
 
@@ -42,11 +44,13 @@ def create_app(backend: Backend, settings: ServiceSettings, key: str | None = No
     keys = Keys(settings, key)
     keys.require_fit(backend.tools)
     answering = Answering(backend, settings)
+    mcp_app, mcp_running = mcp_over_http(answering, settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await backend.warm_up()
-        yield
+        async with mcp_running:
+            yield
         await backend.aclose()
 
     app = FastAPI(
@@ -66,10 +70,11 @@ def create_app(backend: Backend, settings: ServiceSettings, key: str | None = No
     app.include_router(chat_routes(answering))
     app.include_router(_agent_routes(answering))
     app.include_router(_operating_routes(backend, answering.monitoring))
+    app.router.routes.append(Route(_MCP, mcp_app))
     app.mount("/page", StaticFiles(directory=_PAGE))
     spec = app.openapi()  # FastAPI keeps this object, and serves it as we leave it.
     _complete_spec(spec, has_keys=bool(keys))
-    routes = {*spec["paths"], "/"}
+    routes = {*spec["paths"], "/", _MCP}
     app.add_middleware(Guard, settings=settings, keys=keys, answering=answering, routes=routes)
     allow_origins(app, settings, has_keys=bool(keys))
     return app
@@ -180,7 +185,7 @@ async def _refuse(http: Request, error: Exception) -> Response:
         message = _explain_malformed(error)
     else:
         assert isinstance(error, TcragError)
-        status = error.status if isinstance(error, ServiceError) else replies.status_of(error)
+        status = replies.status_of(error)
         message = str(error)
     caller_of(http.scope).record.refusal = message
     reply = problem_reply(status, message)

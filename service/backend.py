@@ -7,22 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agent import Agent, Result
-from agent.prompt.templating import language_of
+from agent import Agent
 from agent.tools import FunctionTool
-from agent.trace.findings import failure_lines
 from configs.schema import AgentSettings
 from inference.engine import Engine, Served, Unreachable
 from knowledge.filters import LIVE, Filter
 from knowledge.scope import search_within
 from knowledge.store.following import Stamp, stamp_of_published
 from knowledge.tool import Passage, Tool
-from service.errors import NoSuchTool, ToolFailed  # noqa
+from service.errors import ToolFailed
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.manifest import MANIFEST, file_digest
 from tcrag_core.system.threads import in_thread
-from tcrag_core.text.language import is_chinese
 
 _RETRY_SECONDS = 10  # before a knowledge base that would not open is tried again
 _FINGERPRINT_CHARACTERS = 16
@@ -163,38 +160,3 @@ class Backend:
 
     def _kb_stamp(self) -> Stamp | None:
         return stamp_of_published(self._kb) if self._kb else None
-
-
-_NOTICE = "⚠ "
-# In English and in Chinese. A client that shows only the text must still show the doubt.
-CAVEATS = {
-    "uncertain": (
-        "(This answer is uncertain: it did not pass the agent's check.)",
-        "（此回答不确定：未通过核查。）",
-    ),
-    "no_answer": ("No answer was found.", "未能得出答案。"),
-}
-
-
-def answer_text(result: Result) -> str:
-    """The answer, and below it what failed or was cut, in the language of the question."""
-    paragraphs = []
-    if result.answer:
-        paragraphs.append(result.answer)
-    findings = failure_lines(result.claims, language_of(result.question))
-    findings += [f"{_NOTICE}{notice}" for notice in result.notices]
-    if findings:
-        paragraphs.append("\n".join(findings))
-    if result.status in CAVEATS:
-        english, chinese = CAVEATS[result.status]
-        paragraphs.append(chinese if is_chinese(result.question) else english)
-    return "\n\n".join(paragraphs)
-
-
-def without_caveats(text: str) -> str:
-    """The answer alone, from what `answer_text` gave. A model would copy the rest from history."""
-    for opening in ("✗ ", _NOTICE):
-        text = text.partition(f"\n\n{opening}")[0]
-    for caveat in CAVEATS["uncertain"]:
-        text = text.removesuffix(caveat)
-    return text.strip()

@@ -119,7 +119,7 @@ class Guard:
             self._answering.record_no_answer(caller, "refused", caller.record.refusal)
         elif reply.status == 500:
             self._answering.record_no_answer(caller, "failed", CRASHED)
-        else:
+        elif caller.record.ask or not reply.finished:  # A chat's title needs no answer.
             self._answering.record_no_answer(caller, "left")
 
     def _identified(self, scope: Scope, stranger: Caller) -> Caller:

@@ -13,12 +13,11 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from agent import Citation, Claim, Result
+from agent import Claim
 from agent.asking import MAX_CONTEXT_TEXTS, MAX_QUESTION_CHARACTERS
 from agent.checking.verifier import MAX_ANSWER_CHARACTERS
-from agent.result import Form, Kind, Status, plain
+from agent.result import Form, Kind
 from knowledge.tool import MAX_QUERY_CHARACTERS
-from service.backend import answer_text
 from tcrag_core.text import language
 
 
@@ -147,30 +146,6 @@ class ToolCard(BaseModel):
     )
     needs_approval: bool = False
     filter_keys: list[str] = Field(default=[], description="The metadata keys of a search")
-
-
-class Verdict(BaseModel):
-    """How far an answer can be trusted, and what it rests on."""
-
-    status: Status
-    state: float | None = Field(description="Lower is better; null if nothing was valued")
-    sigma: float = Field(description="The threshold that `converged` has passed")
-    monitor: str
-    calibrated: bool
-    citations: list[Citation]
-    kind: Kind
-    claims: list[Claim]
-    notices: list[str] = Field(description="What was cut or failed")
-    filters: list[str] = Field(description="The conditions that held for its searches")
-
-
-class Answer(Verdict):
-    answer: str
-
-
-def answer_of(result: Result) -> Answer:
-    verdict = {name: plain(getattr(result, name)) for name in Verdict.model_fields}
-    return Answer(answer=answer_text(result), **verdict)
 
 
 class ProblemDetail(BaseModel):

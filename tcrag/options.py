@@ -31,7 +31,7 @@ def add_traces(parser: argparse.ArgumentParser, default: str) -> None:
         "--traces",
         nargs="+",
         metavar="PATH",
-        help=f"output of `tcrag ask --json` or `tcrag eval` (default: {default})",
+        help=f"audit logs, or output of `tcrag ask --json` or `tcrag eval` (default: {default})",
     )
 
 

@@ -1,6 +1,7 @@
 """The lines of the service's audit log, and how they are read."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from agent.result import Result, stored_trace
+from agent.result import Event, Result, stored_trace
 from data_prep.readers.files import open_stream
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
@@ -51,13 +52,25 @@ class AuditLine:
             return None
         return stored_trace(self.trace, f"{log}, request {self.request_id}")
 
+    def events_so_far(self, log: Path) -> list[Event]:
+        """JSON has no infinity, so a state that has no value yet is stored as null."""
+        events = []
+        for event in self.events:
+            is_unscored = event.get("state") is None
+            events.append(event | {"state": math.inf} if is_unscored else event)
+        try:
+            return _EVENTS.validate_python(events)
+        except ValidationError:
+            raise TcragError(f"{log}, request {self.request_id} has a damaged event.") from None
+
 
 _LINE = TypeAdapter(AuditLine)
+_EVENTS = TypeAdapter(list[Event])
 
 
 def is_audit_log(path: Path) -> bool:
     """This goes by the content, since logrotate gives names such as audit.log.2.gz."""
-    if path.is_fifo():  # A look would use up what is in it.
+    if path.is_fifo() or path.is_char_device():  # A look would use up what is in it.
         return False
     with open_stream(path) as file:
         return _OPENING.search(file.read(_LOOKED_AT_BYTES)) is not None
@@ -81,6 +94,22 @@ def read_audit_log(path: Path) -> Iterator[AuditLine]:
             yield _validated(stored, f"{path}, line {number}")
     if torn > _TORN_LINES_NAMED:
         warn(f"{path} has {torn:,} torn lines in all.")
+
+
+def find_request(path: Path, request_id: str) -> AuditLine:
+    """The start of an id will do, if no other has it."""
+    start = request_id.strip().lower()
+    found = None
+    for line in read_audit_log(path):
+        if line.request_id == start:
+            return line
+        if line.request_id.startswith(start):
+            if found:
+                raise TcragError(f"Several requests of {path} start with {start!r}. Give more.")
+            found = line
+    if found is None:
+        raise TcragError(f"{path} has no request {start[:80]!r}. An older log may have it.")
+    return found
 
 
 def _lines(path: Path) -> Iterator[bytes]:

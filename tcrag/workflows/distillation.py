@@ -7,6 +7,7 @@ from pathlib import Path
 from agent import Result
 from agent.api import requests_of
 from agent.result import read_trace, stored_trace
+from agent.trace.audit_log import is_audit_log, read_audit_log
 from configs import Recipe
 from data_prep.readers.files import file_type, find_files, read_lines
 from draft_model.stage import distill
@@ -22,6 +23,7 @@ from pretrain.trainer.launching.launch import require_trainable
 from tcrag.workflows.rehearsal import rehearse
 from tcrag_core.errors import TcragError
 from tcrag_core.models import model_folder
+from tcrag_core.output.progress import warn
 from tcrag_core.storage.manifest import Manifest, sole_writer
 from tcrag_core.text.given import user_path
 
@@ -56,17 +58,29 @@ def traced_requests(paths: Sequence[str | Path], model: Path, recipe: Recipe) ->
 
 
 def _traces(paths: Sequence[str | Path]) -> Iterator[Result]:
-    """Read files from `tcrag ask --json`, JSON Lines of such, and the folders of evaluations."""
+    """Read files from `tcrag ask --json`, JSON Lines of such, audit logs and evaluations."""
     named = []
     for given in paths:
         path = user_path(given)
         is_evaluation = (path / ANSWERS).is_file()
         named.append(path / ANSWERS if is_evaluation else path)
     for file in find_files(named):
-        if file_type(file) == ".jsonl":
+        if is_audit_log(file):
+            yield from _audited_traces(file)
+        elif file.is_file() and file.stat().st_size == 0:  # logrotate has just begun a new log.
+            warn(f"{file} is empty, and was passed over.")
+        elif file_type(file) == ".jsonl":
             yield from _line_traces(file)
         elif file_type(file) == ".json" or file in named:  # A named file may have any extension.
             yield read_trace(file)
+
+
+def _audited_traces(file: Path) -> Iterator[Result]:
+    """A question that was refused, or whose client left, has no trace."""
+    for line in read_audit_log(file):
+        result = line.result(file)
+        if result:
+            yield result
 
 
 def _line_traces(file: Path) -> Iterator[Result]:

@@ -20,7 +20,8 @@ def test_ask_streams_every_push_and_pop_and_no_text_forges_an_event(url):
     start, *changes, (last, result) = events(
         httpx.post(f"{url}/v1/ask", json={"question": question})
     )
-    assert start == ("start", {"monitor": "stack_ppl", "sigma": 2}) and last == "result"
+    assert start[0] == "start" and last == "result"
+    assert start[1].items() >= {"monitor": "stack_ppl", "sigma": 2, "queued": False}.items()
     assert [name for name, _ in changes] == ["push", "push", "pop", "push", "push"]
     assert [data for _, data in changes] == result["trace"]
     whole = httpx.post(f"{url}/v1/ask", json={"question": question, "stream": False}).json()

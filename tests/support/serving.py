@@ -57,9 +57,8 @@ class EchoEngine:
             self.holding -= 1
         body = " cvp" if "\n" in sampling.stop else f" It is normal {ticket} [2]."
         logprob = -3 if "doubt" in ticket else -0.1
-        return finish(
-            self.tokenizer, [Token(i, logprob) for i in self.tokenizer.encode(body)], sampling, 0
-        )
+        ids = [*self.tokenizer.encode(body), min(self.tokenizer.end_ids)]
+        return finish(self.tokenizer, [Token(i, logprob) for i in ids], sampling, 0)
 
     async def score(self, context, text, top_k=0):
         return tuple(Token(id_, math.log(0.25)) for id_ in text)
