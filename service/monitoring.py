@@ -20,9 +20,10 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from agent import Result
+from service.running import LOGGER
 from service.workers import METRICS_FOLDER
 
-log = logging.getLogger("tcrag.service")
+log = logging.getLogger(LOGGER)
 _WORKER_UP = "tcrag_worker_up"
 _SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600)
 
@@ -33,10 +34,10 @@ class Monitoring:
         registry = CollectorRegistry()
         self.registry = registry
         ProcessCollector(registry=registry)
-        self.running = Gauge(
+        self._running = Gauge(
             "tcrag_running", "Requests at work", multiprocess_mode="livesum", registry=registry
         )
-        self.queued = Gauge(
+        self._queued = Gauge(
             "tcrag_queued",
             "Requests that wait for their turn",
             multiprocess_mode="livesum",
@@ -70,8 +71,8 @@ class Monitoring:
         return generate_latest(self.registry)
 
     def load(self, *, running: int, queued: int) -> None:
-        self.running.set(running)
-        self.queued.set(queued)
+        self._running.set(running)
+        self._queued.set(queued)
 
     def served(self, route: str, status: int, seconds: float) -> None:
         """`route` is one of ours, never what a client wrote."""

@@ -25,10 +25,11 @@ from tcrag_core.output.progress import warn
 # With this variable, prometheus_client keeps its counts in files that every worker can read.
 METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_RESTART_SECONDS = 5  # A worker that dies sooner than this waits for it before it is replaced.
+_RETRY_SECONDS = 5  # This follows a new worker that could not start.
 _EXIT_SECONDS = 15  # A worker that has drained gets so long to close what it holds.
 
-Serve = Callable[[socket.socket], None]
+# It serves the socket until a signal, and calls the function once it takes requests.
+Serve = Callable[[socket.socket, Callable[[], None]], None]
 # A worker calls this to open what it needs. It is sent to the worker by pickle.
 OpenService = Callable[[], Serve]
 
@@ -40,13 +41,12 @@ class _Worker:
         self.process = context.Process(target=_work, args=(open_service, listening, its_end))
         self.process.start()
         its_end.close()
-        self.started_at = time.monotonic()
 
     def failure_to_start(self) -> str | None:
         """Wait until it has started, or has given up."""
         try:
             failure: str | None = self.pipe.recv()
-        except EOFError:
+        except (EOFError, ConnectionError):
             self.process.join()
             return f"A worker {self.ending()} before it had started."
         return failure
@@ -74,7 +74,8 @@ def run_workers(
             for _ in range(count):
                 workers.append(_Worker(open_service, listening))
             for worker in workers:
-                if failure := worker.failure_to_start():
+                failure = worker.failure_to_start()
+                if failure:
                     raise TcragError(failure)
             on_start()
             with suppress(KeyboardInterrupt):
@@ -96,16 +97,16 @@ def _keep_alive(workers: list[_Worker], start: Callable[[], _Worker]) -> NoRetur
         warn(f"worker {dead.process.pid} {dead.ending()}, and is being replaced")
 
         # 2. Replace it. One that cannot start comes round again, as long as another is serving.
-        time.sleep(max(dead.started_at + _RESTART_SECONDS - time.monotonic(), 0))
         others = [worker for worker in workers if worker is not dead]
         new = start()
         workers[:] = [*others, new]
         dead.pipe.close()
-        if failure := new.failure_to_start():
+        failure = new.failure_to_start()
+        if failure:
             if not any(worker.process.is_alive() for worker in others):
                 raise TcragError(f"No worker is left, and a new one cannot start. {failure}")
             warn(f"a new worker cannot start. {failure}")
-            new.process.join()
+            time.sleep(_RETRY_SECONDS)
 
 
 def _stop(workers: list[_Worker], seconds: float) -> None:
@@ -130,7 +131,12 @@ def _forget_gauges(pid: int | None) -> None:
 
 def _work(open_service: OpenService, listening: socket.socket, pipe: Connection) -> None:
     """The life of a worker, in its own process."""
-    with suppress(KeyboardInterrupt, BrokenPipeError):
+
+    def report_start() -> None:
+        with suppress(ConnectionError):  # The pipe has closed, and so a signal is on its way.
+            pipe.send(None)
+
+    with suppress(KeyboardInterrupt, ConnectionError):
         for number in _SIGNALS:
             signal.signal(number, _interrupt_once)
         threading.Thread(target=_stop_when_closed, args=[pipe], daemon=True).start()
@@ -140,8 +146,7 @@ def _work(open_service: OpenService, listening: socket.socket, pipe: Connection)
             _ignore_signals()
             pipe.send(str(error))
             sys.exit(2)
-        pipe.send(None)
-        serve(listening)
+        serve(listening, report_start)
     _ignore_signals()
     _clean_up_if_orphaned()
 

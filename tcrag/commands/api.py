@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         if settings.workers == 1:
             serve = _open_service(args, settings)
             _announce(settings)
-            serve(listening)
+            serve(listening, lambda: None)
         else:
             run_workers(
                 partial(_open_service, args, settings),
