@@ -18,6 +18,7 @@ from agent.policy import Policy
 from agent.prompt import Exchange
 from agent.result import Event, Form, Limit, Result
 from agent.run import Run
+from agent.shaping import require_schema, shaped, wanted_fields
 from agent.toolbox import GivenTool, Toolbox, toolbox_of
 from agent.trace.ending import result_of_run
 from agent.trace.notices import scope_notices
@@ -123,6 +124,8 @@ class Agent:
         **options: Unpack[Options],
     ) -> Result:
         asking = Asking(question, history=history, form=form, **options)
+        if asking.schema is not None:
+            require_schema(asking.schema)
         toolbox = self._toolbox.only(asking.tools)
         scope = await scope_of(toolbox.searches, filter_of(filters))
         settings = await assembly.with_profile(self.settings, self.engine, self.threshold)
@@ -137,6 +140,7 @@ class Agent:
             verifier=self.verifier,
             monitor=self.monitor,
             sigma=self.sigma,
+            fields=wanted_fields(asking.schema) if asking.schema else (),
         )
         run.on_event = on_event
         with conversation(), agent_span() as span:
@@ -222,8 +226,17 @@ class Agent:
         except TcragError as failure:
             error = str(failure)
         seconds = time.monotonic() - started
-        return result_of_run(
+        result = result_of_run(
             run, monitor=self.monitor.name, limit=limit, error=error, seconds=seconds
+        )
+        if asking.schema is None:
+            return result
+        return await shaped(
+            result,
+            run=run,
+            verifier=self.verifier,
+            schema=asking.schema,
+            max_tokens=asking.max_tokens,
         )
 
 

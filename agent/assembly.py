@@ -155,9 +155,11 @@ def start_run(
     verifier: Verifier,
     monitor: Monitor,
     sigma: float,
+    fields: Sequence[str],
 ) -> Run:
+    """`fields` name what a JSON answer will need. `max_tokens` then bounds that JSON instead."""
     model = chat_model_of(engine)
-    answer_tokens = asking.max_tokens
+    answer_tokens = asking.max_tokens if asking.schema is None else None
     if answer_tokens and answer_tokens >= settings.max_action_tokens:
         answer_tokens = None
     prompt = Prompt(
@@ -173,6 +175,7 @@ def start_run(
         given=asking.given_passages(settings.instructions),
         language=asking.answer_language,
         answer_tokens=answer_tokens,
+        fields=fields,
     )
     top_k = monitor.top_k
     if _rewrites_echoes(settings, asking.form):

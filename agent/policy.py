@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Protocol
 
 from agent.actions import CONCLUDE, REPLY_STOPS, Choice
-from agent.moves import WRITINGS, Backtrack, Call, Move, Pass, Search
+from agent.moves import WRITINGS, Backtrack, Call, Conclusion, Move, Pass, Search
 from agent.prompt.citations import unmarked
 from agent.prompt.parsing import body_end, salvage
 from agent.result import Action
 from agent.run import Run
 from inference.chat import Chat, Span
-from inference.engine import Generation, Sampling
+from inference.engine import Generation, Sampling, abilities_of
 
 _ATTEMPTS = 3  # The model gets so many tries at a reply with a readable action (section 8.9).
 _SEARCH_CHARACTERS = 1000  # An empty search stands for so much of the question's end.
+_UNFINISHED_TOKENS = 4  # A cut body lacks its label, and the bytes of a character that broke off.
 
 
 class Policy(Protocol):
@@ -45,11 +46,12 @@ def search_move(run: Run, tool: str, text: str, written: Span | None = None) -> 
     return Search(tool, text or run.judge.question[-_SEARCH_CHARACTERS:], written=written)
 
 
-async def write_aside(run: Run, chat: Chat, max_tokens: int) -> Generation:
-    """The model's likeliest reply to a chat that is not the stack's."""
+async def write_aside(run: Run, chat: Chat, max_tokens: int) -> str:
+    """The model's likeliest reply to a chat that is not the stack's, or nothing if that is cut."""
     run.spent.prompt_tokens += run.model.length(chat)
     sampling = replace(_sampling(run, stops=()), temperature=0, max_tokens=max_tokens, top_k=0)
-    return await _write(run, chat, [], sampling)
+    reply = await _write(run, chat, [], sampling)
+    return "" if _was_cut(run, reply, max_tokens) else reply.text
 
 
 async def _choose(run: Run, chat: Chat, choices: Sequence[Choice]) -> Choice | None:
@@ -139,14 +141,17 @@ def _move(run: Run, choice: Choice, body: Generation) -> Move:
         return Backtrack(text, choice.pops)
     if not unmarked(text):
         return Pass()
-    if choice.action is Action.CONCLUSION and run.answer_tokens:
-        body = _within(run, body, run.answer_tokens)
-    return WRITINGS[choice.action](body.text.strip(), body, was_cut=body.truncated)
+    most = run.answer_tokens if choice.action is Action.CONCLUSION else None
+    if most and len(body.tokens) > most:
+        text = run.model.text_of(body.tokens[:most]).rstrip("\ufffd")  # A character may break off.
+        kept = replace(body, text=text, tokens=body.tokens[:most], truncated=True)
+        return Conclusion(text.strip(), kept, was_cut=True)
+    limit = min(run.settings.max_action_tokens, run.tokens_left + len(body.tokens))
+    return WRITINGS[choice.action](text, body, was_cut=_was_cut(run, body, limit))
 
 
-def _within(run: Run, body: Generation, max_tokens: int) -> Generation:
-    if len(body.tokens) <= max_tokens:
-        return body
-    tokens = body.tokens[:max_tokens]
-    text = run.model.text_of(tokens).rstrip("\ufffd")  # A character may have broken off.
-    return replace(body, text=text, tokens=tokens, truncated=True)
+def _was_cut(run: Run, body: Generation, limit: int) -> bool:
+    """A user's own engine may give no end token, so a short body counts as whole."""
+    counts_are_estimates = not abilities_of(run.model.engine).continues
+    is_at_the_limit = len(body.tokens) >= limit - _UNFINISHED_TOKENS
+    return body.truncated and (is_at_the_limit or counts_are_estimates)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from agent import Check, Event, Result
-from agent.prompt.templating import language_of
 from agent.trace.findings import failure_lines, quote_line
 from agent.trace.text import event_lines, shorten
 from knowledge.labels import labelled_source
@@ -92,8 +91,10 @@ def print_answer(result: Result) -> None:
             f"Status: {result.status} ({result.monitor} {result.state:.2f}, threshold "
             f"{result.sigma:g}): {_status_note(result)}."
         )
-        lines += failure_lines(result.claims, language_of(result.question))
+        lines += failure_lines(result.claims, result.language)
         lines += _source_lines(result)
+    if result.whole_question:
+        lines.append(f"Understood as: {result.whole_question}")
     if result.filters:
         lines.append(f"Filter: {', '.join(result.filters)}")
     lines += [f"Note: {notice}" for notice in _notices(result)]
@@ -123,7 +124,7 @@ def _source_lines(result: Result) -> list[str]:
     quotes = dict.fromkeys(quote for claim in result.claims for quote in claim.support)
     lines = ["Sources:" if result.citations else "Sources: none"]
     for citation in result.citations:
-        source = labelled_source(citation.source, citation.metadata, language_of(result.question))
+        source = labelled_source(citation.source, citation.metadata, result.language)
         lines.append(f"  [{citation.number}] {source}")
         sentences = [quote.sentence for quote in quotes if quote.number == citation.number]
         lines += [f"      {shorten(text, 300)}" for text in sentences or [citation.text]]

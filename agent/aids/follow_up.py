@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.actions import Choice
-from agent.aids.carrying_over import own_terms, with_its_subject
+from agent.carrying_over import own_terms, with_its_subject
 from agent.checking.kinds import needs_no_search
 from agent.moves import Move
 from agent.policy import Policy, write_aside
@@ -39,11 +39,11 @@ class CompleteFollowUp:
 async def _rewritten(run: Run) -> str:
     """The model's version, or nothing if that cannot be relied on."""
     reply = await write_aside(run, run.prompt.rewriting(), _MOST_TOKENS)
-    whole = " ".join(reply.text.split())
+    whole = " ".join(reply.split())
     conversation = " ".join(text for exchange in run.history for text in exchange)
     known_figures = set(_FIGURE.findall(f"{conversation} {run.question}"))
     invents_a_figure = not set(_FIGURE.findall(whole)) <= known_figures
-    if not whole or reply.truncated or invents_a_figure:
+    if not whole or invents_a_figure:
         return ""
 
     # The check holds the answer against this, so nothing that the user said may be lost.

@@ -60,6 +60,7 @@ class Prompt:
         given: tuple[Citation, ...] = (),
         language: Language | None = None,
         answer_tokens: int | None = None,
+        fields: Sequence[str] = (),
     ) -> None:
         """`tools` and `functions` have each one's description by its name.
 
@@ -78,7 +79,7 @@ class Prompt:
         self._with_line_breaks: dict[str, str] = {}  # A passage may have to be fitted again.
 
         limit = context_length - max_action_tokens - ASIDE_TOKENS - _SPARE_TOKENS
-        protocol = self._protocol(question, answer_tokens)
+        protocol = self._protocol(question, answer_tokens, fields)
         free = limit - encoder.messages_length(protocol)
         if free // 2 < _MIN_QUESTION_TOKENS:
             raise TcragError(
@@ -190,7 +191,9 @@ class Prompt:
             )
         return length
 
-    def _protocol(self, question: str, answer_tokens: int | None) -> list[Message]:
+    def _protocol(
+        self, question: str, answer_tokens: int | None, fields: Sequence[str]
+    ) -> list[Message]:
         """The system message, and the worked examples."""
         form_guide = guide(self.form, self._text.language)
         system = self._text(
@@ -199,6 +202,7 @@ class Prompt:
             actions=self.actions,
             instruction=form_guide.instruction,
             functions=self.functions,
+            fields=fields,
             cites=bool(self.tools or self.functions or self.given) and self.form == "sentence",
             mixes_languages=has_han(question) or any(has_han(each.text) for each in self.given),
             answer_words=max(answer_tokens // _TOKENS_A_WORD, 1) if answer_tokens else None,

@@ -32,13 +32,13 @@ def test_closing_the_stream_cancels_the_work():
     assert asyncio.run(leave())
 
 
-def test_a_follow_up_sees_the_latest_history_that_fits_and_writes_its_own_search():
+def test_a_follow_up_sees_the_latest_history_that_fits_and_is_searched_whole():
     history = [("An old question " * 2000, "Old."), ("What is CVP?", "A pressure [3].")]
     options = {"history": history, "search_first": True, "max_steps": 2, "context": 2048}
-    result, engine = ask(*SCRIPT[1:], question="And its range?", **options)
+    result, engine = ask(*SCRIPT[2:], question="And its range?", **options)
     prompt = engine.tokenizer.decode(engine.prompts[0])
     assert "What is CVP?<|im_end|>\n<|im_start|>assistant\nConclusion: A pressure.<" in prompt
-    assert "An old question" not in prompt and result.trace[1].text == "cvp"
+    assert "An old question" not in prompt and result.trace[1].text == "And its range? (cvp)"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # PowerShell's > writes UTF-16

@@ -207,6 +207,8 @@ def _corrections_met(result, engine, reranker):
     leads = [event for event in result.trace if event.note == "joined with its lead"]
     if leads:
         yield "a lead displaces no better passage"
+    if any(event.kind == "push" and event.tool and event.note for event in result.trace):
+        yield "the model is told why a tool failed"
     shown = [passage for event in result.trace for passage in event.passages]
     if any(each.text != " ".join(PASSAGES[int(each.id)].split()) for each in shown):
         yield "a passage is cut between its sentences, and the gap is marked"

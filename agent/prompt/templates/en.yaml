@@ -24,6 +24,9 @@ system: |
   {% if mixes_languages %}
   Answer in English.
   {% endif %}
+  {% if fields %}
+  The Conclusion should give, in sentences and as far as the passages do: {{ fields | join('; ') }}.
+  {% endif %}
   {% if answer_words %}
   Keep the Conclusion to {{ answer_words }} words.
   {% endif %}

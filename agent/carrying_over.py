@@ -14,22 +14,32 @@ from knowledge.words import terms
 from tcrag_core.text.sentences import Stretch
 
 _LINK = r"^\W*(?:(?:and|but|also|then|so|what about|how about|what if)\b|那么?|还有|如果|要是)|呢"
-_POINTER = (
-    r"\b(?:its?|they|them|their|this|these|those|same|she|he|her|his|him|instead)\b|\bthat\W*$"
-    r"|(?:^|\b(?:is|was|does|of|for|with) )that\b|它|他|她|该药|此药|这个?|那个|上述|其(?![他它])"
+# These point back to a drug or a disease. The "it" of "Is it safe to ..." points to nothing.
+_THING = (
+    r"\bit\b(?! \w+ (?:to|that)\b)|\b(?:its|them|same|instead)\b|\bth(?:is|at)\W*$"
+    r"|\bth(?:is|at|ese|ose) (?:drug|dose|medicine|one|safe|be)s?\b|它|[该此]药|[这那]个药|上述"
 )
-_LEANS_BACK = re.compile(f"{_LINK}|{_POINTER}")
+_ANYONE = (
+    r"\b(?:it|they|their|th[eo]se|s?he|her|his|him)\b|\bis th(?:is|at)\b|^[他她其][的能可应需]"
+)
+_LEANS_BACK = re.compile(f"{_LINK}|{_THING}")
+_ONLY_POINTS = re.compile(f"{_LINK}|{_THING}|{_ANYONE}")
+_KIND_OF_DOSE = re.compile(
+    r"\b(?:max(?:imum)?|min(?:imum)?|highest|lowest|starting|initial|loading|maintenance|usual)\b"
+    r"|最[大小高低]|起始|初始|负荷|维持|常用"
+)
 # These ask, and name no subject. The follow-up does its own asking.
 _ASKING_WORDS = re.compile(
     r"\b(?:what|which|who|when|where|why|how(?: often| much| many| long)?|is|are|was|were|do|does|"
-    r"can|should|the|an?|for|of|in|at|to|be|i|and|about)\b|['’]s\b|是?多少|是?什么|怎么|如何|请问|[吗呢]"
-    r"|[?,;:!。、()]|\.(?!\d)"
+    r"can|should|the|an?|for|of|in|at|to|be|i|and|about)\b|['’]s\b"
+    r"|是?多少|是?什么|怎么|如何|请问|[吗呢]|[?,;:!。、()]|\.(?!\d)"
 )
 # A question that is made only of such words asks more about the subject before it.
 _ASPECTS = terms(
     "dose dosage maximum minimum starting usual daily side effects interactions contraindications "
     "monitoring alternatives route duration given taken safe pregnancy children child adults "
-    "elderly kg years old 剂量 最大剂量 起始剂量 用量 用法 副作用 不良反应 禁忌 疗程 儿童 成人 老人 孕妇"
+    "elderly kg years old "
+    "剂量 最大剂量 起始剂量 用量 用法 副作用 不良反应 禁忌 疗程 儿童 成人 老人 孕妇"
 )
 _QUESTIONS_LOOKED_AT = 8
 _MOST_CHARACTERS = 300
@@ -48,7 +58,7 @@ def with_its_subject(question: str, earlier: Sequence[str]) -> str:
 
 def own_terms(follow_up: str) -> set[str]:
     """What it says itself, without the words that only point back."""
-    pieces = _LEANS_BACK.split(folded(follow_up))
+    pieces = _ONLY_POINTS.split(folded(follow_up))
     return {term for piece in pieces for term in terms(piece)}
 
 
@@ -58,11 +68,17 @@ def _follows_up(question: str) -> bool:
     plain = folded(question)
     leaning = _LEANS_BACK.search(plain)
     if leaning:  # In "What is metformin, and what is its dose?" the pointer stays within.
-        named_before = {name.family for name in names_in(plain[: leaning.start()])}
-        is_elliptical = leaning[0] == "呢"
-        return is_elliptical or not named_before & {DRUG, DISEASE}
+        return leaning[0] == "呢" or not _names_a_subject(plain[: leaning.start()])
+    if _names_a_subject(plain):
+        return False
+    if re.search(_ANYONE, plain):
+        return True
     named = terms(_ASKING_WORDS.sub(" ", plain)) - _ASPECTS
     return all(term.isdecimal() for term in named)
+
+
+def _names_a_subject(text: str) -> bool:
+    return any(name.family in (DRUG, DISEASE) for name in names_in(text))
 
 
 def _subject(before: str, *, follow_up: str) -> str:
@@ -70,7 +86,9 @@ def _subject(before: str, *, follow_up: str) -> str:
     plain = folded(before)[-_MOST_CHARACTERS:]
     for start, end in _replaced(plain, follow_up):
         plain = plain[:start] + " " * (end - start) + plain[end:]
-    plain = _LEANS_BACK.sub(" ", plain)
+    if _KIND_OF_DOSE.search(folded(follow_up)):
+        plain = _KIND_OF_DOSE.sub(" ", plain)
+    plain = _ONLY_POINTS.sub(" ", plain)
     said = terms(follow_up)
     kept = []
     for word in _ASKING_WORDS.sub(" ", plain).split():
@@ -82,7 +100,7 @@ def _subject(before: str, *, follow_up: str) -> str:
 def _replaced(before: str, follow_up: str) -> list[Stretch]:
     """A child takes the place of an adult, of that adult's age and weight, and so on."""
     families = {name.family for name in names_in(follow_up)}
-    if re.search(_POINTER, folded(follow_up)):  # A second drug then joins the first.
+    if re.search(_THING, folded(follow_up)):  # A second drug then joins the first.
         families -= {DRUG, DISEASE}
     kinds = {quantity.trait or quantity.kind for quantity in read_quantities(follow_up)}
     if AGE_GROUP in families or "age" in kinds:

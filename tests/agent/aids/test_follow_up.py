@@ -1,0 +1,79 @@
+import pytest
+
+from agent.carrying_over import with_its_subject
+from tests.support.judges import Everything, checked_agent
+
+ADULT = "What is the adrenaline dose for anaphylaxis in an adult of 70 kg?"
+HISTORY = [(ADULT, "0.5 mg [1].")]
+DOSES = "For anaphylaxis an adult is given adrenaline 0.5 mg. A child is given adrenaline 0.15 mg."
+WHOLE = "What is the adrenaline dose for anaphylaxis in a child?"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "follow_up", "subject"),
+    [
+        ([ADULT], "And for a child?", "adrenaline dose anaphylaxis"),
+        ([ADULT], "And for a 4-year-old?", "adrenaline dose anaphylaxis"),
+        (["How often is methotrexate taken?"], "And its starting dose?", "methotrexate taken"),
+        (["What reverses heparin?"], "What about warfarin?", "reverses"),
+        (["The dose of ibuprofen?"], "Can it be taken with warfarin?", "dose ibuprofen"),
+        (["What is the starting dose of metformin?"], "The maximum dose?", "metformin"),
+        (["Paracetamol for a child of 18 kg?"], "What about 25 kg?", "paracetamol child"),
+        (["Paracetamol for an adult?", "Thanks", "And a child?"], "Why?", "child paracetamol"),
+        (["成人过敏性休克，肾上腺素的剂量是多少？"], "那儿童呢？", "过敏性休克 肾上腺素的剂量"),
+        (["二甲双胍的起始剂量是多少？"], "最大剂量是多少？", "二甲双胍的"),
+    ],
+)
+def test_a_follow_up_gets_the_subject_that_it_has_not_replaced(earlier, follow_up, subject):
+    assert with_its_subject(follow_up, earlier) == f"{follow_up} ({subject})"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "When is metformin stopped?",
+        "What is metformin, and what is its dose?",
+        "Is it safe to give lithium in pregnancy?",
+        "This patient has gout. Which drug?",
+        "Which drugs that lower glucose cause weight gain?",
+        "阿托伐他汀的剂量是多少？",
+        "他克莫司的谷浓度是多少？",
+    ],
+)
+def test_a_new_question_stays_as_it_is(question):
+    assert with_its_subject(question, ["What reverses heparin?"]) == question
+
+
+def follow_up(rewritten, answer="A child is given adrenaline 0.15 mg.", **options):
+    steps = [("", rewritten), ("Search documents", "adrenaline child"), ("Conclusion", answer)]
+    agent = checked_agent(*steps, tools=[Everything(DOSES)], max_steps=2)
+    return agent.ask("and for a child?", history=HISTORY, **options), agent.engine
+
+
+def test_a_strong_model_writes_the_whole_question():
+    result, engine = follow_up(WHOLE)
+    assert (result.question, result.whole_question) == ("and for a child?", WHOLE)
+    assert result.status == "converged"
+    assert ADULT in engine.tokenizer.decode(engine.prompts[0])
+    assert f"Question: {WHOLE}" in engine.tokenizer.decode(engine.prompts[-1])
+
+
+def test_a_version_that_loses_the_users_words_gets_them_back():
+    lost = "What is the adrenaline dose for anaphylaxis?"
+    result, _ = follow_up(lost, answer="Adrenaline 0.5 mg is given for anaphylaxis.")
+    assert result.whole_question == f"{lost} (and for a child?)"
+    assert result.status == "uncertain"
+
+
+@pytest.mark.parametrize("rewritten", ["", "What is the adrenaline dose for a child of 12 kg?"])
+def test_a_version_that_is_empty_or_invents_a_figure_is_not_used(rewritten):
+    result, _ = follow_up(rewritten)
+    assert result.whole_question == "and for a child? (adrenaline dose anaphylaxis)"
+
+
+def test_a_small_model_is_spared_the_rewriting_and_the_search():
+    search = Everything(DOSES)
+    answer = ("Conclusion", "A child is given adrenaline 0.15 mg.")
+    agent = checked_agent(answer, tools=[search], profile="small", max_steps=3)
+    assert agent.ask("And for a child?", history=HISTORY).status == "converged"
+    assert search.searches == ["And for a child? (adrenaline dose anaphylaxis)"]
