@@ -1,7 +1,7 @@
 """A result as OpenAI's chat completion, whole or as the chunks of a stream."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -19,7 +19,7 @@ from service.showing.verdict import Verdict, verdict_fields
 class Reply(BaseModel):
     role: Literal["assistant"] = "assistant"
     content: str | None = Field(description="null if there is a refusal")
-    refusal: str | None = Field(None, description="Why no checked JSON can be given")
+    refusal: str | None = Field(default=None, description="Why no checked JSON can be given")
     annotations: list[Annotation] = []
 
 
@@ -99,7 +99,9 @@ class Completer:
     def _reply(self, result: Result) -> Reply:
         """JSON has no room for a warning, so values that failed are given as a refusal only."""
         if self.gives_json and not has_passed(result):
-            return Reply(content=None, refusal=answer_text(result))
+            is_blank = result.status == "no_answer"  # Its JSON has null for every value.
+            shown = replace(result, answer="") if is_blank else result
+            return Reply(content=None, refusal=answer_text(shown))
         content = result.answer if self.gives_json else answer_text(result)
         return Reply(content=content, annotations=list(annotations_of(result, content).values()))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.prompt.prompt import Exchange
+from agent.prompt import Exchange
 from service.chat.request import Message
 from service.showing.history import as_history
 from service.showing.wording import wording

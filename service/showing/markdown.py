@@ -22,7 +22,7 @@ _EMPHASIS = [r"[*`]", r"(?<![^\W_])_|_(?![^\W_])"]
 _IN_AN_ANSWER = re.compile("|".join(_ACTIVE))
 _IN_A_LINE = re.compile("|".join(_ACTIVE + _EMPHASIS))
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
-_ESCAPE = re.compile(rf"\\({_PUNCTUATION})|&lt;")
+_ESCAPE = re.compile(r"\\([\\(:.@&`~*])|&lt;")
 
 
 def inert(answer: str) -> str:

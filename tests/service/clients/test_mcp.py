@@ -95,7 +95,7 @@ def test_over_http_ask_takes_history_context_and_language_and_reports_progress(u
 
 @MODES
 def test_it_needs_the_key_and_a_bound_key_finds_only_its_own(engine, monkeypatch, tmp_path, mode):
-    monkeypatch.setenv("ED_KEY", "of the ward")
+    monkeypatch.setenv("ED_KEY", "of-the-ward")
     keys = {"ed": {"variable": "ED_KEY", "filter": {"ward": "ed"}}}
     audit_log = tmp_path / "audit.jsonl"
     with serving(wards_backend(engine), key="right", keys=keys, audit_log=audit_log) as url:
@@ -104,7 +104,7 @@ def test_it_needs_the_key_and_a_bound_key_finds_only_its_own(engine, monkeypatch
                 call(url, "search", {"query": "cvp"}, key=key, mode=mode)
         assert httpx.post(f"{url}/mcp", json={}).status_code == 401
         everything = call(url, "search", {"query": "cvp"}, key="right", mode=mode)
-        bound = {"key": "of the ward", "mode": mode}
+        bound = {"key": "of-the-ward", "mode": mode}
         own = call(url, "search", {"query": "cvp"}, **bound)
         asked = call(url, "ask", {"question": "Normal?", "filters": {"date": "2025"}}, **bound)
         widened = call(url, "search", {"query": "cvp", "filters": {"ward": "icu"}}, **bound)

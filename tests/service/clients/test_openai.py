@@ -51,10 +51,9 @@ def test_an_uncertain_answer_says_so_in_its_first_line_streamed_or_not(chat, que
 def test_history_comes_back_bare_but_not_looking_checked(chat, engine):
     first = content(chat(("user", "Normal? #doubt")))
     turns = [("user", "Normal? #doubt"), ("assistant", " ".join(first.split()))]
-    reply = chat(*turns, ("user", [{"type": "text", "text": "And 10? #two"}]))
-    assert "#two" in content(reply)
+    chat(*turns, ("user", [{"type": "text", "text": "And 10?"}]))
     prompt = engine.prompts[-1]
-    assert "Question: Normal? #doubt" in prompt
+    assert "Question: Normal? #doubt" in prompt and "Question: And 10?" in prompt
     assert "do not rely on it.) It is normal #doubt.<" in prompt
     assert "uncertain" not in prompt and "**Sources**" not in prompt
 
