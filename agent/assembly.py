@@ -27,7 +27,7 @@ from agent.monitors.relevance import Judge
 from agent.own_parts import OwnMonitor, OwnPolicy
 from agent.policy import ModelPolicy, Policy
 from agent.profiles import profile_of
-from agent.prompt import Prompt
+from agent.prompt import Brief, Prompt
 from agent.result import Action, Form, Result
 from agent.run import Run
 from agent.searching import Retriever, ToolRetriever
@@ -162,10 +162,7 @@ def start_run(
     answer_tokens = asking.max_tokens if asking.schema is None else None
     if answer_tokens and answer_tokens >= settings.max_action_tokens:
         answer_tokens = None
-    prompt = Prompt(
-        encoder=model.encoder,
-        context_length=engine.context_length,
-        max_action_tokens=settings.max_action_tokens,
+    brief = Brief(
         tools={tool.name: tool.description for tool in tools},
         functions={function.name: _described(function) for function in functions},
         actions=_actions(settings),
@@ -176,6 +173,12 @@ def start_run(
         language=asking.answer_language,
         answer_tokens=answer_tokens,
         fields=fields,
+    )
+    prompt = Prompt(
+        brief,
+        encoder=model.encoder,
+        context_length=engine.context_length,
+        max_action_tokens=settings.max_action_tokens,
     )
     top_k = monitor.top_k
     if _rewrites_echoes(settings, asking.form):
@@ -211,10 +214,7 @@ def assemble_replay(
     settings = settings.model_copy(update={"profile": result.profile})
     question = result.whole_question or result.question
     searches = [event for event in result.trace if not event.is_call]
-    prompt = Prompt(
-        encoder=ChatEncoder(tokenizer),
-        context_length=context_length,
-        max_action_tokens=settings.max_action_tokens,
+    brief = Brief(
         tools=result.tools or {event.tool: "" for event in searches if event.tool},
         functions=result.functions,
         actions=_actions(settings),
@@ -222,6 +222,12 @@ def assemble_replay(
         form=result.form,
         given=result.trace[0].passages if result.trace else (),
         language=result.language,
+    )
+    prompt = Prompt(
+        brief,
+        encoder=ChatEncoder(tokenizer),
+        context_length=context_length,
+        max_action_tokens=settings.max_action_tokens,
     )
     no_engine = cast(Engine, None)  # A replay asks no model.
     run = ReplayedRun(

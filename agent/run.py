@@ -10,7 +10,7 @@ from agent.monitors import Moment
 from agent.monitors.monitor import Review
 from agent.monitors.relevance import Judge
 from agent.moves import Writing
-from agent.prompt.prompt import Exchange, Prompt
+from agent.prompt import Exchange, Prompt
 from agent.result import Action, Actor, Change, Check, Event, Limit, ToolCall
 from agent.stack import Entry, Stack
 from configs.schema import AgentSettings

@@ -61,7 +61,9 @@ def test_the_agent_teams_examples_run(tmp_path):
         run("tcrag index guidelines/ --kb kb knowledge.embedder=null knowledge.reranker=null")
         assert "Metformin should be stopped" in run(first("agent.md", "sh"))
         assert "It is normal." in run(first("agent.md", "python"))
-        own_parts = blocks(ROOT / "docs/agent.md", "python")[1]
+        _, with_context, own_parts = blocks(ROOT / "docs/agent.md", "python")
+        run(f"python -c {shlex.quote(with_context)}")
+        assert any("eGFR 20" in chat_tokenizer().decode(b["prompt"]) for b, _ in model.requests)
         assert "It is normal." in run(f"python -c {shlex.quote(own_parts)}")
         run(f"python {ROOT / 'examples/own_tool.py'} {model.url}")
         assert any("fridge 1" in chat_tokenizer().decode(b["prompt"]) for b, _ in model.requests)
@@ -69,5 +71,5 @@ def test_the_agent_teams_examples_run(tmp_path):
         run(first("evaluation.md", "sh").replace("--kb kb", "agent.monitor=grounded --kb kb"))
         assert (tmp_path / "eval/threshold.json").exists()
         with Server("--kb", tmp_path / "kb", "--url", model.url, name="api") as service:
-            example = first("service.md", "python").replace("http://127.0.0.1:8080", service.url)
+            example = first("clients.md", "python").replace("http://127.0.0.1:8080", service.url)
             assert "It is normal." in run(example)

@@ -1,6 +1,6 @@
 """The stack as a conversation: each action is an assistant's message, and the user replies."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,29 +9,20 @@ from typing import NamedTuple
 from agent.actions import CONCLUDE, Choice
 from agent.prompt.citations import unmarked, with_own_marks_set_apart
 from agent.prompt.fitting import fitted, on_one_line
-from agent.prompt.forms import Example, guide
+from agent.prompt.opening import Brief, Exchange, opening_of  # noqa: F401
 from agent.prompt.templating import Templates
-from agent.result import NOT_APPROVED, Action, Citation, Form, Origin
+from agent.result import NOT_APPROVED, Action, Citation
 from agent.stack import Entry, Stack
-from inference.chat import ASIDE_TOKENS, LONGEST_TOKEN, Chat, ChatEncoder, Span, Turn
-from inference.tokenizer import Message
+from inference.chat import ASIDE_TOKENS, Chat, ChatEncoder, Span, Turn
 from knowledge.labels import edition_label
-from tcrag_core.errors import TcragError
-from tcrag_core.text.language import Language, has_han
 from tcrag_core.text.trimming import opening
-
-Exchange = tuple[str, str]  # This is an earlier question and its answer.
 
 MAX_PASSAGE_TOKENS = 768
 _MIN_PASSAGE_TOKENS = 16
 _NUMBER_TOKENS = 8  # A passage's "[n] " and its line break take no more.
-_SHORT_QUESTION_TOKENS = 200
-_MIN_QUESTION_TOKENS = 32
 _DISCARDED_SHOWN = 3
 _DISCARDED_TOKENS = 24
 _SPARE_TOKENS = 32
-_GIVEN_SHARE = 0.75  # The instructions and the context may take so much of the free tokens.
-_TOKENS_A_WORD = 2  # This leaves room for figures and citation marks.
 _ERROR_CHARACTERS = 600
 _FAILED_SHOWN = 3
 _FAILED_CHARACTERS = 300
@@ -46,67 +37,26 @@ class Prompt:
     """The prompts of one question."""
 
     def __init__(
-        self,
-        *,
-        encoder: ChatEncoder,
-        context_length: int,
-        max_action_tokens: int,
-        tools: Mapping[str, str],
-        actions: Collection[Action],
-        question: str,
-        history: Sequence[Exchange] = (),
-        form: Form = "sentence",
-        functions: Mapping[str, str] | None = None,
-        given: tuple[Citation, ...] = (),
-        language: Language | None = None,
-        answer_tokens: int | None = None,
-        fields: Sequence[str] = (),
+        self, brief: Brief, *, encoder: ChatEncoder, context_length: int, max_action_tokens: int
     ) -> None:
-        """`tools` and `functions` have each one's description by its name.
-
-        `given` are the instructions and the context, which are never cut.
-        """
         self.encoder = encoder
-        self.tools = tools
-        self.functions = functions or {}
-        self.given = given
-        self.actions = actions
-        self.form = form
-        self.has_history = bool(history)
-        self._text = Templates(Path(__file__).parent / "templates", question, language)
-        self.language = self._text.language
+        self.tools = brief.tools
+        self.functions = brief.functions
+        self.given = brief.given
+        self.actions = brief.actions
+        self.form = brief.form
+        self.language = brief.language
+        self.has_history = bool(brief.history)
+        self._text = Templates(Path(__file__).parent / "templates", brief.question, brief.language)
         self._rendered: dict[Entry, _Rendered] = {}
         self._with_line_breaks: dict[str, str] = {}  # A passage may have to be fitted again.
 
         limit = context_length - max_action_tokens - ASIDE_TOKENS - _SPARE_TOKENS
-        protocol = self._protocol(question, answer_tokens, fields)
-        free = limit - encoder.messages_length(protocol)
-        if free // 2 < _MIN_QUESTION_TOKENS:
-            raise TcragError(
-                f"The model's context of {context_length} tokens is too small for the "
-                "agent. Raise serve.max_model_len, or lower agent.max_action_tokens."
-            )
-
-        # The question and the history may take half of what is left. The stack has the rest.
-        wishes = self._given_text("instructions")
-        facts = self._given_text("context")
-        budget = (free - self._given_length(wishes + facts, free)) // 2
-
-        # A case history that is too long loses its middle, since the question is at one end.
-        self.question, length = encoder.without_middle(question, budget)
-        self.short_question = self.question if length <= _SHORT_QUESTION_TOKENS else ""
-        earlier = self._recent(history, budget - length)
-        self.exchanges_left_out = len(history) - len(earlier) // 2
-        self._exchanges_read = history[self.exchanges_left_out :]
-        (_, system), *examples = protocol
-        _, asked = self._asking(self.question)
-        self._opening = (
-            ("system", f"{system}\n\n{wishes}".strip()),
-            *examples,
-            *earlier,
-            ("user", f"{facts}\n\n{asked}".strip()),
-        )
-        self._stack_tokens = limit - encoder.opening_length(self._opening)
+        self._opening = opening_of(brief, self._text, encoder, limit, context_length)
+        self.question = self._opening.question
+        self.short_question = self.question if self._opening.is_short else ""
+        self.exchanges_left_out = len(brief.history) - len(self._opening.history)
+        self._stack_tokens = limit - encoder.opening_length(self._opening.messages)
 
     def chat(self, stack: Stack, discarded: Sequence[Entry] = (), *, retry: bool = False) -> Chat:
         """The prompt for the next action. The next one drops what `discarded` and `retry` add."""
@@ -120,12 +70,12 @@ class Prompt:
         if retry:
             aside += "\n" + self._text("retry")
         turns = tuple(self._render(entry).turn for entry in stack.entries[1:])
-        return Chat(self._opening, turns, aside)
+        return Chat(self._opening.messages, turns, aside)
 
     def rewriting(self) -> Chat:
         """Asks for the whole question that a follow-up stands for."""
         exchanges = []
-        for asked, answer in self._exchanges_read:
+        for asked, answer in self._opening.history:
             exchanges.append((on_one_line(asked), on_one_line(unmarked(answer))))
         conversation = self._text("conversation", exchanges=exchanges, question=self.question)
         return Chat((("system", self._text("rewrite")), ("user", conversation)))
@@ -171,80 +121,6 @@ class Prompt:
         was_cut = lines != [on_one_line(passage.text) for passage in kept]
         return replace(observation, passages=tuple(kept), was_cut=was_cut)
 
-    def _given_text(self, origin: Origin) -> str:
-        passages = []
-        for passage in self.given:
-            if passage.origin == origin:
-                passages.append(replace(passage, text=with_own_marks_set_apart(passage.text)))
-        return self._text(origin, passages=passages) if passages else ""
-
-    def _given_length(self, text: str, free: int) -> int:
-        """A chart that lost a line could lose an allergy, so one that is too long is refused."""
-        most = min(int(free * _GIVEN_SHARE), free - 2 * _MIN_QUESTION_TOKENS)
-        may_fit = len(text) <= LONGEST_TOKEN * most  # Encoding a huge text would take long.
-        length = self.encoder.text_length(text) if may_fit else most + 1
-        if length > most:
-            raise TcragError(
-                f"The instructions and the context take over {most:,} tokens, which is all the "
-                "room that this model has for them. They are never cut: shorten them, or raise "
-                "serve.max_model_len."
-            )
-        return length
-
-    def _protocol(
-        self, question: str, answer_tokens: int | None, fields: Sequence[str]
-    ) -> list[Message]:
-        """The system message, and the worked examples."""
-        form_guide = guide(self.form, self._text.language)
-        system = self._text(
-            "system",
-            tools=self.tools,
-            actions=self.actions,
-            instruction=form_guide.instruction,
-            functions=self.functions,
-            fields=fields,
-            cites=bool(self.tools or self.functions or self.given) and self.form == "sentence",
-            mixes_languages=has_han(question) or any(has_han(each.text) for each in self.given),
-            answer_words=max(answer_tokens // _TOKENS_A_WORD, 1) if answer_tokens else None,
-        )
-        messages = [("system", system)]
-        if self.tools or self.form != "sentence":
-            for example in form_guide.examples:
-                messages += self._worked(example)
-        return messages
-
-    def _worked(self, example: Example) -> list[Message]:
-        messages = [self._asking(example.question)]
-        if self.tools:
-            search = Choice(Action.OBSERVATION, tool=next(iter(self.tools)))
-            passages = []
-            for number, text in enumerate(example.passages, 1):
-                passages.append(Citation(number=number, id="", text=text, source=""))
-            found = Entry(search.action, example.search, passages=tuple(passages))
-            observation = self._text("observation", entry=found, question=example.question)
-            messages.append(("assistant", f"{search.label} {example.search}"))
-            messages.append(("user", observation))
-        messages.append(("assistant", f"{CONCLUDE.label} {example.answer}"))
-        return messages
-
-    def _asking(self, question: str) -> Message:
-        return "user", self._text("question", question=question)
-
-    def _recent(self, history: Sequence[Exchange], budget: int) -> list[Message]:
-        """The latest exchanges that fit."""
-        messages: list[Message] = []
-        for question, answer in reversed(history):
-            if len(question) + len(answer) > LONGEST_TOKEN * budget:
-                break
-            asked = self._text("question", question=question)
-            # The answer's citation marks point to passages that are gone.
-            answered = f"{CONCLUDE.label} {unmarked(answer)}"
-            budget -= self.encoder.turn_length(Turn(said=(Span(answered),), reply=asked))
-            if budget < 0:
-                break
-            messages = [("user", asked), ("assistant", answered), *messages]
-        return messages
-
     def _render(self, entry: Entry) -> _Rendered:
         rendered = self._rendered.get(entry)
         if rendered is None:
@@ -264,10 +140,9 @@ class Prompt:
 def _as_shown(entry: Entry) -> Entry:
     passages = []
     for passage in entry.passages:
-        # In a function's result, `[2]` is a list and no citation.
-        text = (
-            on_one_line(passage.text) if entry.is_call else with_own_marks_set_apart(passage.text)
-        )
+        text = on_one_line(passage.text)
+        if not entry.is_call:  # In a function's result, `[2]` is a list and no citation.
+            text = with_own_marks_set_apart(text)
         passages.append(replace(passage, text=text))
     error = opening(on_one_line(entry.note), _ERROR_CHARACTERS)
     return replace(entry, passages=tuple(passages), note=error)
