@@ -7,14 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent import Agent, Result
+from agent.calibration.threshold import read_threshold
+from agent.monitors import monitor_obstacle
 from configs.schema import AgentSettings
 from evaluation.baselines import BASELINES
 from evaluation.baselines.toolkit import Attempt
 from evaluation.datasets.questions import Question
-from inference.engine import Attending, Engine
+from inference.engine import Attending, Engine, abilities_of
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
+from tcrag_core.text.given import user_path
 
 # The variants of the agent, and what each changes in the recipe's settings.
 AGENTS: dict[str, dict[str, Any]] = {
@@ -59,16 +62,29 @@ def method_names(given: Sequence[str]) -> list[str]:
     return names
 
 
-def obstacle(method: str, engine: Engine, tools: Sequence[Tool]) -> str:
+def obstacle(method: str, engine: Engine, tools: Sequence[Tool], settings: AgentSettings) -> str:
     """Why the method cannot run with this engine and these tools. It is empty if it can."""
     if method in AGENTS:
-        return ""
+        monitor = _monitor_name(agent_settings(method, settings))
+        reason = monitor_obstacle(monitor, engine).removesuffix(".")
+        return f"{method} cannot run here. {reason}" if reason else ""
     baseline = BASELINES[method]
+    abilities = abilities_of(engine)
+    if baseline.needs_continuing and not abilities.continues:
+        return f"{method} has the model go on from mid-line, which a chat server cannot do"
+    if baseline.needs_alternatives and not abilities.alternatives:
+        return f"{method} needs the log-probabilities of likely tokens, and this server gives none"
     if baseline.needs_attention and not isinstance(engine, Attending):
         return f"{method} needs attention weights, so it runs only in process (--model)"
     if baseline.needs_tools and not tools:
         return f"{method} needs something to search: the questions carry no passages, so give --kb"
     return ""
+
+
+def _monitor_name(settings: AgentSettings) -> str:
+    if settings.threshold:
+        return read_threshold(user_path(settings.threshold)).monitor
+    return settings.monitor_name
 
 
 def remark(method: str, engine: Engine, tools: Sequence[Tool]) -> str:

@@ -57,7 +57,7 @@ def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:
             tools = open_tools(pool, job.recipe.knowledge)
 
         # 3. Answer.
-        job = replace(job, methods=_runnable(job.methods, engine, tools))
+        job = replace(job, methods=_runnable(job, engine, tools))
         asyncio.run(answer_missing(job, engine, tools, done))
 
         # 4. Report.
@@ -103,12 +103,13 @@ def _require_same_inputs(job: Job, earlier: dict[str, Any], inputs: dict[str, An
         )
 
 
-def _runnable(names: Sequence[str], engine: Engine, tools: Sequence[Tool]) -> list[str]:
+def _runnable(job: Job, engine: Engine, tools: Sequence[Tool]) -> list[str]:
     """A method that cannot run is an error if it was named, and a warning if `all` brought it."""
+    names = job.methods
     wanted = methods.METHODS if methods.ALL in names else dict.fromkeys(names)
     runnable = []
     for name in wanted:
-        obstacle = methods.obstacle(name, engine, tools)
+        obstacle = methods.obstacle(name, engine, tools, job.recipe.agent)
         if not obstacle:
             runnable.append(name)
         elif name in names:

@@ -1,6 +1,7 @@
 """Conversations as chat messages, and the one place where they become an engine's token ids."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -210,7 +211,9 @@ class ChatModel:
     def _tokens_before(self, reply: Generation, offset: int) -> int:
         prefix = reply.text[:offset]
         counts = range(len(reply.tokens) + 1)
-        return next(n for n in counts if self.text_of(reply.tokens[:n]).startswith(prefix))
+        return bisect_left(
+            counts, True, key=lambda count: self.text_of(reply.tokens[:count]).startswith(prefix)
+        )
 
 
 def chat_model_of(engine: Engine) -> ChatModel:

@@ -1,11 +1,16 @@
-"""Choose between the two engines."""
+"""Choose among the engines: in this process, vLLM, or any other chat server."""
 
+from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from inference.chat_server.listing import Server, find_server
 from inference.engine import Engine
 from inference.speculation.draft import lookahead
 from tcrag_core.errors import TcragError, require_extra
 from tcrag_core.models import model_folder
+from tcrag_core.output.progress import say, warn
+from tcrag_core.system.proxies import is_this_machine
 
 
 def open_engine(
@@ -16,20 +21,79 @@ def open_engine(
     speculative_tokens: int | None = None,
     api_key: str | None = None,
     retry_seconds: float = 300,
+    served_model: str | None = None,
+    context_length: int | None = None,
+    thinking_tokens: int = 4096,
 ) -> Engine:
-    """Connect to the vLLM server at `url`, or load `model` (and its `draft`) in this process.
+    """Connect to the server at `url`, or load `model` (and its `draft`) in this process.
 
-    `api_key` defaults to VLLM_API_KEY. A request waits `retry_seconds` for a server that went away.
+    `api_key` defaults to VLLM_API_KEY for vLLM, and to TCRAG_CHAT_KEY for any other server.
+    A request waits `retry_seconds` for a server that went away. `served_model` picks one of the
+    models that it lists. `context_length` is for a chat server. A model may think for
+    `thinking_tokens` before each reply.
     """
+    for name, value in (("context_length", context_length), ("thinking_tokens", thinking_tokens)):
+        if value is not None and value < 1:
+            raise TcragError(f"{name} must be at least 1.")
     if url and not (model or draft):
-        from inference.vllm.client import VllmEngine
+        server = find_server(url, key=api_key, is_named=bool(served_model))
+        _say_where_questions_go(server.url)
+        vllm = _vllm_at(server, served_model or None, retry_seconds, thinking_tokens)
+        if vllm:
+            if context_length:
+                warn(f"serve.context_length is for a chat server, and {server.url} is vLLM")
+            return vllm
+        from inference.chat_server.engine import ChatServerEngine
 
-        return VllmEngine(url, api_key, retry_seconds)
+        return ChatServerEngine(
+            server,
+            served_model=served_model or None,
+            context_length=context_length,
+            thinking_tokens=thinking_tokens,
+            retry_seconds=retry_seconds,
+        )
     if url or not model:
         raise TcragError("Give either a server's url, or a model (and a draft) to run in process.")
+    if served_model:
+        raise TcragError("A served model is one of a server's, so give that server's url too.")
     require_extra("local", "Running a model in process", "torch", "transformers")
     target_folder = model_folder(str(model))
     draft_folder = model_folder(str(draft)) if draft else None
     from inference.local.engine import LocalEngine
 
-    return LocalEngine(target_folder, draft_folder, lookahead(draft_folder, speculative_tokens))
+    return LocalEngine(
+        target_folder,
+        draft_folder,
+        lookahead(draft_folder, speculative_tokens),
+        thinking_tokens=thinking_tokens,
+    )
+
+
+def _vllm_at(
+    server: Server, served_model: str | None, retry_seconds: float, thinking_tokens: int
+) -> Engine | None:
+    """None unless the server is a vLLM that can be asked in token ids."""
+    if not server.may_be_vllm:
+        return None
+    from inference.vllm.client import NotOurVllm, VllmEngine
+
+    if not server.has_completions():
+        say(f"{server.url} has no /v1/completions, so it is asked as a chat server")
+        return None
+    try:
+        return VllmEngine(
+            server.route.url,
+            server.key,
+            retry_seconds,
+            served_model=served_model,
+            thinking_tokens=thinking_tokens,
+        )
+    except NotOurVllm as reason:
+        say(f"{reason} For now it is asked as a chat server.")
+        return None
+
+
+@cache
+def _say_where_questions_go(url: str) -> None:
+    if not is_this_machine(urlsplit(url).hostname or ""):
+        say(f"Questions, their context and the passages found are sent to {url}.", "yellow")

@@ -74,4 +74,4 @@ async def _corrected_reasoning(attempt: Attempt, chain: Generation) -> str:
     return reasoning
 
 
-BASELINE = Baseline(solve)
+BASELINE = Baseline(solve, needs_continuing=True)

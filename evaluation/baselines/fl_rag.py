@@ -34,4 +34,4 @@ def _stride(attempt: Attempt) -> int:
     return min(max(_SHORTEST_STRIDE, even_share), action_tokens)
 
 
-BASELINE = Baseline(solve)
+BASELINE = Baseline(solve, needs_continuing=True)

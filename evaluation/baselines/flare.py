@@ -9,8 +9,7 @@ import math
 from collections.abc import Sequence
 
 from evaluation.baselines.toolkit import Attempt, Baseline, first_sentence, token_words
-from inference.engine import Generation
-from inference.tokenizer import ChatTokenizer
+from inference.engine import Generation, Tokenizer
 from knowledge.tool import Passage
 
 _RETRIEVE_BELOW = math.log(0.8)  # their θ
@@ -41,7 +40,7 @@ async def _next_sentence(
     return first_sentence(attempt.tokenizer, reply)
 
 
-def _masked(tokenizer: ChatTokenizer, sentence: Generation) -> str:
+def _masked(tokenizer: Tokenizer, sentence: Generation) -> str:
     """The sentence without the words that have an unlikely token."""
     kept = []
     for word in token_words(tokenizer, [token.id for token in sentence.tokens]):
@@ -51,4 +50,4 @@ def _masked(tokenizer: ChatTokenizer, sentence: Generation) -> str:
     return "".join(kept)
 
 
-BASELINE = Baseline(solve)
+BASELINE = Baseline(solve, needs_continuing=True)

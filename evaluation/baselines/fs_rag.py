@@ -23,4 +23,4 @@ async def solve(attempt: Attempt) -> str:
     return await attempt.answer(list(passages.values()), reasoning)
 
 
-BASELINE = Baseline(solve)
+BASELINE = Baseline(solve, needs_continuing=True)

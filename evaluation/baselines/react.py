@@ -11,6 +11,7 @@ from evaluation.baselines.toolkit import THOUGHT, Attempt, Baseline, PromptText
 from inference.engine import CannotChoose, Sampling
 from inference.tokenizer import Message
 
+_ACTION = "Action:"
 _SEARCH = "Action: Search {}:"
 _FINISH = "Action: Finish:"
 _SYSTEM = PromptText(
@@ -111,9 +112,10 @@ async def _choose(attempt: Attempt, prompt: list[int], labels: list[str], step: 
 
 async def _written_label(attempt: Attempt, prompt: list[int], labels: list[str]) -> str:
     """Let the model write its action freely. If that is not a legal one, it must answer."""
-    reply = await attempt.write(prompt, "Action:", attempt.line_sampling())
+    prompt = prompt + attempt.tokenizer.encode(_ACTION)
+    reply = await attempt.write(prompt, _ACTION, attempt.line_sampling())
     for label in labels:
-        if reply.text.lstrip().startswith(label):
+        if f"{_ACTION} {reply.text.lstrip()}".startswith(label):
             return label
     return _FINISH
 

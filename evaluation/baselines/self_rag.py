@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evaluation.baselines.toolkit import ANSWER, Attempt, Baseline, PromptText
-from inference.engine import Engine, Generation
-from inference.tokenizer import ChatTokenizer
+from inference.engine import Engine, Generation, Tokenizer
 from knowledge.tool import Passage, Tool
 
 _RETRIEVE_ABOVE = 0.2
@@ -153,7 +152,7 @@ class _PromptedCritic:
         return _Critique(reply, relevant, supported, ratings)
 
 
-def _has_reflection_tokens(tokenizer: ChatTokenizer) -> bool:
+def _has_reflection_tokens(tokenizer: Tokenizer) -> bool:
     critiques = (*_RELEVANT, *_SUPPORTED, *_USEFUL)
     names = (_RETRIEVAL, _NO_RETRIEVAL, *critiques, _OPEN_PASSAGE, _CLOSE_PASSAGE)
     return all(tokenizer.control(name) for name in names)
@@ -163,4 +162,4 @@ def _remark(engine: Engine, tools: Sequence[Tool]) -> str:
     return "reflection tokens" if _has_reflection_tokens(engine.tokenizer) else "prompted"
 
 
-BASELINE = Baseline(solve, remark=_remark)
+BASELINE = Baseline(solve, needs_alternatives=True, remark=_remark)

@@ -90,4 +90,4 @@ async def _better(attempt: Attempt, one: _Candidate, two: _Candidate) -> _Candid
     return one if chance_of_one > 0.5 else two
 
 
-BASELINE = Baseline(solve)
+BASELINE = Baseline(solve, needs_alternatives=True)

@@ -2,11 +2,12 @@
 
 import argparse
 
-from tcrag import options
+from tcrag import engines, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", help="the model server (default: where `tcrag serve` listens)")
+    engines.add_served_model(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     options.add_recipe(parser, "qwen32b if there is a GPU, otherwise laptop")
 
@@ -20,6 +21,7 @@ def run(args: argparse.Namespace) -> None:
     from tcrag_core.output.progress import printable
     from tcrag_core.system.hardware import gpu_memory_gib
 
+    options.flags_as_settings(args, {"serve.served_model": args.served_model})
     recipe = options.recipe_of(args, "qwen32b" if gpu_memory_gib() else "laptop")
     findings = examine(recipe, args.url)
     if args.json:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tcrag import options
+from tcrag import engines, options
 from tcrag_core.text.given import user_path
 
 
@@ -17,21 +17,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--url", help="a served model, which judges if it passes the exam")
     where.add_argument("--model", metavar="NAME_OR_DIR", help="the same, but run in process")
+    engines.add_served_model(parser)
     options.add_recipe(parser, "laptop")
 
 
 def run(args: argparse.Namespace) -> None:
     from agent import Verifier
-    from inference.opening import open_engine
     from tcrag.display import print_checks, print_json
     from tcrag.workflows.verification import read_answers, require_checked, verify_all
 
     recipe = options.recipe_of(args, "laptop")
     answers = read_answers(args.file)
     engine = None
-    if args.url or args.model:
-        retry_seconds = recipe.serve.retry_seconds
-        engine = open_engine(url=args.url, model=args.model, retry_seconds=retry_seconds)
+    if args.url or args.model or args.served_model:
+        engine = engines.engine_of(args, recipe)
     verifier = Verifier(engine, recipe.agent)
     checks = verify_all(verifier, engine, answers, recipe.eval.concurrency)
     if args.json:

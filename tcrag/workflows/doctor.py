@@ -13,11 +13,12 @@ from typing import Literal
 from packaging.requirements import Requirement
 
 from agent.checking.judges.exam import marks_of
+from agent.monitors import MONITORS, monitor_obstacle
 from agent.profiles import profile_of
 from configs import Recipe
 from configs.schema import AgentSettings
-from inference.engine import Unreachable
-from inference.vllm.client import VllmEngine
+from inference.engine import Engine, Served, Unreachable, can_score
+from inference.opening import open_engine
 from inference.vllm.deployment import require_vllm
 from inference.vllm.gpu_budget import VLLM_SHARE
 from inference.vllm.version import require_known_version
@@ -160,17 +161,36 @@ def _server(recipe: Recipe, url: str | None) -> list[Finding]:
     """A server that is down is a problem only if the user gave its URL."""
     address = url or local_url(recipe.serve.host, recipe.serve.port)
     try:
-        engine = VllmEngine(address, retry_seconds=0)
+        engine = open_engine(
+            url=address,
+            served_model=recipe.serve.served_model,
+            context_length=recipe.serve.context_length,
+            thinking_tokens=recipe.serve.thinking_tokens,
+            retry_seconds=0,
+        )
+        assert isinstance(engine, Served)
         engine.require_healthy()
     except TcragError as error:
         is_just_not_started = isinstance(error, Unreachable) and not url
         return [Finding("note" if is_just_not_started else "problem", "server", first_line(error))]
     context = f"a context of {engine.context_length:,} tokens"
-    serves = f"{address} serves the weights {engine.fingerprint}, {context}"
-    return [Finding("ok", "server", serves), asyncio.run(_judge(recipe.agent, engine))]
+    judge = asyncio.run(_judge(recipe.agent, engine))
+    if can_score(engine):
+        serves = f"{address} serves the weights {engine.fingerprint}, {context}"
+        return [Finding("ok", "server", serves), judge]
+    serves = f"a chat server with {engine.fingerprint}, {context}"
+    return [Finding("ok", "server", serves), _monitors(recipe.agent, engine), judge]
 
 
-async def _judge(settings: AgentSettings, engine: VllmEngine) -> Finding:
+def _monitors(settings: AgentSettings, engine: Engine) -> Finding:
+    usable = ", ".join(name for name in sorted(MONITORS) if not monitor_obstacle(name, engine))
+    obstacle = monitor_obstacle(settings.monitor_name, engine)
+    if obstacle:
+        return Finding("problem", "monitors", f"{obstacle} Set agent.monitor to one of: {usable}.")
+    return Finding("ok", "monitors", f"these work with it: {usable}")
+
+
+async def _judge(settings: AgentSettings, engine: Engine) -> Finding:
     """Have the served model sit the exam, unless its marks are remembered."""
     try:
         marks = await marks_of(engine)

@@ -17,6 +17,7 @@ from inference.engine import Engine
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import Progress
 from tcrag_core.system.tasks import for_each
+from tcrag_core.text.language import Language
 
 _NEEDED = ("question", "answer", "passages")
 _LIST_AS_TEXT = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
@@ -28,6 +29,8 @@ class GivenAnswer:
     answer: str
     passages: list[str]
     form: Form
+    context: str | Sequence[str] = ()
+    language: Language | None = None
 
 
 def read_answers(path: Path) -> list[GivenAnswer]:
@@ -52,7 +55,12 @@ def verify_all(
     async def verify(index: int) -> None:
         given = answers[index]
         checks[index] = await verifier.verify_async(
-            given.question, given.answer, given.passages, form=given.form
+            given.question,
+            given.answer,
+            given.passages,
+            form=given.form,
+            context=given.context,
+            language=given.language,
         )
         progress.advance()
 
@@ -90,8 +98,10 @@ def _given_answer(record: dict[str, Any]) -> GivenAnswer:
         if _LIST_AS_TEXT.fullmatch(passages):
             raise TcragError("Its passages are a list written as text. Use JSON Lines for lists.")
         passages = [passages]
-    require_checkable(fields["question"], fields["answer"], passages)
-    return GivenAnswer(fields["question"], fields["answer"], passages, form)
+    context = fields.get("context") or ()
+    language = fields.get("language") or None
+    require_checkable(fields["question"], fields["answer"], passages, context, language)
+    return GivenAnswer(fields["question"], fields["answer"], passages, form, context, language)
 
 
 def _require_no_spilled_cell(fields: dict[str, Any]) -> None:

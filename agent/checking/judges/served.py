@@ -18,6 +18,10 @@ from tcrag_core.errors import TcragError
 
 PROMPTS = Path(__file__).parent / "prompts"
 _SAMPLING = Sampling(max_tokens=16, temperature=0, stop=("\n",), top_k=20)
+# The letter may follow a label, or stand in Markdown. "A dose of" and "A or B" name no letter.
+_LETTER = re.compile(
+    r"[\s*\"'`(\[]*(?:(?:Answer|Reply|答案|回答)\W{1,6})?([A-D])(?![A-Za-z/'-]| +[A-Za-z])"
+)
 _LINE_TOKENS = 16  # A sentence's number, its passage's number and its quotes take no more.
 _LEAST_ROOM = 256
 _SENTENCES_REPEATED = 2  # The next window opens with so many sentences of the last one.
@@ -32,8 +36,13 @@ class ServedJudge:
     async def rule(self, case: Case, cost: Cost) -> Rulings:
         question = " ".join(sentence.text for sentence in case.question)
         text = Templates(PROMPTS, question)
-        answer = " ".join(claim.text for claim in case.claims)
-        background = text("background", question=_quoted(question), answer=_quoted(answer))
+        answer = case.answer or " ".join(claim.text for claim in case.claims)
+        background = text(
+            "background",
+            question=_quoted(question),
+            answer=_quoted(answer),
+            facts=[_quoted(fact.text) for fact in case.facts],
+        )
         tasks = [text("claim", claim=_quoted(claim.text)) for claim in case.claims]
         pertinence_task = text("pertinence")
 
@@ -107,7 +116,7 @@ class ServedJudge:
         named = tuple(window[number - 1] for number in numbers if 1 <= number <= len(window))
         support = self._chance(reply, "A") + self._chance(reply, "D")
         contradiction = self._chance(reply, "B")
-        letter = reply.text.strip()[:1]
+        letter = _letter_of(reply) or reply.text.strip()[:1]
         if letter == "D":
             if len(named) < 2:  # A dispute that cannot be shown must not pass for support.
                 return Ruling(self._chance(reply, "A"), contradiction)
@@ -118,13 +127,25 @@ class ServedJudge:
         return Ruling(support, contradiction, witnesses=named)
 
     def _chance(self, reply: Generation, letter: str) -> float:
-        """The probability that the reply opens with this letter."""
+        """The probability that the reply opens with this letter.
+
+        Where the first token's alternatives do not tell, the letter in the text counts as sure.
+        """
         likeliest = reply.tokens[0].top if reply.tokens else ()
+        written = _letter_of(reply)
+        first = self._engine.tokenizer.decode([token.id for token in reply.tokens[:1]])
+        if written and (not likeliest or first.strip() != written):
+            return float(written == letter)
         chance = 0.0
         for token_id, logprob in likeliest:
             if self._engine.tokenizer.decode([token_id]).strip() == letter:
                 chance += math.exp(logprob)
         return min(chance, 1.0)
+
+
+def _letter_of(reply: Generation) -> str:
+    found = _LETTER.match(reply.text)
+    return found[1] if found else ""
 
 
 def _joined(rulings: Sequence[Ruling]) -> Ruling:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from inference.engine import Generation
-from inference.tokenizer import ChatTokenizer
+from inference.engine import Generation, Tokenizer
 from knowledge.words import is_han
 
 # The full stop of an initial, as in `E. coli`, does not end a sentence.
@@ -18,7 +17,7 @@ class Word(NamedTuple):
     span: slice  # the places of the tokens that spell it
 
 
-def first_sentence(tokenizer: ChatTokenizer, reply: Generation) -> Generation:
+def first_sentence(tokenizer: Tokenizer, reply: Generation) -> Generation:
     """The reply up to the end of its first sentence. It is `truncated` if more followed."""
     match = _SENTENCE_END.search(reply.text)
     if match is None:
@@ -33,7 +32,7 @@ def first_sentence(tokenizer: ChatTokenizer, reply: Generation) -> Generation:
     return replace(reply, text=sentence, tokens=reply.tokens[:count], truncated=True)
 
 
-def token_words(tokenizer: ChatTokenizer, ids: Sequence[int]) -> list[Word]:
+def token_words(tokenizer: Tokenizer, ids: Sequence[int]) -> list[Word]:
     """Group tokens into words. Each Han character and each sign counts as a word."""
     words: list[Word] = []
     start = 0
