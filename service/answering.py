@@ -10,6 +10,7 @@ from agent import Agent, Event, Result
 from agent.api import Listener
 from agent.asking import Asking, Options
 from agent.result import plain
+from agent.shaping import require_schema
 from agent.trace.audit_log import AuditLine, Outcome
 from configs.schema import ServiceSettings
 from inference.engine import EngineError
@@ -167,6 +168,8 @@ class Answering:
 
 
 def _options_of(ask: Ask, reach: Reach) -> Options:
+    if ask.json_schema is not None:
+        require_schema(ask.json_schema)
     return Options(
         instructions=ask.instructions,
         context=ask.context,

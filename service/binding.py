@@ -55,7 +55,7 @@ class Binding:
                 any_of[key] = self._shared_values(key, allowed, values)
         # A key that may see superseded passages gets them only when it asks, as everyone does.
         if SUPERSEDED not in wanted.any_of and "false" in any_of.get(SUPERSEDED, ()):
-            del any_of[SUPERSEDED]
+            any_of[SUPERSEDED] = _LIVE_ONLY
 
         dates = {**wanted.dates, **self.only.dates}
         for key in wanted.dates.keys() & self.only.dates.keys():

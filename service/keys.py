@@ -75,6 +75,8 @@ def _named_key(name: str, settings: KeySettings) -> Key:
             f"{place}.variable names an environment variable that is not set, or is empty. "
             "Put the secret into that variable, and never into the recipe."
         )
+    if settings.filter == {}:
+        raise TcragError(f"{place}.filter is empty. Give it a condition, or leave it out.")
     try:
         only = None if settings.filter is None else filter_of(settings.filter)
     except TcragError as error:
