@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 os.environ["WANDB_MODE"] = "offline"
 os.environ["VLLM_API_KEY"] = "the-tests-own-key"
 os.environ.pop("TCRAG_API_KEY", None)
+os.environ.pop("TCRAG_CHAT_KEY", None)
 
 # A test that uses one of these fixtures needs a model, a server or the public data.
 HEAVY_FIXTURES = {"tiny_target", "tiny_draft", "vllm", "browser", "shared_data"}
