@@ -59,6 +59,8 @@ class Filter:
 
     any_of: Mapping[str, frozenset[str]] = field(default_factory=dict, hash=False)  # Folded.
     dates: Mapping[str, DateRange] = field(default_factory=dict, hash=False)
+    # The searcher may not see the other files. So no alias is taken from them, and none is named.
+    hides_the_rest: bool = False
 
     @property
     def keys(self) -> set[str]:

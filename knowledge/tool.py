@@ -17,6 +17,7 @@ OUTDATED = (
     "Run `tcrag index --kb DIR` to read them again."
 )
 FILE_STATE = "file_state"  # the metadata of a file whose text is kept, though it may be obsolete
+_NAMING_ANOTHER_FILE = ("supersedes", "superseded_by")
 _STATE_NOTICES = {
     "missing": "was no longer on disk at the last indexing, and may have been replaced",
     "unreadable": "could not be read at the last indexing, so this is its earlier text",
@@ -71,6 +72,8 @@ class BlockingTool(ABC):
             raise TcragError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters long.")
         passages = await in_thread(lambda: self._find_matching(well_formed(query), k, only))
         passages = [_with_state_of_file(passage) for passage in passages]
+        if only.hides_the_rest:
+            passages = [_without_other_files(passage) for passage in passages]
         if self.is_outdated:
             return [passage.with_notice(OUTDATED) for passage in passages]
         return passages
@@ -93,6 +96,11 @@ def _with_state_of_file(passage: Passage) -> Passage:
             source = " ".join(passage.source.split())
             passage = passage.with_notice(f"The file behind “{source}” {notice}.")
     return passage
+
+
+def _without_other_files(passage: Passage) -> Passage:
+    own = {key: value for key, value in passage.metadata.items() if key not in _NAMING_ANOTHER_FILE}
+    return replace(passage, metadata=own)
 
 
 def any_outdated(tools: Iterable[Tool]) -> bool:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from knowledge.documents.definitions import definitions, is_named
 from knowledge.entities.linker import Mention
+from knowledge.filters import LIVE, Filter
 from knowledge.scripts import simplified
 from tcrag_core.text.language import is_chinese
 
 # For each name in a query, the names of its entity that no other entity has, its own name first.
-OtherNames = Callable[[str], Sequence[tuple[Mention, Sequence[str]]]]
+OtherNames = Callable[[str, Filter], Sequence[tuple[Mention, Sequence[str]]]]
 
 _MAX_NAMES = 8  # of one query
 _MAX_OTHER_NAMES = 5  # for one name
@@ -38,9 +39,11 @@ def as_typed(query: str) -> Query:
     return Query(for_words=query, for_models=query)
 
 
-def from_graph(query: str, other_names: OtherNames) -> Iterator[list[str]]:
+def from_graph(query: str, other_names: OtherNames, only: Filter = LIVE) -> Iterator[list[str]]:
     """The other names of each mention that can mean one entity alone."""
-    for mention, names in other_names(query):
+    # A filter for one ward's documents should not cost it the brand names of the whole graph.
+    names_from = only if only.hides_the_rest else LIVE
+    for mention, names in other_names(query, names_from):
         if len(mention.entities) == 1 and _is_distinctive(query[mention.start : mention.end]):
             yield [name for name in names if _is_distinctive(name)]
 

@@ -56,7 +56,7 @@ class DocumentSearch(BlockingTool):
         limit = max(count, _FROM_EACH_INDEX)
         expanded = as_typed(query)
         if self._other_names:
-            expanded = expanded.with_names(from_graph(query, self._other_names))
+            expanded = expanded.with_names(from_graph(query, self._other_names, only))
         by_words, by_vector = self._search_indexes(expanded, limit, only)
 
         # 2. If the hits define a name in the query, search again, for the documents that do not.
