@@ -9,7 +9,7 @@ from inference.thinking import has_thinking
 from inference.tokenizer import ChatTokenizer
 from tcrag_core.output.progress import warn
 
-MOST_THOUGHT_TOKENS = 4096
+THINKING_TOKENS = 4096
 
 
 class Drawn(NamedTuple):
@@ -23,7 +23,9 @@ async def reply_past_thinking(
     draw: Callable[[Sampling], Awaitable[Drawn]],
     tokenizer: ChatTokenizer,
     sampling: Sampling,
+    *,
     room: int,
+    thinking_tokens: int,
 ) -> Generation:
     """Stop strings and `max_tokens` apply to what follows a thought, and not to the thought.
 
@@ -37,11 +39,14 @@ async def reply_past_thinking(
         return reply
 
     # 2. A stop string or the limit ended the reply early, so ask again with room to think.
-    max_tokens = min(sampling.max_tokens + MOST_THOUGHT_TOKENS, room)
+    max_tokens = min(sampling.max_tokens + thinking_tokens, room)
     roomy = await draw(replace(sampling, max_tokens=max_tokens, stop=()))
     reply = finish(tokenizer, roomy.tokens, sampling, drawn.cached_tokens)
     if reply.truncated and not reply.tokens:
-        warn(f"the model was still thinking after {max_tokens:,} tokens, so its reply is empty")
+        warn(
+            f"the model was still thinking after {max_tokens:,} tokens, so its reply is empty. "
+            "serve.thinking_tokens and the context's length set that limit."
+        )
     if len(reply.tokens) > sampling.max_tokens:
         return finish(tokenizer, reply.tokens[: sampling.max_tokens], sampling, drawn.cached_tokens)
     return reply

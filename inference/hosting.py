@@ -89,10 +89,16 @@ class Host:
             )
         else:
             say(f"running {self.model} in process, since vLLM is not installed", "dim")
-        return open_engine(model=self.model)
+        return open_engine(model=self.model, thinking_tokens=self._recipe.serve.thinking_tokens)
 
     def _connect(self, url: str) -> Engine:
-        engine = open_engine(url=url, retry_seconds=self._recipe.serve.retry_seconds)
+        settings = self._recipe.serve
+        engine = open_engine(
+            url=url,
+            retry_seconds=settings.retry_seconds,
+            served_model=settings.served_model,
+            thinking_tokens=settings.thinking_tokens,
+        )
         if engine.fingerprint != self.fingerprint:
             raise TcragError(
                 f"{url} does not serve {self.model}. Start it with `make serve MODEL={self.model}`."
@@ -108,6 +114,7 @@ class Host:
             deployment.url,
             retry_seconds=recipe.serve.retry_seconds,
             has_died=lambda: process.poll() is not None,
+            thinking_tokens=recipe.serve.thinking_tokens,
         )
 
 

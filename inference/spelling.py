@@ -29,7 +29,7 @@ class _Reply:
         self.text = tokenizer.decode(self._ids)
 
     def tokens_of(self, stretch: Stretch) -> list["Token"]:
-        """A token such as `>A` lies across an edge. Its part is spelled anew, at its probability."""
+        """A token such as `>A` lies across an edge. Its part is spelled anew, as likely as it."""
         first = self._first_edge_from(stretch.start)
         last = self._last_edge_up_to(stretch.end)
         if first > last:

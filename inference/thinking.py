@@ -64,7 +64,7 @@ def spoken(text: str) -> list[Stretch]:
 
 
 def closing_of(prompt: str) -> str:
-    """What closes the thought that a prompt has just opened, as a model with none would write it."""
+    """What closes the thought that a prompt has just opened, and leaves it empty."""
     for opening, closing in MARKS.items():
         if prompt.rstrip().endswith(opening):
             return f"\n{closing}\n\n" if prompt.endswith("\n") else closing

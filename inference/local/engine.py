@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from inference.drawing import Drawn, reply_past_thinking
+from inference.drawing import THINKING_TOKENS, Drawn, reply_past_thinking
 from inference.engine import (
     EngineError,
     Generation,
@@ -31,7 +31,13 @@ _SCORED_AT_ONCE = 512  # positions whose logits are held together
 
 
 class LocalEngine:
-    def __init__(self, model: Path, draft: Path | None = None, lookahead: int = 4) -> None:
+    def __init__(
+        self,
+        model: Path,
+        draft: Path | None = None,
+        lookahead: int = 4,
+        thinking_tokens: int = THINKING_TOKENS,
+    ) -> None:
         self.tokenizer = ChatTokenizer(TokenizerFiles.read(model))
         self.fingerprint = models.weights_fingerprint(model)
         self.parameters = models.rough_parameters(model)
@@ -40,6 +46,7 @@ class LocalEngine:
         self._target = _load(model)
         self._draft = _load(draft) if draft else None
         self._lookahead = lookahead
+        self._thinking_tokens = thinking_tokens
         self.context_length = int(self._target.model.config.max_position_embeddings)
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
@@ -53,7 +60,13 @@ class LocalEngine:
             temperature=sampling.temperature,
         ) as span:
             draw_reply = partial(self._draw, prompt)
-            reply = await reply_past_thinking(draw_reply, self.tokenizer, sampling, room)
+            reply = await reply_past_thinking(
+                draw_reply,
+                self.tokenizer,
+                sampling,
+                room=room,
+                thinking_tokens=self._thinking_tokens,
+            )
             span.tokens(prompt=len(prompt), generated=len(reply.tokens), cached=reply.cached_tokens)
             span.finished(truncated=reply.truncated)
         return reply

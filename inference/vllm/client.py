@@ -4,10 +4,11 @@ import asyncio
 import re
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from inference.drawing import Drawn, reply_past_thinking
+from inference.drawing import THINKING_TOKENS, Drawn, reply_past_thinking
 from inference.engine import (
     CONVERSATION,
     CannotChoose,
@@ -41,12 +42,14 @@ class VllmEngine:
         retry_seconds: float = 300,
         has_died: Callable[[], bool] = lambda: False,
         served_model: str | None = None,
+        thinking_tokens: int = THINKING_TOKENS,
     ) -> None:
         """Whoever started the server can give `has_died`, so that no request waits in vain.
 
         `served_model` chooses among the models that the server lists. The default is the first.
         """
         self._served_model = served_model
+        self._thinking_tokens = thinking_tokens
         self._server = Connection(url, api_key, retry_seconds, has_died)
         self._url = self._server.url
         self._warned_of_seed = False
@@ -58,7 +61,16 @@ class VllmEngine:
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
         room = self.context_length - len(prompt)
         draw = partial(self._draw, prompt)
-        return await reply_past_thinking(draw, self.tokenizer, sampling, room)
+        try:
+            return await reply_past_thinking(
+                draw, self.tokenizer, sampling, room=room, thinking_tokens=self._thinking_tokens
+            )
+        except EngineError as error:
+            schema_may_be_refused = sampling.json_schema is not None and " 400: " in str(error)
+            if not schema_may_be_refused:
+                raise
+        # vLLM's grammars lack some keywords, such as `uniqueItems`. The caller checks the reply.
+        return await self.generate(prompt, replace(sampling, json_schema=None))
 
     async def _draw(self, prompt: Sequence[int], sampling: Sampling) -> Drawn:
         constraint = {}

@@ -27,11 +27,6 @@ def _is_web_url(url: str) -> bool:
     return url.isprintable() and parts.scheme in ("http", "https") and has_address
 
 
-def uses_proxy(url: str) -> bool:
-    """Whether to heed HTTP_PROXY. Text that is meant for this machine must not leave it."""
-    return not is_loopback(urlsplit(url).hostname or "")
-
-
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

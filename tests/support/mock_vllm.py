@@ -29,6 +29,7 @@ class MockVllm(ThreadingHTTPServer):
             "replicas": replicas,
             "sequences": sequences,
         }
+        self.cards = [{"id": "tcrag", "root": "model", "max_model_len": 8192}]
         self.faults, self.text = list(faults), " It is normal."
         self.url, self.requests, self.connections = f"http://127.0.0.1:{self.server_port}", [], []
         self.answering = threading.Event()
@@ -61,8 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/metrics":
             return self._send(200, METRICS.encode())
-        card = {"id": "tcrag", "root": "model", "max_model_len": 8192}
-        return self._reply(200, self.server.described if "tcrag" in self.path else {"data": [card]})
+        listing = {"data": self.server.cards}
+        return self._reply(200, self.server.described if "tcrag" in self.path else listing)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
