@@ -8,7 +8,9 @@ from agent.checking.quantities.units import TIME_UNIT, UNIT
 from agent.checking.sentences import folded
 from tcrag_core.text.language import HAN
 
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")  # eGFR and mL stay whole.
+# The words of `maxDoseMg` part here, while eGFR and mL stay whole.
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])")
+_HUMPED_UNIT = re.compile(r"[Mm]m_?[Hh]g|[Cc]mH2O|[Mm]Eq|[Kk]Pa")
 _CHINESE_UNIT = re.compile("(每?(?:毫克|微克|毫升|公斤|千克|小时|分钟))")
 _WORD = re.compile(rf"\d+\.\d+|[{HAN}]+|[^\W_{HAN}]+|[/%]")
 # These spell units too, but in a key they mean something else: `vitamin_d`, `second_dose`.
@@ -32,6 +34,9 @@ class Measure(NamedTuple):
 
 
 def words_of(key: str) -> list[str]:
+    if key.isupper() and "_" in key:
+        key = key.lower()
+    key = _HUMPED_UNIT.sub(lambda unit: f" {unit[0].replace('_', '').lower()} ", key)
     spaced = _CHINESE_UNIT.sub(r" \1 ", _HUMP.sub(" ", key))
     words = _WORD.findall(re.sub("每(?=公斤|千克|小时|分钟)", " per ", spaced))
     return ["per" if word == "/" else _lowered(word) for word in words]

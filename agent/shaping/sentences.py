@@ -1,7 +1,6 @@
 """Word each value of a JSON answer as a sentence that can be checked.
 
-{"drugs": [{"name": "digoxin", "dose_mg": 0.15}]}  ->  drugs, name: digoxin
-                                                       drugs, digoxin, dose: 0.15 mg
+{"drugs": [{"name": "digoxin", "dose_mg": 0.15}]}  ->  drugs, digoxin, dose: 0.15 mg
 """
 
 import re
@@ -19,18 +18,27 @@ _LONGEST_MEANING = 80
 _FIGURE = re.compile(r"[<>≤≥~]? ?[\d.,]+(?: ?(?:-|–|~|to) ?[\d.,]+)?")
 _OPAQUE_KEY = re.compile(r"[A-Za-z]\d*|\d+")
 _UNIT_WORDS = {"unit", "units", "uom", "单位"}
-_IDENTIFYING = {
-    *("name", "drug", "medicine", "medication", "route", "population", "group", "indication"),
-    *("condition", "名称", "药物", "药名", "药品", "途径", "给药途径", "人群", "适应证", "适应症"),
+_NAMING = {"name", "drug", "medicine", "medication", "名称", "药物", "药名", "药品"}
+_IDENTIFYING = _NAMING | {
+    *("route", "population", "group", "indication", "condition"),
+    *("途径", "给药途径", "人群", "适应证", "适应症"),
 }
+_CITING = {"source", "sources", "citation", "citations", "reference", "references", "来源", "引用"}
+_ASKING = re.compile(r"^(?:is|are) |是否")  # `is_safe` and `是否安全` claim `safe`.
+_TIMES_IN_CHINESE = re.compile("(每[日天周月])(?:给药|用药|服药)?次数")
 _INTERVALS = {"interval", "every", "frequency"}
 
 
 @dataclass(frozen=True)
 class Worded:
     place: Place
+    key: str  # This is the innermost key, also for an item of a list.
     value: Any
     sentence: str
+
+    @property
+    def cites(self) -> bool:
+        return _ends_in(self.key, _CITING)
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class _Wording:
             for index, item in enumerate(value):
                 yield from self.of(item, replace(setting, place=(*setting.place, index)))
         elif not _is_blank(value) and not self._is_fixed(value, setting.place):
-            yield Worded(setting.place, value, self._sentence(value, setting))
+            yield Worded(setting.place, setting.key, value, self._sentence(value, setting))
 
     def _of_object(self, record: dict[str, Any], setting: _Setting) -> Iterator[Worded]:
         outer = measure_of(setting.key)
@@ -69,6 +77,7 @@ class _Wording:
         subjects = _subjects(record, is_an_item)
         units = [key for key, value in record.items() if _names_a_unit(key, value)]
         unit_keys = {key: _unit_key(key, units) for key in record if _is_a_figure(record[key])}
+        worded: dict[str, list[Worded]] = {}
         for key, value in record.items():
             if key in unit_keys.values():  # It is checked with its number.
                 continue
@@ -81,7 +90,18 @@ class _Wording:
                 key=key,
                 unit=_plain(record[unit_key]) if unit_key else outer.unit or setting.unit,
             )
-            yield from self.of(value, inner)
+            worded[key] = list(self.of(value, inner))
+
+        # `name: digoxin` alone states nothing that a source could say. It is checked as the subject
+        # of the record's figures.
+        stated = [each for values in worded.values() for each in values if not each.cites]
+        has_figures = any(
+            re.search(r"\d", str(each.value)) for each in stated if each.key not in subjects
+        )
+        for key, values in worded.items():
+            is_their_subject = key in subjects[:1] and _ends_in(key, _NAMING) and has_figures
+            if not is_their_subject:
+                yield from values
 
     def _sentence(self, value: Any, setting: _Setting) -> str:
         meanings = self._meanings(setting.place)
@@ -92,6 +112,7 @@ class _Wording:
             key = meanings[0]
         label = label_of(key)
         if isinstance(value, bool):
+            label = _ASKING.sub("", label)
             name = "flag" if label or any(setting.about) else "bare_flag"
             return self._text(name, about=_given(setting.about), label=label, holds=value)
 
@@ -102,6 +123,10 @@ class _Wording:
             written = f"{written} {unit}".strip()
             if is_a_time(unit) and not _INTERVALS.isdisjoint(words_of(key)):
                 written = f"every {written}"
+            period = _TIMES_IN_CHINESE.fullmatch(key)
+            if period:
+                label = ""
+                written = f"{period[1]}{_plain(value)}次"
         return self._text("value", about=_given((*setting.about, label)), value=written)
 
     def _meanings(self, place: Place) -> list[str]:
@@ -130,15 +155,17 @@ def _subjects(record: dict[str, Any], is_an_item: bool) -> list[str]:
             and not _names_a_unit(key, value)
         ):
             short.append(key)
-    named = []
-    for key in short:
-        if not _IDENTIFYING.isdisjoint(words_of(key)[-1:]):
-            named.append(key)
+    named = [key for key in short if _ends_in(key, _IDENTIFYING)]
+    named.sort(key=lambda key: not _ends_in(key, _NAMING))
     return named or (short[:1] if is_an_item else [])
 
 
+def _ends_in(key: str, words: set[str]) -> bool:
+    return not words.isdisjoint(words_of(key)[-1:])
+
+
 def _names_a_unit(key: str, value: Any) -> bool:
-    is_its_key = not _UNIT_WORDS.isdisjoint(words_of(key)[-1:]) or key.endswith("单位")
+    is_its_key = _ends_in(key, _UNIT_WORDS) or key.endswith("单位")
     return (
         is_its_key and isinstance(value, str) and not _is_blank(value) and not _is_a_figure(value)
     )

@@ -7,14 +7,12 @@ from dataclasses import replace
 
 from agent.checking.statements import statements_of
 from agent.checking.verifier import MAX_ANSWER_CHARACTERS, Verifier
+from agent.monitors.verified import allergy_lists
 from agent.prompt.templating import Templates
 from agent.result import Check, Citation, Claim
 from agent.run import Run
-from agent.shaping.keys import words_of
 from agent.shaping.sentences import Worded
 from agent.tools.json_schema import place_name
-
-_CITING = {"source", "sources", "citation", "citations", "reference", "references", "来源", "引用"}
 
 
 async def check_values(
@@ -37,6 +35,7 @@ async def check_values(
             review.cost,
             language=review.language,
             history=review.history_text,
+            allergy_lists=allergy_lists(run.stack),
         )
     finally:
         review.seconds += time.monotonic() - started
@@ -57,8 +56,7 @@ async def check_values(
 
 def _names_a_passage(value: Worded, passages: Sequence[Citation]) -> bool:
     """`"sources": [2]` is no claim about medicine itself. It is right if that passage is cited."""
-    keys = [step for step in value.place if isinstance(step, str)]
-    if not keys or _CITING.isdisjoint(words_of(keys[-1])[-1:]):
+    if not value.cites:
         return False
     name = re.sub(r"^\[(\d+)\]$", r"\1", str(value.value))
     return any(name in (str(passage.number), passage.source) for passage in passages)
