@@ -1,6 +1,6 @@
 """Check any answer against any passages, with the best judge that can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeGuard, get_args
 
 from agent.checking.checker import check
@@ -99,10 +99,12 @@ class Verifier:
         *,
         language: Language | None = None,
         history: str = "",
+        allergy_lists: Collection[int] = (),
     ) -> Check:
         """For the agent, whose passages have their numbers and origins.
 
         `history` has the user's earlier turns, from which a tool's arguments may come.
+        `allergy_lists` has the numbers of any found passages that list the patient's allergies.
         """
         return await check(
             question,
@@ -113,6 +115,7 @@ class Verifier:
             cost=cost,
             language=language,
             history=history,
+            allergy_lists=allergy_lists,
         )
 
     async def judge(self) -> ClaimJudge:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from agent.checking.conflicts import rival_sentences
+from agent.checking.judges import branches
+from agent.checking.judges.chart import ChartHearing
 from agent.checking.judges.judge import Case, Cost, Ruling, Rulings
 from agent.checking.judges.pertinence import read
 from agent.checking.judges.signs import word_signs
@@ -51,6 +53,8 @@ class EntailmentJudge:
         self.name = model.name
 
     async def rule(self, case: Case, cost: Cost) -> Rulings:
+        if case.is_on_the_chart:
+            return await in_thread(ChartHearing(self._model, case).rulings)
         return await in_thread(_Hearing(self._model, self._reader, case).rulings)
 
     async def equivalence(self, question: str, gold: str, answer: str) -> float:
@@ -78,8 +82,9 @@ class _Hearing:
                 rulings.append(self._on_a_claim(claim, comparison))
             else:
                 rulings.append(self._on_yes_or_no(says_yes, comparison))
+        rulings, is_for_others = self._held_to_the_patient(rulings)
         witnesses = [witness for ruling in rulings for witness in ruling.witnesses]
-        if witnesses and is_off_topic(witnesses, case.question):
+        if is_for_others or (witnesses and is_off_topic(witnesses, case.asked)):
             return Rulings(rulings, pertinence=_OFF_TOPIC)
         reading = read(self.reader, case) if self.reader and witnesses else None
         if reading is None:
@@ -90,6 +95,44 @@ class _Hearing:
             support = max(rulings[0].support, math.sqrt(reading.in_sources))
             rulings = [replace(rulings[0], support=support)]
         return Rulings(rulings, reading.pertinence(is_a_fragment))
+
+    def _held_to_the_patient(self, rulings: Sequence[Ruling]) -> tuple[list[Ruling], bool]:
+        """Advice from another branch fails. So does an answer that only quotes such branches."""
+        case = self.case
+        if not case.traits or branches.asks_for_the_rule(case.question):
+            return list(rulings), False
+        held = []
+        for_others = []
+        for claim, comparison, ruling in zip(case.claims, case.comparisons, rulings, strict=True):
+            is_a_bare_word = verdict_word(claim.text) is not None
+            if is_a_bare_word and len(case.claims) > 1:
+                held.append(ruling)
+                continue
+            is_for_others = branches.is_for_other_patients(claim, ruling.witnesses, case)
+            holds = ruling.support > RISK_LIMIT
+            if holds and is_for_others and not branches.states_its_condition(claim):
+                ruling = replace(ruling, support=ruling.support * _OFF_TOPIC, is_for_others=True)
+            if ruling.support <= RISK_LIMIT and not is_a_bare_word and not comparison.fault:
+                own = self._in_the_patients_branch(claim, comparison)
+                if own.support > RISK_LIMIT:
+                    ruling = replace(own, opponents=self._opponents(comparison))
+                    is_for_others = False
+            for_others.append(holds and is_for_others)
+            held.append(ruling)
+        return held, all(for_others)
+
+    def _in_the_patients_branch(self, claim: Sentence, comparison: Comparison) -> Ruling:
+        """`Stop it` does not follow from `Stop it below 30`, so her condition is put before it."""
+        conditions = branches.own_branches(self.case)
+        if not conditions:
+            return Ruling(0.0)
+        witnesses = closest(claim, comparison.anchors, list(conditions), self.case.question)
+        if not witnesses or branches.is_for_other_patients(claim, witnesses, self.case):
+            return Ruling(0.0)
+        restated = Sentence(comparison.restated, claim.previous)
+        others = [anchor for anchor in comparison.anchors if anchor not in witnesses]
+        hypothesis = conditions[witnesses[0]] + restated.text[:1].lower() + restated.text[1:]
+        return self._weigh(restated, hypothesis, [*witnesses, *others], comparison)
 
     def _on_a_claim(self, claim: Sentence, comparison: Comparison) -> Ruling:
         restated = Sentence(comparison.restated, claim.previous)
@@ -150,7 +193,7 @@ class _Hearing:
         if not witnesses:
             return Ruling(0.0)
         views = self._chances(views_of(witnesses), hypothesis)
-        signs = word_signs(claim, witnesses, self.case.sources, self.case.question)
+        signs = word_signs(claim, witnesses, self.case.sources, self.case.asked)
         signs["bias"] = 1.0
         signs["entailment"] = _log_odds(max(view.entailment for view in views))
         signs["contradiction"] = fmean(_log_odds(view.contradiction) for view in views)

@@ -18,6 +18,12 @@ class Case:
     facts: Sequence[Sentence] = ()  # These describe the patient, and bear out no advice.
     traits: Sequence[Sentence] = ()  # These give the age, size and kidney function among those.
     is_on_the_chart: bool = False  # The claims report on the patient, and the sources are records.
+    answer: str = ""  # This is the whole answer, of which the claims may be only a part.
+
+    @property
+    def asked(self) -> list[Sentence]:
+        """The question, as if the patient's traits stood in it."""
+        return [*self.traits, *self.question]
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Ruling:
     contradiction: float = 0.0
     witnesses: tuple[Sentence, ...] = ()  # These come closest to supporting it.
     opponents: tuple[Sentence, ...] = ()  # These say otherwise.
+    is_for_others: bool = False  # The witnesses set a condition that the patient does not meet.
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Hold each figure of a claim against those of the sources."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.checking.names import AGE_GROUP, agree, names_in
@@ -51,7 +51,14 @@ class _Candidate:
 class Figures:
     """The figures of the sources and of the question."""
 
-    def __init__(self, sources: Sequence[Sentence], question: Sequence[Sentence]) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Sentence],
+        question: Sequence[Sentence],
+        record_of: Callable[[Figure], Sentence | None] = lambda figure: None,
+    ) -> None:
+        """`record_of` gives the line of the patient's chart that a claim's figure only repeats."""
+        self._record_of = record_of
         self.stated = figures_of(sources)
         self.stated += strengths_in(sources)
         self._strengths = _distinct_strengths(self.stated)
@@ -110,6 +117,8 @@ class Figures:
             stated = source.quantity
             if matching.same_value(claimed, stated) or matching.same_number(claimed, source):
                 yield _Candidate(stated, source)
+            elif _is_rounded_from_a_tool(claimed, source):
+                yield _Candidate(stated, source)
             if claimed.kind == FREQUENCY and stated.days and _is_once_in(claimed, stated):
                 yield _Candidate(claimed, source)
             if _is_the_period(claimed, stated) or _is_the_hourly_rate(claimed, stated):
@@ -161,6 +170,8 @@ class Figures:
     def _is_the_patients(self, figure: Figure, comparison: Comparison) -> bool:
         """A figure of the question may be repeated, but that alone makes no dose right."""
         claimed = figure.quantity
+        if self._record_of(figure):
+            return True
         if not any(_repeats(claimed, asked) for asked in self._asked):
             return False
         if not claimed.is_dose and claimed.kind != FREQUENCY:
@@ -219,6 +230,13 @@ def _is_on(topic: set[str], sentence: Sentence) -> bool:
 def _repeats(claimed: Quantity, asked: Quantity) -> bool:
     leaves_out_a_unit = BARE in (claimed.kind, asked.kind) and claimed.written == asked.written
     return leaves_out_a_unit or matching.same_value(claimed, asked)
+
+
+def _is_rounded_from_a_tool(claimed: Quantity, source: Figure) -> bool:
+    """A calculator's 272.7 mg may be given as 273 mg, or as 270 mg."""
+    passage = source.sentence.passage
+    is_computed = passage is not None and passage.origin == "tool" and source.quantity.low % 1 > 0
+    return is_computed and matching.same_value(claimed, source.quantity, _ROUNDING)
 
 
 def _is_once_in(frequency: Quantity, dose: Quantity) -> bool:

@@ -7,6 +7,15 @@ other_schedule: The sources give "{{ figure }}" for another frequency or period.
 other_subject: The sources give "{{ figure }}" for another drug, route or group of patients.
 over_the_limit: The computed dose "{{ figure }}" is over the maximum in the sources.
 other_edition: The passages that say this are not of "{{ edition }}".
+other_branch: The sources say this for another age, weight or kidney function than the patient's.
+allergic: An allergy on record rules out "{{ figure }}".
+wrong_order: The chart has "{{ figure }}", but the sources give that dose for another frequency or period.
+chart_differs: The patient's record or a tool's result differs on "{{ figure }}".
+not_charted: The figure "{{ figure }}" is not in the patient's record or in a tool's result.
+no_such_allergy: No allergy to "{{ figure }}" is on record.
+contradicted_in_records: The patient's record says otherwise.
+not_found_in_records: The patient's record does not say this.
+unfounded_argument: '{{ tool }} was called with {{ argument }}, a number that is not in the question or the evidence.'
 contradicted: The sources say otherwise.
 disputed: The sources contradict each other.
 not_found: The sources do not say this.
@@ -22,18 +31,8 @@ judge_failed: "The answer could not be checked: {{ cause }}"
 too_many_claims: "The answer could not be checked: it makes over {{ count }} claims."
 empty: The answer is empty.
 silence_unchecked: 'The check cannot confirm what the sources leave out: "{{ remark }}"'
+several_values: "The patient's record has several values ({{ values | join(', ') }}), and the check accepted any of them."
 sources_disagree: Two sources contradict each other, and the answer gives both.
-answer_cut: The answer was cut off at the limit of tokens (agent.max_action_tokens).
-question_cut: The question was too long, so the model did not read its middle.
-history_cut: The model did not read the {{ count }} oldest of the earlier exchanges.
-passages_cut: The model read only a part of what a search found, since the rest did not fit.
-tool_failed: "A search of {{ tool }} failed: {{ cause }}"
-outdated: An older tcrag read files of the knowledge base, and may have changed a dose in them. Run `tcrag index --kb DIR` to read them again.
-tool_left_out: "{{ tool }} was not searched, because it cannot be filtered by {{ keys | join(', ') }}."
-tool_unfiltered: "The filter did not hold for {{ tool }}, which takes none."
-nothing_matches: "No search found a passage within the filter: {{ filter }}"
-cites_superseded: "The answer cites a document that has been superseded: {{ marks }}"
-reranker_failed: The reranker failed, so the passages were not screened.
 
 # What stands on the stack in the place of a contradicted conclusion.
 withdrawn: The sources contradict my conclusion, so I withdraw it.

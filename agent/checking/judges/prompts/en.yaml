@@ -12,6 +12,12 @@ sources: |
   {% endfor %}
 
 background: |
+  {% if facts %}
+  Facts about the patient. They decide which rule of the sources applies, and a drug that they rule out is contradicted. They support no dose and no advice:
+  {% for fact in facts %}
+  - {{ fact }}
+  {% endfor %}
+  {% endif %}
   Question: {{ question }}
   Answer: {{ answer }}
 

@@ -12,6 +12,12 @@ sources: |
   {% endfor %}
 
 background: |
+  {% if facts %}
+  患者情况如下。它们决定适用资料中的哪一条；推荐患者不能使用的药物，算作矛盾。它们本身不能支持任何剂量或建议：
+  {% for fact in facts %}
+  - {{ fact }}
+  {% endfor %}
+  {% endif %}
   问题：{{ question }}
   回答：{{ answer }}
 
