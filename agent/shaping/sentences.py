@@ -14,6 +14,7 @@ from agent.shaping.keys import is_a_time, is_generic, label_of, measure_of, unit
 from agent.tools.json_schema import Place, Schema
 
 _LONGEST_SUBJECT = 60
+_MOST_SUBJECTS = 5
 _LONGEST_MEANING = 80
 _FIGURE = re.compile(r"[<>≤≥~]? ?[\d.,]+(?: ?(?:-|–|~|to) ?[\d.,]+)?")
 _OPAQUE_KEY = re.compile(r"[A-Za-z]\d*|\d+")
@@ -157,7 +158,7 @@ def _subjects(record: dict[str, Any], is_an_item: bool) -> list[str]:
             short.append(key)
     named = [key for key in short if _ends_in(key, _IDENTIFYING)]
     named.sort(key=lambda key: not _ends_in(key, _NAMING))
-    return named or (short[:1] if is_an_item else [])
+    return named[:_MOST_SUBJECTS] or (short[:1] if is_an_item else [])
 
 
 def _ends_in(key: str, words: set[str]) -> bool:

@@ -31,7 +31,7 @@ def require_schema(schema: object) -> Schema:
 def wanted_fields(schema: dict[str, Any]) -> list[str]:
     """The first keys in words, so that the loop can look for what the JSON will need."""
     checked = require_schema(schema)
-    labels = []
+    labels: list[str] = []
     places: list[tuple[str | int, ...]] = [()]
     for place in places:  # The list grows on the way.
         nodes = checked.at(place) + checked.at((*place, 0))

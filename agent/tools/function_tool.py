@@ -8,7 +8,7 @@ from agent.tools.faults import faults_of, summary, unknown_keys
 from agent.tools.json_schema import Schema
 from agent.tools.json_text import BadJson, read_object
 from agent.tools.outline import outline
-from tcrag_core.errors import TcragError
+from tcrag_core.errors import TcragError, explained
 from tcrag_core.output.progress import warn
 from tcrag_core.text.given import well_formed
 
@@ -56,7 +56,8 @@ class FunctionTool(ABC):
         self.schema = schema
         self.needs_approval = needs_approval
         self._schema = Schema(schema, f"The schema of the tool {name}")
-        self._outline = well_formed(outline(self._schema))
+        with explained(f"The schema of the tool {name} is too deep", "Flatten it.", RecursionError):
+            self._outline = well_formed(outline(self._schema))
         if len(self._outline) > MAX_SIGNATURE_CHARACTERS:
             raise TcragError(
                 f"The arguments of the tool {name} take {len(self._outline):,} characters to "

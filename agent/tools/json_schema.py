@@ -25,6 +25,12 @@ _HOLD_SCHEMAS = (
 )
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "dependentSchemas", "dependencies")
 _HOLD_DEFINITIONS = ("$defs", "definitions")
+_KEYWORD_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("allOf", "anyOf", "oneOf", "prefixItems", "enum", "required"), list),
+    "properties": dict,
+    "description": str,
+    "type": str | list,
+}
 
 
 class Schema:
@@ -91,6 +97,7 @@ class Schema:
         if id(node) in sizes:
             return sizes[id(node)]
         sizes[id(node)] = 1  # This is what a part counts for within itself.
+        _require_known_types(node)
         is_relocated = node is not self.root and "$id" in node
         if is_relocated or "$dynamicRef" in node or "$recursiveRef" in node:
             raise ValueError("$dynamicRef, $recursiveRef and an inner $id are not supported")
@@ -111,6 +118,15 @@ def _require_small(root: Node) -> None:
         raise ValueError(f"it is over {MAX_CHARACTERS:,} characters long")
     if depth_of(root) > MAX_DEPTH:
         raise ValueError(f"it is nested over {MAX_DEPTH} deep")
+
+
+def _require_known_types(node: Node) -> None:
+    """The validator lets anything stand under a keyword that the schema's own draft lacks."""
+    for keyword, kind in _KEYWORD_TYPES.items():
+        if keyword in node and not isinstance(node[keyword], kind):
+            raise ValueError(f"{keyword} cannot be {one_line(node[keyword]):.60}")
+    if not all(isinstance(key, str) for key in node.get("required", [])):
+        raise ValueError("required must list the names of keys")
 
 
 def _fetch_nothing(address: str) -> NoReturn:

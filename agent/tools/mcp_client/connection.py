@@ -31,6 +31,7 @@ class Connection:
         self._transport = Transport(name, settings)
         self._session: Session | None = None
         self._holders: set[asyncio.Task[None]] = set()
+        self._is_closing = False
         self._calls = 0  # The server is working on so many.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -110,15 +111,15 @@ class Connection:
         try:
             async with asyncio.timeout(PROBE_SECONDS):
                 await client.list_tools()  # The newest protocol has no ping.
-        except TimeoutError:
-            if self._calls:  # It may only be busy with another question's call.
-                return client
-            session.end()
         except Exception:
+            if self._calls:  # It may only be busy with another call, which must not be broken off.
+                return client
             session.end()
         return await self._current_session().client()
 
     def _current_session(self) -> Session:
+        if self._is_closing:
+            raise ConnectionError("it has been closed")
         if self._session and not self._session.has_ended:
             return self._session
         if self._session:
@@ -129,6 +130,7 @@ class Connection:
         return self._session
 
     async def _close(self) -> None:
+        self._is_closing = True
         if self._session:
             self._session.end()
         await asyncio.gather(*self._holders, return_exceptions=True)

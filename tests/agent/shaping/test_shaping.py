@@ -220,6 +220,7 @@ def nested(depth):
     return {"items": nested(depth - 1)} if depth else {}
 
 
+DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 DOUBLING = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)}
 
 
@@ -228,6 +229,7 @@ DOUBLING = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range
     [
         ("object", "must be a JSON object"),
         ({"type": "float"}, '"float" is not valid'),
+        ({"$schema": DRAFT_7, "prefixItems": 0}, "prefixItems cannot be 0"),
         ({"$ref": "other.json"}, r"a \$ref must start with #/"),
         ({"$defs": {"unused": {"$ref": "other.json"}}}, r"a \$ref must start with #/"),
         ({"$ref": "#/$defs/absent"}, "points to nothing"),
