@@ -8,7 +8,7 @@ import pytest
 
 from knowledge.tool import Passage
 from tests.support.cabinet import Cabinet
-from tests.support.serving import echo_backend, serving
+from tests.support.serving import echo_backend, serving, wards_backend
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 CALL = {"id": "1", "type": "function", "function": {"name": "clock", "arguments": "{}"}}
@@ -164,3 +164,18 @@ def test_the_stream_helper_keeps_the_verdict_and_half_an_emoji_in_the_history_is
     with client.chat.completions.stream(model="tcrag", messages=messages[2:]) as stream:
         verdict = stream.get_final_completion().choices[0].message.verdict
     assert verdict["status"] == "converged" and verdict["citations"][0]["number"] == 2
+
+
+def test_a_wrong_key_gets_nothing_and_a_bound_key_only_its_own_sources(engine, monkeypatch):
+    monkeypatch.setenv("ICU_KEY", "of-the-ward")
+    keys = {"icu": {"variable": "ICU_KEY", "filter": {"ward": "icu"}}}
+    with serving(wards_backend(engine), key="right", keys=keys) as url:
+
+        def ask(key):
+            completions = openai.OpenAI(base_url=f"{url}/v1", api_key=key).chat.completions
+            return completions.create(model="tcrag", messages=[{"role": "user", "content": "Ok?"}])
+
+        with pytest.raises(openai.AuthenticationError):
+            ask("wrong")
+        assert ask("of-the-ward").filters == ["ward=icu"] and "2012" not in "".join(engine.prompts)
+        assert ask("right").filters == [] and "2012" in engine.prompts[-1]
