@@ -1,7 +1,7 @@
 // The parts of a result: its text, its notices, each claim with its verdict, and its sources.
 import { element, sign } from "./elements.js";
 import { inLanguage, word } from "./language.js";
-import { nameOf, opener, passageButton } from "./passages.js";
+import { nameOf, opener, passageButton, withFileNames } from "./passages.js";
 
 const VERDICT_SIGNS = { supported: "✓", contradicted: "✕", disputed: "≠", not_found: "?" };
 const STATES_WITHOUT_CLAIMS = ["chat", "clarification"];
@@ -42,8 +42,18 @@ function asEvidence(result, passage) {
 }
 
 function notices(result) {
-  const items = (result.notices ?? []).map((notice) => element("li", "notice", notice));
-  return titledList("notices", "notices", items.map((item) => inLanguage(item, result.language)));
+  const items = (result.notices ?? []).map((text) => notice(result, text));
+  return titledList("notices", "notices", items);
+}
+
+/** A notice that opens with marks is about those passages, which the answer may not cite. */
+function notice(result, text) {
+  const all = allPassages(result);
+  const marks = /^(?:\[\d+\])+(?= )/.exec(text)?.[0].match(/\d+/g) ?? [];
+  const passages = marks.map((number) => all.find((each) => each.number === Number(number)));
+  const buttons = passages.filter(Boolean).map((each) => passageButton(asEvidence(result, each)));
+  const words = inLanguage(element("p", "", withFileNames(text, all)), result.language);
+  return element("li", "notice", words, ...buttons);
 }
 
 function claims(result) {
@@ -78,9 +88,12 @@ function claim(result, { text, verdict, reason, support, against }) {
 }
 
 /** A passage that contradicts the answer is not among its citations, but is in the trace. */
+function allPassages(result) {
+  return [...result.citations, ...result.trace.flatMap((event) => event.passages)];
+}
+
 function passageOf(result, quote) {
-  const read = result.trace.flatMap((event) => event.passages);
-  const found = [...result.citations, ...read].find((each) => each.number === quote.number);
+  const found = allPassages(result).find((each) => each.number === quote.number);
   return found ?? { ...quote, text: quote.sentence };
 }
 
@@ -90,25 +103,27 @@ function sources(result, state) {
   const byNumber = new Map([...read, ...result.citations].map((each) => [each.number, each]));
   const passages = [...byNumber.values()].sort((one, other) => one.number - other.number);
   const evidence = passages.map((passage) => asEvidence(result, passage));
-  const withRole = (role) => evidence.filter((each) => each.role === role).map(source);
+  const lines = evidence.map((shown) => ({ role: shown.role, node: source(result, shown) }));
+  const withRole = (role) => lines.filter((line) => line.role === role).map((line) => line.node);
   return [
     titledList("sources", isChecked ? "sources" : "someSources", withRole("support")),
     titledList("read", "onlyRead", withRole("read")),
   ];
 }
 
+/** The bottom entry is left out. It holds the context and the instructions, which nobody found. */
 function passagesLeftOnTheStack(trace) {
   const stack = [];
   for (const event of trace) {
     if (event.kind === "push") stack.push(event);
     else stack.pop();
   }
-  return stack.flatMap((event) => event.passages);
+  return stack.slice(1).flatMap((event) => event.passages);
 }
 
-function source(shown) {
-  const notice = shown.passage.notice;
-  return element("li", "", passageButton(shown), notice && element("p", "warning", notice));
+function source(result, shown) {
+  const warning = withFileNames(shown.passage.notice ?? "", allPassages(result));
+  return element("li", "", passageButton(shown), warning && element("p", "warning", warning));
 }
 
 function titledList(className, title, items) {

@@ -1,9 +1,28 @@
 // The turns on the page, and the one question that may be under way. All of it lives in memory.
 import { Failure, askService } from "./client.js";
 import { byId } from "./elements.js";
-import { word } from "./language.js";
 import { readTrace } from "./traces.js";
 import { Turn } from "./turn.js";
+
+// These are for the model, in the answer's language. Chat clients' history has the same words.
+const NOT_CONFIRMED = {
+  en: "(Not confirmed by the sources; do not rely on it.)",
+  zh: "（未经来源证实，不可作为依据。）",
+};
+const NO_ANSWER = { en: "No answer was found.", zh: "未能得出答案。" };
+
+/** A draft that failed must not come back to the model as a fact. */
+function answerInHistory({ answer, status, language }) {
+  if (!answer) return NO_ANSWER[language];
+  return status === "uncertain" ? `${NOT_CONFIRMED[language]} ${answer}` : answer;
+}
+
+/** If `change` removes the button that has the focus, such as Stop, the turn takes the focus. */
+function keepingFocus(turn, change) {
+  const focused = document.activeElement;
+  change();
+  if (!focused.isConnected) turn.node.focus({ preventScroll: true });
+}
 
 export class Conversation {
   turns = [];
@@ -22,14 +41,16 @@ export class Conversation {
   get history() {
     const answered = this.turns.filter((turn) => turn.result && !turn.fileName);
     const standing = answered.filter((turn) => !turn.isAskedAgain);
-    return standing.map((turn) => [turn.request.question, turn.result.answer || word("noAnswer hint")]);
+    return standing.map((turn) => [turn.request.question, answerInHistory(turn.result)]);
   }
 
   /** Resolves when the turn has ended, in whatever way. */
   async ask({ request, key, actions }) {
     const turn = new Turn({ request, actions });
-    this.#makeLatest(turn);
-    this.#append(turn);
+    keepingFocus(turn, () => {
+      this.#makeLatest(turn);
+      this.#append(turn);
+    });
     const asking = new AbortController();
     this.#asking = asking;
     try {
@@ -103,12 +124,11 @@ export class Conversation {
   /** A new state is announced. It is scrolled to, unless the reader has gone to an earlier turn. */
   #change(turn, change) {
     const before = turn.state;
-    const hadFocus = turn.node.contains(document.activeElement);
-    change();
+    keepingFocus(turn, change);
     if (turn.state === before || !turn.node.isConnected) return;
     byId("announcement").textContent = turn.announcement;
-    if (hadFocus && document.activeElement === document.body) byId("question").focus();
-    const isInView = turn.node.getBoundingClientRect().top < byId("scroller").getBoundingClientRect().bottom;
+    const lowerEdge = byId("scroller").getBoundingClientRect().bottom;
+    const isInView = turn.node.getBoundingClientRect().top < lowerEdge;
     if (isInView) turn.node.scrollIntoView({ block: "start" });
   }
 }

@@ -51,7 +51,7 @@ async function send(request) {
   showError("");
   forgetUndo();
   makeRoom();
-  if (document.activeElement !== byId("ask")) box.focus();
+  if (document.activeElement === byId("key")) box.focus();
 
   const asking = conversation.ask({ request, key: key(), actions });
   drawAskButton();

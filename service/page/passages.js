@@ -1,6 +1,7 @@
 // How a passage is named, and the dialog that shows it with the quoted sentences marked.
 import { button, byId, element } from "./elements.js";
 import { word } from "./language.js";
+import { withLines } from "./lines.js";
 import { placeOf } from "./marking.js";
 
 // A source such as `/srv/kb/diabetes.md, § Metformin` is a file and a place in it.
@@ -23,13 +24,24 @@ function partsOf(source) {
   const found = FILE_AND_PLACE.exec(source);
   // An address stays whole, and so does a phrase such as "graph: gout (/srv/kb/edges.csv)".
   const isAFile = found && !/^\w+:(?: |\/\/)|^cohort in /.test(source);
-  if (!isAFile) return { file: source.replace(FOLDERS, ""), place: "" };
+  if (!isAFile) return { path: "", file: source.replace(FOLDERS, ""), place: "" };
   const [, path, place = ""] = found;
   const page = /^page (\d+)$/.exec(place);
   return {
+    path,
     file: path.split(/[/\\]/).at(-1),
     place: page ? word("page place", page[1]) : place.replace(/^§ /, ""),
   };
+}
+
+/** A notice may name the file of another passage by its whole path on the server. */
+export function withFileNames(notice, passages) {
+  let shortened = notice;
+  for (const passage of passages) {
+    const { path, file } = partsOf(passage.source);
+    if (path) shortened = shortened.replaceAll(path, () => file);
+  }
+  return shortened;
 }
 
 /** A button that opens the passage. `role` is "support" or "against", for its `sentences`. */
@@ -46,10 +58,12 @@ export function passageButton(shown, label = nameOf(shown.passage)) {
 }
 
 function show(passage, sentences, role) {
+  const heading = { title: passage.metadata?.title, section: partsOf(passage.source).place };
+  const text = withLines(passage.text, heading);
   const places = [];
   const notFound = [];
   for (const sentence of new Set(sentences)) {
-    const place = placeOf(sentence, passage.text);
+    const place = placeOf(sentence, text);
     if (place) places.push(place);
     else notFound.push(element("blockquote", "", sentence));
   }
@@ -61,7 +75,7 @@ function show(passage, sentences, role) {
     passage.notice && element("p", "notice", passage.notice),
     meaning && element("p", "quiet", meaning),
     notFound.length > 0 && element("div", "", element("p", "quiet", word("quotedAs")), ...notFound),
-    element("p", `passage-text ${role}`, ...marked(passage.text, places)),
+    element("p", `passage-text ${role}`, ...marked(text, places)),
     element("ul", "facts quiet", ...factsOf(passage).map((fact) => element("li", "", fact))),
   ];
   byId("passage-source").textContent = `[${passage.number}] ${nameOf(passage)}`;
@@ -89,3 +103,10 @@ function factsOf({ origin = "search", source, metadata = {} }) {
   }
   return facts;
 }
+
+// The passage may be a patient's context, which must not outlast its conversation.
+byId("passage").addEventListener("close", () => {
+  if (byId("passage").open) return; // Another has been opened meanwhile.
+  byId("passage-source").replaceChildren();
+  byId("passage-body").replaceChildren();
+});

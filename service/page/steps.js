@@ -65,7 +65,7 @@ function entry(event) {
     element("div", "kind", [word(name), event.tool, value].filter(Boolean).join(" · ")),
     element("div", "text", event.text),
     element("ul", "", ...event.passages.map(passageLine)),
-    event.note && element("p", "reason", event.note),
+    event.note && element("p", "reason", word(event.note)),
   );
 }
 

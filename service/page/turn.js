@@ -27,6 +27,7 @@ export class Turn {
     this.request = request;
     this.actions = actions;
     this.fileName = fileName;
+    this.node.tabIndex = -1;
     const footer = element("div", "footer", this.#steps.node, this.#save);
     this.node.append(this.#asked, element("div", "card", this.#outcome, footer));
   }

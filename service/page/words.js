@@ -194,11 +194,12 @@ export const WORDS = {
   doubted: ["Conclusion, doubted", "结论（存疑）"],
   model: ["by the model", "由模型执行"],
   gate: ["by the gate", "由证据筛查执行"],
-  // The gate's reasons, as a trace gives them.
+  // These reasons are as a trace gives them.
   "not relevant": ["not relevant", "与问题无关"],
   "nothing new": ["nothing new", "没有新内容"],
   "partly relevant": ["partly relevant", "仅部分相关"],
   "discarded before": ["discarded before", "此前已被舍弃"],
+  "not approved": ["not approved", "未获批准"],
   "adds nothing": ["adds nothing", "没有补充信息"],
   "joined with its lead": ["joined with its lead", "已与线索合并"],
   "it only repeats the question": ["it only repeats the question", "只是重复了问题"],
