@@ -6,14 +6,14 @@ to the judge. Each time it stands in another text, so only its pieces can be loo
 
 import re
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 from tokenizers import Tokenizer
 
 from tcrag_core.text.language import HAN
 
 # A piece ends with a letter that has a full stop after it.
-_CUT = re.compile(f"(?<=[A-Za-z{HAN}])(?=[.。])")
+_CUT = re.compile(f"[.。](?<=[A-Za-z{HAN}].)")
 _PROBE = "It's 0.5 mg i.v. in A.  Or b.\n\nSee \"c.\" 每日两次，每次 5 mg。口服。禁用.Stop it... "
 _CACHED_PIECES = 4096
 _LONGEST_CACHED = 512  # characters
@@ -34,7 +34,7 @@ class PieceEncoder:
         if not self.takes_pieces:
             return self._whole(text)
         ids: list[int] = []
-        for piece in _CUT.split(text):
+        for piece in _pieces(text):
             ids += self._cached(piece) if len(piece) <= _LONGEST_CACHED else self._whole(piece)
         return tuple(ids)
 
@@ -57,5 +57,10 @@ class PieceEncoder:
                 return False
 
         # 3. Nothing may be added to a piece, or stripped from it.
-        by_pieces = chain.from_iterable(map(self._whole, _CUT.split(_PROBE)))
+        by_pieces = chain.from_iterable(map(self._whole, _pieces(_PROBE)))
         return tuple(by_pieces) == self._whole(_PROBE)
+
+
+def _pieces(text: str) -> list[str]:
+    cuts = [cut.start() for cut in _CUT.finditer(text)]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]

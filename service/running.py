@@ -1,5 +1,6 @@
 """Run the HTTP service until a signal, and let the requests in progress finish."""
 
+import gc
 import logging
 import socket
 from collections.abc import Callable
@@ -53,5 +54,12 @@ def run_service(
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
+
+    def started() -> None:
+        # What has been loaded by now stays, so the garbage collector need not look at it again.
+        gc.collect()
+        gc.freeze()
+        on_start()
+
     with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has drained
-        http_server(app, settings, on_start).run([listening])
+        http_server(app, settings, started).run([listening])

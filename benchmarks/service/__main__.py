@@ -7,10 +7,11 @@ HTTP both ways, the loop, tokenizing, and the check with its requests to the jud
 import argparse
 import asyncio
 import multiprocessing
+import os
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from functools import partial
 from pathlib import Path
 
@@ -26,13 +27,13 @@ from inference.opening import open_engine
 from inference.tokenizer import TokenizerFiles
 from service.app import create_app
 from service.backend import Backend
-from service.running import KEY, http_server
+from service.running import KEY, run_service
 from tcrag_core.models import model_folder
 from tcrag_core.system.network import listen, local_url
 
 _WARM_UP_ANSWERS = 40
-_COLUMNS = ("Server", "Audit log", "Clients", "Answers", "Lost", "Mixed up", "CPU an answer")
-_COLUMNS += ("Added, p50", "p95", "Memory")  # type: ignore[assignment]
+_COLUMNS = ["Server", "Audit log", "Clients", "Answers", "Lost", "Mixed up", "CPU an answer"]
+_COLUMNS += ["Added, p50", "p95", "Memory"]
 
 
 def main() -> None:
@@ -90,7 +91,9 @@ def _run_model(files: TokenizerFiles, is_vllm: bool, seconds: float, sock: socke
 def _run_service(model_url: str, settings: ServiceSettings, listening: socket.socket) -> None:
     tools = [Formulary()]
     backend = Backend(lambda: open_engine(url=model_url), lambda: tools, AgentSettings())
-    http_server(create_app(backend, settings), settings).run([listening])
+    app = create_app(backend, settings)
+    with Path(os.devnull).open("w") as nowhere, redirect_stderr(nowhere):  # It logs each request.
+        run_service(app, settings, listening)
 
 
 @contextmanager

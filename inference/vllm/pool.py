@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator, Mapping
 from typing import NamedTuple
 
 import aiohttp
+import pydantic_core
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 
 from tcrag_core.system.hardware import allow_open_files
@@ -51,8 +52,10 @@ class Pool:
 
     async def post(self, url: str, body: object, headers: Mapping[str, str]) -> Reply:
         session = await self._session()
+        content = pydantic_core.to_json(body)  # It writes token ids several times as fast as json.
+        data = aiohttp.BytesPayload(content, content_type="application/json")
         async with session.post(
-            url, json=body, headers=headers, proxy=self._http_proxy, allow_redirects=False
+            url, data=data, headers=headers, proxy=self._http_proxy, allow_redirects=False
         ) as reply:
             return Reply(reply.status, await reply.read())
 
