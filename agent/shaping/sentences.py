@@ -36,6 +36,7 @@ class Worded:
     key: str  # This is the innermost key, also for an item of a list.
     value: Any
     sentence: str
+    is_subject: bool = False  # It is a name, and also stands in the sentences of some figures.
 
     @property
     def cites(self) -> bool:
@@ -93,16 +94,14 @@ class _Wording:
             )
             worded[key] = list(self.of(value, inner))
 
-        # `name: digoxin` alone states nothing that a source could say. It is checked as the subject
-        # of the record's figures.
         stated = [each for values in worded.values() for each in values if not each.cites]
         has_figures = any(
             re.search(r"\d", str(each.value)) for each in stated if each.key not in subjects
         )
         for key, values in worded.items():
             is_their_subject = key in subjects[:1] and _ends_in(key, _NAMING) and has_figures
-            if not is_their_subject:
-                yield from values
+            for each in values:
+                yield replace(each, is_subject=True) if is_their_subject else each
 
     def _sentence(self, value: Any, setting: _Setting) -> str:
         meanings = self._meanings(setting.place)

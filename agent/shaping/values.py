@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agent.checking.sentences import folded
 from agent.checking.statements import statements_of
 from agent.checking.verifier import MAX_ANSWER_CHARACTERS, Verifier
 from agent.monitors.verified import allergy_lists
@@ -21,7 +22,14 @@ async def check_values(
     review = run.review
     assert review
     passages = run.stack.passages
-    stated = [value for value in values if not _names_a_passage(value, passages)]
+    known = folded(" ".join([review.question, *(passage.text for passage in passages)]))
+    stated = []
+    for value in values:
+        # `name: digoxin` alone is nothing that a source would say. If the sources have the name, it
+        # is checked as the subject of its figures.
+        is_a_known_subject = value.is_subject and folded(value.value).strip() in known
+        if not is_a_known_subject and not _names_a_passage(value, passages):
+            stated.append(value)
     answer = "\n".join(value.sentence for value in stated)
     if len(answer) > MAX_ANSWER_CHARACTERS:
         return Check("", risk=1.0, claims=(Claim(answer, "unchecked", 1.0, text("unchecked")),))

@@ -116,6 +116,11 @@ def test_each_dose_is_held_to_the_drug_of_its_record(doses, status):
     assert result.status == status and len(result.claims) == 2
 
 
+def test_a_name_that_no_source_has_is_a_claim_of_its_own():
+    result, _ = ask({"name": "Name", "dose_mg": 0.15})
+    assert [claim.text for claim in result.claims] == ["name: Name", "Name, dose: 0.15 mg"]
+
+
 def test_flags_and_choices_go_to_the_judge():
     source = "Warfarin is not safe in pregnancy. It is given by mouth."
     verdicts = {
