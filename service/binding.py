@@ -60,7 +60,7 @@ class Binding:
         dates = {**wanted.dates, **self.only.dates}
         for key in wanted.dates.keys() & self.only.dates.keys():
             dates[key] = self._shared_days(key, self.only.dates[key], wanted.dates[key])
-        return Filter(any_of=any_of, dates=dates)
+        return Filter(any_of=any_of, dates=dates, hides_the_rest=True)
 
     def _shared_values(
         self, key: str, allowed: frozenset[str], wanted: frozenset[str]

@@ -17,7 +17,8 @@ from tcrag_core.output.progress import warn
 
 FORMAT = "tcrag-audit"
 VERSION = 1
-_OPENING = re.compile(rb'^[\0\xef\xbb\xbf ]*\{ *"format" *: *"tcrag-audit"', re.MULTILINE)
+# The keys may have been sorted. Inside a JSON string these quotes would be escaped.
+_MARK = re.compile(rb'"format" *: *"tcrag-audit"')
 _MAX_LINE_BYTES = 256 << 20
 _LOOKED_AT_BYTES = 1 << 20
 _TORN_LINES_NAMED = 10
@@ -73,7 +74,7 @@ def is_audit_log(path: Path) -> bool:
     if path.is_fifo() or path.is_char_device():  # A look would use up what is in it.
         return False
     with open_stream(path) as file:
-        return _OPENING.search(file.read(_LOOKED_AT_BYTES)) is not None
+        return _MARK.search(file.read(_LOOKED_AT_BYTES)) is not None
 
 
 def read_audit_log(path: Path) -> Iterator[AuditLine]:

@@ -66,6 +66,14 @@ def test_trace_lists_each_request_on_one_line(log, capsys):
     assert "ab34  icu  left" in left and "正常吗？" in left and "\x1b" not in left
 
 
+def test_a_log_that_another_program_has_rewritten_reads_the_same(log, capsys):
+    listed = trace(capsys, log)
+    stored = map(json.loads, log.read_bytes().splitlines())
+    rewritten = [json.dumps(line, sort_keys=True) for line in stored]
+    log.write_text("\r\n".join(rewritten), "utf-8-sig")
+    assert trace(capsys, log) == listed
+
+
 def test_trace_replays_a_request_as_it_would_its_saved_trace(log, entries, capsys):
     saved = log.with_name("saved.json")
     saved.write_text(json.dumps(entries[0].trace))
