@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from inference.engine import EngineError, Unreachable
-from inference.vllm.server_hook.tcrag_vllm_hook import refusal
+from inference.vllm.server_hook.tcrag_vllm_hook import ROUTE, refusal
 from tcrag_core.errors import first_line
 from tcrag_core.system.network import MODEL_KEY, api_key, bearer
 from tcrag_core.system.proxies import HTTP_ERRORS, Route, route_to
@@ -72,6 +72,11 @@ class Server:
         """The same, with the models that it lists now."""
         return self.with_listing(self.request("GET", "/models", seconds))
 
+    def is_ours(self) -> bool:
+        """Whether `tcrag serve` started it."""
+        root = replace(self, base=self.base.removesuffix("/v1"))
+        return root.request("GET", ROUTE).is_success
+
     def has_completions(self) -> bool:
         """A gateway in front of vLLM may pass on only the chat route."""
         if self.request("GET", "/completions").status_code in (200, 405):
@@ -135,8 +140,7 @@ def find_server(url: str, *, key: str | None, is_named: bool) -> Server:
             server, reply = _first_listing(server)
         return server.with_listing(reply)
     server = server.with_listing(reply)
-    own_key = api_key(MODEL_KEY) if server.may_be_vllm else None
-    return replace(server, key=own_key or api_key(CHAT_KEY))
+    return replace(server, key=_key_for_an_open_list(server))
 
 
 def _first_listing(server: Server) -> tuple[Server, httpx.Response]:
@@ -147,6 +151,15 @@ def _first_listing(server: Server) -> tuple[Server, httpx.Response]:
         server = replace(server, base=server.route.url)
         reply = server.request("GET", "/models")
     return server, reply
+
+
+def _key_for_an_open_list(server: Server) -> str | None:
+    """llama.cpp and some hosted APIs list their models to anyone, and want a key for the rest."""
+    if not server.may_be_vllm:
+        return api_key(CHAT_KEY)
+    if api_key(CHAT_KEY) and not server.is_ours():
+        return api_key(CHAT_KEY)
+    return api_key(MODEL_KEY)
 
 
 def _key_for_a_closed_list(reply: httpx.Response, *, is_named: bool) -> str | None:

@@ -135,7 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _route(self, path, answer):
         habits = self.server.habits
-        self.server.headers.append(dict(self.headers))
+        self.server.headers.append({name.title(): value for name, value in self.headers.items()})
         if self.path != habits.base + path:
             status, value = 404, {"error": {"message": "Not found."}}
         elif habits.key and self.headers["Authorization"] != f"Bearer {habits.key}":

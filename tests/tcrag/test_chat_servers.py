@@ -102,6 +102,38 @@ def test_an_own_monitor_cannot_take_missing_logprobs_for_numbers():
         assert "the chat server gave none" in agent.ask(QUESTION).error
 
 
+def test_the_chart_reaches_the_model_and_a_function_is_called_from_free_text():
+    def dose_mg(weight_kg: float) -> float:
+        """The dose of paracetamol."""
+        return 15 * weight_kg
+
+    def reply(message, label):
+        return "Conclusion: 300 mg." if "300" in message else 'Call dose_mg: {"weight_kg": 20}'
+
+    with MockChat(reply) as server:
+        agent = Agent(open_engine(url=server.url), [dose_mg], AgentSettings(monitor="none"))
+        result = agent.ask("How much paracetamol?", context="The child weighs 20 kg.")
+    assert result.answer == "300 mg."
+    assert "The child weighs 20 kg." in str(server.requests[-1]["messages"])
+
+
+def test_a_threshold_holds_only_for_the_model_and_the_address_that_it_was_made_on(tmp_path, capsys):
+    file = tmp_path / "questions.csv"
+    file.write_text("question,answer\n" + "".join(f"Is case {n} odd?,normal\n" for n in range(30)))
+    with (
+        MockChat("Conclusion: normal", logprobs=True) as server,
+        MockChat("Conclusion: normal", logprobs=True) as namesake,
+    ):
+        out = tmp_path / "out"
+        settings = (*NO_MODELS, "agent.monitor=uct")
+        run(capsys, "eval", file, "--method", "tcrag", "--url", server.url, "--out", out, *settings)
+        run(capsys, "calibrate", out, "--risk", "0.1")
+        asking = ("ask", "Is it odd?", "--json", "--form", "phrase", *settings)
+        for url, holds in ((server.url, True), (namesake.url, False)):
+            said, _ = run(capsys, *asking, "--url", url, f"agent.threshold={out}/threshold.json")
+            assert json.loads(said)["calibrated"] == holds
+
+
 def test_an_answer_that_the_server_cut_does_not_converge():
     with judging(RIGHT) as server:
         server.reply = doctor_who_says(f"{RIGHT} " * 20)

@@ -85,6 +85,10 @@ class ServedJudge:
     def _windows(self, sources: Sequence[Sentence], room: int) -> list[list[Sentence]]:
         if room < _LEAST_ROOM:
             raise TcragError("the question and the answer leave the model no room for the sources")
+        # A token has at least one byte, so most sources are seen to fit without encoding them.
+        sizes = [len(_quoted(sentence.text).encode(errors="replace")) for sentence in sources]
+        if sum(sizes) + _LINE_TOKENS * len(sources) <= room:
+            return [list(sources)]
         windows: list[list[Sentence]] = [[]]
         used = 0
         for sentence in sources:

@@ -12,6 +12,7 @@ from inference.engine import Abilities, EngineError, Sampling, Served, Unreachab
 from tcrag import open_engine
 from tests.support import tiny
 from tests.support.mock_chat import LOGPROB, MockChat
+from tests.support.mock_vllm import MockVllm
 
 ASKED = [("system", "You are careful."), ("user", "What is a normal PEEP?")]
 THOUGHT = "Conclusion: it is 20.\nNo, that is wrong. " * 10
@@ -278,6 +279,19 @@ def test_a_hosted_api_gets_its_own_key_and_no_other(other_keys, monkeypatch):
         monkeypatch.setenv("TCRAG_CHAT_KEY", "its-own")
         write(open_engine(url=server.url))
     assert "secret" not in str(server.headers)
+
+
+def test_our_vllm_and_a_providers_each_get_their_own_key(other_keys, monkeypatch):
+    monkeypatch.setenv("TCRAG_CHAT_KEY", "the-providers")
+    card = {"id": "a", "owned_by": "vllm", "root": "a", "max_model_len": 2048}
+    with MockVllm() as ours, MockChat(cards=[card]) as providers:
+        write(open_engine(url=ours.url))
+        write(open_engine(url=providers.url))
+    assert {headers["Authorization"] for _, headers in ours.requests} == {
+        "Bearer secret-of-another"
+    }
+    assert providers.headers[-1]["Authorization"] == "Bearer the-providers"
+    assert "secret" not in str(providers.headers)
 
 
 def test_a_gateway_in_front_of_vllm_still_gets_vllms_key(other_keys):
