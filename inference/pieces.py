@@ -12,9 +12,11 @@ from tokenizers import Tokenizer
 
 from tcrag_core.text.language import HAN
 
-# A piece ends with a letter that has a full stop after it.
-_CUT = re.compile(f"[.。](?<=[A-Za-z{HAN}].)")
-_PROBE = "It's 0.5 mg i.v. in A.  Or b.\n\nSee \"c.\" 每日两次，每次 5 mg。口服。禁用.Stop it... "
+# A piece ends with a letter: before a full stop or a Chinese comma, or after a word with a capital.
+# The rest of a sentence is thus the same piece, whatever number or quote stands before it.
+_STOP = re.compile(f"[.。，](?<=[A-Za-z{HAN}].)")
+_FIRST_WORD = re.compile("[A-Z][a-z]*(?= )")
+_PROBE = 'It\'s 0.5 mg i.v. in A.  Or  b.\n\nSee "c." 每日两次，每次 5 mg。口服。禁用.I a...The '
 _CACHED_PIECES = 4096
 _LONGEST_CACHED = 512  # characters
 
@@ -47,13 +49,13 @@ class PieceEncoder:
             return False
         words = self._tokenizer.pre_tokenizer.pre_tokenize_str(_PROBE)
         starts = {start for _, (start, _) in words}
-        if any(cut.start() not in starts for cut in _CUT.finditer(_PROBE)):
+        if not starts.issuperset(_cuts(_PROBE)):
             return False
 
         # 2. Added tokens are found before that, and may take the spaces beside them.
         for token in self._tokenizer.get_added_tokens_decoder().values():
             looks_aside = token.lstrip or token.rstrip or token.single_word
-            if not token.special and (looks_aside or _CUT.search(token.content)):
+            if not token.special and (looks_aside or _cuts(token.content)):
                 return False
 
         # 3. Nothing may be added to a piece, or stripped from it.
@@ -62,5 +64,9 @@ class PieceEncoder:
 
 
 def _pieces(text: str) -> list[str]:
-    cuts = [cut.start() for cut in _CUT.finditer(text)]
-    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+    return [text[start:end] for start, end in pairwise([0, *_cuts(text), len(text)])]
+
+
+def _cuts(text: str) -> list[int]:
+    stops = [stop.start() for stop in _STOP.finditer(text)]
+    return sorted([*stops, *(word.end() for word in _FIRST_WORD.finditer(text))])

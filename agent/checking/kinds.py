@@ -147,8 +147,9 @@ def _asks_back(sentence: str, question: str) -> bool:
 
 
 def _brings_a_dose_or_drug(text: str, question: str) -> bool:
-    new_drugs = labels(names_in(text), DRUG) - labels(names_in(question), DRUG)
-    return bool(new_drugs) or _gives_a_dose(text, question)
+    drugs = labels(names_in(text), DRUG)
+    has_a_new_drug = bool(drugs and drugs - labels(names_in(question), DRUG))
+    return has_a_new_drug or _gives_a_dose(text, question)
 
 
 def _gives_a_dose(text: str, question: str) -> bool:

@@ -1,6 +1,7 @@
 """The drugs, diseases, routes and groups of patients that a text names."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -74,9 +75,15 @@ def names_in(text: str) -> list[Name]:
     """In the order of the text."""
     plain = folded(text)
     names = []
+    # One pass finds where any listed name starts. Each family is then tried only there.
+    starts = [match.start() for match in _listed_start().finditer(plain)]
     for family, (pattern, label_of) in _listed().items():
-        for match in pattern.finditer(plain):
-            names.append(Name(family, label_of[match[1]], Stretch(*match.span()), is_listed=True))
+        end = 0
+        for start in starts:
+            match = pattern.match(plain, start) if start >= end else None
+            if match:
+                end = match.end()
+                names.append(Name(family, label_of[match[1]], Stretch(start, end), is_listed=True))
     for match in _INTRATHECAL.finditer(text):
         names.append(Name(ROUTE, "intrathecal", Stretch(*match.span()), is_listed=True))
     characters = list(plain)
@@ -118,7 +125,20 @@ def _listed() -> dict[str, tuple[re.Pattern[str], dict[str, str]]]:
         for label, spellings in entries.items():
             spaced = [_BEFORE_LATIN.sub(" ", spelling) for spelling in spellings]
             label_of |= dict.fromkeys((label, *spellings, *spaced), label)
-        longest_first = sorted(label_of, key=len, reverse=True)
-        alternatives = "|".join(map(re.escape, longest_first))
+        alternatives = _any_of(label_of)
         families[family] = re.compile(f"{_STARTS_A_WORD}({alternatives}){_ENDS_A_WORD}"), label_of
     return families
+
+
+@cache
+def _listed_start() -> re.Pattern[str]:
+    spellings = {spelling for _, label_of in _listed().values() for spelling in label_of}
+    return re.compile(f"{_STARTS_A_WORD}(?=(?:{_any_of(spellings)}){_ENDS_A_WORD})")
+
+
+def _any_of(spellings: Iterable[str]) -> str:
+    """The longest one that fits. They are grouped by their first letter, so that few are tried."""
+    endings: dict[str, list[str]] = {}
+    for spelling in sorted(spellings, key=len, reverse=True):
+        endings.setdefault(spelling[0], []).append(re.escape(spelling[1:]))
+    return "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items())

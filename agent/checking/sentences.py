@@ -18,6 +18,8 @@ def clause_stretches(text: str, sentence: Stretch) -> list[Stretch]:
 
 def folded(text: str) -> str:
     """Lower case and plain forms, such as `2` for `２`. Every character keeps its offset."""
+    if text.isascii():
+        return text.lower()
     return "".join(map(_folded_character, text))
 
 

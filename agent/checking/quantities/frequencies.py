@@ -19,27 +19,28 @@ _ENGLISH_TIMES = (
 )
 _ONCE = r"(?:[^\d,;。.后内前每]{0,2} ?[1一] ?[次回])"
 
+# These patterns are slow. Each has a cue that all its matches hold, and that is looked for first.
 # So many times in a period.
-_COUNTED = [
-    rf"(?<![\w.]){_ENGLISH_TIMES}(?: (?:a|per|each) |[ /-]){_PERIOD}",
-    rf"(?<![\d十第])[每一1] ?{_PERIOD}[^\d,;。.每]{{0,5}}? ?{COUNTS} ?[次回]",
-    rf"{COUNTS} ?次 ?[/每] ?{_PERIOD}",
-    rf"(?<![\d第])(?P<period>日){COUNTS} ?次",
-]
+_COUNTED = {
+    rf"(?<![\w.]){_ENGLISH_TIMES}(?: (?:a|per|each) |[ /-]){_PERIOD}": "ce|time|dose|[x×]",
+    rf"(?<![\d十第])[每一1] ?{_PERIOD}[^\d,;。.每]{{0,5}}? ?{COUNTS} ?[次回]": "次|回",
+    rf"{COUNTS} ?次 ?[/每] ?{_PERIOD}": "次",
+    rf"(?<![\d第])(?P<period>日){COUNTS} ?次": "次",
+}
 # Once in so many periods.
-_SPACED = [
-    rf"\b(?:once )?(?:every |q ?|at intervals of ){COUNTS} ?{_PERIOD}",
-    rf"\b{COUNTS}[ -](?P<period>hourly|weekly|monthly)",
-    rf"\b(?P<low>{NUMBER})(?:-?{TO}(?P<high>{NUMBER}))?[ -]{_PERIOD} intervals",
-    rf"(?:每隔?|间隔) ?{COUNTS} ?{_PERIOD}{_ONCE}?",
-    rf"(?<![第到至]){COUNTS} ?{_PERIOD}{_ONCE}",
-]
+_SPACED = {
+    rf"\b(?:once )?(?:every |q ?|at intervals of ){COUNTS} ?{_PERIOD}": "every|q|intervals",
+    rf"\b{COUNTS}[ -](?P<period>hourly|weekly|monthly)": "hourly|weekly|monthly",
+    rf"\b(?P<low>{NUMBER})(?:-?{TO}(?P<high>{NUMBER}))?[ -]{_PERIOD} intervals": "intervals",
+    rf"(?:每隔?|间隔) ?{COUNTS} ?{_PERIOD}{_ONCE}?": "每|间隔",
+    rf"(?<![第到至]){COUNTS} ?{_PERIOD}{_ONCE}": "次|回",
+}
 # A day's total in so many parts.
-_DIVIDED = [
-    rf"\b{COUNTS} (?:equally )?divided doses",
-    rf"\bdivided into {COUNTS}(?: doses)?",
-    rf"分[为成]? ?{COUNTS} ?[次回]",
-]
+_DIVIDED = {
+    rf"\b{COUNTS} (?:equally )?divided doses": "divided",
+    rf"\bdivided into {COUNTS}(?: doses)?": "divided",
+    rf"分[为成]? ?{COUNTS} ?[次回]": "分",
+}
 _TIMES_A_DAY = {
     r"q\.?d|o\.d|q\.?n|q\.?h\.?s|q\.?a\.?m": 1,
     r"b\.?i\.?d|bd|morning and (?:evening|night)|(?:每[日天])?早、?晚各(?:[1一][次回])?": 2,
@@ -49,6 +50,7 @@ _TIMES_A_DAY = {
     r"q\.?w": 1 / 7,
     r"every other week|fortnightly|隔周(?:[1一]次)?": 1 / 14,
 }
+_ANY_TIMES_A_DAY = re.compile(rf"(?<![a-z])(?:{'|'.join(_TIMES_A_DAY)})(?![a-z])")
 # A period with no count. It is a dose's period where it stands beside one.
 _VAGUE = (
     r"(?:\b(?:a|per|each|every) (?=day|week|month|year|night|morning|evening)"
@@ -60,9 +62,10 @@ _A_DAY += r"(?=[^\d,;。]{0,10}[\d一二两三四五六七八九十半])"
 
 def frequencies(text: str) -> Iterator[Quantity]:
     """The surest spellings come first. The caller drops any that overlaps an earlier one."""
-    for pattern, times in _TIMES_A_DAY.items():
-        for match in re.finditer(rf"(?<![a-z])(?:{pattern})(?![a-z])", text):
-            yield _frequency(match, times, times)
+    if _ANY_TIMES_A_DAY.search(text):
+        for pattern, times in _TIMES_A_DAY.items():
+            for match in re.finditer(rf"(?<![a-z])(?:{pattern})(?![a-z])", text):
+                yield _frequency(match, times, times)
     for match, low, high in _counts(_COUNTED, text):
         days = _days(match["period"])
         yield _frequency(match, low / days, high / days)
@@ -86,8 +89,10 @@ def periods(text: str) -> Iterator[Quantity]:
         yield _frequency(match, times, times, is_vague=True)
 
 
-def _counts(patterns: list[str], text: str) -> Iterator[tuple[re.Match[str], float, float]]:
-    for pattern in patterns:
+def _counts(patterns: dict[str, str], text: str) -> Iterator[tuple[re.Match[str], float, float]]:
+    for pattern, cue in patterns.items():
+        if not re.search(cue, text):
+            continue
         for match in re.finditer(pattern, text):
             try:
                 low, high = ends_of(match)

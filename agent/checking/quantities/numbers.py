@@ -41,7 +41,9 @@ _CHINESE += (
     r"[零一二两三四五六七八九十](?:[零一二两三四五六七八九十百点]|千(?![克卡])){0,12}|[半½¼]"
 )
 _FACTOR = rf"(?: ?(?:{'|'.join(_FACTORS)}))"
-NUMBER = rf"(?:(?:{_FRACTION}|{_DIGITS}|{_ENGLISH}|{_CHINESE}){_FACTOR}?)"
+# Every number starts so. Most places in a text do not, and are passed without trying each form.
+_COULD_START = r"(?=[\d.零一二两三四五六七八九十半½¼]|\b[aefhnoqstz])"
+NUMBER = rf"(?:{_COULD_START}(?:{_FRACTION}|{_DIGITS}|{_ENGLISH}|{_CHINESE}){_FACTOR}?)"
 TO = r"(?: ?(?:[-–—~〜]{1,2}|to|至|到) ?)"
 _TWO_OR_THREE = re.compile("一两|两三|三四|四五|五六|六七|七八|八九")  # Each of these is a range.
 COUNTS = rf"(?P<low>{NUMBER})(?:(?:{TO}| or |或)(?P<high>{NUMBER}))?"

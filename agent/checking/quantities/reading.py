@@ -81,6 +81,8 @@ def read_quantities(sentence: str) -> list[Quantity]:
             if "\0" not in unread[start:end]:
                 unread[start:end] = "\0" * (end - start)
                 found.append(_described(quantity, plain))
+    if not found:
+        return []
     found.sort(key=lambda quantity: quantity.place)
 
     # 2. Give each dose its period and its schedule.
