@@ -140,6 +140,15 @@ def trace_headers() -> dict[str, str]:
 
 
 @contextmanager
+def unrecorded() -> Iterator[None]:
+    """A library's own spans in here are not sampled. Use it where they may quote an error."""
+    current = trace.get_current_span().get_span_context()
+    unsampled = trace.SpanContext(current.trace_id, current.span_id, is_remote=False)
+    with trace.use_span(trace.NonRecordingSpan(unsampled)):
+        yield
+
+
+@contextmanager
 def _span(
     name: str, kind: SpanKind, attributes: Attributes, parent: Context | None = None
 ) -> Iterator[Outcome]:

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import aiohttp
 import httpx
+import pydantic_core
 
 from inference.engine import EngineError, Unreachable
 from inference.patience import Patience
-from inference.vllm.pool import POST_ERRORS, Pool, Reply
+from inference.pool import NoReply, Pool, Reply
 from tcrag_core.errors import first_line
 from tcrag_core.system.network import MODEL_KEY, api_key, bearer
 from tcrag_core.system.proxies import HTTP_ERRORS, route_to
@@ -52,10 +52,13 @@ class Connection:
         return reply
 
     async def post(self, route: str, body: object, headers: dict[str, str]) -> Any:
-        all_headers = self._headers | trace_headers() | headers
+        content = pydantic_core.to_json(body)  # It writes token ids several times as fast as json.
+        all_headers = (
+            {"Content-Type": "application/json"} | self._headers | trace_headers() | headers
+        )
         try:
-            reply = await self._pool.post(self.url + route, body, all_headers)
-        except POST_ERRORS as error:
+            reply = await self._pool.post(self.url + route, content, all_headers)
+        except NoReply as error:
             raise self._unreachable(error) from error
         self._require_success(reply)
         try:
@@ -85,12 +88,7 @@ class Connection:
         raise EngineError(complaint)
 
     def _unreachable(self, error: Exception) -> Unreachable:
-        cause = first_line(error)
-        if isinstance(error, aiohttp.ClientResponseError):  # Its text may have a proxy's password.
-            cause = " ".join(f"{error.status} {error.message[:200]}".split())
-        elif isinstance(error, aiohttp.ClientConnectorError):  # Its text prints the TLS context.
-            cause = first_line(error.os_error)
         return Unreachable(
-            f"No model server answers at {self.url} ({cause}). "
+            f"No model server answers at {self.url} ({first_line(error)}). "
             f"Start one with `make serve`, or check the URL.{self.note}"
         )

@@ -9,13 +9,13 @@ from collections.abc import AsyncGenerator, Mapping
 from typing import NamedTuple
 
 import aiohttp
-import pydantic_core
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 
+from tcrag_core.errors import first_line
 from tcrag_core.system.hardware import allow_open_files
 
 # A SOCKS proxy that hangs up raises an EOFError, and a time-out is an OSError.
-POST_ERRORS = (
+_ERRORS = (
     aiohttp.ClientError,
     EOFError,
     OSError,
@@ -28,6 +28,10 @@ _TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=600)
 _KEEP_ALIVE_SECONDS = 4
 _MOST_CONNECTIONS = 4096
 _OTHER_FILES = 512  # that the process may need beside its connections
+
+
+class NoReply(Exception):
+    """The request or its reply did not get through. The message names no password."""
 
 
 class Reply(NamedTuple):
@@ -50,14 +54,15 @@ class Pool:
         self._tls = tls
         self._opened: dict[asyncio.AbstractEventLoop, _Opened] = {}
 
-    async def post(self, url: str, body: object, headers: Mapping[str, str]) -> Reply:
+    async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
         session = await self._session()
-        content = pydantic_core.to_json(body)  # It writes token ids several times as fast as json.
-        data = aiohttp.BytesPayload(content, content_type="application/json")
-        async with session.post(
-            url, data=data, headers=headers, proxy=self._http_proxy, allow_redirects=False
-        ) as reply:
-            return Reply(reply.status, await reply.read())
+        try:
+            async with session.post(
+                url, data=body, headers=headers, proxy=self._http_proxy, allow_redirects=False
+            ) as reply:
+                return Reply(reply.status, await reply.read())
+        except _ERRORS as error:
+            raise NoReply(_cause(error)) from None
 
     async def aclose(self) -> None:
         opened = self._opened.get(asyncio.get_running_loop())
@@ -96,3 +101,11 @@ class Pool:
         return aiohttp.TCPConnector(
             limit=limit, keepalive_timeout=_KEEP_ALIVE_SECONDS, ssl=self._tls
         )
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientResponseError):  # Its text may have a proxy's password.
+        return " ".join(f"{error.status} {error.message[:200]}".split())
+    if isinstance(error, aiohttp.ClientConnectorError):  # Its text prints the TLS context.
+        return first_line(error.os_error)
+    return first_line(error)
