@@ -51,7 +51,7 @@ async def write_aside(run: Run, chat: Chat, max_tokens: int) -> str:
     run.spent.prompt_tokens += run.model.length(chat)
     sampling = replace(_sampling(run, stops=()), temperature=0, max_tokens=max_tokens, top_k=0)
     reply = await _write(run, chat, [], sampling)
-    return "" if _was_cut(run, reply, max_tokens) else reply.text
+    return "" if ran_into_the_limit(run, reply, max_tokens) else reply.text
 
 
 async def _choose(run: Run, chat: Chat, choices: Sequence[Choice]) -> Choice | None:
@@ -147,10 +147,10 @@ def _move(run: Run, choice: Choice, body: Generation) -> Move:
         kept = replace(body, text=text, tokens=body.tokens[:most], truncated=True)
         return Conclusion(text.strip(), kept, was_cut=True)
     limit = min(run.settings.max_action_tokens, run.tokens_left + len(body.tokens))
-    return WRITINGS[choice.action](text, body, was_cut=_was_cut(run, body, limit))
+    return WRITINGS[choice.action](text, body, was_cut=ran_into_the_limit(run, body, limit))
 
 
-def _was_cut(run: Run, body: Generation, limit: int) -> bool:
+def ran_into_the_limit(run: Run, body: Generation, limit: int) -> bool:
     """A user's own engine may give no end token, so a short body counts as whole."""
     counts_are_estimates = not abilities_of(run.model.engine).continues
     is_at_the_limit = len(body.tokens) >= limit - _UNFINISHED_TOKENS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agent.actions import CONCLUDE, Choice
 from agent.prompt.citations import unmarked, with_own_marks_set_apart
 from agent.prompt.fitting import fitted, on_one_line
-from agent.prompt.opening import Brief, Exchange, opening_of  # noqa: F401
+from agent.prompt.opening import Brief, opening_of
 from agent.prompt.templating import Templates
 from agent.result import NOT_APPROVED, Action, Citation
 from agent.stack import Entry, Stack

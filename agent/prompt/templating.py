@@ -27,4 +27,7 @@ def _compiled(path: Path) -> dict[str, Template]:
     environment = Environment(undefined=StrictUndefined, trim_blocks=True)
     environment.globals["edition_label"] = edition_label
     sources = yaml.safe_load(path.read_text(encoding="utf-8"))
-    return {name: environment.from_string(source) for name, source in sources.items()}
+    templates = {name: environment.from_string(source) for name, source in sources.items()}
+    for template in templates.values():
+        template.globals = dict(template.globals)  # Copying a ChainMap took longer than rendering.
+    return templates

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from agent.policy import _was_cut
+from agent.policy import ran_into_the_limit
 from agent.prompt.citations import unmarked, with_own_marks_set_apart
 from agent.prompt.fitting import on_one_line
 from agent.prompt.templating import Templates
@@ -43,7 +43,9 @@ class Filling:
         chat = first
         for _ in range(TRIES):
             reply = await self._write(chat)
-            if _was_cut(self._run, reply, self._room(chat)):  # 15 may be the start of 150.
+            if ran_into_the_limit(
+                self._run, reply, self._room(chat)
+            ):  # 15 may be the start of 150.
                 raise CutOff(self._text("cut_off", tokens=self._room(chat)))
             try:
                 is_an_object = self._schema.root.get("type") == "object"

@@ -52,7 +52,8 @@ def _described(name, thing):
 
 def _parameters(name, function):
     parameters = inspect.signature(function).parameters.values()
-    required = [each.name for each in parameters if each.default is each.empty]
+    named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
+    required = [each.name for each in named if each.default is each.empty]
     yield f"{name} needs only ({', '.join(required)})"
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         yield f"{name} is async"
