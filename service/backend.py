@@ -82,7 +82,8 @@ class Backend:
 
     async def agent(self) -> Agent:
         """An agent with the tools of the latest knowledge base."""
-        tools = (*await self.searches(), *self.functions)
+        await self.searches()
+        tools = self.tools
         if self._agent is None or self._agent.tools != tools:
             engine = self._agent.engine if self._agent else await self._connect()
             self._agent = Agent(engine, tools, self.settings)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from agent.result import Event, Result, stored_trace
+from data_prep.readers.archives import member_at
 from data_prep.readers.files import open_stream
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
@@ -71,7 +72,7 @@ _EVENTS = TypeAdapter(list[Event])
 
 def is_audit_log(path: Path) -> bool:
     """This goes by the content, since logrotate gives names such as audit.log.2.gz."""
-    if path.is_fifo() or path.is_char_device():  # A look would use up what is in it.
+    if not (path.is_file() or member_at(path)):  # A look into a pipe would use up its content.
         return False
     with open_stream(path) as file:
         return _MARK.search(file.read(_LOOKED_AT_BYTES)) is not None
