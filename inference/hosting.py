@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Self
 
 from configs import Recipe
-from inference.engine import Engine
+from inference.engine import Engine, can_score
 from inference.opening import open_engine
 from inference.vllm.client import VllmEngine
 from inference.vllm.deployment import INSTALL_VLLM, Deployment, find_vllm
@@ -99,6 +99,11 @@ class Host:
             served_model=settings.served_model,
             thinking_tokens=settings.thinking_tokens,
         )
+        if not can_score(engine):
+            raise TcragError(
+                f"{url} is a chat server, and distillation needs the model's token ids. "
+                f"Serve the model with `make serve MODEL={self.model}`, or leave out the URL."
+            )
         if engine.fingerprint != self.fingerprint:
             raise TcragError(
                 f"{url} does not serve {self.model}. Start it with `make serve MODEL={self.model}`."

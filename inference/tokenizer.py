@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+from inference.pieces import PieceEncoder
 from inference.spacing import spacing_of
 from inference.template import ChatTemplate, Message
 from inference.tokenizer_files import TokenizerFiles
@@ -46,7 +47,8 @@ class ChatTokenizer:
         self._controls = {token.content: token for token in added.values() if token.special}
         self._control_ids = {token.content: id_ for id_, token in added.items() if token.special}
         # Every question has the same instructions, so their ids are worth keeping.
-        self._cached_ids = lru_cache(_CACHED_TEXTS)(_ids)
+        self._cached_ids = lru_cache(_CACHED_TEXTS)(PieceEncoder.encode)
+        self._encoder_of = cache(PieceEncoder)
         self._cached_mark = lru_cache(_CACHED_MARKS)(self._mark)
         self.marks = lru_cache(_CACHED_MARKS)(self._marks)
         self._template = None
@@ -54,8 +56,8 @@ class ChatTokenizer:
             self._template = ChatTemplate(files.chat_template, files.variables, self._controls)
         # A model trained on documents may end with <|endoftext|> even in a chat.
         named_ends = (files.eos_token, "<|endoftext|>", self._end_of_turn())
-        end_ids = {self._tokenizer.token_to_id(name) for name in named_ends if name} - {None}
-        self.end_ids: frozenset[int] = frozenset(files.end_ids) | end_ids
+        named_ids = map(self._tokenizer.token_to_id, filter(None, named_ends))
+        self.end_ids = frozenset(files.end_ids) | {id_ for id_ in named_ids if id_ is not None}
 
     @property
     def always_thinks(self) -> bool:
@@ -126,9 +128,10 @@ class ChatTokenizer:
         return ids
 
     def _encode(self, tokenizer: Tokenizer, text: str) -> list[int]:
+        encoder = self._encoder_of(tokenizer)
         if len(text) < _CACHED_CHARACTERS:
-            return list(self._cached_ids(tokenizer, text))
-        return list(_ids(tokenizer, text))
+            return list(self._cached_ids(encoder, text))
+        return list(encoder.encode(text))
 
     def _required_template(self) -> ChatTemplate:
         if self._template is None:
@@ -142,7 +145,3 @@ class ChatTokenizer:
         to_user = self._template.turn_texts(1).to_user
         found = self._template.control_pattern.match(to_user.lstrip())
         return found[0] if found else ""
-
-
-def _ids(tokenizer: Tokenizer, text: str) -> tuple[int, ...]:
-    return tuple(tokenizer.encode(text, add_special_tokens=False).ids)

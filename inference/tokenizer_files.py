@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tcrag_core import models
+from tcrag_core.errors import explained
 from tcrag_core.model_files import read_text
 
 _TEMPLATE_FILES = ("chat_template.jinja", "additional_chat_templates/default.jinja")
@@ -30,13 +31,16 @@ class TokenizerFiles:
     def read(cls, folder: Path) -> "TokenizerFiles":
         config = models.read_config(folder, "tokenizer_config.json")
         older_config = models.read_config(folder, "special_tokens_map.json")
-        tokens = _special_tokens(older_config) | _special_tokens(config)
+        fault = f"{folder / 'tokenizer_config.json'} has a malformed token or chat template"
+        with explained(fault, "Download or copy it again.", LookupError, TypeError):
+            tokens = _special_tokens(older_config) | _special_tokens(config)
+            template = _chat_template(folder, config)
         end_ids = models.read_config(folder, "generation_config.json").get("eos_token_id") or []
         if not isinstance(end_ids, list):
             end_ids = [end_ids]
         return cls(
             tokenizer=models.tokenizer_json(folder),
-            chat_template=_chat_template(folder, config),
+            chat_template=template,
             bos_token=tokens.pop("bos_token", ""),
             eos_token=tokens.pop("eos_token", ""),
             end_ids=end_ids,

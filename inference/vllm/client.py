@@ -24,6 +24,7 @@ from inference.engine import (
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from inference.vllm.connection import Connection
 from inference.vllm.identity import NotOurVllm, identify
+from inference.vllm.replies import cached_tokens_of, tokens_of
 from tcrag_core.output.progress import warn
 from tcrag_core.telemetry import model_span
 
@@ -32,6 +33,7 @@ __all__ = ["NotOurVllm", "VllmEngine"]
 # vLLM would fill each of these from the model's generation_config.json.
 _NEUTRAL = {"top_p": 1.0, "top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
 _MOST_STOPS = 4  # vLLM takes no more stop strings. `finish` cuts at the others.
+_STUCK_CHARACTERS = 32
 
 
 class VllmEngine:
@@ -59,18 +61,29 @@ class VllmEngine:
         self.tokenizer = ChatTokenizer(self._files)
 
     async def generate(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
-        room = self.context_length - len(prompt)
-        draw = partial(self._draw, prompt)
+        """Where a schema cannot be enforced, the reply is free. The caller checks it anyway."""
+        if sampling.json_schema is None:
+            return await self._reply(prompt, sampling)
         try:
-            return await reply_past_thinking(
-                draw, self.tokenizer, sampling, room=room, thinking_tokens=self._thinking_tokens
-            )
+            reply = await self._reply(prompt, sampling)
+            # JSON allows endless white space, and a model that is held to it may write only that.
+            is_stuck = reply.truncated and reply.text[-_STUCK_CHARACTERS:].isspace()
+            if not is_stuck:
+                return reply
         except EngineError as error:
-            schema_may_be_refused = sampling.json_schema is not None and " 400: " in str(error)
-            if not schema_may_be_refused:
+            # vLLM's grammars lack some keywords, such as `uniqueItems`.
+            if " 400: " not in str(error):
                 raise
-        # vLLM's grammars lack some keywords, such as `uniqueItems`. The caller checks the reply.
-        return await self.generate(prompt, replace(sampling, json_schema=None))
+        return await self._reply(prompt, replace(sampling, json_schema=None))
+
+    async def _reply(self, prompt: Sequence[int], sampling: Sampling) -> Generation:
+        return await reply_past_thinking(
+            partial(self._draw, prompt),
+            self.tokenizer,
+            sampling,
+            room=self.context_length - len(prompt),
+            thinking_tokens=self._thinking_tokens,
+        )
 
     async def _draw(self, prompt: Sequence[int], sampling: Sampling) -> Drawn:
         constraint = {}
@@ -86,7 +99,7 @@ class VllmEngine:
             logprobs=sampling.top_k,
             **constraint,
         )
-        return Drawn(_tokens(reply, top_k=sampling.top_k), _cached_tokens(reply))
+        return Drawn(tokens_of(reply, top_k=sampling.top_k), cached_tokens_of(reply))
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
@@ -105,10 +118,10 @@ class VllmEngine:
                 if "allowed_token_ids" in str(error):
                     raise CannotChoose(str(error)) from error
                 raise
-            token_id = _tokens(reply)[0].id
+            token_id = tokens_of(reply)[0].id
             if token_id not in allowed:
                 raise CannotChoose(f"{self._url} ignores allowed_token_ids.")
-            return token_id, len(prompt) + len(start) - _cached_tokens(reply)
+            return token_id, len(prompt) + len(start) - cached_tokens_of(reply)
 
         return await walk_options(options, pick)
 
@@ -119,7 +132,7 @@ class VllmEngine:
         reply = await self._complete(
             [*context, *text], max_tokens=0, temperature=0, echo=True, logprobs=top_k
         )
-        return _tokens(reply, start=len(context), top_k=top_k)
+        return tokens_of(reply, start=len(context), top_k=top_k)
 
     async def aclose(self) -> None:
         await self._server.aclose()
@@ -187,7 +200,7 @@ class VllmEngine:
         ) as span:
             reply = await self._server.patiently(lambda: self._complete_once(prompt, settings))
             generated = int(reply["usage"].get("completion_tokens") or 0)
-            span.tokens(prompt=len(prompt), generated=generated, cached=_cached_tokens(reply))
+            span.tokens(prompt=len(prompt), generated=generated, cached=cached_tokens_of(reply))
             span.finished(truncated=reply["choices"][0].get("finish_reason") == "length")
         return reply
 
@@ -222,30 +235,3 @@ def _total(metrics: str, name: str) -> int:
     """The sum of a Prometheus counter, which has a line for each replica."""
     lines = [line for line in metrics.splitlines() if line.startswith(name)]
     return sum(int(float(line.split()[-1])) for line in lines)
-
-
-def _cached_tokens(reply: Any) -> int:
-    details = reply["usage"].get("prompt_tokens_details") or {}
-    return int(details.get("cached_tokens") or 0)
-
-
-def _tokens(reply: Any, *, start: int = 0, top_k: int = 0) -> tuple[Token, ...]:
-    """The reply's tokens from position `start` on, each with its `top_k` alternatives."""
-    found = reply["choices"][0]["logprobs"]
-    names = found["tokens"][start:]
-    logprobs = found["token_logprobs"][start:]
-    all_alternatives = found["top_logprobs"][start:]
-    tokens = []
-    for name, logprob, alternatives in zip(names, logprobs, all_alternatives, strict=True):
-        tokens.append(Token(_token_id(name), logprob, _likeliest(alternatives or {}, top_k)))
-    return tuple(tokens)
-
-
-def _likeliest(logprobs: dict[str, float], top_k: int) -> tuple[tuple[int, float], ...]:
-    """vLLM lists the actual token too, even where it is not among the `top_k` likeliest."""
-    names = sorted(logprobs, key=lambda name: logprobs[name], reverse=True)
-    return tuple((_token_id(name), logprobs[name]) for name in names[:top_k])
-
-
-def _token_id(name: str) -> int:
-    return int(name.removeprefix("token_id:"))

@@ -177,8 +177,11 @@ def generated(engine, sampling):
 def test_vllm_is_asked_again_with_no_stop_strings():
     with MockVllm() as server:
         server.text = REPLY
-        sampling = Sampling(stop=("\nConclusion:",))
+        server.obeys_limit = True
+        sampling = Sampling(max_tokens=20, stop=("\nConclusion:",))
         assert generated(open_engine(url=server.url), sampling).text == f"Conclusion: {ANSWER}"
+    asked = [(body["max_tokens"], body["stop"]) for body, _ in server.requests if "stop" in body]
+    assert asked == [(20, ["\nConclusion:"]), (20 + 4096, [])]
 
 
 @pytest.mark.heavy

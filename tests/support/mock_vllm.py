@@ -30,6 +30,7 @@ class MockVllm(ThreadingHTTPServer):
             "sequences": sequences,
         }
         self.cards = [{"id": "tcrag", "root": "model", "max_model_len": 8192}]
+        self.obeys_limit = False
         self.faults, self.text = list(faults), " It is normal."
         self.url, self.requests, self.connections = f"http://127.0.0.1:{self.server_port}", [], []
         self.answering = threading.Event()
@@ -71,10 +72,13 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.answering.wait()
         if self.server.faults:
             return self._reply(self.server.faults.pop(0), {"error": {"message": "a planned fault"}})
-        ids = body.get("allowed_token_ids", [])[:1] or [
-            *tiny.chat_tokenizer().encode(self.server.text),
-            2,
-        ]
+        ids = (
+            body.get("allowed_token_ids", [])[:1]
+            or [
+                *tiny.chat_tokenizer().encode(self.server.text),
+                2,
+            ][: body["max_tokens"] if self.server.obeys_limit else None]
+        )
         found = {
             "tokens": [f"token_id:{id_}" for id_ in ids],
             "token_logprobs": [-0.1] * len(ids),

@@ -107,3 +107,10 @@ def test_pointers_to_files_that_are_never_read_do_no_harm(folder):
     for name in ("consolidated.safetensors", "pytorch_model.bin", "tokenizer.model"):
         (folder / name).write_bytes(POINTER)
     assert open_engine(model=folder).context_length == 2048
+
+
+@pytest.mark.parametrize("config", [{"chat_template": ["a"]}, {"bos_token": {"id": 1}}])
+def test_a_malformed_tokenizer_config_is_named(folder, config):
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    with naming(folder / "tokenizer_config.json", "malformed"):
+        open_engine(model=folder)

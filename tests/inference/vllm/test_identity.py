@@ -2,8 +2,12 @@ import asyncio
 
 import pytest
 
+from configs import load_recipe
 from inference.engine import EngineError, Sampling
+from inference.hosting import Host
 from inference.vllm.client import NotOurVllm, VllmEngine
+from tcrag_core.errors import TcragError
+from tests.support.mock_chat import MockChat
 from tests.support.mock_vllm import MockVllm
 
 BASE = {"id": "base", "root": "/models/base", "max_model_len": 4096, "owned_by": "vllm"}
@@ -63,3 +67,16 @@ def test_a_schema_is_sent_and_left_out_once_it_is_refused():
         assert sent["structured_outputs"] == {"json": {"type": "integer"}}
         server.faults = [400]
         assert "structured_outputs" not in last_request(server, engine, sampling)
+
+
+def test_a_schema_is_left_out_once_the_model_writes_only_white_space_under_it():
+    with MockVllm() as server:
+        server.text = '{"unit"' + "\n" * 500
+        server.obeys_limit = True
+        sampling = Sampling(max_tokens=60, json_schema={"type": "object"})
+        assert "structured_outputs" not in last_request(server, VllmEngine(server.url), sampling)
+
+
+def test_distillation_refuses_a_chat_server(tiny_target):
+    with MockChat() as server, pytest.raises(TcragError, match="needs the model's token ids"):
+        Host(tiny_target, load_recipe("laptop"), f"http://127.0.0.1:{server.server_port}").engine()

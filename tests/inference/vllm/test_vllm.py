@@ -210,3 +210,9 @@ def test_the_score_command_gives_the_perplexity_of_the_local_model(server, local
     done = run_tcrag("score", QUESTIONS[0], "Below 30.", "--url", server.url, "--json")
     expected = asdict(Agent(local).score(QUESTIONS[0], "Below 30."))
     assert json.loads(done.stdout) == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_reply_is_held_to_a_json_schema(served):
+    prompt = served.tokenizer.chat([("user", QUESTIONS[0])])
+    sampling = Sampling(40, 0, json_schema={"enum": ["5 mg", "五毫克"]})
+    assert json.loads(run(served, served.generate(prompt, sampling)).text) in ("5 mg", "五毫克")
