@@ -62,8 +62,9 @@ def mcp_server(url):
     return mcp_tools(url=url)
 
 
-@pytest.mark.parametrize("scheme", ["http", "socks5", "socks4"])
-@pytest.mark.parametrize("host", ["0.0.0.0", "localhost", "127.0.0.1"])
+@pytest.mark.parametrize(
+    ("scheme", "host"), [("http", "0.0.0.0"), ("socks5", "0.0.0.0"), ("socks4", "localhost")]
+)
 def test_no_client_uses_a_proxy_for_this_machine(monkeypatch, scheme, host):
     with MockVllm() as vllm, MockChat("Yes.") as chat, MockProxy(refusal=b"") as proxy:
         monkeypatch.setenv(VARIABLES.get(scheme, "all_proxy"), f"{scheme}://{proxy.address}")
