@@ -7,8 +7,7 @@ from pathlib import Path
 
 from agent.checking.attribution import held_to_its_editions
 from agent.checking.judges.judge import Case, ClaimJudge, Cost
-from agent.checking.patient.calls import unfounded_arguments
-from agent.checking.patient.hearing import held_to_its_arguments, joined_claims, rulings_on
+from agent.checking.patient.hearing import held_to_arguments, joined_claims, rulings_on
 from agent.checking.reading import MAX_CLAIMS, Reading, read
 from agent.checking.statements import with_marks
 from agent.checking.verdict_words import verdict_word
@@ -65,12 +64,10 @@ async def check(
         return replace(unchecked, claims=claims, notices=(notice,))
 
     judged, notices = joined_claims(division, rulings, text)
-    unfounded = await in_thread(lambda: unfounded_arguments(passages, f"{history}\n{question}"))
-    judged = [held_to_its_arguments(claim, unfounded, text) for claim in judged]
-    for passage in passages:
-        if passage.number in unfounded:
-            argument = unfounded[passage.number]
-            notices += (text("unfounded_argument", tool=passage.source, argument=argument),)
+    if any(passage.origin == "tool" for passage in passages):
+        asked = f"{history}\n{question}"
+        judged, doubts = await in_thread(lambda: held_to_arguments(judged, passages, asked, text))
+        notices += doubts
     claims = tuple(
         held_to_its_editions(claim, attributed, case.sources, text)
         for claim, attributed in zip(judged, reading.attributed, strict=True)

@@ -1,4 +1,4 @@
-"""All that can be known of an answer without a judge: its claims, and the faults that code finds."""
+"""All that can be known of an answer without a judge: its claims, and their plain faults."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

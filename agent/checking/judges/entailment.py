@@ -8,10 +8,11 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
 from agent.checking.conflicts import rival_sentences
-from agent.checking.judges import branches
+from agent.checking.judges.branches import Branches, asks_for_the_rule, states_its_condition
 from agent.checking.judges.chart import ChartHearing
 from agent.checking.judges.judge import Case, Cost, Ruling, Rulings
 from agent.checking.judges.pertinence import read
@@ -19,6 +20,7 @@ from agent.checking.judges.signs import word_signs
 from agent.checking.judges.witnesses import closest, passage_text, views_of
 from agent.checking.quantities.comparing import Comparison
 from agent.checking.quantities.context import figures_of
+from agent.checking.quantities.matching import NEGATION
 from agent.checking.subjects import is_off_topic
 from agent.checking.texts import Sentence, sentences_of
 from agent.checking.verdict_words import as_a_statement, verdict_word
@@ -86,7 +88,13 @@ class _Hearing:
         witnesses = [witness for ruling in rulings for witness in ruling.witnesses]
         if is_for_others or (witnesses and is_off_topic(witnesses, case.asked)):
             return Rulings(rulings, pertinence=_OFF_TOPIC)
-        reading = read(self.reader, case) if self.reader and witnesses else None
+        # The reader does not see the chart, so it cannot tell which branch answers the question.
+        has_branches = bool(case.facts) and any(
+            each in self._branches.openings for each in witnesses
+        )
+        reading = (
+            read(self.reader, case) if self.reader and witnesses and not has_branches else None
+        )
         if reading is None:
             return Rulings(rulings, pertinence=1.0)
         is_a_fragment = _is_a_fragment(case.claims[0])
@@ -96,11 +104,16 @@ class _Hearing:
             rulings = [replace(rulings[0], support=support)]
         return Rulings(rulings, reading.pertinence(is_a_fragment))
 
+    @cached_property
+    def _branches(self) -> Branches:
+        return Branches(self.case)
+
     def _held_to_the_patient(self, rulings: Sequence[Ruling]) -> tuple[list[Ruling], bool]:
         """Advice from another branch fails. So does an answer that only quotes such branches."""
         case = self.case
-        if not case.traits or branches.asks_for_the_rule(case.question):
+        if not case.facts or asks_for_the_rule(case.question):
             return list(rulings), False
+        branches = self._branches
         held = []
         for_others = []
         for claim, comparison, ruling in zip(case.claims, case.comparisons, rulings, strict=True):
@@ -108,31 +121,41 @@ class _Hearing:
             if is_a_bare_word and len(case.claims) > 1:
                 held.append(ruling)
                 continue
-            is_for_others = branches.is_for_other_patients(claim, ruling.witnesses, case)
-            holds = ruling.support > RISK_LIMIT
-            if holds and is_for_others and not branches.states_its_condition(claim):
+            is_ruled_out = ruling.support > RISK_LIMIT and branches.rule_out(
+                claim, ruling.witnesses
+            )
+            if is_ruled_out and not states_its_condition(claim):
                 ruling = replace(ruling, support=ruling.support * _OFF_TOPIC, is_for_others=True)
             if ruling.support <= RISK_LIMIT and not is_a_bare_word and not comparison.fault:
-                own = self._in_the_patients_branch(claim, comparison)
-                if own.support > RISK_LIMIT:
+                own = self._in_the_patients_branch(claim, comparison, branches)
+                is_closer = _shared(claim, own) >= _shared(claim, ruling) or not is_ruled_out
+                if own.support > RISK_LIMIT and is_closer:
                     ruling = replace(own, opponents=self._opponents(comparison))
-                    is_for_others = False
-            for_others.append(holds and is_for_others)
+                    is_ruled_out = False
+            for_others.append(is_ruled_out)
             held.append(ruling)
         return held, all(for_others)
 
-    def _in_the_patients_branch(self, claim: Sentence, comparison: Comparison) -> Ruling:
+    def _in_the_patients_branch(
+        self, claim: Sentence, comparison: Comparison, branches: Branches
+    ) -> Ruling:
         """`Stop it` does not follow from `Stop it below 30`, so her condition is put before it."""
-        conditions = branches.own_branches(self.case)
-        if not conditions:
+        openings = branches.openings
+        if not openings:
             return Ruling(0.0)
-        witnesses = closest(claim, comparison.anchors, list(conditions), self.case.question)
-        if not witnesses or branches.is_for_other_patients(claim, witnesses, self.case):
+        witnesses = closest(claim, comparison.anchors, list(openings), self.case.question)
+        if not witnesses:
             return Ruling(0.0)
         restated = Sentence(comparison.restated, claim.previous)
-        others = [anchor for anchor in comparison.anchors if anchor not in witnesses]
-        hypothesis = conditions[witnesses[0]] + restated.text[:1].lower() + restated.text[1:]
-        return self._weigh(restated, hypothesis, [*witnesses, *others], comparison)
+        hypothesis = openings[witnesses[0]] + restated.text[:1].lower() + restated.text[1:]
+        # A branch that forbids something bears out no claim that does not.
+        forbids = any(NEGATION.search(witness.text) for witness in witnesses)
+        if forbids and not NEGATION.search(claim.text):
+            return Ruling(0.0)
+        witnesses += [anchor for anchor in comparison.anchors if anchor not in witnesses]
+        if branches.rule_out(claim, witnesses):
+            return Ruling(0.0)
+        return self._weigh(restated, hypothesis, witnesses, comparison)
 
     def _on_a_claim(self, claim: Sentence, comparison: Comparison) -> Ruling:
         restated = Sentence(comparison.restated, claim.previous)
@@ -233,6 +256,10 @@ class _Hearing:
         found = self.model.chances([Pair(premise, hypothesis) for premise in distinct])
         by_premise = dict(zip(distinct, found, strict=True))
         return [by_premise[premise] for premise in premises]
+
+
+def _shared(claim: Sentence, ruling: Ruling) -> int:
+    return max((len(claim.terms & witness.terms) for witness in ruling.witnesses), default=0)
 
 
 def _is_a_fragment(claim: Sentence) -> bool:

@@ -17,23 +17,29 @@ _PAUSE = re.compile(r"(?<!\d),|,(?!\d{3})|;|\b(?:but|so|because|since|although|t
 # A list of allergens follows this. It goes on over commas for as long as they part bare names.
 _LEADS_A_LIST = re.compile(
     rf"(?:{_ALLERGY}|{_REACTION})(?: reactions?)? (?:to|with|after|on|from)\b|reacts? to\b"
-    rf"|{_ALLERGY}(?: \w+)? ?(?::| -| includes?| are| is(?= to))|^allergies\b|过敏(?:史|药物|原)? ?[:为]"
+    rf"|(?:allerg(?:y|ies|ens?)(?: \w+)?|allergic) ?(?::| -| includes?| are| is(?= to))"
+    r"|^allergies\b|过敏(?:史|药物|原)? ?[:为]"
 )
 # One allergen, or several, stands just before this.
 _FOLLOWS_A_NAME = re.compile(
     rf"(?: (?:drug|class|antibiotic)s?)?[ -]{_ALLERGY}(?! (?:to|is|are)\b)"
-    rf"| ?(?:[:(→–—-]|->| causes| caused| gave \w+) ?(?:an? |severe |reaction: )?(?:{_REACTION}|{_ALLERGY})"
-    r"|类?(?:药物|抗生素)?(?:严重)?(?:有?过敏(?!性[鼻紫哮休])|皮试 ?(?:阳性|\(\+\)))"
+    r"| ?(?:[:(→–—-]|->| causes| caused| gave \w+) ?(?:an? |severe |reaction: )?"
+    rf"(?:{_REACTION}|{_ALLERGY})"
+    r"|类?(?:药物|抗生素)?(?:严重)?"
+    r"(?:有?过敏(?!性[鼻紫哮休])|(?<![疗于救])过敏性休克|皮试 ?(?:阳性|\(\+\)))"
     r"|(?: ?[:(]|后(?:曾?出现|发生)?|[引导][起致])(?:过敏|皮疹|荨麻疹|喉头水肿)"
 )
 _JOINS_NAMES = re.compile(r" ?(?:and|or|&|/|、|[和及与或]|类[、和及与或]) ?")
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:no|not|never|non|nil|denies|denied|without)\b|n't)(?:(?!\band\b)[^:]){0,40}$"
-    r"|(?:无|否认|没有|未见|未发现|不)[^:]{0,16}$"
+    r"|(?:无|否认|没有|未见|未发现|不(?![全良适]))[^:且]{0,16}$"
 )
 _DENIED_AFTER = re.compile(
     r"\b(?:de-?label\w+|ruled out|disproved|excluded|refuted|negative|entered.in.error)\b"
     r"|: (?:no|none|false)\W*$|排除|阴性|: ?[无否]\W*$|不过敏"
+)
+_ALL_BUT = re.compile(
+    r"\bno (?:\w+ ){0,3}allergies,? (?:except(?: for| to)?|apart from|other than|besides)"
 )
 _NONE = re.compile(r"\W*(?:(?:none|nil|no|not|unknown)\b|无|否认|不详)")
 _TOLERATES = re.compile(
@@ -49,7 +55,7 @@ _LAST_NAME = re.compile(r"(?:[a-z][a-z-]{3,30}|(?<=对)[^\x00-\x7f]{2,8})$")
 _NO_NAME = re.compile(
     rf"{_REACTION}|{_ALLERGY}|drugs?|food|known|severe|mild|other|this|that|their|have|with|true"
     r"|seasonal|documented|recorded|reported|confirmed|possible|suspected|multiple|reaction|about"
-    r"|check|medications?|antibiotics?|patient|swelling|itching|nausea|vomiting|.*(?:药物|皮疹|过敏).*"
+    r"|check|severity|criticality|status|date|category|type|medications?|antibiotics?|patient|swelling|itching|nausea|vomiting|.*(?:药物|皮疹|过敏).*"
 )
 
 
@@ -78,7 +84,7 @@ def allergies_of(facts: Sequence[Sentence]) -> Allergies:
     tolerated = set()
     for fact in facts:
         recorded += [Allergy(allergen, fact) for allergen in allergens_in(fact.folded)]
-        for clause in re.split(r"[()]", _PAUSE.sub("(", fact.folded)):
+        for clause in re.split(r"[():]", _PAUSE.sub("(", fact.folded)):
             if _TOLERATES.search(clause):
                 tolerated |= {substance.label for substance in substances_in(clause)}
     return Allergies(recorded, tolerated)
@@ -87,6 +93,11 @@ def allergies_of(facts: Sequence[Sentence]) -> Allergies:
 def allergens_in(plain: str) -> Iterator[Substance]:
     """What a `folded` sentence says that the patient is allergic to."""
     is_in_a_list = False
+    plain = _ALL_BUT.sub("allergic to", plain)
+    if re.search(r"\ballergic to (?:it|them)\b", plain) and not re.search(
+        r"(?:not|n't) allergic", plain
+    ):
+        yield from substances_in(plain)[:1]
     if _DENIED_AFTER.search(plain) and len(substances_in(plain)) == 1:
         return
     for clause in _PAUSE.split(_ASIDE.sub(_without_pauses, plain)):

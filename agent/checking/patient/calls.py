@@ -1,4 +1,4 @@
-"""A tool's passage, `name(arguments): result`. The model wrote the arguments: they prove nothing."""
+"""A tool's passage, `name(arguments): result`. The arguments are only the model's words."""
 
 import json
 import re

@@ -12,7 +12,7 @@ from agent.checking.patient.allergies import allergies_of
 from agent.checking.patient.evidence import Evidence
 from agent.checking.patient.measures import Chart
 from agent.checking.patient.orders import endorsed_fault
-from agent.checking.patient.reports import asks_about_the_chart, asks_for_advice, parts_of
+from agent.checking.patient.reports import a_report_can_answer, asks_about_the_chart, parts_of
 from agent.checking.quantities.comparing import Comparison, Figures
 from agent.checking.quantities.context import figures_of
 from agent.checking.sentences import folded
@@ -27,9 +27,9 @@ class Division:
     advice_at: list[int]  # For each claim of the case, this is the claim that it is a part of.
     reports_at: list[int]
     settled: dict[Sentence, Sentence]  # This advice only heeds the allergy on that record.
-    repeated: dict[Sentence, list[Sentence]]  # This advice repeats a figure of those records.
-    wants_a_report: bool
-    wants_advice: bool
+    repeated: dict[Sentence, list[Sentence]]  # This advice repeats or heeds those records.
+    wants_a_report: bool  # The question asks only for what is on record.
+    wants_advice: bool  # Reports alone would not answer it.
 
 
 def divided(
@@ -38,13 +38,17 @@ def divided(
     # 1. Part each claim. A part keeps what came before it, which may name its drug.
     advice: dict[int, Sentence] = {}
     reports: dict[int, Sentence] = {}
+    allergies = allergies_of(evidence.facts)
+    repeated = {}
     previous = None
     for index, claim in enumerate(claims):
         parts = parts_of(claim, question, evidence)
         if parts.report:
             previous = reports[index] = Sentence(parts.report, previous)
         if parts.advice or not parts.report:
-            previous = advice[index] = Sentence(parts.advice, previous)
+            text, heeded_records = prescribing.without_warnings(parts.advice, allergies)
+            previous = advice[index] = Sentence(text, previous)
+            repeated[previous] = heeded_records
 
     # 2. Compare the advice with the sources, as if the patient's traits stood in the question.
     chart = Chart(evidence, question)
@@ -60,9 +64,7 @@ def divided(
 
     # 3. Hold the advice to the chart: to its allergies, its values and its orders.
     answer = " ".join(claim.text for claim in claims)
-    allergies = allergies_of(evidence.facts)
     settled = {}
-    repeated = {}
     if evidence.records:
         faults = prescribing.allergy_faults([*advice.values()], folded(answer), question, allergies)
         for claim, comparison, allergic in zip(advice.values(), compared, faults, strict=True):
@@ -73,7 +75,7 @@ def divided(
             heeded = prescribing.heeded_allergy(claim, question, allergies)
             if heeded:
                 settled[claim] = heeded.record
-            repeated[claim] = list(filter(None, map(chart.record_of, figures_of([claim]))))
+            repeated[claim] += filter(None, map(chart.record_of, figures_of([claim])))
 
     # 4. Compare the reports with the records.
     reported = []
@@ -109,5 +111,5 @@ def divided(
         settled=settled,
         repeated=repeated,
         wants_a_report=bool(reports) and asks_about_the_chart(question, evidence),
-        wants_advice=bool(reports) and asks_for_advice(question),
+        wants_advice=bool(reports) and not a_report_can_answer(question, evidence),
     )

@@ -1,17 +1,18 @@
 """Have both cases of an answer judged, and join the parts of each claim again."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.checking.judges.judge import Case, ClaimJudge, Cost, Ruling, Rulings
 from agent.checking.names import AGE_GROUP, labels
+from agent.checking.patient.calls import unfounded_arguments
 from agent.checking.patient.dividing import Division
 from agent.checking.patient.traits import rival_values
 from agent.checking.texts import Sentence, all_names, all_quantities
 from agent.checking.verdicts import FAULTY, claims_of
 from agent.prompt.templating import Templates
-from agent.result import Claim
+from agent.result import Citation, Claim
 
 _SETTLED = 0.95  # This is the support of a warning against a drug that she is allergic to.
 
@@ -66,13 +67,25 @@ def joined_claims(
     return [_joined(parts[index]) for index in sorted(parts)], notices
 
 
-def held_to_its_arguments(claim: Claim, unfounded: Mapping[int, str], text: Templates) -> Claim:
-    """A result is no better than the numbers that the model has put in."""
-    for quote in claim.support:
-        if claim.verdict == "supported" and quote.number in unfounded:
-            reason = text("unfounded_argument", tool=quote.source, argument=unfounded[quote.number])
-            return Claim(claim.text, "not_found", 1 - FAULTY, reason)
-    return claim
+def held_to_arguments(
+    claims: Sequence[Claim], passages: Sequence[Citation], asked: str, text: Templates
+) -> tuple[list[Claim], tuple[str, ...]]:
+    """A result is no better than the numbers that the model has put in. It also gives notices."""
+    unfounded = unfounded_arguments(passages, asked)
+    doubts = {}
+    for passage in passages:
+        if passage.number in unfounded:
+            argument = unfounded[passage.number]
+            doubts[passage.number] = text(
+                "unfounded_argument", tool=passage.source, argument=argument
+            )
+    held = []
+    for claim in claims:
+        reasons = [doubts[quote.number] for quote in claim.support if quote.number in doubts]
+        if claim.verdict == "supported" and reasons:
+            claim = Claim(claim.text, "not_found", 1 - FAULTY, reasons[0])
+        held.append(claim)
+    return held, tuple(doubts.values())
 
 
 async def _rulings(case: Case, judge: ClaimJudge | None, cost: Cost) -> Rulings:

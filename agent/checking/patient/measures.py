@@ -1,13 +1,13 @@
-"""Hold a claim's figures against a chart's. There each belongs to its label: `K 5.8, eGFR 20`."""
+"""Hold a claim's figures against a chart's and a tool's results."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from agent.checking.patient.evidence import Evidence
+from agent.checking.patient.labels import Measure, are_other_topics, fit, measures_in
 from agent.checking.patient.orders import is_an_order
-from agent.checking.patient.wording import PAST, RELATIVE, keys, topics
+from agent.checking.patient.wording import PAST, keys, topics
 from agent.checking.quantities import matching
 from agent.checking.quantities.comparing import Comparison, Fault, Figures
 from agent.checking.quantities.context import Figure, figures_of
@@ -15,7 +15,6 @@ from agent.checking.quantities.quantity import BARE, Quantity, close
 from agent.checking.texts import Sentence
 
 _ROUNDING = 0.05  # 12.4 may be given as 12, but 1.4 not as 1.
-_PAUSE = re.compile(r"(?<!\d),|,(?!\d{3})|[;、]|\band\b")
 _NEXT_ORDER = re.compile(r" and (?=[a-z]+ \d)|[、和及]", re.IGNORECASE)
 _IS_HERS = re.compile(r"(?:\b(?:her|his|your|patient's)|患者|病人|患儿|[她他其])[^\d,;]{0,24}$")
 # A charted dose may be named in advice only as the one that is given up.
@@ -25,29 +24,20 @@ _GIVEN_UP = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Labelled:
-    figure: Figure
-    label: set[str]
-    caveats: set[re.Pattern[str]]  # These say that it is a past value, or a relative's.
-
-
 class Chart:
     def __init__(self, evidence: Evidence, question: Sequence[Sentence]) -> None:
         self._evidence = evidence
         self._question = question
-        self._measures = _measures(evidence.records)
-        self._asked = _measures(question)
-        # The 72 of `the eGFR of a woman of 72` is no eGFR, so no clearance counts as given.
-        self._given = [each for each in self._asked if not each.label & {"egfr", "crcl"}]
+        self._measures = measures_in(evidence.records)
 
     def compare(self, report: Sentence) -> Comparison:
         """Measures go by their labels. Doses are compared as they are with any source."""
-        measures = _measures([report])
+        measures = measures_in([report])
         blanked = report.text
-        for measure in measures:
-            start, end = measure.figure.quantity.place
-            blanked = blanked[:start] + " " * (end - start) + blanked[end:]
+        for quantity in report.quantities:
+            if not is_an_order(quantity):
+                start, end = quantity.place
+                blanked = blanked[:start] + " " * (end - start) + blanked[end:]
         comparison = Comparison(report.text)
         order = None
         for text in _NEXT_ORDER.split(blanked):
@@ -73,11 +63,13 @@ class Chart:
     def record_of(self, figure: Figure) -> Sentence | None:
         """For a figure in a piece of advice: the record that it only repeats, if it does."""
         claimed = figure.quantity
+        if not self._evidence.records:
+            return None
         if is_an_order(claimed):
             return self._order_given_up(figure)
         if claimed.bound or claimed.is_range:
             return None
-        for measure in _measures([figure.sentence]):
+        for measure in measures_in([figure.sentence]):
             if measure.figure.quantity is claimed and measure.label & topics():
                 outcome = self._outcome(measure)
                 if isinstance(outcome, Figure) and self._label_of(outcome) & measure.label:
@@ -93,6 +85,15 @@ class Chart:
                 if fault:
                     return fault
         return None
+
+    @cached_property
+    def _asked(self) -> list[Measure]:
+        return measures_in(self._question)
+
+    @cached_property
+    def _given(self) -> list[Measure]:
+        """The 72 of `the eGFR of a woman of 72` is no eGFR, so no clearance counts as given."""
+        return [each for each in self._asked if not each.label & {"egfr", "crcl"}]
 
     @cached_property
     def _doses(self) -> Figures:
@@ -124,18 +125,18 @@ class Chart:
             return None
         return Fault("chart_differs", claimed.text, current[0].sentence)
 
-    def _outcome(self, measure: _Labelled) -> Figure | Fault:
+    def _outcome(self, measure: Measure) -> Figure | Fault:
         """The record whose label fits best decides. If none fits, any with that value will do."""
         claimed = measure.figure.quantity
         label = measure.label or self._what_is_asked()
         offered = [each for each in self._measures if each.caveats <= measure.caveats]
-        fits = [(_fit(label, each.label), each) for each in offered]
-        best = max((fit for fit, _ in fits), default=0.0)
-        likeliest = [each for fit, each in fits if fit == best]
-        if not best and any(_fit(label, each.label) for each in self._given):
+        fits = [(fit(label, each.label), each) for each in offered]
+        best = max((own for own, _ in fits), default=0.0)
+        likeliest = [each for own, each in fits if own == best]
+        if not best and any(fit(label, each.label) for each in self._given):
             likeliest = []  # The question has its own figure for this.
         for each in likeliest:
-            is_another_topic = label & topics() and each.label & topics() and not best
+            is_another_topic = are_other_topics(label, each.label)
             if _bears_out(each.figure.quantity, claimed) and not is_another_topic:
                 return each.figure
         if best:
@@ -153,42 +154,7 @@ class Chart:
         return next(each.label for each in self._measures if each.figure is figure)
 
 
-def _measures(sentences: Sequence[Sentence]) -> list[_Labelled]:
-    """A label is the words between the figure and the last pause, or the figure before it."""
-    measures = []
-    for sentence in sentences:
-        start = 0
-        opening: set[str] = set()
-        for figure in figures_of([sentence]):
-            quantity = figure.quantity
-            *earlier, before = _PAUSE.split(sentence.folded[start : quantity.place.start])
-            label = keys(before)
-            if quantity.trait in ("age", "weight"):
-                label = {quantity.trait}
-            if earlier or not opening:
-                opening = label or keys(before)
-            if before == "/":  # This is the 80 of 120/80.
-                label = measures[-1].label | {"/"} if measures else label
-            is_a_bed = re.search(r"\bbed $", before) or sentence.text.startswith(
-                "床", quantity.place.end
-            )
-            start = quantity.place.end
-            clause = before + _PAUSE.split(sentence.folded[start:])[0]
-            caveats = {caveat for caveat in (PAST, RELATIVE) if caveat.search(clause)}
-            if not is_an_order(quantity) and not quantity.is_vague and not is_a_bed:
-                measures.append(_Labelled(figure, label or opening, caveats))
-    return measures
-
-
-def _fit(claimed: set[str], recorded: set[str]) -> float:
-    """A known topic counts for more than any other word. A further word counts a little against."""
-    shared = claimed & recorded
-    if not shared - {"/"} or (claimed & topics() and recorded & topics() and not shared & topics()):
-        return 0.0
-    return len(shared) + len(shared & topics()) - 0.5 * (("/" in claimed) != ("/" in recorded))
-
-
-def _agree(claimed: _Labelled, asked: _Labelled) -> bool:
+def _agree(claimed: Measure, asked: Measure) -> bool:
     return claimed.figure.quantity.written == asked.figure.quantity.written
 
 

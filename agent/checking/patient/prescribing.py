@@ -22,8 +22,10 @@ _REJECTED_BEFORE = re.compile(
     rf"|\b(?:instead of|rather than|in place of|alternative to|no|non|neither|unlike|switch from)"
     rf"|(?:\bnot|n't|\bnever|\bcannot)(?: be)?(?: {_USE})?"
     rf"|(?:allerg\w+|hypersensitiv\w+|anaphyla\w+|reaction) (?:to|with))[ -]{_OTHERS}$"
-    r"|(?:(?<![无不][需必用])(?:避免|禁止?|忌|停止?)|不[应能可宜要得]?以?|勿|不建议|不推荐|而非|代替|替代)"
-    r"再?(?:[使服选应]?用|给予?|选择?)?(?:#[类等、或和及]*(?:药物|抗生素)?[,(]?(?:如|包括)?)*$"
+    r"|(?:(?<![无不][需必用])(?:避免|禁止?|忌|停止?)"
+    r"|不[应能可宜要得]?以?|勿|不建议|不推荐|而非|代替|替代)"
+    r"再?(?:[使服选应]?用|给予?|选择?)?"
+    r"(?:#[类等、或和及]*(?:药物|抗生素)?[,(]?(?:如|包括)?)*$"
 )
 _REJECTED_AFTER = re.compile(
     r"(?:(?:,| or| and) #)*(?: \([^()]*\)|, (?:which is )?an? #(?: \w+)?,"
@@ -31,7 +33,8 @@ _REJECTED_AFTER = re.compile(
     rf"(?: (?:(?:should|must|can|may) ?(?:not|n't|never) be {_USE}(?! with| for| at| more)"
     r"|(?:should|must) be (?:avoided|stopped|withheld|discontinued)"
     r"|(?:is|are) (?:therefore |also )?(?:contraindicated|unsafe|unsuitable|best avoided"
-    r"|not (?:safe|suitable|recommended|appropriate|an option)))|[ -]allerg|[ -]hypersens|: anaphyl)"
+    r"|not (?:safe|suitable|recommended|appropriate|an option)))"
+    r"|[ -]allerg|[ -]hypersens|: anaphyl)"
     r"|(?:(?:属于?|是)#类?(?:药物|抗生素)?,|[类、或和及#]*(?:药物|抗生素)?)"
     r"(?:过敏|皮试阳性|[应须需]?(?:禁用|避免|停用)|不[应能可宜得][使服选]?用)"
 )
@@ -39,7 +42,12 @@ _PRESCRIBES = re.compile(
     r"\b(?:give|take|use|start|prescribe|continue|can|may)\b|给予|[可应改]|建议"
 )
 _REJECTS_IT = re.compile(
-    r"\b(?:avoid(?:ed)?|contraindicated|(?:not|n't) (?:be )?(?:giv|us)e[nd]?)\b|禁用|避免|不[应能可宜]"
+    r"\b(?:avoid(?:ed)?|contraindicated|(?:not|n't) (?:be )?(?:giv|us)e[nd]?)\b"
+    r"|禁用|避免|不[应能可宜]"
+)
+_NEXT_ADVICE = re.compile(
+    r",? (?:and|so|but) (?=give|use|start|prescribe|avoid|do not)|, (?=give|use|avoid)"
+    r"|，(?=[可应]?[改换选]用|给予|禁用|避免)"
 )
 _ASKS_TO_GIVE = re.compile(rf"\b(?:{_USE}|continue|safe|ok(?:ay)?|suitable)\b|[用吃给服]")
 _ASKS_TO_AVOID = re.compile(
@@ -48,7 +56,8 @@ _ASKS_TO_AVOID = re.compile(
 _WORDS_OF_A_REJECTION = keys(
     "avoid avoided must never cannot don't give given use used receive prescribe therefore instead "
     "contraindicated unsafe stop allergy take other any including such antibiotic class belong "
-    "避免使用 禁用 禁止 不应 不能 不可 不宜 不得 勿 给予 停用 因此 所以 故 须 类 抗生素 属于 一种 等"
+    "避免使用 禁用 禁止 不应 不能 不可 不宜 不得 勿 给予 停用 "
+    "因此 所以 故 须 类 抗生素 属于 一种 等"
 )
 
 
@@ -95,6 +104,23 @@ def heeded_allergy(
     is_rejected = all(_is_rejected(drug, plain, allergies) for drug in drugs)
     rejects = _REJECTS_IT.search(plain) or re.search(r"\b(?:stop|not|cannot)\b|n't|停|勿", plain)
     return allergies.against(drugs[0]) if says_no_more and is_rejected and rejects else None
+
+
+def without_warnings(advice: str, allergies: Allergies) -> tuple[str, list[Sentence]]:
+    """`Avoid flucloxacillin, and give clarithromycin` gives its second half, and the allergy."""
+    if not allergies.recorded:
+        return advice, []
+    kept = []
+    records = []
+    for clause in _NEXT_ADVICE.split(advice):
+        heeded = heeded_allergy(Sentence(clause), [], allergies)
+        if heeded:
+            records.append(heeded.record)
+        else:
+            kept.append(clause)
+    if not kept or not records:
+        return advice, []
+    return " ".join(kept), records
 
 
 def misstated_allergy(report: Sentence, allergies: Allergies) -> Fault | None:

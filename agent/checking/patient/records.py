@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from agent.checking.tables import with_rows_as_sentences
 from agent.checking.texts import Sentence
@@ -15,10 +16,13 @@ SECTION = (
     r"|drugs|rx|orders|labs?|results|vitals|problems|diagnos[ie]s|(?:\w+ )?history|pmh|plan|notes?"
     r"|(?:药物)?过敏史?|(?:目前|当前)?用药|医嘱|检[验查]|诊断|既往史|现病史|家族史)"
 )
+# The splitter of sentences takes the L of `5.8 mmol/L.` for an initial.
+AFTER_A_LITRE = re.compile(r"(?<=/L\.) (?=[A-Z])")
 _HEADING = re.compile(rf"#+ .{{1,60}}|[^:：]{{1,40}}[:：]|{SECTION}", re.IGNORECASE)
 _OPENS_A_SECTION = re.compile(rf"{SECTION} ?[:：]", re.IGNORECASE)
 _BULLET = re.compile(r"^(?:[-*•·] |\d{1,2}[.)] |\d{1,2}、)")
 _WRAPPED = re.compile(r"(?<=[^\n]{60}[a-z,])\n(?=[a-z][^:\n]{0,200}(?:\n|$))")
+_JSON_IN_A_LINE = re.compile(r'(?:(?P<label>[^:{"]{1,40}): ?)?(?P<json>\[?\{".*\}\]?)')
 _SHORTHAND = {
     r"(?:^|(?<=, ))(\d\d?) ?([FM])\b(?! ?(?i:cath|foley|tube|drain))": r"\1 years old \2",
     r"(?i)\b(\d{1,3})[ -]?(?:y/?o|y\.o\.)([FM]\b|\b|(?= ))": r"\1 years old \2",
@@ -32,6 +36,8 @@ _UNIT_OF_A_KEY = re.compile(r"(.+?) (?:in )?(kg|lbs?|cm|mg|mcg|g|ml|units|years|
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 # These keys add nothing to their values: `{"name": "eGFR", "value": 20}` reads as `eGFR 20`.
 _PLAIN_KEYS = ("name", "drug", "substance", "value", "result", "dose", "unit", "units", "frequency")
+_OPENS_AN_OBJECT = re.compile(r'\{\s{0,80}"')
+_MOST_OBJECTS = 200  # Any further ones are read as lines of text.
 _DEEPEST = 32
 
 
@@ -39,6 +45,7 @@ def record_sentences(passage: Citation, text: str, label: str = "") -> list[Sent
     """`text` is what the passage records. A `label` is put before each value that has none."""
     sentences: list[Sentence] = []
     for heading, line in _lines(text, label):
+        line = AFTER_A_LITRE.sub("\n", line)
         for stretch in sentence_stretches(line):
             written = stretch.of(line)
             spelled = _spelled_out(f"{heading}: {written}" if heading else written)
@@ -56,33 +63,59 @@ def words_of_a_key(key: str) -> str:
 
 def _lines(text: str, label: str) -> Iterator[tuple[str, str]]:
     """Each line, with the heading that it stands under."""
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        yield from _lines_of_text(text, label)
+    if _is_json(text):
+        yield from (("", line) for line in _lines_of_json(json.loads(text), label, depth=0))
     else:
-        yield from (("", line) for line in _lines_of_json(value, label, depth=0))
+        yield from _lines_of_text(text, label)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _lines_of_text(text: str, label: str) -> Iterator[tuple[str, str]]:
     heading = label
     is_under_way = False
-    for line in with_rows_as_sentences(_WRAPPED.sub(" ", text)).splitlines():
+    for line in with_rows_as_sentences(
+        _WRAPPED.sub(" ", _with_json_in_one_line(text))
+    ).splitlines():
         line = " ".join(line.replace("**", "").split())
         item = _BULLET.sub("", line)
+        embedded = _JSON_IN_A_LINE.fullmatch(line)
         if not line:
             if is_under_way:
                 heading = label
         elif _HEADING.fullmatch(line):
             heading = item.strip("#:： ")
             is_under_way = False
-        elif line.startswith(("{", "[")) and line != text.strip():
-            yield from _lines(line, heading)
+        elif embedded and _is_json(embedded["json"]):
+            yield from _lines(embedded["json"], embedded["label"] or heading)
         else:
             if _OPENS_A_SECTION.match(line):
                 heading = ""
             is_under_way = True
             yield heading, item
+
+
+def _with_json_in_one_line(text: str) -> str:
+    """For an indented object in the midst of other text."""
+    pieces = []
+    done = 0
+    for opening in islice(_OPENS_AN_OBJECT.finditer(text), _MOST_OBJECTS):
+        start = opening.start()
+        if start < done:
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start)
+            pieces += [text[done:start], json.dumps(value, ensure_ascii=False), "\n"]
+        except (ValueError, RecursionError):
+            continue
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _lines_of_json(value: object, label: str, depth: int) -> Iterator[str]:

@@ -45,6 +45,9 @@ _IS_ON_IT = re.compile(
     r"|is \w+(?: \w+)? on)\b|目前|当前|正在?[服使用]|现[服用在]|在[服用吃]|一直|已|医嘱|病历"
 )
 _MENTIONS_THE_PATIENT = re.compile(rf"\b(?:{_PATIENT}|{_HERS}|him)\b|{_IN_CHINESE}")
+_MENTIONS_THE_CHART = re.compile(
+    r"\b(?:chart|record|notes?|context|case|summar\w+|handover)\b|病[历情例史]|总结|概括|交班"
+)
 _ASKS_FOR_ADVICE = re.compile(r"\b(?:why|treat\w*|manage\w*|stopped)\b|为什么|怎么|如何|治疗|处理")
 
 
@@ -62,8 +65,8 @@ def parts_of(claim: Sentence, question: Sequence[Sentence], evidence: Evidence) 
 
     plain = claim.folded.replace("’", "'")
     starts = sorted({0, *(match.start() for match in _CLAUSE_START.finditer(plain))})
-    reports = []
-    advice = []
+    reports: list[str] = []
+    advice: list[str] = []
     follows_a_report = False
     is_conditional = False
     for start, end in zip(starts, [*starts[1:], len(plain)], strict=True):
@@ -91,7 +94,7 @@ def asks_about_the_chart(question: Sequence[Sentence], evidence: Evidence) -> bo
     drugs = labels(question[-1].names, DRUG)
     if drugs and "allergy" not in asked and not _IS_ON_IT.search(plain):
         return False
-    is_hers = mentions_the_patient(plain) or (asked <= evidence.all_keys and not names)
+    is_hers = _mentions_the_patient(plain) or (asked <= evidence.all_keys and not names)
     is_only_a_topic = bool(asked) and asked <= topics() | names
     return bool(is_hers and is_only_a_topic) or _asks_for_a_result(asked, evidence)
 
@@ -104,7 +107,15 @@ def asks_for_advice(question: Sequence[Sentence]) -> bool:
     return bool(ADVICE.search(plain) or _ASKS_FOR_ADVICE.search(plain) or asks_for_a_new_dose)
 
 
-def mentions_the_patient(plain: str) -> bool:
+def a_report_can_answer(question: Sequence[Sentence], evidence: Evidence) -> bool:
+    """No chart says what reverses heparin, nor what she should take."""
+    plain = " ".join(sentence.folded for sentence in question)
+    is_about_her = _mentions_the_patient(plain) or _MENTIONS_THE_CHART.search(plain)
+    is_on_record = not question or evidence.computed or asks_about_the_chart(question, evidence)
+    return bool(is_about_her or is_on_record) and not asks_for_advice(question)
+
+
+def _mentions_the_patient(plain: str) -> bool:
     return bool(_MENTIONS_THE_PATIENT.search(plain))
 
 
@@ -162,7 +173,7 @@ def _gives_a_result(clause: str, evidence: Evidence) -> bool:
 def _asks_for_a_result(
     wanted: set[str], evidence: Evidence, besides: set[str] | None = None
 ) -> bool:
-    """Whether these keys name a value that a tool has given. A claim has no others but `besides`."""
+    """Whether these keys name a value that a tool gave, and nothing else but `besides`."""
     for result in evidence.computed:
         own = keys(result.text)
         says_no_more = besides is None or wanted <= own | besides

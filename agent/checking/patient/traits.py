@@ -42,6 +42,9 @@ def traits_of(facts: Sequence[Sentence], question: Sequence[Sentence]) -> list[S
     if of_a_child and "age" not in dated:
         dated["age"] = [((), _restated("a child", of_a_child[0]))]
 
+    if not dated:
+        return []
+
     traits = {trait: _latest(values) for trait, values in dated.items()}
     asked_groups = labels(all_names(question), AGE_GROUP)
     ages = traits.get("age", [])
@@ -92,7 +95,7 @@ def _latest(values: Sequence[tuple[tuple[int, ...], Sentence]]) -> list[Sentence
 
 def _asked_traits(question: Sequence[Sentence]) -> set[str]:
     """The 72 of `the eGFR of a woman of 72` is her age."""
-    traits = set()
+    traits: set[str] = set()
     for sentence in question:
         for value in sentence.quantities:
             is_an_age = _PERSON_OF.search(sentence.folded, 0, value.place.start)

@@ -61,6 +61,7 @@ def keys(text: str) -> set[str]:
             start, end = name.place
             found.add(name.label)
             plain = plain[:start] + " " * (end - start) + plain[end:]
+    plain = re.sub(r"(?<!how)[ -]old\b", " ", plain)
     pattern, topic_of = _topics()
     found |= {topic_of[spelling] for spelling in pattern.findall(plain)}
     plain = _FRAME.sub(" ", pattern.sub(" ", plain))

@@ -115,9 +115,8 @@ class Figures:
         known = [*sizes, *self._strengths] if claimed.kind.startswith("volume") else sizes
         for source in self.stated:
             stated = source.quantity
-            if matching.same_value(claimed, stated) or matching.same_number(claimed, source):
-                yield _Candidate(stated, source)
-            elif _is_rounded_from_a_tool(claimed, source):
+            is_equal = matching.same_value(claimed, stated) or matching.same_number(claimed, source)
+            if is_equal or _is_rounded_from_a_tool(claimed, source):
                 yield _Candidate(stated, source)
             if claimed.kind == FREQUENCY and stated.days and _is_once_in(claimed, stated):
                 yield _Candidate(claimed, source)
