@@ -20,8 +20,8 @@ function answerText(result, state) {
     return passage ? mark(result, passage) : piece;
   });
   const text = inLanguage(element("p", "answer", ...pieces), result.language);
-  const isADraft = !["checked", "abstention", ...STATES_WITHOUT_CLAIMS].includes(state);
-  if (!isADraft) return text;
+  const onlyAbstains = state === "abstention" && !result.claims?.length && !result.citations.length;
+  if (state === "checked" || onlyAbstains || STATES_WITHOUT_CLAIMS.includes(state)) return text;
   return element("div", "draft", element("p", "draft-label", word("draft")), text);
 }
 
@@ -49,11 +49,13 @@ function notices(result) {
 /** A notice that opens with marks is about those passages, which the answer may not cite. */
 function notice(result, text) {
   const all = allPassages(result);
-  const marks = /^(?:\[\d+\])+(?= )/.exec(text)?.[0].match(/\d+/g) ?? [];
-  const passages = marks.map((number) => all.find((each) => each.number === Number(number)));
-  const buttons = passages.filter(Boolean).map((each) => passageButton(asEvidence(result, each)));
-  const words = inLanguage(element("p", "", withFileNames(text, all)), result.language);
-  return element("li", "notice", words, ...buttons);
+  const marks = /^(?:\[\d+\])+ /.exec(text)?.[0] ?? "";
+  const numbers = (marks.match(/\d+/g) ?? []).map(Number);
+  const passages = numbers.map((number) => all.find((each) => each.number === number));
+  if (!passages.every(Boolean)) return element("li", "notice", text);
+  const buttons = passages.map((each) => passageButton(asEvidence(result, each)));
+  const words = element("p", "", withFileNames(text.slice(marks.length), all));
+  return element("li", "notice", ...buttons, inLanguage(words, result.language));
 }
 
 function claims(result) {

@@ -15,6 +15,11 @@ def type_size(locator):
     return locator.evaluate("(node) => parseFloat(getComputedStyle(node).fontSize)")
 
 
+def wait_for_load(page, url, *, running, queued):
+    wanted = {f"tcrag_running {running}.0", f"tcrag_queued {queued}.0"}
+    wait_for(lambda: wanted <= set(page.request.get(f"{url}/metrics").text().splitlines()))
+
+
 def test_what_no_source_covers_cannot_be_taken_for_a_checked_answer(visitor, clinic, model):
     turn = visitor.turn
     visitor.page.goto(clinic())
@@ -81,14 +86,14 @@ def test_waiting_working_busy_and_stopped(visitor, engine):
         visitor.sees("Stopped", "已停止")
         expect(visitor.box).to_have_value("And this?")
 
-        wait_for(lambda: "queued 0.0" in page.request.get(f"{url}/metrics").text())
+        wait_for_load(page, url, running=1, queued=0)
         page.evaluate(other_client)
-        wait_for(lambda: "queued 1.0" in page.request.get(f"{url}/metrics").text())
+        wait_for_load(page, url, running=1, queued=1)
         visitor.button("Try again", "重试").click()
         visitor.sees("The service is busy", "服务繁忙")
 
         engine.released.set()
-        wait_for(lambda: "running 0.0" in page.request.get(f"{url}/metrics").text())
+        wait_for_load(page, url, running=0, queued=0)
         engine.released.clear()
         visitor.box.fill("Normal? #hold")
         visitor.button("Ask", "提问").dblclick()
@@ -177,6 +182,21 @@ def test_no_key_a_wrong_key_and_one_with_a_dash_each_have_their_words(visitor, c
     visitor.sees_a_checked_answer()
     expect(visitor.turns).to_have_count(1)
     assert "sesame" not in str(page.context.storage_state())
+
+
+def test_a_filter_outside_the_keys_own_is_not_allowed(visit, clinic, monkeypatch):
+    monkeypatch.setenv("WARD_KEY", "the-pharmacy-key")
+    keys = {"ward": {"variable": "WARD_KEY", "filter": {"folder": "pharmacy"}}}
+    visitor = visit()
+    visitor.page.goto(clinic(service={"keys": keys}))
+    visitor.button("Add a filter", "添加筛选条件").click()
+    expect(visitor.alert).to_have_text("This service needs a key")
+    visitor.page.keyboard.insert_text("the-pharmacy-key")
+    visitor.button("Add a filter", "添加筛选条件").click()
+    visitor.field("Filter by", "筛选字段").select_option("folder")
+    visitor.field("Value", "筛选值").fill("endocrine")
+    visitor.ask(QUESTION)
+    visitor.sees("Not allowed", "没有权限")
 
 
 def test_the_language_holds_for_errors_and_after_a_reload(visitor, url):
