@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from agent.checking.quantities.numbers import NUMBER, TO, ends_of
 from agent.checking.quantities.quantity import BARE, Quantity
@@ -40,6 +41,9 @@ def amounts(text: str) -> Iterator[Quantity]:
             high = high if match["high"] else -high
             low = -low
         first = _amount(match, "low", low, match["low_unit"] or unit)
+        if low == high and not match["high"]:  # `两三` is a range in one word.
+            yield _joined(match, first, first)
+            continue
         last = _amount(match, "high" if match["high"] else "low", high, unit)
         is_a_change = _CHANGE.search(text, max(match.start() - _LOOKED_BACK, 0), match.start())
         if match["high"] and (is_a_change or first.kind != last.kind or first.low > last.low):
@@ -105,6 +109,7 @@ def _is_owned(divisor: re.Match[str], start: int) -> bool:
     return bool(re.search(r"\d ?[a-zμ毫微克]+ ?$", divisor.string[start : divisor.start()]))
 
 
+@lru_cache(1024)
 def _compound(unit: str) -> tuple[str, float, float | None]:
     """The kind and size of a unit such as mg/kg/day, and the days that it is a total over."""
     if not unit:

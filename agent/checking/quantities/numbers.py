@@ -1,6 +1,7 @@
 """Numbers and ranges, in digits or in English or Chinese words. The text has to be `folded`."""
 
 import re
+from functools import lru_cache
 
 import cn2an
 
@@ -49,6 +50,7 @@ _TWO_OR_THREE = re.compile("一两|两三|三四|四五|五六|六七|七八|八
 COUNTS = rf"(?P<low>{NUMBER})(?:(?:{TO}| or |或)(?P<high>{NUMBER}))?"
 
 
+@lru_cache(1024)
 def value_of(number: str) -> float:
     """Raises ValueError for Chinese numerals that spell no number, as those of an idiom do."""
     factor = factor_of(number)
