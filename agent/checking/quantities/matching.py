@@ -207,5 +207,6 @@ def _same_period(one: Quantity, other: Quantity) -> bool:
     return not exact.is_vague and vague.low < exact.low < next_period
 
 
+@lru_cache(256)
 def _units(text: str) -> set[object]:
     return {unit_of(unit) for unit in re.findall(rf"(?<![a-z]){UNIT}", folded(text))}
