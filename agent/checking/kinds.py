@@ -126,8 +126,13 @@ def needs_no_search(question: str, has_history: bool) -> bool:
 
 
 def _clause_role(clause: str, question: str) -> Role:
-    if _brings_a_dose_or_drug(clause, question) or _LEAVES_A_CLAIM.search(clause):
+    role = _role_by_wording(clause)
+    if role == "claim" or _LEAVES_A_CLAIM.search(clause):
         return "claim"
+    return "claim" if _brings_a_dose_or_drug(clause, question) else role
+
+
+def _role_by_wording(clause: str) -> Role:
     if _COURTESY.fullmatch(clause):
         return "chat"
     if _ABSTAINS.fullmatch(clause):
