@@ -1,6 +1,6 @@
 """How many right and wrong answers pass beside a chart, instructions or a tool's result.
 
-The pairs in `patients-report.jsonl` are model-written, and nothing may be tuned on them.
+The pairs are model-written, and nothing may be tuned on those in `patients-report.jsonl`.
 """
 
 import argparse
@@ -33,10 +33,10 @@ def passages_of(pair: dict[str, Any]) -> list[Citation]:
     return passages
 
 
-async def measure(url: str | None) -> Table:
+async def measure(split: str, url: str | None) -> Table:
     engine = open_engine(url=url) if url else None
     verifier = Verifier(engine)
-    file = Path(__file__).with_name("patients-report.jsonl")
+    file = Path(__file__).with_name(f"patients-{split}.jsonl")
     passed: dict[str, dict[str, list[bool]]] = {}
     judges = set()
     for pair in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
@@ -59,8 +59,10 @@ async def measure(url: str | None) -> Table:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--split", choices=("dev", "report"), default="report")
     parser.add_argument("--url", help="a served model, which judges if it passes the exam")
-    print(asyncio.run(measure(parser.parse_args().url)).markdown())
+    args = parser.parse_args()
+    print(asyncio.run(measure(args.split, args.url)).markdown())
 
 
 if __name__ == "__main__":

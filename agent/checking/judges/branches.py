@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.checking.judges.judge import Case
+from agent.checking.names import DRUG, agree
 from agent.checking.patient.allergens import substances_in
 from agent.checking.patient.allergies import allergies_of
 from agent.checking.patient.labels import measures_in
 from agent.checking.patient.records import AFTER_A_LITRE
 from agent.checking.patient.wording import topics
 from agent.checking.quantities import matching
+from agent.checking.quantities.comparing import Comparison
 from agent.checking.quantities.context import Figure, figures_of
 from agent.checking.quantities.quantity import BARE, Quantity
 from agent.checking.texts import Sentence
@@ -62,8 +64,14 @@ class _Condition:
 class Branches:
     case: Case
 
-    def rule_out(self, claim: Sentence, witnesses: Sequence[Sentence]) -> bool:
+    def rule_out(
+        self, claim: Sentence, witnesses: Sequence[Sentence], comparison: Comparison
+    ) -> bool:
         """Whether the patient fails a condition of the words that support the claim."""
+        doses = [match for match in comparison.matches if match.quantity.is_dose]
+        if any(map(self._has_an_exception, doses)):
+            return True
+        witnesses = [dose.sentence for dose in doses] or witnesses
         conditions = [each for each in self._conditions if each.limit.sentence in witnesses]
         most = max((_shared_terms(claim, each.limit) for each in conditions), default=0)
         is_met: dict[str, bool] = {}
@@ -71,6 +79,20 @@ class Branches:
             if _shared_terms(claim, condition.limit) == most:
                 is_met[condition.topic] = is_met.get(condition.topic) or condition.is_met
         return not all(is_met.values())
+
+    def _has_an_exception(self, dose: Figure) -> bool:
+        """Whether its passage has another dose for such a patient, which the answer leaves out."""
+        own = [each.limit.sentence for each in self._conditions if each.is_met]
+        given = {anchor for each in self.case.comparisons for anchor in each.anchors}
+        if dose.sentence in own:
+            return False
+        for other in figures_of([each for each in own if each not in given]):
+            is_beside_it = other.sentence.passage == dose.sentence.passage
+            is_a_rival = is_beside_it and other.quantity.kind == dose.quantity.kind
+            same_drug = agree(matching.labels_of(dose, DRUG), matching.labels_of(other, DRUG))
+            if is_a_rival and same_drug and not other.quantity.admits(dose.quantity.high):
+                return True
+        return False
 
     @cached_property
     def openings(self) -> dict[Sentence, str]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.checking.judges.judge import Case, Ruling, Rulings
-from agent.checking.patient.allergies import allergens_in
+from agent.checking.patient.allergens import Substance
+from agent.checking.patient.allergies import allergens_in, allergies_of
 from agent.checking.patient.orders import has_an_order
 from agent.checking.patient.wording import (
     CONDITION,
@@ -86,12 +87,29 @@ class ChartHearing:
             # The figures have been tied to their labels, and may come with the question's words.
             own -= self._asked | {"age", "weight"}
             own -= {"medication"} if has_an_order(clause) else set()
+        allergens = list(allergens_in(clause))
+        if allergens:
+            return self._allergy_records(allergens, own)
         if not own:
             return None if DENIAL.search(clause) else []
         for record in [*comparison.anchors, *self.case.sources]:
             if own <= self._keys[record] and _says_the_same(record, clause, own):
                 return [record]
         return None
+
+    def _allergy_records(
+        self, allergens: Sequence[Substance], own: set[str]
+    ) -> list[Sentence] | None:
+        """The chart may name the allergen otherwise. All other words have to stand in it."""
+        allergies = allergies_of(self.case.sources)
+        recorded = [allergies.against(allergen) for allergen in allergens]
+        records = [allergy.record for allergy in recorded if allergy]
+        known = keys(" ".join(allergen.written for allergen in allergens)) | {
+            "allergy",
+            "diagnosis",
+        }
+        known = known.union(*(self._keys[record] for record in records))
+        return records if all(recorded) and own <= known else None
 
     def _closest(self, report: str, found: Sequence[Sentence]) -> tuple[Sentence, ...]:
         """To those found, it adds each time the record with most of the words that are missing."""
@@ -108,10 +126,12 @@ class ChartHearing:
         return tuple(chosen)
 
     def _has_its_names(self, report: str, witnesses: Sequence[Sentence]) -> bool:
-        """The model takes one drug, disease or test for another."""
+        """The model takes one drug, disease or test for another, and overlooks a `denies`."""
         named = {name.label for name in Sentence(report).names} | topics() - {"diagnosis"}
         recorded = set().union(*(self._keys[witness] for witness in witnesses))
-        return keys(report) & named <= recorded | {"age", "weight"}
+        denied = set().union(*(_denied(witness.text) for witness in witnesses))
+        affirmed = (keys(report) & named) - _denied(report) - topics()
+        return keys(report) & named <= recorded | {"age", "weight"} and not affirmed & denied
 
     def _is_pertinent(self, rulings: Sequence[Ruling]) -> bool:
         """The support has to be on the question's topic, if the chart has that topic at all."""
@@ -143,18 +163,27 @@ def _keys_of_a_record(plain: str) -> set[str]:
     return found
 
 
+def _denied(text: str) -> set[str]:
+    """In `no fever, cough or rash`, the denial goes on for as long as bare items follow."""
+    denied = set()
+    goes_on = False
+    for clause in clauses(text):
+        own = keys(clause)
+        is_a_bare_item = not re.search(r"\d|\b(?:has|is)\b|有", clause) and not own & topics()
+        goes_on = bool(DENIAL.search(clause)) or (goes_on and is_a_bare_item)
+        if goes_on:
+            denied |= own
+    return denied
+
+
 def _says_the_same(record: Sentence, clause: str, own: set[str]) -> bool:
     """One clause of the record, with its heading, has these keys, and no other `no` or `maybe`."""
-    if "allergy" in own and any(allergens_in(clause)):
-        return True  # The allergen has been compared with those on record.
     heading = record.folded.partition(":")[0] if ":" in record.folded[:40] else ""
-    is_denied = False
+    is_denied = own & _denied(record.text) - topics() and not DENIAL.search(clause)
     for part in clauses(record.text):
-        is_denied |= bool(DENIAL.search(part))  # In `no fever, cough or rash`, it goes on.
         part = f"{heading}: {part}"
         if own <= _keys_of_a_record(part):
             same = all(bool(each.search(part)) == bool(each.search(clause)) for each in _QUALIFIERS)
-            is_a_bare_item = not re.search(r"\d", part) and not own & topics()
-            if same and not (is_denied and is_a_bare_item and not DENIAL.search(clause)):
+            if same and not is_denied:
                 return True
     return False

@@ -122,7 +122,7 @@ class _Hearing:
                 held.append(ruling)
                 continue
             is_ruled_out = ruling.support > RISK_LIMIT and branches.rule_out(
-                claim, ruling.witnesses
+                claim, ruling.witnesses, comparison
             )
             if is_ruled_out and not states_its_condition(claim):
                 ruling = replace(ruling, support=ruling.support * _OFF_TOPIC, is_for_others=True)
@@ -153,7 +153,7 @@ class _Hearing:
         if forbids and not NEGATION.search(claim.text):
             return Ruling(0.0)
         witnesses += [anchor for anchor in comparison.anchors if anchor not in witnesses]
-        if branches.rule_out(claim, witnesses):
+        if branches.rule_out(claim, witnesses, comparison):
             return Ruling(0.0)
         return self._weigh(restated, hypothesis, witnesses, comparison)
 

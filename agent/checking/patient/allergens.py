@@ -18,6 +18,7 @@ _OPENS_A_NAME = re.compile(f"(?:(?![{_IN_NO_NAME}])[{HAN}])+$")
 @dataclass(frozen=True)
 class Substance:
     label: str
+    written: str
     place: Stretch
     classes: frozenset[str] = frozenset()
     is_a_class: bool = False
@@ -45,13 +46,13 @@ def substances_in(plain: str) -> list[Substance]:
     for place, label in drugs.items():
         own = [name for name, each in _classes().items() if _has(each, label)]
         place = _whole_name(plain, place) if not label.isascii() else place
-        found[place] = Substance(label, place, frozenset(own))
+        found[place] = Substance(label, place.of(plain), place, frozenset(own))
     for name, drug_class in _classes().items():
         for match in drug_class.names.finditer(plain):
             place = Stretch(*match.span())
             is_part_of_a_name = any(each.holds(place.start) and each != place for each in drugs)
             if not is_part_of_a_name:
-                found[place] = Substance(name, place, drug_class.covers, is_a_class=True)
+                found[place] = Substance(name, match[0], place, drug_class.covers, is_a_class=True)
     return sorted(found.values(), key=lambda substance: substance.place)
 
 

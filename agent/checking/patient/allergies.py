@@ -16,7 +16,8 @@ _ALLERGY = r"(?:allerg(?:y|ies|ic)|hypersensitiv\w+)"
 _PAUSE = re.compile(r"(?<!\d),|,(?!\d{3})|;|\b(?:but|so|because|since|although|though)\b|但|因此")
 # A list of allergens follows this. It goes on over commas for as long as they part bare names.
 _LEADS_A_LIST = re.compile(
-    rf"(?:{_ALLERGY}|{_REACTION})(?: reactions?)? (?:to|with|after|on|from)\b|reacts? to\b"
+    rf"(?:{_ALLERGY}|{_REACTION})(?: reactions?)? (?:to|with|after|on|from|following|when)\b"
+    r"(?: (?:she|he|was|on|given|taking|took|starting|receiving))*|reacts? to\b"
     rf"|(?:allerg(?:y|ies|ens?)(?: \w+)?|allergic) ?(?::| -| includes?| are| is(?= to))"
     r"|^allergies\b|过敏(?:史|药物|原)? ?[:为]"
 )
@@ -27,7 +28,7 @@ _FOLLOWS_A_NAME = re.compile(
     rf"(?:{_REACTION}|{_ALLERGY})"
     r"|类?(?:药物|抗生素)?(?:严重)?"
     r"(?:有?过敏(?!性[鼻紫哮休])|(?<![疗于救])过敏性休克|皮试 ?(?:阳性|\(\+\)))"
-    r"|(?: ?[:(]|后(?:曾?出现|发生)?|[引导][起致])(?:过敏|皮疹|荨麻疹|喉头水肿)"
+    r"|(?: ?[:(]|后|时|[引导][起致])[^无未不没]{0,8}?(?:过敏|[皮药]疹|荨麻疹|喉头水肿|休克)"
 )
 _JOINS_NAMES = re.compile(r" ?(?:and|or|&|/|、|[和及与或]|类[、和及与或]) ?")
 _DENIED_BEFORE = re.compile(
@@ -107,7 +108,7 @@ def allergens_in(plain: str) -> Iterator[Substance]:
         cue = min(filter(None, (lead, ending)), key=re.Match.start, default=None)
         before = clause[: cue.start()] if cue else ""
         is_not_hers = RELATIVE.search(before) or CONDITION.search(
-            clause[: cue.end() + 1] if cue else ""
+            before + clause[cue.start() : cue.end() + 1].replace("when", "") if cue else ""
         )
         if is_not_hers or _DENIED_BEFORE.search(before) or _DENIED_AFTER.search(clause):
             is_in_a_list = is_in_a_list and not cue
@@ -152,7 +153,7 @@ def _unlisted(name: re.Match[str] | None) -> list[Substance]:
     """A word that no list knows is an allergen too, if it stands just where one would."""
     if name is None or _NO_NAME.fullmatch(name[0]):
         return []
-    return [Substance(name[0], Stretch(*name.span()))]
+    return [Substance(name[0], name[0], Stretch(*name.span()))]
 
 
 def _without_pauses(aside: re.Match[str]) -> str:

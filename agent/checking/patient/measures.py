@@ -7,7 +7,7 @@ from functools import cached_property
 from agent.checking.patient.evidence import Evidence
 from agent.checking.patient.labels import Measure, are_other_topics, fit, measures_in
 from agent.checking.patient.orders import is_an_order
-from agent.checking.patient.wording import PAST, keys, topics
+from agent.checking.patient.wording import PAST, RELATIVE, keys, topics
 from agent.checking.quantities import matching
 from agent.checking.quantities.comparing import Comparison, Fault, Figures
 from agent.checking.quantities.context import Figure, figures_of
@@ -98,7 +98,8 @@ class Chart:
     @cached_property
     def _doses(self) -> Figures:
         drugs = [Sentence(re.sub(r"\d", " ", sentence.text)) for sentence in self._question]
-        return Figures(self._evidence.records, drugs)
+        own = [each for each in self._evidence.records if not RELATIVE.search(each.folded)]
+        return Figures(own, drugs)
 
     def _order_given_up(self, figure: Figure) -> Sentence | None:
         sentence = figure.sentence

@@ -130,7 +130,7 @@ def misstated_allergy(report: Sentence, allergies: Allergies) -> Fault | None:
     for allergen in claimed:
         recorded = allergies.against(allergen)
         if recorded is None:
-            return Fault("no_such_allergy", allergen.label)
+            return Fault("no_such_allergy", allergen.written)
     is_a_denial = not claimed and "allergy" in keys(plain) and DENIAL.search(plain)
     if not is_a_denial or not allergies.recorded:
         return None
@@ -139,7 +139,7 @@ def misstated_allergy(report: Sentence, allergies: Allergies) -> Fault | None:
     if re.search(r"\bother\b|其他|其它", plain) or not any(denied):
         return None
     allergy = next(filter(None, denied))
-    return Fault("chart_differs", allergy.allergen.label, allergy.record)
+    return Fault("chart_differs", allergy.allergen.written, allergy.record)
 
 
 def _recommended(
@@ -162,7 +162,7 @@ def _drugs(plain: str, allergies: Allergies) -> list[Substance]:
     for label in {allergy.allergen.label for allergy in allergies.recorded}:
         for match in re.finditer(rf"(?<![a-z]){re.escape(label)}(?![a-z])", plain):
             if not any(drug.place.holds(match.start()) for drug in found):
-                found.append(Substance(label, Stretch(*match.span())))
+                found.append(Substance(label, label, Stretch(*match.span())))
     return sorted(found, key=lambda drug: drug.place)
 
 

@@ -48,7 +48,9 @@ _MENTIONS_THE_PATIENT = re.compile(rf"\b(?:{_PATIENT}|{_HERS}|him)\b|{_IN_CHINES
 _MENTIONS_THE_CHART = re.compile(
     r"\b(?:chart|record|notes?|context|case|summar\w+|handover)\b|病[历情例史]|总结|概括|交班"
 )
-_ASKS_FOR_ADVICE = re.compile(r"\b(?:why|treat\w*|manage\w*|stopped)\b|为什么|怎么|如何|治疗|处理")
+_ASKS_FOR_ADVICE = re.compile(
+    r"\b(?:why|treat\w*|manage\w*|stopped)\b|为什么|怎么|如何|治疗|处理|[给用吃打]多[少大]"
+)
 
 
 class Parts(NamedTuple):
@@ -72,8 +74,12 @@ def parts_of(claim: Sentence, question: Sequence[Sentence], evidence: Evidence) 
     for start, end in zip(starts, [*starts[1:], len(plain)], strict=True):
         clause = plain[start:end].strip()
         is_conditional |= bool(CONDITION.search(clause))
-        follows_a_report = not is_conditional and _is_a_report(
-            clause, question, evidence, is_expected=follows_a_report or is_asked_for
+        lists_orders = follows_a_report and _IS_ON_IT.search(folded("".join(reports)))
+        goes_on = (follows_a_report or is_asked_for) and _goes_on_reporting(
+            clause, question, evidence, may_be_an_order=is_asked_for or bool(lists_orders)
+        )
+        follows_a_report = not is_conditional and (
+            goes_on or _is_a_report(clause, question, evidence)
         )
         (reports if follows_a_report else advice).append(claim.text[start:end])
 
@@ -119,30 +125,34 @@ def _mentions_the_patient(plain: str) -> bool:
     return bool(_MENTIONS_THE_PATIENT.search(plain))
 
 
-def _is_a_report(
-    clause: str, question: Sequence[Sentence], evidence: Evidence, is_expected: bool
+def _goes_on_reporting(
+    clause: str, question: Sequence[Sentence], evidence: Evidence, may_be_an_order: bool
 ) -> bool:
-    """`is_expected` holds after a report, and where the question asks for one."""
-    link = _LINK.match(clause)
-    assert link
-    body = clause[link.end() :]
-    if ADVICE.search(body) or not re.search(r"\w", body):
+    """After a report, or where one was asked for, a clause in the chart's own words is one too."""
+    link, body = _unlinked(clause)
+    own = keys(without_figures(body))
+    is_a_consequence = re.search(r"\b(?:so|therefore|thus|hence)\b|因此|所以|故", link)
+    if ADVICE.search(body) or is_a_consequence or not (own or read_quantities(body)):
+        return False
+    is_an_order = has_an_order(body) or labels(names_in(body), DRUG)
+    is_hers = _IS_ON_IT.search(body) or "allergy" in own
+    if is_an_order and not (is_hers or may_be_an_order):
+        return False
+    return own <= evidence.all_keys | _keys_of(question)
+
+
+def _is_a_report(clause: str, question: Sequence[Sentence], evidence: Evidence) -> bool:
+    link, body = _unlinked(clause)
+    if ADVICE.search(body):
         return False
     own = keys(without_figures(body))
-    asked = set().union(*(keys(sentence.text) for sentence in question))
+    asked = _keys_of(question)
     quantities = [each for each in read_quantities(body) if not each.is_vague]
     if own <= asked and _gives_a_result(body, evidence) and not asks_for_advice(question):
         return True
-    traits = {each.trait for each in quantities if each.trait in ("age", "weight")}
-    if is_expected and own <= evidence.all_keys | asked and (own or quantities):
-        is_a_consequence = re.search(r"\b(?:so|therefore|thus|hence)\b|因此|所以|故", link[0])
-        is_an_order = has_an_order(body) or labels(names_in(body), DRUG)
-        is_hers = _IS_ON_IT.search(body) or "allergy" in own
-        if not is_a_consequence and (is_hers or not is_an_order or not asks_for_advice(question)):
-            return True
 
     # A fact that only the question gives is checked with the advice, as it is without a chart.
-    own |= traits
+    own |= {each.trait for each in quantities if each.trait in ("age", "weight")}
     if own & asked and not own & evidence.all_keys and (quantities or len(question) > 1):
         return False
     if _OPENS_A_REPORT.match(body):
@@ -151,7 +161,7 @@ def _is_a_report(
         return bool(own & evidence.all_keys) or not _NAMES_NO_ONE.match(body)
 
     # `The eGFR is 20` and `because of a penicillin allergy` name no patient.
-    is_a_reason = bool(re.search(_REASON, link[0]))
+    is_a_reason = bool(re.search(_REASON, link))
     if is_a_reason and "allergy" in own and own <= evidence.all_keys:
         return True
     is_exact = not any(each.bound or each.is_range for each in quantities)
@@ -182,9 +192,17 @@ def _asks_for_a_result(
     return False
 
 
-def _joined(clauses: Sequence[str]) -> str:
-    """As a sentence of their own, without the word that tied them to the rest."""
-    text = "".join(clauses).strip(" ,，;；")
-    link = _LINK.match(folded(text))
+def _keys_of(question: Sequence[Sentence]) -> set[str]:
+    return set().union(*(keys(sentence.text) for sentence in question))
+
+
+def _unlinked(clause: str) -> tuple[str, str]:
+    """The words that tie it to the rest of its sentence, such as `because`, and what follows."""
+    link = _LINK.match(folded(clause))
     assert link
-    return text[link.end() :].strip(" ,，")
+    return link[0], clause[link.end() :]
+
+
+def _joined(clauses: Sequence[str]) -> str:
+    _, text = _unlinked("".join(clauses).strip(" ,，;；"))
+    return text.strip(" ,，")

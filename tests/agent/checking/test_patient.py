@@ -98,6 +98,24 @@ def test_a_dose_is_for_the_charted_age_and_weight(chart):
     assert verify("And for an adult?", "The dose is 0.5 mg.", chart, by_age).supported
     assert verify("What dose?", "Give 270 mg.", chart, by_weight).answer == "Give 270 mg [1][2]."
     assert not verify("What dose?", "Give 300 mg.", chart, by_weight).supported
+    assert verify(
+        "对乙酰氨基酚呢？", "患儿体重18 kg，对乙酰氨基酚270 mg。", chart, by_weight
+    ).supported
+
+
+def test_the_usual_dose_fails_where_the_patient_is_the_exception():
+    rule = "The dose of tolvarin is 40 mg. If the eGFR is below 30, the dose is 20 mg."
+    usual = "The dose of tolvarin is 40 mg."
+    assert verify("What dose?", usual, "eGFR 70", rule).supported
+    assert not verify("What dose?", usual, "eGFR 20", rule).supported
+    assert verify("What dose?", f"{usual} Her dose is 20 mg.", "eGFR 20", rule).supported
+
+
+def test_what_a_relative_has_or_the_patient_denies_is_not_hers():
+    chart = "She takes warfarin 3 mg. Her sister takes 5 mg. Has gout. Denies diabetes, asthma."
+    assert verify("Sum up the chart.", "She takes warfarin 3 mg. She has gout.", chart).supported
+    for wrong in ("She takes warfarin 5 mg.", "She has gout and asthma.", "她患有痛风和糖尿病。"):
+        assert not verify("Sum up the chart.", wrong, chart).supported, wrong
 
 
 def test_the_latest_date_holds_and_undated_rivals_are_told():
@@ -190,6 +208,10 @@ def test_a_wrong_order_can_be_reported_but_not_advised():
         ("| Allergen | Reaction |\n|---|---|\n| Augmentin | Hives |", True),
         ('{"penicillin_allergy": true}', True),
         ("青霉素皮试阳性", True),
+        ("Came out in hives when given amoxicillin", True),
+        ("Rash after taking penicillin", True),
+        ("输注氨苄西林后全身起皮疹", True),
+        ("输注氨苄西林后未见皮疹", False),
         ("对头孢、阿莫西林过敏", True),
         ("No known allergies", False),
         ("Not allergic to penicillin", False),
