@@ -32,6 +32,7 @@ def http_server(
     """`on_start` is called once the app has warmed up, and takes requests."""
     config = uvicorn.Config(
         app,
+        http="h11",  # httptools would read headers of any size
         ws="none",
         log_level="warning",
         access_log=False,  # it would hold whatever a client put in the URL

@@ -19,6 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tcrag_core.system.hardware import free_port
 from tests.support.commands import ROOT, Server, run_tcrag, still_running, wait_for
 from tests.support.mock_vllm import MockVllm
+from tests.support.serving import EchoEngine, echo_backend, serving
 
 pytestmark = pytest.mark.heavy
 
@@ -28,6 +29,7 @@ ANSWER = "It is normal."
 STALLING_MODEL = """
 import itertools, threading
 from tests.support.mock_vllm import MockVllm
+from tests.support.serving import EchoEngine, echo_backend, serving
 from tests.support.tiny import chat_tokenizer
 
 class Stalling(list):
@@ -254,3 +256,8 @@ def test_a_wrong_setting_fails_once(tmp_path):
 def test_a_model_in_process_is_refused_for_several_workers():
     done = run_tcrag("api", "--workers", 2, "--model", "any", code=2)
     assert "each of the 2 workers would load the model again" in done.stderr
+
+
+def test_a_huge_header_is_refused():
+    with serving(echo_backend(EchoEngine())) as url, suppress(httpx.TransportError):
+        assert httpx.get(f"{url}/health", headers={"X": "a" * 2_000_000}).status_code == 400
