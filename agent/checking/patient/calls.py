@@ -27,8 +27,8 @@ _DOSE_UNIT = re.compile(
 )
 # These arguments say how much to return, and are no facts.
 _OPTIONS = re.compile(r"(?:top_?)?k|n|limit|offset|page\w*|max\w*|count|digits|decimals|precision")
-_NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,15})?")
-_WRITTEN_NUMBER = re.compile(r"(-?\d{1,15}(?:\.\d{1,15})?)(?: ?[^\d\s-]\S{0,12})?")
+_NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,20})?")
+_WRITTEN_NUMBER = re.compile(r"(-?\d{1,15}(?:\.\d{1,20})?)(?: ?[^\d\s-]\S{0,12})?")
 
 
 def reads_a_record(passage: Citation) -> bool:

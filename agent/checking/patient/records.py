@@ -28,6 +28,7 @@ _SHORTHAND = {
     r"(?i)\b(\d{1,3})[ -]?(?:y/?o|y\.o\.)([FM]\b|\b|(?= ))": r"\1 years old \2",
     r"(?i)(\bage|年龄) ?[:：=] ?": r"\1 ",
     r"\bNKD?A\b": "no known drug allergies",
+    r"(\d\.\d{10})\d+": r"\1",  # A float may have more digits than a figure is read with.
     # A unit may stand with its label, as in `Weight (kg): 18`. A formula's name is left out.
     r"(?i)\b(weight|wt|height) \((kg|lbs?|cm)\):? ([\d.]*\d)": r"\1: \3 \2",
     r"(?i)(gfr|crcl) ?[(（][^()（）]{1,30}[)）]": r"\1",

@@ -316,6 +316,12 @@ def test_a_calculators_result_is_evidence_and_its_arguments_are_not(result):
         assert not check(CALCULATION, wrong, result).supported, wrong
 
 
+def test_a_result_may_have_all_the_digits_of_a_float():
+    result = call("ratio", {}, str(0.1 + 0.2))
+    assert check("What is the ratio?", "The ratio is 0.3.", result).supported
+    assert not check("What is the ratio?", "The ratio is 0.4.", result).supported
+
+
 def test_a_result_from_a_number_that_stands_nowhere_supports_nothing():
     mistyped = call("egfr", ARGUMENTS | {"creatinine": 4.1, "digits": 3}, "11.0")
     for answer in ("The eGFR is 11.", "Stop metformin."):
