@@ -1,6 +1,6 @@
 """A question, and all that its caller gives with it. Whatever is wrong with these is found here."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypedDict, get_args
@@ -46,6 +46,9 @@ class Asking:
         require_text("question", self.question)
         if not self.question.strip():
             raise TcragError("The question is empty.")
+        if isinstance(self.history, Iterator):  # It is read twice.
+            object.__setattr__(self, "history", list(self.history))
+        _require_history(self.history)
         require_form(self.form)
         require_text("text of the instructions", self.instructions)
         _require_context(self.context)
@@ -111,6 +114,18 @@ def require_text(name: str, text: object) -> None:
         raise TcragError(f"The {name} must be a str, not a {type(text).__name__}.")
     if len(text) > MAX_QUESTION_CHARACTERS:
         raise TcragError(f"The {name} is over {MAX_QUESTION_CHARACTERS:,} characters long.")
+
+
+def _require_history(history: Sequence[Exchange]) -> None:
+    """A chat message has two keys, and would pass for the exchange ("role", "content")."""
+    if not isinstance(history, Collection) or not all(map(_is_an_exchange, history)):
+        raise TcragError("The history must be a list of (question, answer) pairs of texts.")
+
+
+def _is_an_exchange(given: object) -> bool:
+    if not isinstance(given, list | tuple):
+        return False
+    return [isinstance(text, str) for text in given] == [True, True]
 
 
 def _require_context(context: str | Sequence[str]) -> None:

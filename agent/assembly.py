@@ -15,6 +15,7 @@ from agent.aids.gate import EvidenceGate
 from agent.aids.leads import FollowLead, JoinLead
 from agent.aids.pruning import PruneActions
 from agent.aids.read_on import ReadOn
+from agent.aids.results import KeepResults
 from agent.aids.search_first import SearchFirst
 from agent.aids.verdicts import FollowVerdict
 from agent.asking import Asking
@@ -71,6 +72,7 @@ def assemble(
     if not settings.paper:
         repeats: Counter[str | None] = Counter()
         searches = _search_tools(tools)
+        policy = KeepResults(policy, _patient_searches(tools) - searches)
         policy = _aided_policy(policy, settings, form, repeats, searches)
         retriever = _aided_retriever(retriever, settings, repeats, searches)
     if threshold:
@@ -87,9 +89,13 @@ def _search_tools(tools: Sequence[Tool]) -> set[str]:
     ours = [tool for tool in tools if isinstance(tool, BlockingTool) or reranker_of([tool])]
     if ours:
         return {tool.name for tool in ours}
+    return {tool.name for tool in tools} - _patient_searches(tools)
+
+
+def _patient_searches(tools: Sequence[Tool]) -> set[str]:
     names = set()
     for tool in tools:
-        if not _ABOUT_THE_PATIENT.search(f"{tool.name} {tool.description}"):
+        if _ABOUT_THE_PATIENT.search(f"{tool.name} {tool.description}"):
             names.add(tool.name)
     return names
 

@@ -41,6 +41,11 @@ _ASPECTS = terms(
     "elderly kg years old "
     "剂量 最大剂量 起始剂量 用量 用法 副作用 不良反应 禁忌 疗程 儿童 成人 老人 孕妇"
 )
+_CONDITION = re.compile(
+    r"(?P<allergy>allerg\w*|过敏(?!性))|(?P<pregnancy>pregnan\w*|妊娠|怀孕|孕妇)"
+)
+_LAST_WORDS = re.compile(r"(?:\b[a-z]+ ){1,2}$")  # These say what a figure is: "eGFR of 20".
+_NEARBY = 40
 _QUESTIONS_LOOKED_AT = 8
 _MOST_CHARACTERS = 300
 
@@ -60,6 +65,32 @@ def own_terms(follow_up: str) -> set[str]:
     """What it says itself, without the words that only point back."""
     pieces = _ONLY_POINTS.split(folded(follow_up))
     return {term for piece in pieces for term in terms(piece)}
+
+
+def left_behind(earlier: Sequence[str], now: str) -> list[str]:
+    """What the earlier questions said of the patient, where `now` says nothing of that kind."""
+    said: dict[str, str] = {}
+    for asked in earlier[-_QUESTIONS_LOOKED_AT:]:
+        said |= _patient_facts(asked)
+    kept = _patient_facts(now)
+    return [words for kind, words in said.items() if kind not in kept]
+
+
+def _patient_facts(text: str) -> dict[str, str]:
+    """By their kind, such as `age`."""
+    plain = folded(text)
+    places: dict[str, Stretch] = {}
+    for name in names_in(plain):
+        if name.family == AGE_GROUP:
+            places["age"] = name.place
+    places |= {each.trait: each.place for each in read_quantities(plain) if each.trait}
+    for match in _CONDITION.finditer(plain):
+        places[match.lastgroup or ""] = Stretch(*match.span())
+    facts = {}
+    for kind, (start, end) in places.items():
+        before = _LAST_WORDS.search(plain[max(start - _NEARBY, 0) : start])
+        facts[kind] = f"{before[0] if before else ''}{plain[start:end]}".strip()
+    return facts
 
 
 def _follows_up(question: str) -> bool:

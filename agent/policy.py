@@ -7,6 +7,7 @@ from typing import Protocol
 from agent.actions import CONCLUDE, REPLY_STOPS, Choice
 from agent.moves import WRITINGS, Backtrack, Call, Conclusion, Move, Pass, Search
 from agent.prompt.citations import unmarked
+from agent.prompt.forms import is_short
 from agent.prompt.parsing import body_end, salvage
 from agent.result import Action
 from agent.run import Run
@@ -82,8 +83,7 @@ async def _move_from_free_text(run: Run, chat: Chat, choices: Sequence[Choice]) 
         found = salvage(reply.text, choices)
         if found:
             choice, start = found
-            end = body_end(reply.text, choice.action, start, is_call=choice.is_call)
-            return _move(run, choice, run.model.part(reply, start, end))
+            return _move(run, choice, _body_in(run, reply, choice, start))
         run.spent.malformed += 1
         chat = run.chat(retry=True)
     if CONCLUDE in choices and run.tokens_left > 0:
@@ -107,7 +107,13 @@ async def _write_body(run: Run, chat: Chat, choice: Choice) -> Generation:
     if choice.opening:
         tokens = (choice.opening, *body.tokens)
         body = replace(body, text=run.model.text_of(tokens), tokens=tokens)
-    return run.model.part(body, 0, body_end(body.text, choice.action, is_call=choice.is_call))
+    return _body_in(run, body, choice, start=0)
+
+
+def _body_in(run: Run, reply: Generation, choice: Choice, start: int) -> Generation:
+    in_prose = not is_short(run.prompt.form)
+    end = body_end(reply.text, choice.action, start, is_call=choice.is_call, in_prose=in_prose)
+    return run.model.part(reply, start, end)
 
 
 async def _write(run: Run, chat: Chat, start: Sequence[Span], sampling: Sampling) -> Generation:

@@ -29,11 +29,30 @@ _INVENTED = re.compile(
 )
 _INVENTED_PASSAGES = re.compile(_INVENTED.pattern + r"\**\s*\[\d+\]", _INVENTED.flags)
 _CLINICAL = (Action.PLAN, Action.SUMMARY)  # "Assessment: ... Plan: ..." is one conclusion.
+_PREAMBLES = (Action.THOUGHT, Action.PLAN)
+_AFTER_A_THOUGHT = (Action.CONCLUSION, Action.BACKTRACK)
 _ARGUMENTS = re.compile(r"\s{0,8}(?:```(?:json)?\s{0,8})?\{")  # "Call 999: ..." is advice.
+# Models also write a call as they were trained to. Each of these ends where the arguments start.
+_NAME = r"`?(?P<name>\w[\w-]{0,39})`?"
+_OTHER_CALLS = (
+    # "Call egfr({", "Call: `egfr` {", "调用egfr：{", and ReAct's "Action: egfr, Action Input: {".
+    re.compile(
+        r"^[ \t#*>\[【\d.-]{0,8}(?:action[:：][* ]{0,3})?(?:call\b|调用|action\b)[*:： ]{0,6}"
+        + _NAME
+        + r"[*\]】:：(\s]{0,8}(?:action input[*:：\s]{1,8})?(?:```(?:json)?\s{0,8})?(?=\{)",
+        re.IGNORECASE | re.MULTILINE,
+    ),
+    re.compile(r'<tool_call>\s{0,8}\{\s{0,8}"name": ?"' + _NAME + r'",\s{0,8}"arguments": ?'),
+)
 
 
-def body_end(text: str, action: Action, start: int = 0, *, is_call: bool = False) -> int:
-    """Where a body ends: at an observation that the model invents, or at its next action."""
+def body_end(
+    text: str, action: Action, start: int = 0, *, is_call: bool = False, in_prose: bool = False
+) -> int:
+    """Where a body ends: at an observation that the model invents, or at its next action.
+
+    A conclusion `in_prose` goes on over a second label, since what follows may take it back.
+    """
     rest = text[start:]
     if action is Action.OBSERVATION and not is_call:  # A search is one line.
         first_line = re.split(r"(?<=\S)[ \t]*\n", rest, maxsplit=1)[0]
@@ -42,19 +61,54 @@ def body_end(text: str, action: Action, start: int = 0, *, is_call: bool = False
     ends = [start + _before(invented, rest)]
     for label in _LABEL.finditer(text, start + 1):
         is_heading = action is Action.CONCLUSION and _action_of(label) in _CLINICAL
-        is_advice = _says_call(label) and not _ARGUMENTS.match(text, label.end())
-        if not is_heading and not is_advice:
+        goes_on = in_prose and action is Action.CONCLUSION and _action_of(label) is action
+        if not is_heading and not goes_on and not _is_advice(label):
             ends.append(label.start())
     return min(ends)
 
 
 def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
-    """The first legal action in free text, and where its body starts (section 8.9)."""
-    for label in _LABEL.finditer(text, 0, _before(_INVENTED, text)):
-        for choice in choices:
-            if _names(label, choice):
-                return choice, label.end()
-    return None
+    """The first legal action in free text, and where its body starts (section 8.9).
+
+    A thought that leads into another action is only its preamble. A model that always thinks
+    first would otherwise never get to act.
+    """
+    actions = _actions_in(text[: _before(_INVENTED, text)], choices)
+    if not actions:
+        return None
+    first, _ = actions[0]
+    if first.action in _PREAMBLES:
+        for choice, start in actions[1:]:
+            # The "Conclusion" of a plan is a step that is still to come.
+            follows_a_thought = first.action is Action.THOUGHT and choice.action in _AFTER_A_THOUGHT
+            if choice.tool or follows_a_thought:
+                return choice, start
+    return actions[0]
+
+
+def _actions_in(text: str, choices: Sequence[Choice]) -> list[tuple[Choice, int]]:
+    """Each legal action with the start of its body, in their order."""
+    functions = {each.tool.casefold(): each for each in choices if each.tool and each.is_call}
+    found: dict[int, tuple[Choice, int]] = {}
+    for label in _LABEL.finditer(text):
+        named = [choice for choice in choices if _names(label, choice)]
+        # A search with no name goes to the first tool. A function may act, so none is guessed.
+        is_a_guess = _says_call(label) and not label["argument"]
+        if named and not is_a_guess:
+            found[label.start()] = (named[0], label.end())
+    for pattern in _OTHER_CALLS:
+        for call in pattern.finditer(text):
+            function = functions.get(call["name"].casefold())
+            if function:
+                found.setdefault(call.start(), (function, call.end()))
+    return [found[place] for place in sorted(found)]
+
+
+def _is_advice(label: re.Match[str]) -> bool:
+    """Such as "Call 999:" and "Search for:"."""
+    if _says_call(label):
+        return not _ARGUMENTS.match(label.string, label.end())
+    return (label["argument"] or "").casefold() == "for"
 
 
 def _before(pattern: re.Pattern[str], text: str) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from agent.carrying_over import left_behind
 from agent.prompt.templating import Templates
 from agent.result import Citation, Result
 from agent.run import Run
@@ -25,6 +26,9 @@ def run_notices(run: Run, conclusion: Entry | None) -> list[str]:
         notices.append(text("question_cut"))
     if run.prompt.exchanges_left_out:
         notices.append(text("history_cut", count=run.prompt.exchanges_left_out))
+    facts = _facts_left_behind(run)
+    if facts:
+        notices.append(text("facts_left_behind", facts=facts))
     for event in run.trace:
         if event.kind == "push" and event.tool and event.note and not event.is_call:
             notices.append(text("tool_failed", tool=event.tool, cause=event.note))
@@ -42,6 +46,14 @@ def run_notices(run: Run, conclusion: Entry | None) -> list[str]:
     if conclusion and conclusion.was_cut:
         notices.append(text("answer_cut", max_tokens=run.answer_tokens))
     return list(dict.fromkeys(notices))
+
+
+def _facts_left_behind(run: Run) -> list[str]:
+    """The check never sees the earlier questions. Only the reader knows if the patient is new."""
+    if not run.whole_question:
+        return []
+    checked = [run.whole_question, *(passage.text for passage in run.prompt.given)]
+    return left_behind([asked for asked, _ in run.history], now="\n".join(checked))
 
 
 def scope_notices(scope: Scope, result: Result) -> list[str]:

@@ -131,7 +131,7 @@ def test_an_approved_call_is_made_once_however_often_the_model_repeats_it():
         asked.append(call)
         return True
 
-    agent = scripted_agent(ORDER, ("Backtrack", "again"), ORDER, ANSWER, tools=[order])
+    agent = scripted_agent(ORDER, ("Thought", "again"), ORDER, ANSWER, tools=[order])
     result = agent.ask(QUESTION, approve=approve)
     assert orders == ["heparin"] and asked == [ToolCall("order", {"drug": "heparin"})]
     assert result.citations[0].text.endswith("ordered")
@@ -157,6 +157,35 @@ def test_a_call_is_read_from_free_text_and_advice_to_call_someone_is_none():
     agent = scripted_agent(*steps, tools=[SHELF, egfr], kind=UnconstrainedEngine, max_steps=3)
     result = agent.ask(QUESTION)
     assert result.citations[0].text.endswith(": 40") and result.answer == answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Thought: I need the eGFR.\nCall egfr: ARGUMENTS",
+        "Plan:\n1. Call egfr: ARGUMENTS\n2. Conclusion: report it",
+        "Call `egfr`: ARGUMENTS",
+        "**Call:** egfr ARGUMENTS",
+        "Call egfr(ARGUMENTS)",
+        "调用egfr：ARGUMENTS",
+        "Thought: so\nAction: egfr\nAction Input: ARGUMENTS",
+        '<tool_call>\n{"name": "egfr", "arguments": ARGUMENTS}\n</tool_call>',
+    ],
+)
+def test_a_call_is_read_as_models_write_it(reply):
+    order, _ = ordering()
+    steps = [("", reply.replace("ARGUMENTS", ARGUMENTS)), ("", "The eGFR is 40 [1].", 2)]
+    result = scripted_agent(*steps, tools=[order, egfr], kind=UnconstrainedEngine).ask(QUESTION)
+    assert result.trace[1].passages[0].text == f"egfr({ARGUMENTS}): 40"
+
+
+@pytest.mark.parametrize("reply", ['Call: stock {"drug": "heparin"}', 'Call: {"drug": "heparin"}'])
+def test_a_function_that_the_model_did_not_name_is_not_run(reply):
+    order, orders = ordering()
+    steps = [("", reply), ("", "Conclusion: No.", 2)]
+    agent = scripted_agent(*steps, tools=[order], kind=UnconstrainedEngine)
+    assert agent.ask(QUESTION, approve=lambda call: True).usage.malformed == 1
+    assert orders == []
 
 
 def test_an_own_policy_can_call():

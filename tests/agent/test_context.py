@@ -160,3 +160,18 @@ def test_a_trace_keeps_the_context_and_is_replayed_with_it():
     assert stored == result
     requests = requests_of(stored, agent.engine.tokenizer, 8192, agent.settings)
     assert [request.prompt for request in requests] == agent.engine.prompts
+
+
+@pytest.mark.parametrize(
+    "history",
+    [[{"role": "user", "content": "eGFR 20"}], ("Hi", "No"), [("Which drug?", None)], None],
+)
+def test_a_history_that_is_no_list_of_pairs_is_refused(history):
+    with pytest.raises(TcragError, match=r"\(question, answer\) pairs"):
+        scripted_agent(PASSES).ask(QUESTION, history=history)
+
+
+def test_a_history_may_be_an_iterator():
+    agent = scripted_agent(PASSES)
+    agent.ask(QUESTION, history=zip(["Who is in bed 12?"], ["Nobody."], strict=True))
+    assert "Who is in bed 12?" in prompts_of(agent)[-1]

@@ -9,7 +9,7 @@ system: |
   Thought: reason about what you know so far.
   Plan: list the steps that are left.
   {% if "Backtrack" in actions %}
-  Backtrack: say why the last step was useless, to remove it. "Backtrack 2:" removes two.
+  Backtrack: say why the last step was useless, to remove it. "Backtrack 2:" removes two.{{ " The result of a Call cannot be removed." if functions }}
   {% endif %}
   {% if "Summary" in actions %}
   Summary: keep only what matters of the last step.

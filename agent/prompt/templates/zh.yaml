@@ -9,7 +9,7 @@ system: |
   Thought: 分析已有信息。
   Plan: 列出剩余步骤。
   {% if "Backtrack" in actions %}
-  Backtrack: 说明上一步为何无用并删除它。“Backtrack 2:”删除两步。
+  Backtrack: 说明上一步为何无用并删除它。“Backtrack 2:”删除两步。{{ "Call 的结果不能删除。" if functions }}
   {% endif %}
   {% if "Summary" in actions %}
   Summary: 只保留上一步的要点。

@@ -1,6 +1,7 @@
 # What the reader of an answer is told.
 question_cut: The question was too long, so the model did not read its middle.
 history_cut: The model did not read the {{ count }} oldest of the earlier exchanges.
+facts_left_behind: "The answer was not checked against these details of the earlier questions: {{ facts | join('; ') }}"
 passages_cut: The model read only a part of what a search found, since the rest did not fit.
 tool_failed: "A search of {{ tool }} failed: {{ cause }}"
 outdated: An older tcrag read files of the knowledge base, and may have changed a dose in them. Run `tcrag index --kb DIR` to read them again.

@@ -1,6 +1,7 @@
 # What the reader of an answer is told.
 question_cut: 问题过长，模型未读到其中间部分。
 history_cut: 模型未读到最早的{{ count }}轮对话。
+facts_left_behind: "回答未按之前问题中的这些情况核查：{{ facts | join('；') }}"
 passages_cut: 检索结果过长，模型只读到其中一部分。
 tool_failed: "检索 {{ tool }} 失败：{{ cause }}"
 outdated: 知识库中有文件由旧版 tcrag 读取，其中的剂量可能有误。请运行 `tcrag index --kb DIR` 重新读取。

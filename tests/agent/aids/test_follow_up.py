@@ -1,6 +1,6 @@
 import pytest
 
-from agent.carrying_over import with_its_subject
+from agent.carrying_over import left_behind, with_its_subject
 from tests.support.judges import Everything, checked_agent
 
 ADULT = "What is the adrenaline dose for anaphylaxis in an adult of 70 kg?"
@@ -69,6 +69,26 @@ def test_a_version_that_loses_the_users_words_gets_them_back():
 def test_a_version_that_is_empty_or_invents_a_figure_is_not_used(rewritten):
     result, _ = follow_up(rewritten)
     assert result.whole_question == "and for a child? (adrenaline dose anaphylaxis)"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "now", "facts"),
+    [
+        ("Metformin at an eGFR of 20?", "The maximum dose of metformin?", ["egfr of 20"]),
+        ("Penicillin allergy. What for pain?", "What for cellulitis?", ["penicillin allergy"]),
+        ("4岁患者过敏性休克，用什么药？", "肾上腺素的剂量是多少？", ["4岁"]),
+        ("Adrenaline for a child of 4?", "Adrenaline for an adult?", []),
+        ("What reverses heparin?", "What reverses warfarin?", []),
+    ],
+)
+def test_the_patients_details_that_a_question_has_lost_are_found(earlier, now, facts):
+    assert left_behind([earlier, "Thanks"], now) == facts
+
+
+@pytest.mark.parametrize(("context", "is_told"), [("", True), ("Weight 20 kg", False)])
+def test_the_reader_is_told_of_a_detail_that_the_check_did_not_get(context, is_told):
+    result, _ = follow_up(WHOLE, context=context)
+    assert any("70 kg" in notice for notice in result.notices) == is_told
 
 
 def test_a_small_model_is_spared_the_rewriting_and_the_search():
