@@ -31,7 +31,9 @@ def test_commands_parse_recipes_load_and_links_lead_somewhere(page, tmp_path):
     for line in re.split(r"\n| && ", commands.strip()):
         for words in tcrag_commands(line) if line else ():
             args = cli._parse(words)
-            load_recipe(getattr(args, "recipe", None) or "qwen32b", args.overrides)
+            recipe = getattr(args, "recipe", None) or "qwen32b"
+            is_the_readers_own = recipe.endswith(".yaml") and "/" not in recipe
+            load_recipe("qwen32b" if is_the_readers_own else recipe, args.overrides)
     for text in blocks(page, "yaml"):
         (tmp_path / "own.yaml").write_text(text)
         load_recipe(tmp_path / "own.yaml")
