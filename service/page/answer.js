@@ -63,13 +63,13 @@ function claims(result) {
   return titledList("claims", "claims", items);
 }
 
-/** What the sources say stands in the open under a claim that has failed. */
+/** Under a failed claim stands what a source says. Its name leads, as it may be of another drug. */
 function claim(result, { text, verdict, reason, support, against }) {
   const hasFailed = verdict !== "supported";
   const quoted = (quote, role) => {
     const shown = { passage: passageOf(result, quote), sentences: [quote.sentence], role };
     const sentence = hasFailed && element("blockquote", "", quote.sentence);
-    return element("li", "", sentence, passageButton(shown));
+    return element("li", "", passageButton(shown), sentence);
   };
   const quotes = [
     ...support.map((quote) => quoted(quote, "support")),

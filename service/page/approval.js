@@ -1,4 +1,4 @@
-// Tool calls that wait for approval, with their exact arguments.
+// Tool calls that wait for approval, with their exact arguments, and those that were then made.
 import { button, element } from "./elements.js";
 import { word } from "./language.js";
 
@@ -11,32 +11,59 @@ export function callText(call) {
   return element("code", "call", text.replace(UNSEEN, shown));
 }
 
-/**
- * Without `onApprove`, the calls are only listed. The question is answered anew, so a call that
- * was `approvedBefore` may be wanted again. It could place an order twice, and starts unticked.
- */
-export function approval({ calls, approvedBefore, onApprove }) {
-  const title = element("h4", "", word("notRun"));
-  if (!onApprove) return element("section", "approval", title, ...calls.map(callText));
+/** An order that was placed must show, even if the answer then fails or never comes. */
+export function callsMade(trace, approved) {
+  const tools = approved.map((call) => call.tool);
+  const calls = trace.filter((event) => event.kind === "push" && tools.includes(event.tool));
+  const results = calls.flatMap((event) => event.passages);
+  if (!results.length) return null;
+  const texts = results.map((result) => element("code", "call", result.text));
+  return element("section", "made", element("h4", "", word("made")), ...texts);
+}
 
-  const choices = [
-    ...calls.map((call) => choice(call, { isNew: true })),
-    ...approvedBefore.map((call) => choice(call, { isNew: false })),
-  ];
+/**
+ * Without `onApprove`, the `held` calls are only listed. The question is answered anew, so those
+ * `approvedNow` may be wanted again. Any call that was `approvedEver` starts unticked, since it
+ * could place an order twice.
+ */
+export function approval({ held, approvedNow, approvedEver, onApprove }) {
+  const title = element("h4", "", word("notRun"));
+  if (!onApprove) return element("section", "approval", title, ...held.map(callText));
+
+  const waiting = held.map((call) => choice(call, { isNew: !isAmong(call, approvedEver) }));
+  const others = approvedNow.filter((call) => !isAmong(call, held));
+  const earlier = others.map((call) => choice(call, { isNew: false }));
+  const choices = [...waiting, ...earlier];
   const ticked = () => choices.filter((each) => each.box.checked).map((each) => each.call);
   const approve = button("primary", () => onApprove(ticked()), word("approve"));
   const section = element(
     "section",
     "approval",
     title,
-    ...choices.map((each) => each.label),
+    ...waiting.map((each) => each.label),
+    earlier.length > 0 && element("h4", "", word("approved")),
+    ...earlier.map((each) => each.label),
     element("p", "quiet", word("approvalHint")),
     approve,
   );
-  section.addEventListener("change", () => {
+  const drawButton = () => {
     approve.disabled = ticked().length === 0;
-  });
+  };
+  section.addEventListener("change", drawButton);
+  drawButton();
   return section;
+}
+
+function isAmong(call, calls) {
+  return calls.some((each) => isEqual(each, call));
+}
+
+/** The model may write the same arguments in another order. */
+function isEqual(one, other) {
+  const areObjects = [one, other].every((each) => typeof each === "object" && each !== null);
+  if (!areObjects) return one === other;
+  const keys = new Set([...Object.keys(one), ...Object.keys(other)]);
+  return [...keys].every((key) => isEqual(one[key], other[key]));
 }
 
 function choice(call, { isNew }) {

@@ -11,10 +11,11 @@ const NOT_CONFIRMED = {
 };
 const NO_ANSWER = { en: "No answer was found.", zh: "未能得出答案。" };
 
-/** A draft that failed must not come back to the model as a fact. */
-function answerInHistory({ answer, status, language }) {
+/** A draft that failed must not come back to the model as a fact, nor what an abstention adds. */
+function answerInHistory({ answer, status, claims, language }) {
   if (!answer) return NO_ANSWER[language];
-  return status === "uncertain" ? `${NOT_CONFIRMED[language]} ${answer}` : answer;
+  const hasFailed = status === "uncertain" || claims.some((each) => each.verdict !== "supported");
+  return hasFailed ? `${NOT_CONFIRMED[language]} ${answer}` : answer;
 }
 
 /** If `change` removes the button that has the focus, such as Stop, the turn takes the focus. */
@@ -44,9 +45,17 @@ export class Conversation {
     return standing.map((turn) => [turn.request.question, answerInHistory(turn.result)]);
   }
 
+  /** Whether the last answer was given for other facts than these, perhaps another patient's. */
+  wasAnsweredForOther(context) {
+    const last = this.turns.findLast((turn) => turn.result && !turn.fileName);
+    return last !== undefined && last.request.context !== context;
+  }
+
   /** Resolves when the turn has ended, in whatever way. */
   async ask({ request, key, actions }) {
-    const turn = new Turn({ request, actions });
+    const requests = [...this.turns.map((each) => each.request), request];
+    const approvedEver = requests.flatMap((each) => each.approve ?? []);
+    const turn = new Turn({ request, approvedEver, actions });
     keepingFocus(turn, () => {
       this.#makeLatest(turn);
       this.#append(turn);
@@ -117,7 +126,7 @@ export class Conversation {
     turn.draw();
     this.turns.push(turn);
     byId("turns").append(turn.node);
-    turn.node.scrollIntoView({ block: "start" });
+    turn.scrollIntoView();
     byId("announcement").textContent = turn.announcement;
   }
 
@@ -129,6 +138,6 @@ export class Conversation {
     byId("announcement").textContent = turn.announcement;
     const lowerEdge = byId("scroller").getBoundingClientRect().bottom;
     const isInView = turn.node.getBoundingClientRect().top < lowerEdge;
-    if (isInView) turn.node.scrollIntoView({ block: "start" });
+    if (isInView) turn.scrollIntoView();
   }
 }

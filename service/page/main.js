@@ -16,6 +16,11 @@ const actions = {
   // An approval is not repeated, since its call may have been made before the failure.
   tryAgain: (turn) => askAsSet(turn.request.question, turn),
   approve(turn, calls) {
+    if (turn.request.context !== chosenOptions().context) {
+      showError("staleApproval");
+      byId("question").value ||= turn.request.question;
+      return;
+    }
     turn.isAskedAgain = true;
     send({ ...turn.request, approve: calls });
   },
@@ -57,13 +62,14 @@ async function send(request) {
   drawAskButton();
   const turn = await asking;
   drawAskButton();
+  drawContextWarning();
   if (!conversation.turns.includes(turn)) return; // A new conversation has begun.
 
   if (byId("error").dataset.text === "stillAsking") showError("");
   if (!turn.result && !box.value) box.value = request.question;
   if (KEY_STATES.includes(turn.state)) {
     askForKey();
-    turn.node.scrollIntoView({ block: "start" });
+    turn.scrollIntoView();
   } else if (turn.result && document.activeElement !== byId("key")) {
     byId("key-row").hidden = true;
   }
@@ -72,6 +78,11 @@ async function send(request) {
 /** It is not `disabled`, which would take the focus from it. */
 function drawAskButton() {
   byId("ask").setAttribute("aria-disabled", conversation.isAsking);
+}
+
+/** The dose on the screen may be the last patient's, and it would go along as history. */
+function drawContextWarning() {
+  byId("context-changed").hidden = !conversation.wasAnsweredForOther(chosenOptions().context);
 }
 
 /** On a phone, the open panel would cover the answer. */
@@ -129,6 +140,7 @@ function startAnew() {
     restoreFields();
   };
   undo = { restore, timer: setTimeout(forgetUndo, UNDO_MS) };
+  drawContextWarning();
   byId("cleared").hidden = false;
   byId("announcement").textContent = byId("cleared").firstElementChild.textContent;
   showError("");
@@ -167,15 +179,18 @@ byId("question").addEventListener("keydown", (event) => {
 document.addEventListener("input", () => {
   forgetUndo();
   drawInUse();
+  drawContextWarning();
 });
 addEventListener("beforeunload", (event) => {
-  const hasAnswers = conversation.history.length > 0;
-  if (hasAnswers) event.preventDefault(); // The browser asks, since nothing is stored.
+  const hasText = byId("question").value.trim() || chosenOptions().context;
+  const hasWork = hasText || conversation.turns.some((turn) => !turn.fileName);
+  if (hasWork) event.preventDefault(); // The browser asks, since nothing is stored.
 });
 onClick("new", startAnew);
 onClick("undo", () => {
   undo.restore();
   forgetUndo();
+  drawContextWarning();
   translate();
   byId("question").focus();
 });

@@ -1,6 +1,6 @@
 // One question with what came of it, live or opened from a file.
 import { answerParts } from "./answer.js";
-import { approval, callText } from "./approval.js";
+import { approval, callText, callsMade } from "./approval.js";
 import { button, disclosure, element, sign } from "./elements.js";
 import { word } from "./language.js";
 import { SIGNS, lookOf, stateOf } from "./states.js";
@@ -22,9 +22,13 @@ export class Turn {
   #steps = new Steps();
   #save = button("save", () => saveTrace(this.result));
 
-  /** `request` is the body for /v1/ask. A turn from a file has its `fileName`, and no `actions`. */
-  constructor({ request, actions = null, fileName = "" }) {
+  /**
+   * `request` is the body for /v1/ask, and `approvedEver` has the conversation's approved calls.
+   * A turn from a file has its `fileName`, and no `actions`.
+   */
+  constructor({ request, approvedEver = [], actions = null, fileName = "" }) {
     this.request = request;
+    this.approvedEver = approvedEver;
     this.actions = actions;
     this.fileName = fileName;
     this.node.tabIndex = -1;
@@ -57,7 +61,16 @@ export class Turn {
   /** What a screen reader says when the state changes. */
   get announcement() {
     const answer = this.#outcome.querySelector(":scope > .answer")?.textContent ?? "";
-    return `${word(this.state)}\n${word(`${this.state} hint`)}\n${answer}`;
+    const warning = this.#outcome.querySelector(".heading .warning")?.textContent ?? "";
+    return [word(this.state), word(`${this.state} hint`), warning, answer].join("\n");
+  }
+
+  /** A long question must not push the answer off the screen, nor a long answer its heading. */
+  scrollIntoView() {
+    this.node.scrollIntoView({ block: "start" });
+    for (const part of [".notices", ".answer", ".approval", ".made", ".heading"]) {
+      this.#outcome.querySelector(part)?.scrollIntoView({ block: "nearest" });
+    }
   }
 
   draw() {
@@ -68,6 +81,7 @@ export class Turn {
 
   drawOutcome() {
     const look = lookOf(this.state);
+    const hasNotices = this.state === "checked" && this.result.notices?.length > 0;
     const heading = element(
       "div",
       "heading",
@@ -77,10 +91,15 @@ export class Turn {
         "",
         element("h3", "", word(this.state)),
         element("p", "hint", word(`${this.state} hint`)),
+        hasNotices && element("p", "warning", word("readNotices")),
       ),
       this.#action(look),
     );
-    const parts = [heading, this.said && disclosure("said", word("serviceSaid"), this.said)];
+    const parts = [
+      heading,
+      this.said && disclosure("said", word("serviceSaid"), this.said),
+      callsMade(this.#run.trace, this.request.approve ?? []),
+    ];
     if (this.result) parts.push(this.#approval(), ...answerParts(this.result, this.state));
     this.#outcome.replaceChildren(...parts.filter(Boolean));
     this.node.dataset.look = look;
@@ -118,12 +137,13 @@ export class Turn {
   }
 
   #approval() {
-    const calls = this.result.unapproved ?? [];
-    if (!calls.length) return null;
+    const held = this.result.unapproved ?? [];
+    if (!held.length) return null;
     const onApprove = (ticked) => this.actions.approve(this, ticked);
     return approval({
-      calls,
-      approvedBefore: this.request.approve ?? [],
+      held,
+      approvedNow: this.request.approve ?? [],
+      approvedEver: this.approvedEver,
       onApprove: this.isLatest ? onApprove : null,
     });
   }

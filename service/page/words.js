@@ -10,7 +10,7 @@ export const WORDS = {
   welcome: ["Ask a clinical question", "请提出临床问题"],
   welcomeHint: [
     "The heading of each answer says whether it was checked against the sources. Start a new conversation for each patient.",
-    "每个回答的标题都会说明它是否已对照资料核查。每位患者请使用新对话。",
+    "每个回答的标题都会说明它是否已对照资料核查。更换患者时，请开始新对话。",
   ],
   question: ["Question", "问题"],
   ask: ["Ask", "提问"],
@@ -34,6 +34,10 @@ export const WORDS = {
     "年龄、体重、过敏史、检验结果等。每次提问都会附上，浏览器不会保存。",
   ],
   contextInUse: ["Context set", "已填患者信息"],
+  contextChanged: [
+    "The context has changed since the last answer. For another patient, press New conversation first.",
+    "上次回答后，患者信息已更改。如已更换患者，请先点击“新对话”。",
+  ],
   filtersInUse: ["Filters: {}", "筛选 {} 项"],
   filters: ["Filter the sources", "筛选资料"],
   datedFrom: ["Dated from", "起始日期"],
@@ -54,7 +58,11 @@ export const WORDS = {
   ],
   emptyFilter: [
     "The filter “{}” has no value. Give it one, or remove it.",
-    "筛选条件“{}”没有填写值。请填写或删除。",
+    "筛选条件“{}”尚未填写，请填写或删除。",
+  ],
+  staleApproval: [
+    "Nothing was approved, since these calls were for the earlier context. Ask the question again.",
+    "未予批准：这些调用依据的是更改前的患者信息。请重新提问。",
   ],
   noFilterKeys: ["These sources have nothing else to filter by.", "这些资料没有其他可筛选的字段。"],
   noTrace: [
@@ -74,22 +82,22 @@ export const WORDS = {
     "The sources support every claim. That is no proof that it is right.",
     "每一句均有资料支持，但不保证正确。",
   ],
-  uncertain: ["No checked answer", "没有通过核查的回答"],
+  uncertain: ["No checked answer", "暂无通过核查的回答"],
   "uncertain hint": ["The draft below did not pass the check.", "下面的草稿未通过核查。"],
   unchecked: ["Not checked against the sources", "未对照资料核查"],
   "unchecked hint": [
     "The model was confident, but none of its claims was compared with a source.",
     "模型对此有把握，但其中的说法均未与资料核对。",
   ],
-  abstention: ["No checked answer", "没有通过核查的回答"],
+  abstention: ["No checked answer", "暂无通过核查的回答"],
   "abstention hint": ["The model could not answer from its sources.", "模型无法依据资料作答。"],
-  noAnswer: ["No checked answer", "没有通过核查的回答"],
+  noAnswer: ["No checked answer", "暂无通过核查的回答"],
   "noAnswer hint": ["No answer was found.", "未能得出答案。"],
   chat: ["Reply", "回复"],
   "chat hint": ["Nothing in it was checked.", "其中的内容未经核查。"],
   clarification: ["A question for you", "需要您补充信息"],
   "clarification hint": ["Reply below, or add to the patient's context.", "请在下方回复，或补充患者信息。"],
-  needsApproval: ["A tool needs your approval", "有工具需要您批准"],
+  needsApproval: ["A tool needs your approval", "有操作需要您批准"],
   "needsApproval hint": ["There is no checked answer yet.", "目前还没有通过核查的回答。"],
   timedOut: ["Timed out", "已超时"],
   "timedOut hint": [
@@ -101,14 +109,14 @@ export const WORDS = {
   failed: ["Failed", "处理失败"],
   "failed hint": ["The model or the service failed. Try again.", "模型或服务出错，请重试。"],
   busy: ["The service is busy", "服务繁忙"],
-  "busy hint": ["Its queue is full. Try again shortly.", "排队已满，请稍后重试。"],
+  "busy hint": ["Its queue is full. Try again shortly.", "队列已满，请稍后重试。"],
   unreachable: ["The connection was lost", "连接已中断"],
   "unreachable hint": ["The service cannot be reached. Try again.", "无法连接到服务，请重试。"],
   needsKey: ["This service needs a key", "本服务需要密钥"],
   "needsKey hint": ["Enter your API key below.", "请在下方输入 API 密钥。"],
-  wrongKey: ["That key was not accepted", "密钥未被接受"],
+  wrongKey: ["That key was not accepted", "密钥无效"],
   "wrongKey hint": ["Check it, and enter it again.", "请核对后重新输入。"],
-  unsendableKey: ["That key was not accepted", "密钥未被接受"],
+  unsendableKey: ["That key was not accepted", "密钥无效"],
   "unsendableKey hint": [
     "It has a character that no key holds, such as a long dash or a full-width letter. Type it again.",
     "其中含有密钥不会使用的字符，例如长破折号或全角字母。请重新输入。",
@@ -123,7 +131,7 @@ export const WORDS = {
     "Shorten the question or the context, or start a new conversation.",
     "请缩短问题或患者信息，或开始新对话。",
   ],
-  refused: ["The question was not accepted", "问题未被接受"],
+  refused: ["The question was not accepted", "无法处理该问题"],
   "refused hint": [
     "Check the filters, the context and the question. Write a date as 2024 or 2024-06-30.",
     "请检查筛选条件、患者信息和问题。日期请写成 2024 或 2024-06-30。",
@@ -133,7 +141,7 @@ export const WORDS = {
   // An answer.
   fromFile: [
     "Opened from {}. It is not sent with later questions.",
-    "打开自 {}，不会随后续问题发送。",
+    "来自文件 {}，不会随后续问题发送。",
   ],
   askedWith: ["Asked with this context", "提问时附带的患者信息"],
   searchedAs: ["Searched as: {}", "实际检索的问题：{}"],
@@ -145,9 +153,10 @@ export const WORDS = {
   "verdict disputed": ["Sources disagree", "资料相互矛盾"],
   "verdict not_found": ["Not in the sources", "资料中未找到"],
   "verdict unchecked": ["Not checked", "未核查"],
+  readNotices: ["Read the notices under the answer.", "请留意回答下方的提示。"],
   notices: ["Notices", "提示"],
   sources: ["Sources", "出处"],
-  someSources: ["Sources of the supported claims", "有资料支持的句子的出处"],
+  someSources: ["Sources of the supported claims", "已核实部分的出处"],
   onlyRead: ["Read, but not found to support an answer", "已查阅，但未被认定为依据"],
   openPassage: ["Open passage {}", "打开资料 {}"],
   "origin context": ["Patient's context", "患者信息"],
@@ -167,6 +176,7 @@ export const WORDS = {
 
   // Approval.
   notRun: ["These calls were not made", "以下调用尚未执行"],
+  made: ["These calls were made", "以下调用已执行"],
   approvalHint: [
     "Approving asks the question again, and allows only the ticked calls, with exactly these arguments.",
     "批准后将重新提问，且只允许以这些参数执行勾选的调用。",

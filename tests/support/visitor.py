@@ -14,7 +14,7 @@ class Visitor:
         self.turns = page.get_by_role("article")
         self.turn = self.turns.last
         self.box = page.locator("#question")
-        self.alert = page.get_by_role("alert")
+        self.alert = page.locator("#error[role=alert]")
         self.dialog = page.get_by_role("dialog")
         page.on("request", self._note)
 
@@ -56,4 +56,4 @@ class Visitor:
         self.sees("Checked against the sources", "已对照资料核查")
 
     def sees_no_checked_answer(self):
-        self.sees("No checked answer", "没有通过核查的回答")
+        self.sees("No checked answer", "暂无通过核查的回答")

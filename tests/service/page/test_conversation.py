@@ -99,7 +99,7 @@ def test_sources_go_by_title_section_and_year_and_filters_choose_among_them(visi
     visitor.field("Filter by", "筛选字段").select_option("folder")
     visitor.ask("When is metformin stopped?")
     expect(visitor.alert).to_contain_text(
-        visitor.reads("“folder” has no value", "“folder”没有填写值")
+        visitor.reads("“folder” has no value", "“folder”尚未填写")
     )
     page.keyboard.insert_text("endocrine")
     model.will_answer("metformin", NEW_RULE)
@@ -156,7 +156,7 @@ def test_only_the_ticked_calls_are_made_and_with_their_exact_arguments(visitor, 
     visitor.page.goto(clinic(tool(order, needs_approval=True)))
     model.will(heparin, done, done)
     visitor.ask(f"Order the drugs for record {record}.")
-    visitor.sees("A tool needs your approval", "有工具需要您批准")
+    visitor.sees("A tool needs your approval", "有操作需要您批准")
     expect(visitor.turn.locator(".approval")).to_contain_text(f'"record": {record}')
     assert orders == []
 

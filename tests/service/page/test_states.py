@@ -140,7 +140,7 @@ def test_no_mistake_erases_the_answer_or_the_question(visitor, clinic, model, tm
     visitor.open_options()
     visitor.field("Dated from", "起始日期").fill("last spring")
     visitor.box.press("Enter")
-    visitor.sees("The question was not accepted", "问题未被接受")
+    visitor.sees("The question was not accepted", "无法处理该问题")
     visitor.open_options()
     visitor.field("Dated from", "起始日期").clear()
     visitor.field("Patient's context", "患者信息").fill("Well. " * 400)
@@ -176,7 +176,7 @@ def test_no_key_a_wrong_key_and_one_with_a_dash_each_have_their_words(visitor, c
     for key, hint in hints.items():
         enter(key)
         expect(visitor.turn).to_contain_text(hint)
-        visitor.sees("That key was not accepted", "密钥未被接受")
+        visitor.sees("That key was not accepted", "密钥无效")
     model.will_answer("methotrexate", WEEKLY)
     enter("open-sesame")
     visitor.sees_a_checked_answer()
