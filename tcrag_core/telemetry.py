@@ -152,14 +152,14 @@ def unrecorded() -> Iterator[None]:
 def _span(
     name: str, kind: SpanKind, attributes: Attributes, parent: Context | None = None
 ) -> Iterator[Outcome]:
-    with _TRACER.start_as_current_span(
-        name,
-        context=parent,
-        kind=kind,
-        attributes={key: value for key, value in attributes.items() if value is not None},
-        record_exception=False,
-        set_status_on_exception=False,
-    ) as span:
+    given = {key: value for key, value in attributes.items() if value is not None}
+    span = _TRACER.start_span(name, context=parent, kind=kind, attributes=given)
+    if not span.get_span_context().is_valid:  # No SDK is set up, so nothing needs to know of it.
+        yield Outcome(span)
+        return
+    with trace.use_span(
+        span, end_on_exit=True, record_exception=False, set_status_on_exception=False
+    ):
         try:
             yield Outcome(span)
         except BaseException as error:  # A time limit, or a client that leaves, cancels the work.
