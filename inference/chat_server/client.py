@@ -10,7 +10,9 @@ import openai
 
 from inference.chat_server.listing import TEMPORARY, Server, words_of
 from inference.chat_server.replies import Reply, read_reply
+from inference.chat_server.transport import PoolTransport
 from inference.engine import EngineError, Unreachable
+from inference.pool import Pool
 from tcrag_core.output.progress import warn
 from tcrag_core.system.proxies import HTTP_ERRORS
 from tcrag_core.telemetry import trace_headers
@@ -80,8 +82,11 @@ class ChatClient:
     def _client(self) -> _OpenAI:
         loop = asyncio.get_running_loop()  # A connection pool belongs to one event loop.
         if loop not in self._clients:
+            pool = Pool(self._server.route.proxy, self._server.options["verify"])
             # A redirect would take the patient's text to an address that the user never gave.
-            http = openai.DefaultAsyncHttpxClient(follow_redirects=False, **self._server.options)
+            http = openai.DefaultAsyncHttpxClient(
+                transport=PoolTransport(pool), follow_redirects=False, trust_env=False
+            )
             self._clients[loop] = _OpenAI(
                 base_url=self._server.base,
                 api_key="unused",  # Without one, the client would read OPENAI_API_KEY.

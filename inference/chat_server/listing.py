@@ -1,5 +1,6 @@
 """Meet the server at a URL: where its routes are, which key is its own, and what it serves."""
 
+import os
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ _NO_SUCH_ROUTE = (*WANTS_A_KEY, 404, 405, 501)
 # vLLM and SGLang; OpenRouter and Together; Groq; Mistral. llama.cpp has `meta.n_ctx`.
 _CONTEXT_FIELDS = ("max_model_len", "context_length", "context_window", "max_context_length")
 _NAMES_SHOWN = 20
+_ONLY_THE_BASE = "Give the server's base URL, with no route such as /chat/completions after it."
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,10 @@ class Server:
             raise self.wrong_key()
         if not reply.is_success:
             kind = Unreachable if reply.status_code in TEMPORARY else EngineError
+            remedy = f" {_ONLY_THE_BASE}" if reply.status_code == 404 else ""
             raise kind(
                 f"{self.url} answered {reply.status_code} when asked for /v1/models: "
-                f"{words_of(reply.text)}{self.route.note}"
+                f"{words_of(reply.text)}{remedy}{self.route.note}"
             )
         try:
             listed = reply.json()
@@ -120,8 +123,16 @@ class Server:
     def wrong_key(self) -> EngineError:
         return EngineError(
             f"{self.url} needs its API key. Set {MODEL_KEY} to it for vLLM, or {CHAT_KEY} for any "
-            f"other server.{self.route.note}"
+            f"other server. {self._what_was_sent()}{self.route.note}"
         )
+
+    def _what_was_sent(self) -> str:
+        if not self.key:
+            return "No key was sent."
+        for variable in (CHAT_KEY, MODEL_KEY):
+            if os.environ.get(variable, "").strip() == self.key:
+                return f"It refused the one in {variable}."
+        return "It refused the one that was given."
 
 
 def find_server(url: str, *, key: str | None, is_named: bool) -> Server:

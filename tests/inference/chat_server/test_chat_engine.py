@@ -309,3 +309,19 @@ def test_the_user_is_told_once_that_questions_leave_this_machine(monkeypatch, ca
     said = " ".join(capsys.readouterr().err.split())
     assert said.count(f"are sent to {elsewhere.url}.") == 1
     assert "password" not in said + engine.fingerprint
+
+
+def test_a_refusal_says_which_key_was_sent(other_keys, monkeypatch):
+    with MockChat(key="its-own") as server:
+        with pytest.raises(EngineError, match="No key was sent"):
+            open_engine(url=server.url, served_model="chat")
+        with pytest.raises(EngineError, match="refused the one in VLLM_API_KEY"):
+            open_engine(url=server.url)
+        monkeypatch.setenv("TCRAG_CHAT_KEY", "an-old-one")
+        with pytest.raises(EngineError, match="refused the one in TCRAG_CHAT_KEY"):
+            open_engine(url=server.url)
+
+
+def test_a_url_with_a_route_is_told_to_leave_it_out():
+    with MockChat() as server, pytest.raises(EngineError, match="base URL"):
+        open_engine(url=f"{server.url}/v1/chat/completions")
