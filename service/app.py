@@ -36,6 +36,7 @@ from tcrag_core.errors import TcragError
 
 _PAGE = Path(__file__).parent / "page"
 _MCP = "/mcp"
+_NO_ROUTE = "There is no such route. An OpenAI client's base URL ends in /v1, and MCP is at /mcp."
 _MAX_FAULTS = 5  # of a malformed request, in one reply
 
 
@@ -179,7 +180,7 @@ def _operating_routes(backend: Backend, monitoring: Monitoring) -> APIRouter:
 async def _refuse(http: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status = error.status_code
-        message = error.detail
+        message = _NO_ROUTE if status == 404 else error.detail
     elif isinstance(error, RequestValidationError):
         status = 400
         message = _explain_malformed(error)

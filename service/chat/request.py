@@ -1,5 +1,6 @@
 """What a client may send to /v1/chat/completions."""
 
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,6 +10,10 @@ from service.schemas import MAX_TURNS, Approvals, ContextTexts, Filters, Languag
 MODEL = "tcrag"
 _EXAMPLE: dict[str, Any] = {"messages": [{"role": "user", "content": "When is metformin stopped?"}]}
 _ANY_OBJECT = {"type": "object"}
+# What a caller puts under one of these names bears on the answer.
+_WEIGHTY_NAMES = ("context", "patient", "filters", "instructions", "history", "extra_body")
+_NAME_CHARACTERS = 40  # of an unknown field, in a notice
+_FIELDS_COMPARED = 100
 
 
 class Part(BaseModel):
@@ -112,3 +117,17 @@ class ChatRequest(BaseModel):
         if not wants_text and self.answer_schema is None:
             ignored.append("response_format")
         return ignored
+
+    @property
+    def mistaken_fields(self) -> list[str]:
+        """The unknown fields that seem meant to shape the answer, such as `contxt`."""
+        extra_fields = self.model_extra or {}
+        filled = [name[:_NAME_CHARACTERS] for name, value in extra_fields.items() if value]
+        return [name for name in filled[:_FIELDS_COMPARED] if _seems_weighty(name)]
+
+
+def _seems_weighty(name: str) -> bool:
+    """`patient_context` does. `context_length` does not."""
+    spelling = name.lower()
+    is_misspelt = bool(get_close_matches(spelling, _WEIGHTY_NAMES, cutoff=0.8))
+    return is_misspelt or spelling.endswith(_WEIGHTY_NAMES)

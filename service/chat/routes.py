@@ -18,6 +18,7 @@ from service.chat.request import MODEL, ChatRequest
 from service.chat.side_tasks import reply_to_side_task
 from service.replies import Listener, Work, documented, event_stream, json_reply, problem_reply
 from service.schemas import Ask
+from service.showing.wording import wording
 
 _USE_CHAT = (
     "tcrag has no such route. Use POST /v1/chat/completions: `client.chat.completions` in OpenAI's "
@@ -66,7 +67,7 @@ def chat_routes(answering: Answering) -> APIRouter:
             job = await answering.prepare(
                 caller, ask, temperature=request.temperature, seed=request.seed
             )
-            work = _with_notices(job, conversation)
+            work = _with_notices(job, request, conversation)
         else:
             work = _replying(side_reply)
         completer = Completer(
@@ -102,12 +103,16 @@ def _ask(request: ChatRequest, conversation: Conversation) -> Ask:
     )
 
 
-def _with_notices(job: Work, conversation: Conversation) -> Work:
-    """The same work, whose result also says what was left out of the messages."""
+def _with_notices(job: Work, request: ChatRequest, conversation: Conversation) -> Work:
+    """The same work, whose result also says what was left out of the request."""
 
     async def work(listener: Listener | None) -> Result:
         result = await job(listener)
-        return replace(result, notices=(*result.notices, *conversation.notices(result.language)))
+        notices = [*result.notices, *conversation.notices(result.language)]
+        mistaken = ", ".join(request.mistaken_fields)
+        if mistaken:
+            notices.append(wording(result.language)("fields_not_read", names=mistaken))
+        return replace(result, notices=tuple(notices))
 
     return work
 

@@ -7,7 +7,14 @@ import re
 from typing import NamedTuple
 
 from service.showing.markdown import unescaped
-from service.showing.wording import APPENDIX, NO_ANSWER, UNCHECKED, however_wrapped, wording
+from service.showing.wording import (
+    APPENDIX,
+    FAILED_CLAIMS,
+    NO_ANSWER,
+    UNCHECKED,
+    however_wrapped,
+    wording,
+)
 from tcrag_core.text.language import language_of
 
 # The first release put one of these below an answer.
@@ -45,13 +52,16 @@ def _read(text: str) -> _Shown:
     steps = _STEPS.match(text)
     if steps:
         text = text[steps.end() :]
+    has_failed_claims = bool(FAILED_CLAIMS.search(text))
     text = APPENDIX.split(text, maxsplit=1)[0].strip()
 
-    # 2. An abstention speaks for itself. If it has no words, the warning is all that was said.
+    # 2. An abstention speaks for itself, unless it went on to a claim that failed.
     warning = NO_ANSWER.match(text)
     if warning:
-        words = text[warning.end() :].strip() or warning[0].strip("⚠* \n")
-        return _Shown(unescaped(words), has_failed=False)
+        words = text[warning.end() :].strip()
+        if not words:  # The warning is all that was said.
+            return _Shown(warning[0].strip("⚠* \n"), has_failed=False)
+        return _Shown(unescaped(words), has_failed=has_failed_claims)
 
     # 3. A client may have put its own words in front of the warning, so look for it anywhere.
     text, warnings = UNCHECKED.subn("", text)

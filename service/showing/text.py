@@ -51,8 +51,15 @@ def source_line(citation: Citation, language: Language) -> str:
 def _warning(result: Result) -> str:
     if has_passed(result):
         return ""
-    has_answered = result.status in ("converged", "uncertain")
-    return wording(result.language)("unchecked" if has_answered else "no_answer")
+    text = wording(result.language)
+    if _has_answered(result):
+        return text("unchecked")
+    # A model that hangs must not look like a question that the sources do not cover.
+    return text("timed_out" if result.limit == "seconds" else "no_answer")
+
+
+def _has_answered(result: Result) -> bool:
+    return result.status in ("converged", "uncertain")
 
 
 def _answer(result: Result) -> str:
@@ -87,4 +94,6 @@ def _notices(result: Result) -> list[str]:
     is_passed_answer = result.kind == "answer" and result.status == "converged"
     if is_passed_answer and not result.claims and result.monitor != "verified":
         notices.append(wording(result.language)("claims_not_checked", monitor=result.monitor))
+    if result.limit == "seconds" and _has_answered(result):
+        notices.append(wording(result.language)("cut_short"))
     return notices

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from agent.result import Citation, Claim, Kind, Result, Status, ToolCall, plain
+from agent.result import Citation, Claim, Kind, Limit, Result, Status, ToolCall, plain
 from service.showing.text import answer_text
 
 
@@ -14,6 +14,7 @@ class Verdict(BaseModel):
     status: Status
     state: float | None = Field(description="Lower is better; null if nothing was valued")
     sigma: float = Field(description="The threshold that `converged` has passed")
+    limit: Limit | None = Field(description="What ended a run that did not converge")
     monitor: str
     calibrated: bool
     citations: list[Citation]

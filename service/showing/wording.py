@@ -30,5 +30,6 @@ def however_wrapped(texts: Iterable[str]) -> re.Pattern[str]:
 
 _HEADINGS = in_every_language("failed", "sources", "notices")
 APPENDIX = however_wrapped(RULE + heading for heading in _HEADINGS)
+FAILED_CLAIMS = however_wrapped(RULE + heading for heading in in_every_language("failed"))
 UNCHECKED = however_wrapped(in_every_language("unchecked"))
-NO_ANSWER = however_wrapped(in_every_language("no_answer"))
+NO_ANSWER = however_wrapped(in_every_language("no_answer", "timed_out"))

@@ -3,12 +3,12 @@
 import asyncio
 import json
 import os
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import httpx
 import httpx2
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from configs.schema import ServiceSettings
@@ -126,9 +126,15 @@ def test_with_a_key_it_answers_under_any_host_name(engine):
 
 @MODES
 def test_it_shares_the_services_limits_and_a_client_that_leaves_ends_its_work(engine, mode):
+    async def ask_until_admitted(client):
+        """The handshake keeps the only place for a moment after its reply."""
+        while True:
+            with suppress(MCPError):
+                return await client.call_tool("ask", {"question": "Normal? #hold"})
+
     async def use(url):
         async with connected(url, mode=mode) as client:
-            held = asyncio.create_task(client.call_tool("ask", {"question": "Normal? #hold"}))
+            held = asyncio.create_task(ask_until_admitted(client))
             await asyncio.to_thread(wait_for, lambda: engine.holding)
             assert httpx.post(f"{url}/v1/search", json={"query": "cvp"}).status_code == 429
             held.cancel()
@@ -143,3 +149,13 @@ def test_a_crash_is_an_error_result_and_its_text_is_neither_sent_nor_logged(url,
     crashed = call(url, "ask", {"question": "Is Mr Moss well? #crash"})
     assert crashed.is_error and "The service failed" in crashed.content[0].text
     assert "ValueError" in caplog.text and "Moss" not in caplog.text + crashed.content[0].text
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "unknown"),
+    [("ask", {"question": "Normal?"}, "contxt"), ("search", {"query": "cvp"}, "filter")],
+)
+def test_an_unknown_argument_is_refused_and_not_dropped(url, engine, tool, arguments, unknown):
+    refused = call(url, tool, {**arguments, unknown: "eGFR 20"})
+    assert refused.is_error and f"no argument '{unknown}'" in refused.content[0].text
+    assert "filters" in refused.content[0].text and not engine.prompts

@@ -6,7 +6,9 @@ import httpx
 import openai
 import pytest
 
+from configs.schema import AgentSettings
 from knowledge.tool import Passage
+from service.backend import Backend
 from tests.support.cabinet import Cabinet
 from tests.support.serving import echo_backend, serving, wards_backend
 
@@ -179,3 +181,25 @@ def test_a_wrong_key_gets_nothing_and_a_bound_key_only_its_own_sources(engine, m
             ask("wrong")
         assert ask("of-the-ward").filters == ["ward=icu"] and "2012" not in "".join(engine.prompts)
         assert ask("right").filters == [] and "2012" in engine.prompts[-1]
+
+
+@pytest.mark.parametrize("name", ["contxt", "Context", "patient_context", "filter", "extra_body"])
+def test_a_field_that_was_meant_to_shape_the_answer_is_named_in_its_text(chat, name):
+    others = {"context_length": 8192, "metadata": {"a": "b"}, "top_k": 5, "history": []}
+    reply = chat(("user", "Normal? #one"), extra_body={name: "eGFR 20", **others})
+    assert reply.notices[-1].endswith(f"were not read: {name}.")
+    assert "were not read" in content(reply)
+
+
+def test_a_model_that_hangs_is_a_time_out(engine):
+    settings = AgentSettings(monitor="none", max_seconds=0.2)
+    backend = Backend(lambda: engine, list, settings)
+    with serving(backend) as url, openai.OpenAI(base_url=f"{url}/v1", api_key="unused") as client:
+        messages = [{"role": "user", "content": "Normal? #hold"}]
+        reply = client.chat.completions.create(model="tcrag", messages=messages)
+    assert reply.limit == "seconds" and "The time ran out" in content(reply)
+
+
+def test_a_base_url_without_v1_is_told_what_it_lacks(client, url):
+    with pytest.raises(openai.NotFoundError, match="ends in /v1"):
+        client.with_options(base_url=url).models.list()

@@ -243,3 +243,24 @@ def test_a_client_may_break_a_line_between_any_two_chinese_characters():
 )
 def test_history_from_the_first_release_and_from_other_hands(text, history):
     assert as_history(text) == history
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "The time ran out"), ("zh", "已超时")])
+def test_a_time_out_is_not_taken_for_a_gap_in_the_sources(language, words):
+    unanswered = result_with(status="no_answer", answer="", citations=(), language=language)
+    timed_out = answer_text(replace(unanswered, limit="seconds"))
+    assert words in timed_out.splitlines()[0]
+    assert words not in answer_text(replace(unanswered, limit="steps"))
+    assert as_history(timed_out).startswith(words)
+    doubted = replace(unanswered, status="uncertain", answer="5 mg", limit="seconds")
+    warning, *_, note = answer_text(doubted).splitlines()
+    assert words not in warning and words in note
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_an_abstention_that_adds_a_failed_claim_is_marked_in_the_history(language):
+    answer = f"The sources do not say. {WRONG}"
+    abstention = result_with(status="no_answer", answer=answer, claims=(), language=language)
+    assert as_history(answer_text(abstention)) == answer
+    with_a_dose = replace(abstention, claims=(CONTRADICTED,))
+    assert as_history(answer_text(with_a_dose)) == CAUTIONS[0] + answer
