@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 LOCALES = {"en": "en-GB", "zh": "zh-CN"}
+SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, aside, #scroller, .card")]
+    .some((each) => each.scrollWidth > each.clientWidth)"""
 
 
 class Visitor:
@@ -16,9 +18,39 @@ class Visitor:
         self.box = page.locator("#question")
         self.alert = page.locator("#error[role=alert]")
         self.dialog = page.get_by_role("dialog")
-        page.on("request", self._note)
+        self.faults = []
+        self.has_own_clock = False
+        self._listeners = {
+            "request": self._note_request,
+            "console": self._note_message,
+            "pageerror": self._note_error,
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
 
-    def _note(self, request):
+    def leave(self):
+        """The tab keeps nothing that its next `goto` would not drop."""
+        if self.page.evaluate(SCROLLS_SIDEWAYS):
+            self.faults.append("something is wider than the screen")
+        self.page.evaluate("localStorage.clear()")
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+
+    def install_clock(self):
+        """It cannot be taken out again, so the tab is not reused."""
+        self.has_own_clock = True
+        self.page.clock.install()
+
+    def _note_error(self, error):
+        self.faults.append(error)
+
+    def _note_message(self, said):
+        if "Security Policy" in said.text:
+            self.faults.append(said.text)
+
+    def _note_request(self, request):
+        if "//127.0.0.1:" not in request.url:
+            self.faults.append(request.url)
         if request.url.endswith("/v1/ask"):
             self.sent.append(request.post_data_json)
 

@@ -13,8 +13,6 @@ from tests.support.serving import serving
 from tests.support.visitor import LOCALES, SCREENS, Visitor
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-SCROLLS_SIDEWAYS = """[...document.querySelectorAll("html, aside, #scroller, .card")]
-    .some((each) => each.scrollWidth > each.clientWidth)"""
 expect.set_options(timeout=30_000)
 
 
@@ -28,28 +26,32 @@ def browser():
         yield playwright.chromium.launch(executable_path=found, args=QUIET)
 
 
+@pytest.fixture(scope="module")
+def idle_tabs():
+    """By screen and language. To open a window costs more than most tests, so each is reused."""
+    return {}
+
+
 @pytest.fixture
-def visit(browser):
+def visit(browser, idle_tabs):
     """Whatever a test does, no script fails, no other host is asked and nothing overflows."""
-    pages = []
-    faults = []
+    visitors = {}
 
     def visitor_at(screen="desktop", language="en"):
-        page = browser.new_page(
+        page = idle_tabs.pop((screen, language), None) or browser.new_page(
             viewport=SCREENS[screen], is_mobile=screen == "phone", locale=LOCALES[language]
         )
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda each: "//127.0.0.1:" in each.url or faults.append(each.url))
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        pages.append(page)
-        return Visitor(page, language)
+        visitors[screen, language] = Visitor(page, language)
+        return visitors[screen, language]
 
     yield visitor_at
-    for page in pages:
-        if page.evaluate(SCROLLS_SIDEWAYS):
-            faults.append("something is wider than the screen")
-        page.close()
-    assert not faults
+    for kind, visitor in visitors.items():
+        visitor.leave()
+        if visitor.has_own_clock:
+            visitor.page.close()
+        else:
+            idle_tabs[kind] = visitor.page
+    assert not [fault for visitor in visitors.values() for fault in visitor.faults]
 
 
 @pytest.fixture(params=["desktop-en", "desktop-zh", "phone-en", "phone-zh"])

@@ -44,7 +44,7 @@ def test_context_is_cited_by_name_never_stored_and_gone_in_a_new_conversation(
 ):
     weight = "The patient weighs 60 kg."
     page = visitor.page
-    page.clock.install()
+    visitor.install_clock()
     page.goto(clinic(instructions=weight))
     visitor.open_options()
     visitor.field("Patient's context", "患者信息").fill(CHART)

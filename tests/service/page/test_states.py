@@ -215,7 +215,7 @@ def test_the_language_holds_for_errors_and_after_a_reload(visitor, url):
 
 def test_a_connection_that_falls_silent_is_given_up(visit, url, engine):
     visitor = visit()
-    visitor.page.clock.install()
+    visitor.install_clock()
     visitor.page.goto(url)
     visitor.ask("Normal? #hold")
     wait_for(lambda: engine.holding == 1)
