@@ -22,7 +22,7 @@ def egfr(age: int, sex: Literal["female", "male"], creatinine_mg_dl: float) -> s
     kappa, alpha, factor = (0.7, -0.241, 1.012) if sex == "female" else (0.9, -0.302, 1.0)
     ratio = creatinine_mg_dl / kappa
     rate = 142 * min(ratio, 1) ** alpha * max(ratio, 1) ** -1.2 * 0.9938**age * factor
-    return f"eGFR {rate:.0f} mL/min/1.73 m2"
+    return f"{rate:.0f} mL/min/1.73 m2"
 
 
 if __name__ == "__main__":

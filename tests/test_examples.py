@@ -29,7 +29,7 @@ CLAIMS = [
 )
 def test_the_calculator_follows_ckd_epi_on_both_sides_of_its_knot(age, sex, creatinine, rate):
     egfr = runpy.run_path(str(ASSISTANT))["egfr"]
-    assert egfr(age, sex, creatinine) == f"eGFR {rate} mL/min/1.73 m2"
+    assert egfr(age, sex, creatinine) == f"{rate} mL/min/1.73 m2"
 
 
 @pytest.mark.parametrize(("age", "creatinine"), [(4, 0.4), (72, 124), (72, 0), (72, float("nan"))])
@@ -44,7 +44,7 @@ def doctor(last, _):
     if "Creatinine 2.1 mg/dL" in last:
         arguments = '{"age": 72, "sex": "female", "creatinine_mg_dl": 2.1}'
         return f"Thought: I need her eGFR first.\nCall egfr: {arguments}"
-    if "eGFR 25 mL/min" in last:
+    if ": 25 mL/min" in last:
         return "**Search documents:** metformin stopped eGFR kidneys"
     if "falls below 30" in last:
         return f"Conclusion: {' '.join(CLAIMS)}"
