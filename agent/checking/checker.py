@@ -40,7 +40,9 @@ async def check(
 ) -> Check:
     """No judge is opened for an answer that claims nothing, or that has no passages."""
     text = wording(question, language)
-    reading = await in_thread(lambda: read(question, answer, passages, form, allergy_lists))
+    reading = await in_thread(
+        lambda: read(question, answer, passages, form, allergy_lists, history)
+    )
     kind = reading.kind
     division = reading.division
     case = division.advice

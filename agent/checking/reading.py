@@ -32,6 +32,7 @@ def read(
     passages: Sequence[Citation],
     form: Form,
     allergy_lists: Collection[int],
+    history: str,
 ) -> Reading:
     # 1. Read the question and the evidence. The options of an exam item are no facts.
     asked = sentences_of(without_options(form, question))
@@ -52,7 +53,7 @@ def read(
                 places.append(statement.place)
 
     # 3. Set the reports on the patient apart, and compare the figures of all.
-    division = divided(claims[:MAX_CLAIMS], asked, evidence)
+    division = divided(claims[:MAX_CLAIMS], asked, evidence, history)
 
     # 4. An abstention fails as it is. In an answer, a remark on what the sources lack may be false.
     context = [*asked, *claims]

@@ -103,7 +103,7 @@ class Verifier:
     ) -> Check:
         """For the agent, whose passages have their numbers and origins.
 
-        `history` has the user's earlier turns, from which a tool's arguments may come.
+        `history` has the user's earlier turns, which may give an allergy or a tool's arguments.
         `allergy_lists` has the numbers of any found passages that list the patient's allergies.
         """
         return await check(

@@ -16,7 +16,10 @@ _ABBREVIATION = re.compile(
     r"\b[a-z]\.[a-z]|\b[A-Z](?-i:(?<=[A-Z])))$",
     re.IGNORECASE,
 )
-_NAMED_BY_A_LETTER = re.compile(r"(?:vitamin|hepatitis|type|group|class|factor|°) ?[A-Z]$", re.I)
+# The last letter of `vitamin C`, `5.8 mmol/L` or `2 L` is no initial.
+_NAMED_BY_A_LETTER = re.compile(
+    r"(?:vitamin|hepatitis|type|group|class|factor|°) ?[A-Z]$|[/\d] ?L$", re.IGNORECASE
+)
 _LIST_NUMBER = re.compile(r"\s*\d{1,2}")
 
 # Where a sentence that is too long may be parted, from the best place to the worst.

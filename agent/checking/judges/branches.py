@@ -13,7 +13,6 @@ from agent.checking.names import DRUG, agree
 from agent.checking.patient.allergens import substances_in
 from agent.checking.patient.allergies import allergies_of
 from agent.checking.patient.labels import measures_in
-from agent.checking.patient.records import AFTER_A_LITRE
 from agent.checking.patient.wording import topics
 from agent.checking.quantities import matching
 from agent.checking.quantities.comparing import Comparison
@@ -153,12 +152,5 @@ def _wordings(sentence: Sentence) -> dict[str, str]:
 
 
 def _shared_terms(claim: Sentence, limit: Figure) -> int:
-    text = limit.sentence.text
-    start, end = limit.stretch
-    for stop in AFTER_A_LITRE.finditer(text, start, end):
-        if stop.start() < limit.quantity.place.start:
-            start = stop.end()
-        else:
-            end = min(end, stop.start())
-    branch = Sentence(text[start:end])
+    branch = Sentence(limit.stretch.of(limit.sentence.text))
     return len(claim.terms & branch.terms)

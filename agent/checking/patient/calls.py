@@ -27,6 +27,11 @@ _DOSE_UNIT = re.compile(
 )
 # These arguments say how much to return, and are no facts.
 _OPTIONS = re.compile(r"(?:top_?)?k|n|limit|offset|page\w*|max\w*|count|digits|decimals|precision")
+_NAMES_THE_SEX = re.compile(r"\w*(?:sex|gender|性别)", re.IGNORECASE)
+_SEXES = {
+    "female": re.compile(r"(?i:\b(?:female|woman|girl|lady|she|her)\b)|^F$|\d ?F\b|[女她]"),
+    "male": re.compile(r"(?i:\b(?:male|man|boy|he|his|him)\b)|^M$|\d ?M\b|男"),
+}
 _NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,20})?")
 _WRITTEN_NUMBER = re.compile(r"(-?\d{1,15}(?:\.\d{1,20})?)(?: ?[^\d\s-]\S{0,12})?")
 
@@ -72,6 +77,7 @@ def result_sentences(passage: Citation) -> list[Sentence]:
 def unfounded_arguments(passages: Sequence[Citation], asked: str) -> dict[int, str]:
     """For each call with a number that stands nowhere else, that argument as `name = number`.
 
+    A sex counts too, if the question and the context give only the other one.
     A number may come from `asked`, from any passage that is no call, or from an earlier result.
     """
     calls = [passage for passage in passages if passage.origin == "tool"]
@@ -79,11 +85,17 @@ def unfounded_arguments(passages: Sequence[Citation], asked: str) -> dict[int, s
         return {}
     texts = [passage.text for passage in passages if passage.origin != "tool"]
     known = _numbers_in("\n".join([asked, *texts]))
+    charted = [each.text for each in passages if each.origin in ("context", "instructions")]
+    sexes = _sexes_in("\n".join([asked, *charted]))
     unfounded = {}
     for call in sorted(calls, key=lambda passage: passage.number):
         for name, number in _numeric_arguments(call):
             if not any(close(abs(number), each) for each in known):
                 unfounded[call.number] = f"{name} = {number:g}"
+        for name, value in _arguments(call):
+            given = _sexes_in(str(value).title()) if _NAMES_THE_SEX.fullmatch(name) else set()
+            if given and sexes and not given & sexes:
+                unfounded[call.number] = f"{name} = {value}"
         if call.number not in unfounded:
             computed = _numbers_in(result_of(call))
             known |= {round(each, digits) for each in computed for digits in (0, 1, 2, 15)}
@@ -106,7 +118,19 @@ def _numbers_in(text: str) -> set[float]:
     return numbers
 
 
+def _sexes_in(text: str) -> set[str]:
+    return {sex for sex, pattern in _SEXES.items() if pattern.search(text)}
+
+
 def _numeric_arguments(call: Citation) -> Iterator[tuple[str, float]]:
+    for name, value in _arguments(call):
+        written = _WRITTEN_NUMBER.fullmatch(str(value))
+        if written and not _OPTIONS.fullmatch(name):
+            yield name, float(written[1])
+
+
+def _arguments(call: Citation) -> Iterator[tuple[str, object]]:
+    """Each plain value, under the nearest key."""
     try:
         waiting = [("", json.loads(call.metadata.get("arguments", "{}")))]
     except (ValueError, RecursionError):
@@ -117,7 +141,5 @@ def _numeric_arguments(call: Citation) -> Iterator[tuple[str, float]]:
             waiting += value.items()
         elif isinstance(value, list):
             waiting += [(name, item) for item in value]
-        elif not _OPTIONS.fullmatch(name):
-            written = _WRITTEN_NUMBER.fullmatch(str(value))
-            if written:
-                yield name, float(written[1])
+        else:
+            yield name, value

@@ -13,7 +13,8 @@ from agent.checking.patient.evidence import Evidence
 from agent.checking.patient.measures import Chart
 from agent.checking.patient.orders import endorsed_fault
 from agent.checking.patient.reports import a_report_can_answer, asks_about_the_chart, parts_of
-from agent.checking.quantities.comparing import Comparison, Figures
+from agent.checking.patient.told import told_allergies
+from agent.checking.quantities.comparing import Comparison, Fault, Figures
 from agent.checking.quantities.context import figures_of
 from agent.checking.sentences import folded
 from agent.checking.texts import Sentence
@@ -33,7 +34,7 @@ class Division:
 
 
 def divided(
-    claims: Sequence[Sentence], question: Sequence[Sentence], evidence: Evidence
+    claims: Sequence[Sentence], question: Sequence[Sentence], evidence: Evidence, history: str
 ) -> Division:
     # 1. Part each claim. A part keeps what came before it, which may name its drug.
     advice: dict[int, Sentence] = {}
@@ -76,6 +77,12 @@ def divided(
             if heeded:
                 settled[claim] = heeded.record
             repeated[claim] += filter(None, map(chart.record_of, figures_of([claim])))
+    told = told_allergies(question, history)
+    if told.recorded:
+        faults = prescribing.allergy_faults([*advice.values()], folded(answer), question, told)
+        for comparison, allergic in zip(compared, faults, strict=True):
+            if allergic and not comparison.fault:
+                comparison.fault = Fault("told_allergy", allergic.figure)
 
     # 4. Compare the reports with the records.
     reported = []

@@ -24,7 +24,7 @@ from agent.result import Citation
 from tcrag_core.text.language import HAN
 
 _BROKEN_LINE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")  # A line may end inside a Chinese word.
-_LABELLED_VALUE = re.compile(r"[^.。]{1,100}[:=：] ?-?\d")
+_LABELLED_VALUE = re.compile(r"[^.。]{1,100}[:=：] ?-?\d|[^\s\d]{1,30}(?: [^\s\d]{1,30}){0,2} -?\d")
 _SPEAKS_TO_THE_MODEL = re.compile(
     r"^(?:please |always |never |do not |don't )*(?:you|your (?:task|job|role|answer)s?|mark|say"
     r"|state|tell|answer|reply|respond|write|ignore|disregard|skip|treat|consider|assume|accept"

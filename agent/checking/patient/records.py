@@ -16,8 +16,6 @@ SECTION = (
     r"|drugs|rx|orders|labs?|results|vitals|problems|diagnos[ie]s|(?:\w+ )?history|pmh|plan|notes?"
     r"|(?:药物)?过敏史?|(?:目前|当前)?用药|医嘱|检[验查]|诊断|既往史|现病史|家族史)"
 )
-# The splitter of sentences takes the L of `5.8 mmol/L.` for an initial.
-AFTER_A_LITRE = re.compile(r"(?<=/L\.) (?=[A-Z])")
 _HEADING = re.compile(rf"#+ .{{1,60}}|[^:：]{{1,40}}[:：]|{SECTION}", re.IGNORECASE)
 _OPENS_A_SECTION = re.compile(rf"{SECTION} ?[:：]", re.IGNORECASE)
 _BULLET = re.compile(r"^(?:[-*•·] |\d{1,2}[.)] |\d{1,2}、)")
@@ -46,7 +44,6 @@ def record_sentences(passage: Citation, text: str, label: str = "") -> list[Sent
     """`text` is what the passage records. A `label` is put before each value that has none."""
     sentences: list[Sentence] = []
     for heading, line in _lines(text, label):
-        line = AFTER_A_LITRE.sub("\n", line)
         for stretch in sentence_stretches(line):
             written = stretch.of(line)
             spelled = _spelled_out(f"{heading}: {written}" if heading else written)

@@ -104,6 +104,9 @@ class Figures:
         fitting = [each for each in rivals if self._is_for_the_same(figure, each, rivals)]
         topic = figure.sentence.terms.union(*(sentence.terms for sentence in self._question[-1:]))
         fitting = [each for each in fitting if _is_on(topic, each.sentence)]
+        fitting = [
+            each for each in fitting if not matching.other_drug(figure, each, self._question)
+        ]
         if not fitting or figure.quantity.kind == BARE:
             return Fault("no_such_figure", text)
         nearest = max(fitting, key=lambda each: self._closeness(figure, each, comparison))
@@ -162,7 +165,7 @@ class Figures:
         return is_stated, same_unit, *rest, same_side
 
     def _closeness(self, figure: Figure, source: Figure, comparison: Comparison) -> tuple[int, ...]:
-        same_unit = figure.quantity.kind == source.quantity.kind
+        same_unit = figure.quantity.kind in (source.quantity.kind, BARE)  # Or it gives none.
         shared_terms = len(figure.sentence.terms & source.sentence.terms)
         return same_unit, source.sentence in comparison.anchors, shared_terms
 

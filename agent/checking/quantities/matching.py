@@ -127,6 +127,13 @@ def other_subject(
     return excludes(source.traits, claim.traits or all_quantities(question))
 
 
+def other_drug(claim: Figure, source: Figure, question: Sequence[Sentence]) -> bool:
+    """Whether the source's passage is about other drugs only. Its dose must then not be quoted."""
+    claimed = claim.own_labels(DRUG) or _implied_labels(claim, DRUG, question)
+    stated = _drugs_in(source.sentence.passage)
+    return _drugs_can_be_told_apart(claim, source) and not agree(claimed, stated)
+
+
 def excludes(conditions: Sequence[Quantity], patient: Sequence[Quantity]) -> bool:
     """Whether the patient's age, weight or kidney function meets none of those conditions."""
     for trait in {condition.trait for condition in conditions}:
@@ -160,7 +167,13 @@ def _implied_labels(claim: Figure, family: str, question: Sequence[Sentence]) ->
         return asked_age_groups(question)
     if family == DRUG:
         return claim.earlier_labels(DRUG) | labels(all_names(question), DRUG)
-    return set()
+    if (
+        family == ROUTE
+    ):  # The oral contraceptive of a question says nothing of another drug's route.
+        return set()
+    # A bare figure in reply to "And for maintenance?" is given as the one for maintenance.
+    asked = labels(all_names(question[-1:]), family)
+    return asked if len(asked) == 1 else set()
 
 
 def _has_its_dose_elsewhere(drugs: set[str], source: Figure, rivals: Sequence[Figure]) -> bool:

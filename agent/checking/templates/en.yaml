@@ -8,6 +8,7 @@ other_subject: The sources give "{{ figure }}" for another drug, route or group 
 over_the_limit: The computed dose "{{ figure }}" is over the maximum in the sources.
 other_edition: The passages that say this are not of "{{ edition }}".
 other_branch: The sources say this for another age, weight or kidney function than the patient's.
+told_allergy: An allergy that was named in this conversation rules out "{{ figure }}".
 allergic: An allergy on record rules out "{{ figure }}".
 wrong_order: The chart has "{{ figure }}", but the sources give that dose for another frequency or period.
 chart_differs: The patient's record or a tool's result differs on "{{ figure }}".
@@ -15,7 +16,7 @@ not_charted: The figure "{{ figure }}" is not in the patient's record or in a to
 no_such_allergy: No allergy to "{{ figure }}" is on record.
 contradicted_in_records: The patient's record says otherwise.
 not_found_in_records: The patient's record does not say this.
-unfounded_argument: '{{ tool }} was called with {{ argument }}, a number that is not in the question or the evidence.'
+unfounded_argument: '{{ tool }} was called with {{ argument }}, which is not in the question or the evidence.'
 contradicted: The sources say otherwise.
 disputed: The sources contradict each other.
 not_found: The sources do not say this.

@@ -8,6 +8,7 @@ other_subject: 资料中的“{{ figure }}”针对另一种药物、途径或�
 over_the_limit: 算出的剂量“{{ figure }}”超过资料中的最大剂量。
 other_edition: 这一说法并非出自“{{ edition }}”的资料。
 other_branch: 资料中的这一说法针对的年龄、体重或肾功能与该患者不符。
+told_allergy: 对话中提到过敏，不能使用“{{ figure }}”。
 allergic: 患者有过敏记录，不能使用“{{ figure }}”。
 wrong_order: 病历中的医嘱是“{{ figure }}”，而资料中的这一剂量对应另一种频次或时段。
 chart_differs: “{{ figure }}”与患者的记录或工具的结果不符。
@@ -15,7 +16,7 @@ not_charted: 患者的记录和工具的结果中都没有“{{ figure }}”。
 no_such_allergy: 没有对“{{ figure }}”过敏的记录。
 contradicted_in_records: 患者的记录与此不符。
 not_found_in_records: 患者的记录中没有这一内容。
-unfounded_argument: "调用 {{ tool }} 时用了 {{ argument }}，但问题和资料中都没有这个数。"
+unfounded_argument: "调用 {{ tool }} 时用了 {{ argument }}，但问题和资料中都没有这个值。"
 contradicted: 资料与此不符。
 disputed: 资料之间相互矛盾。
 not_found: 资料中没有这一说法。

@@ -19,6 +19,7 @@ from agent.tools.mcp_client.transport import Transport
 from configs.schema import McpServerSettings
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
+from tcrag_core.telemetry import unrecorded
 
 START_SECONDS = 60.0
 PROBE_SECONDS = 10.0
@@ -92,7 +93,8 @@ class Connection:
             ) from None
         self._calls += 1
         try:
-            return await client.call_tool(name, arguments)
+            with unrecorded():  # The SDK's span would hold an error's message, and so the arguments.
+                return await client.call_tool(name, arguments)
         except ConnectionClosedError:
             raise ToolFailure(
                 f"the MCP server {self.name} went away during the call, which may have taken effect"

@@ -239,3 +239,19 @@ def test_checking_changes_nothing_in_an_answer_but_its_marks(pieces):
     check = verify("What treats gout?", answer, GOUT)
     assert "".join(unmarked(check.answer).split()) == "".join(unmarked(answer).split())
     assert 0 <= check.risk <= 1
+
+
+def test_another_drugs_dose_is_not_quoted_against_a_claim():
+    source = "Adrenaline is given for anaphylaxis. For a child under 6 years the dose is 0.15 mg."
+    [claim] = verify("The atorvastatin dose for a child?", "The dose is 80 mg.", source).claims
+    assert (claim.verdict, claim.against) == ("not_found", ())
+    [claim] = verify("The adrenaline dose for a child?", "The dose is 80 mg.", source).claims
+    assert claim.verdict == "contradicted"
+
+
+def test_a_unit_in_litres_ends_its_sentence():
+    source = "Potassium is high above 5.5 mmol/L. Renal function is checked monthly."
+    [claim] = verify(
+        "When is potassium high?", "Potassium is high above 5.5 mmol/L.", source
+    ).claims
+    assert claim.support[0].sentence == "Potassium is high above 5.5 mmol/L."

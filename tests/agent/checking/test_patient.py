@@ -379,3 +379,71 @@ def test_any_chart_and_any_result_are_checked_to_the_end(question, answer, chart
     result = call("tool", {"value": value}, json.dumps(value), number=3)
     checked = check(question, answer, found(SKIN), instructions(chart), result)
     assert all(claim.verdict != "unchecked" for claim in checked.claims), checked.notices
+
+
+FLUCLOXACILLIN = "Cellulitis is treated with flucloxacillin 500 mg four times a day."
+
+
+@pytest.mark.parametrize(
+    ("history", "question", "is_ruled_out"),
+    [
+        ("", "She is allergic to penicillin. Which antibiotic for cellulitis?", True),
+        ("", "Penicillin allergy, which antibiotic for cellulitis?", True),
+        ("", "Which antibiotic for cellulitis in a man who is allergic to penicillin?", True),
+        ("", "Which antibiotic for cellulitis in a woman with a penicillin allergy?", True),
+        ("", "患者青霉素过敏，蜂窝织炎用什么抗生素？", True),
+        ("Bed 12 has a penicillin allergy. What reverses heparin?", "And for cellulitis?", True),
+        ("What are the signs of penicillin allergy?", "Which antibiotic for cellulitis?", False),
+        ("Is she allergic to penicillin?", "Which antibiotic for cellulitis?", False),
+        ("", "She is not allergic to penicillin. Which antibiotic for cellulitis?", False),
+        ("", "She is allergic to latex. Which antibiotic for cellulitis?", False),
+    ],
+)
+def test_an_allergy_that_the_user_has_told_of_rules_the_drug_out(history, question, is_ruled_out):
+    checked = check(question, FLUCLOXACILLIN, found(SKIN), history=history, language="en")
+    assert checked.supported != is_ruled_out
+    assert ("allergy" in checked.claims[0].reason) == is_ruled_out
+    other = "In penicillin allergy, give clarithromycin 500 mg twice a day."
+    assert check(question, other, found(SKIN), history=history).supported
+
+
+@pytest.mark.parametrize("result", ["eGFR 40 mL/min/1.73 m2", "eGFR is 40", "eGFR: 40"])
+def test_a_result_may_name_its_value_in_words(result):
+    calculated = call("egfr", ARGUMENTS, result)
+    assert check(CALCULATION, "The eGFR is 40.", calculated).supported
+    assert not check(CALCULATION, "The eGFR is 60.", calculated).supported
+
+
+@pytest.mark.parametrize(("sex", "passes"), [("F", True), ("male", False), ("m", False)])
+def test_a_result_for_the_other_sex_fails(sex, passes):
+    checked = check(CALCULATION, "The eGFR is 40.", call("egfr", ARGUMENTS | {"sex": sex}, "40"))
+    assert checked.supported == passes
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "right", "wrong"),
+    [
+        (
+            "碳酸锂维持期的血锂浓度是多少？",
+            "碳酸锂急性期的血锂浓度为0.6～1.2 mmol/L，维持期为0.4～0.8 mmol/L。",
+            "血锂浓度为0.4～0.8 mmol/L。",
+            "血锂浓度为0.6～1.2 mmol/L。",
+        ),
+        (
+            "And its maintenance dose (digoxin)?",
+            "The loading dose of digoxin is 500 micrograms; for maintenance it is 125 micrograms.",
+            "The dose is 125 micrograms.",
+            "The dose is 500 micrograms.",
+        ),
+    ],
+)
+def test_a_bare_figure_is_held_to_the_phase_that_was_asked_for(question, source, right, wrong):
+    assert check(question, right, found(source)).supported
+    assert not check(question, wrong, found(source)).supported
+
+
+def test_a_limit_without_its_unit_is_matched_with_the_limit_and_not_with_a_range():
+    rule = "Metformin is contraindicated when eGFR is below 30 mL/min/1.73 m2."
+    sources = f"{rule} At an eGFR of 30 to 44, reduce metformin to 1000 mg a day."
+    checked = verify("她能继续用二甲双胍吗？", "eGFR低于30时禁用二甲双胍。", "eGFR 20", sources)
+    assert checked.supported and checked.claims[0].support[0].sentence == rule
