@@ -194,6 +194,7 @@ def start_run(
         asking.text,
         language=prompt.language,
         history_text="\n".join(asked for asked, _ in asking.exchanges),
+        searches=brief.tools,
     )
     return Run(
         question=asking.text,

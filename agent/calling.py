@@ -43,6 +43,8 @@ class FunctionCaller:
 
         key = (call.tool, json.dumps(wanted.arguments, sort_keys=True))
         outcome = self._outcomes.get(key) or await self._outcome(run, call, wanted)
+        if outcome.note and function.needs_approval and run.review:
+            run.review.lacks_a_call = True
         may_try_again = outcome.note and not function.needs_approval
         if not may_try_again:
             self._outcomes[key] = outcome

@@ -1,6 +1,6 @@
 """Complete a follow-up with the words of the questions before it, with no model.
 
-"And for a child?" after "Adrenaline dose for an adult?" gives "And for a child? (Adrenaline dose)".
+"And for a child?" after "Adrenaline dose for an adult?" gives "And for a child (adrenaline dose)?".
 """
 
 import re
@@ -11,6 +11,7 @@ from agent.checking.names import AGE_GROUP, DISEASE, DRUG, names_in
 from agent.checking.quantities.reading import read_quantities
 from agent.checking.sentences import folded
 from knowledge.words import terms
+from tcrag_core.text.language import has_han
 from tcrag_core.text.sentences import Stretch
 
 _LINK = r"^\W*(?:(?:and|but|also|then|so|what about|how about|what if)\b|那么?|还有|如果|要是)|呢"
@@ -45,6 +46,11 @@ _CONDITION = re.compile(
     r"(?P<allergy>allerg\w*|过敏(?!性))|(?P<pregnancy>pregnan\w*|妊娠|怀孕|孕妇)"
 )
 _LAST_WORDS = re.compile(r"(?:\b[a-z]+ ){1,2}$")  # These say what a figure is: "eGFR of 20".
+_BARE_AGE = re.compile(
+    r"(?P<number>\d+(?:\.\d+)?) ?(?P<unit>(?:year|month|week|day)s?|岁|个月|天)?"
+)
+_ASKS_THE_AGE = re.compile(r"(?:how old|\bage\b|几岁|多大|年龄)[^?.。]*\?\W*$")
+_FINAL_MARKS = "?？.。!！ "
 _NEARBY = 40
 _QUESTIONS_LOOKED_AT = 8
 _MOST_CHARACTERS = 300
@@ -57,8 +63,24 @@ def with_its_subject(question: str, earlier: Sequence[str]) -> str:
         if needs_no_search(asked, has_history=True):
             continue
         subject = _subject(whole, follow_up=asked) if _follows_up(asked) else ""
-        whole = f"{asked} ({subject})" if subject else asked
+        whole = with_an_aside(asked, subject) if subject else asked
     return whole or question
+
+
+def with_an_aside(question: str, aside: str) -> str:
+    """It goes before the question mark, since the check reads the last sentence as the question."""
+    words = question.rstrip(_FINAL_MARKS)
+    return f"{words} ({aside.rstrip(_FINAL_MARKS)}){question[len(words) :]}"
+
+
+def as_an_age(reply: str, asked_back: str) -> str:
+    """After "How old is the child?", "4 years" is an age and no duration."""
+    bare_age = _BARE_AGE.fullmatch(folded(reply).rstrip(_FINAL_MARKS))
+    if not bare_age or not _ASKS_THE_AGE.search(folded(asked_back)):
+        return reply
+    if has_han(reply + asked_back):
+        return f"年龄{bare_age['number']}{bare_age['unit'] or '岁'}"
+    return f"{bare_age['number']} {bare_age['unit'] or 'years'} old"
 
 
 def own_terms(follow_up: str) -> set[str]:

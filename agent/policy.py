@@ -8,7 +8,7 @@ from agent.actions import CONCLUDE, REPLY_STOPS, Choice
 from agent.moves import WRITINGS, Backtrack, Call, Conclusion, Move, Pass, Search
 from agent.prompt.citations import unmarked
 from agent.prompt.forms import is_short
-from agent.prompt.parsing import body_end, salvage
+from agent.prompt.parsing import body_end, opens_with_a_label, salvage
 from agent.result import Action
 from agent.run import Run
 from inference.chat import Chat, Span
@@ -145,7 +145,8 @@ def _move(run: Run, choice: Choice, body: Generation) -> Move:
         return search_move(run, choice.tool, text, Span.of(body))
     if choice.action is Action.BACKTRACK:
         return Backtrack(text, choice.pops)
-    if not unmarked(text):
+    # A chat server is only asked to start with a label, and its model may search instead.
+    if not unmarked(text) or opens_with_a_label(text, Action.OBSERVATION):
         return Pass()
     most = run.answer_tokens if choice.action is Action.CONCLUSION else None
     if most and len(body.tokens) > most:

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.actions import Choice
-from agent.carrying_over import own_terms, with_its_subject
+from agent.carrying_over import as_an_age, own_terms, with_an_aside, with_its_subject
 from agent.checking.kinds import needs_no_search
 from agent.moves import Move
 from agent.policy import Policy, write_aside
+from agent.prompt.parsing import opens_with_a_label
 from agent.run import Run
 from knowledge.words import terms
 
@@ -30,7 +31,9 @@ class CompleteFollowUp:
         if may_follow_up and not needs_no_search(run.question, has_history=True):
             whole = await _rewritten(run) if self.trusts_the_model else ""
             if not whole:
-                whole = with_its_subject(run.question, [asked for asked, _ in run.history])
+                _, last_answer = run.history[-1]
+                follow_up = as_an_age(run.question, asked_back=last_answer)
+                whole = with_its_subject(follow_up, [asked for asked, _ in run.history])
             if whole != run.question:
                 run.restate(whole)
         return await self.inner.next(run, choices)
@@ -43,7 +46,7 @@ async def _rewritten(run: Run) -> str:
     conversation = " ".join(text for exchange in run.history for text in exchange)
     known_figures = set(_FIGURE.findall(f"{conversation} {run.question}"))
     invents_a_figure = not set(_FIGURE.findall(whole)) <= known_figures
-    if not whole or invents_a_figure:
+    if not whole or invents_a_figure or opens_with_a_label(whole):
         return ""
 
     # The check holds the answer against this, so nothing that the user said may be lost.
@@ -51,4 +54,4 @@ async def _rewritten(run: Run) -> str:
     keeps_the_figures = set(_FIGURE.findall(run.question)) <= set(_FIGURE.findall(whole))
     if keeps_the_words and keeps_the_figures:
         return whole
-    return f"{whole} ({run.question})"
+    return with_an_aside(whole, run.question)

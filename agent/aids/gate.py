@@ -11,6 +11,7 @@ from agent.run import Run
 from agent.searching import Retriever
 from agent.stack import Entry
 from knowledge.documents.chunking import word_spans
+from knowledge.documents.later_editions import is_the_later_edition
 from knowledge.words import terms
 from tcrag_core.text.trimming import MAX_CHARACTERS, Outline, runs
 
@@ -72,13 +73,19 @@ async def screen(
             merit[text] = max(merit[text], logit - bar)
 
     # 3. Of each passage, keep the best parts that clear the bar.
-    kept = []
+    kept: dict[Citation, Citation] = {}
     for passage, parts in zip(passages, parts_of_each, strict=True):
         best = sorted(parts.texts, key=lambda part: -merit[part])[:_PARTS_KEPT]
         relevant = [part for part in best if merit[part] >= 0]
         if relevant:
-            kept.append(replace(passage, text=parts.joined(relevant)))
-    return tuple(kept)
+            kept[passage] = replace(passage, text=parts.joined(relevant))
+
+    # 4. An old edition may match the question better than the one that has replaced its rule.
+    notices = "\n".join(passage.notice for passage in (*kept, *held))
+    for passage in passages:
+        if is_the_later_edition(passage.source, notice=notices):
+            kept.setdefault(passage, passage)
+    return tuple(kept[passage] for passage in passages if passage in kept)
 
 
 class _Parts:

@@ -1,7 +1,7 @@
 """What a monitor is, and what it sees."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
@@ -26,6 +26,8 @@ class Review:
     latest: Check | None = None  # The monitor leaves its findings here, for the stack.
     language: Language | None = None
     history_text: str = ""  # These are the earlier questions.
+    searches: Mapping[str, str] = field(default_factory=dict)  # Descriptions go by name.
+    lacks_a_call: bool = False  # One that acts on the world was refused, or has failed.
 
 
 @dataclass(frozen=True)

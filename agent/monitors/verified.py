@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 
 from agent.checking.agreement import with_agreement
@@ -13,6 +14,11 @@ from agent.result import RISK_LIMIT, Action, Check
 from agent.stack import Stack
 
 _LISTS_ALLERGIES = re.compile(r"(?!.*(?:guid|protocol|指南)).*(?:allerg|过敏).*", re.IGNORECASE)
+_OF_A_PATIENT = re.compile(r"patient|\bbed\b|chart|患者|病人|床|病历", re.IGNORECASE)
+_SAYS_IT_IS_DONE = re.compile(
+    r"\b(?:(?:has|have) (?:now )?been|is now|I(?: have|'ve)?) (?:\w+ed|sent|given|made|written)\b"
+    r"|\b(?:was|were) (?:ordered|placed|booked|sent|prescribed)\b|已(?![知有])"
+)
 
 
 async def _verified(moment: Moment) -> float:
@@ -42,7 +48,7 @@ async def _checked(moment: Moment) -> Check:
         review.cost,
         language=review.language,
         history=review.history_text,
-        allergy_lists=allergy_lists(moment.stack),
+        allergy_lists=allergy_lists(moment.stack, review.searches),
     )
     if is_short(moment.form) and passages:
         # The samples go out with the judge's requests, so that both take one round trip.
@@ -59,16 +65,24 @@ async def _checked(moment: Moment) -> Check:
         return _failed(check, text("off_topic"))
     if moment.was_cut:
         return _failed(check, text("cut_off"))
+    if review.lacks_a_call and _SAYS_IT_IS_DONE.search(answer):
+        return _failed(check, text("not_done"))
     return check
 
 
-def allergy_lists(stack: Stack) -> set[int]:
-    """The passages from a search tool whose name says that it looks up a patient's allergies."""
+def allergy_lists(stack: Stack, searches: Mapping[str, str]) -> set[int]:
+    """The passages from a search tool that says that it looks up a patient's allergies."""
     numbers = set()
     for entry in stack.entries:
-        if entry.tool and not entry.is_call and _LISTS_ALLERGIES.fullmatch(entry.tool):
+        is_a_search = entry.tool in searches
+        if entry.tool and is_a_search and _lists_allergies(entry.tool, searches[entry.tool]):
             numbers |= {passage.number for passage in entry.passages}
     return numbers
+
+
+def _lists_allergies(name: str, description: str) -> bool:
+    is_described_so = _LISTS_ALLERGIES.match(description) and _OF_A_PATIENT.search(description)
+    return bool(_LISTS_ALLERGIES.match(name) or is_described_so)
 
 
 def _failed(check: Check, reason: str) -> Check:

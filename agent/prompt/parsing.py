@@ -67,6 +67,14 @@ def body_end(
     return min(ends)
 
 
+def opens_with_a_label(text: str, action: Action | None = None) -> bool:
+    """With an `action`, only its label counts."""
+    label = _LABEL.match(text)
+    if label is None or _is_advice(label):
+        return False
+    return action is None or _action_of(label) is action
+
+
 def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
     """The first legal action in free text, and where its body starts (section 8.9).
 

@@ -43,7 +43,7 @@ async def check_values(
             review.cost,
             language=review.language,
             history=review.history_text,
-            allergy_lists=allergy_lists(run.stack),
+            allergy_lists=allergy_lists(run.stack, run.prompt.tools),
         )
     finally:
         review.seconds += time.monotonic() - started

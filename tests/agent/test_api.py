@@ -38,7 +38,7 @@ def test_a_follow_up_sees_the_latest_history_that_fits_and_is_searched_whole():
     result, engine = ask(*SCRIPT[2:], question="And its range?", **options)
     prompt = engine.tokenizer.decode(engine.prompts[0])
     assert "What is CVP?<|im_end|>\n<|im_start|>assistant\nConclusion: A pressure.<" in prompt
-    assert "An old question" not in prompt and result.trace[1].text == "And its range? (cvp)"
+    assert "An old question" not in prompt and result.trace[1].text == "And its range (cvp)?"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # PowerShell's > writes UTF-16

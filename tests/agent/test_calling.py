@@ -8,7 +8,7 @@ from agent import Call, Conclusion
 from agent.api import requests_of
 from agent.result import result_of
 from tcrag import Agent, AgentSettings, ToolCall, tool
-from tests.support.judges import Everything, checked_agent
+from tests.support.judges import Credulous, Everything, checked_agent
 from tests.support.scripted import SHELF, ScriptedEngine, Shelf, UnconstrainedEngine, scripted_agent
 
 QUESTION = "The eGFR of a woman of 72 with a creatinine of 1.4?"
@@ -208,3 +208,29 @@ def test_a_trace_with_calls_is_stored_and_replayed():
     assert stored == result
     requests = requests_of(stored, agent.engine.tokenizer, 8192, agent.settings)
     assert [request.prompt for request in requests] == agent.engine.prompts
+
+
+@pytest.mark.parametrize(("approves", "status"), [(True, "converged"), (False, "uncertain")])
+def test_an_answer_may_not_say_that_a_refused_call_was_made(approves, status):
+    order, _ = ordering()
+    steps = [("Search documents", "heparin"), ORDER, ("Conclusion", "Heparin has been ordered.")]
+    agent = checked_agent(
+        *steps, tools=[Everything("Heparin is an anticoagulant."), order], entailment=Credulous()
+    )
+    assert agent.ask("Start an anticoagulant", approve=lambda call: approves).status == status
+
+
+def test_a_search_is_an_allergy_list_by_its_description_too():
+    advice = "Cellulitis is treated with flucloxacillin."
+    records = Shelf("ehr", bed="Penicillin: anaphylaxis")
+    records.description = "a patient's allergies, by bed."
+    steps = [("Search ehr", "bed"), ("Search documents", "cellulitis"), ("Conclusion", advice)]
+    result = checked_agent(*steps, tools=[Everything(advice), records]).ask(
+        "How is cellulitis treated?"
+    )
+    assert result.claims[0].verdict == "contradicted"
+
+
+def test_a_search_in_the_place_of_a_conclusion_is_no_answer():
+    result = scripted_agent(("Conclusion", "Search documents: eGFR", 2)).ask(QUESTION)
+    assert (result.status, result.answer) == ("no_answer", "")

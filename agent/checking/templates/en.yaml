@@ -25,6 +25,7 @@ no_sources: There is no source to check this against.
 off_topic: It does not answer what was asked, or is about another drug, disease or patient.
 no_agreement: "Asked again, the model also answered: {{ others | join('; ') }}."
 unchecked: It could not be checked.
+not_done: The answer says that something was done, but a call was refused or has failed.
 cut_off: The answer breaks off here.
 
 # Notices.

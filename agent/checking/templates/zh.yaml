@@ -25,6 +25,7 @@ no_sources: 没有可供核对的资料。
 off_topic: 这没有回答所问的内容，或说的是另一种药物、疾病或患者。
 no_agreement: "再次提问时，模型还给出了：{{ others | join('；') }}。"
 unchecked: 未能核查。
+not_done: 回答称操作已完成，但有调用未获批准或已失败。
 cut_off: 回答在此处中断。
 
 # Notices.

@@ -93,7 +93,9 @@ class Connection:
             ) from None
         self._calls += 1
         try:
-            with unrecorded():  # The SDK's span would hold an error's message, and so the arguments.
+            with (
+                unrecorded()
+            ):  # The SDK's span would hold an error's message, and so the arguments.
                 return await client.call_tool(name, arguments)
         except ConnectionClosedError:
             raise ToolFailure(

@@ -25,7 +25,7 @@ WHOLE = "What is the adrenaline dose for anaphylaxis in a child?"
     ],
 )
 def test_a_follow_up_gets_the_subject_that_it_has_not_replaced(earlier, follow_up, subject):
-    assert with_its_subject(follow_up, earlier) == f"{follow_up} ({subject})"
+    assert with_its_subject(follow_up, earlier) == f"{follow_up[:-1]} ({subject}){follow_up[-1]}"
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,17 @@ def test_a_strong_model_writes_the_whole_question():
 def test_a_version_that_loses_the_users_words_gets_them_back():
     lost = "What is the adrenaline dose for anaphylaxis?"
     result, _ = follow_up(lost, answer="Adrenaline 0.5 mg is given for anaphylaxis.")
-    assert result.whole_question == f"{lost} (and for a child?)"
+    assert result.whole_question == f"{lost[:-1]} (and for a child)?"
     assert result.status == "uncertain"
 
 
-@pytest.mark.parametrize("rewritten", ["", "What is the adrenaline dose for a child of 12 kg?"])
-def test_a_version_that_is_empty_or_invents_a_figure_is_not_used(rewritten):
+@pytest.mark.parametrize(
+    "rewritten",
+    ["", "What is the adrenaline dose for a child of 12 kg?", "Search documents: and for a child?"],
+)
+def test_a_version_that_is_empty_or_an_action_or_invents_a_figure_is_not_used(rewritten):
     result, _ = follow_up(rewritten)
-    assert result.whole_question == "and for a child? (adrenaline dose anaphylaxis)"
+    assert result.whole_question == "and for a child (adrenaline dose anaphylaxis)?"
 
 
 @pytest.mark.parametrize(
@@ -96,4 +99,20 @@ def test_a_small_model_is_spared_the_rewriting_and_the_search():
     answer = ("Conclusion", "A child is given adrenaline 0.15 mg.")
     agent = checked_agent(answer, tools=[search], profile="small", max_steps=3)
     assert agent.ask("And for a child?", history=HISTORY).status == "converged"
-    assert search.searches == ["And for a child? (adrenaline dose anaphylaxis)"]
+    assert search.searches == ["And for a child (adrenaline dose anaphylaxis)?"]
+
+
+@pytest.mark.parametrize(
+    ("asked_back", "reply", "status"),
+    [
+        ("How old is the child?", "4 years", "uncertain"),
+        ("How old is the child?", "4", "uncertain"),
+        ("What is the child's age?", "8 years.", "converged"),
+    ],
+)
+def test_a_bare_reply_to_how_old_is_an_age(asked_back, reply, status):
+    doses = "For a child under 6 years the dose is 0.15 mg. At 6 to 12 years of age it is 0.3 mg."
+    answer = ("Conclusion", "It is 0.3 mg.")
+    agent = checked_agent(answer, tools=[Everything(doses)], profile="small", max_steps=2)
+    result = agent.ask(reply, history=[("Adrenaline dose for this child?", asked_back)])
+    assert result.status == status and "years old" in result.whole_question

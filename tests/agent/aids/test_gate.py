@@ -6,8 +6,10 @@ import pytest
 from agent.aids.gate import screen
 from agent.monitors.relevance import Judge
 from configs import load_recipe
+from knowledge.documents.later_editions import with_later_editions
 from knowledge.models.reranking import Reranker, open_cross_encoder
 from knowledge.models.scale import MS_MARCO
+from knowledge.tool import Passage
 from knowledge.words import terms
 from tcrag import Agent, AgentSettings, Citation, TcragError
 from tests.support.scripted import QUESTION, ScriptedEngine, Shelf, ask
@@ -98,3 +100,22 @@ def test_the_threshold_is_measured_on_the_rerankers_own_scale(meaningless, perfe
     passages = [Citation(n, text, text, "") for n, text in enumerate([NOISE, GOOD])]
     assert asyncio.run(screen(judge, QUESTION, passages[:1])) == ()
     assert asyncio.run(screen(judge, QUESTION, passages)) == (passages[1],)
+
+
+def test_the_later_edition_of_a_relevant_passage_is_kept_beside_it():
+    dated = {"title": "Diabetes", "date": "2012"}
+    found = [
+        Passage("1", "Metformin is stopped below 60.", "diabetes_2012.md, § 1", metadata=dated),
+        Passage("2", "Bread is baked.", "bread.md"),
+        Passage(
+            "3", "Avoid it below 30.", "diabetes_2025.md, § 1", metadata=dated | {"date": "2025"}
+        ),
+    ]
+
+    class Editions(Shelf):
+        async def search(self, query, k):
+            return with_later_editions(found, found)
+
+    steps = [("Search documents", "metformin"), ("Conclusion", "Below 30.", 2)]
+    result, _ = ask(*steps, tools=[Editions()], judge="stopped")
+    assert [citation.id for citation in result.citations] == ["1", "3"]
