@@ -101,16 +101,25 @@ class Figures:
             faults.append(Fault(reason, text, candidate.source.sentence))
         if faults:
             return faults[0]
-        fitting = [each for each in rivals if self._is_for_the_same(figure, each, rivals)]
-        topic = figure.sentence.terms.union(*(sentence.terms for sentence in self._question[-1:]))
-        fitting = [each for each in fitting if _is_on(topic, each.sentence)]
-        fitting = [
-            each for each in fitting if not matching.other_drug(figure, each, self._question)
-        ]
-        if not fitting or figure.quantity.kind == BARE:
+        nearest = self._nearest_rival(figure, rivals, comparison)
+        if nearest is None:
             return Fault("no_such_figure", text)
-        nearest = max(fitting, key=lambda each: self._closeness(figure, each, comparison))
         return Fault("other_figure", text, nearest.sentence)
+
+    def _nearest_rival(
+        self, figure: Figure, rivals: list[Figure], comparison: Comparison
+    ) -> Figure | None:
+        """What the sources give in this figure's place, for the same drug and patients."""
+        if figure.quantity.kind == BARE:
+            return None
+        topic = figure.sentence.terms.union(*(sentence.terms for sentence in self._question[-1:]))
+        on_topic = [each for each in rivals if _is_on(topic, each.sentence)]
+        on_topic.sort(key=lambda each: self._closeness(figure, each, comparison), reverse=True)
+        for rival in on_topic:
+            is_for_the_same = self._is_for_the_same(figure, rival, rivals)
+            if is_for_the_same and not matching.other_drug(figure, rival, self._question):
+                return rival
+        return None
 
     def _candidates(self, figure: Figure) -> Iterator[_Candidate]:
         claimed = figure.quantity
