@@ -11,6 +11,7 @@ from data_prep.readers import ocr
 from data_prep.readers.document import make_document
 from data_prep.readers.formats import Format
 from service.backend import Backend
+from service.showing.markdown import unescaped
 from tcrag import AgentSettings, open_engine, open_tools
 from tcrag.cli import main
 from tests.stored.sample import FILES, HERE, unpack
@@ -61,7 +62,7 @@ def test_a_search_an_answer_and_the_service_all_say_to_index_again(old, capsys):
             chat = {"model": "tcrag", "messages": [{"role": "user", "content": "呋塞米怎么用？"}]}
             reply = client.post(f"{url}/v1/chat/completions", json=chat).json()
             passages = client.post(f"{url}/v1/search", json={"query": "heart"}).json()
-    assert "请运行 `tcrag index" in reply["choices"][0]["message"]["content"]
+    assert "请运行 `tcrag index" in unescaped(reply["choices"][0]["message"]["content"])
     assert ADVICE in passages[0]["notice"]
 
 

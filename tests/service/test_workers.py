@@ -53,7 +53,12 @@ def two_workers(model_url, folder, *settings):
     arguments = ("--workers", 2, "--url", model_url, *QUICK, *settings)
     environment = os.environ | {"TMPDIR": str(folder)}
     with (folder / "log").open("w") as log:
-        service = Server(*arguments, name="api", stderr=log, env=environment, process_group=0)
+        # Tests that run in the background ignore Ctrl-C, and the service would inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            service = Server(*arguments, name="api", stderr=log, env=environment, process_group=0)
+        finally:
+            signal.signal(signal.SIGINT, before)
     try:
         with service:
             yield service
