@@ -18,7 +18,7 @@ from agent.policy import Policy
 from agent.prompt import Exchange
 from agent.result import Event, Form, Limit, Result
 from agent.run import Run
-from agent.shaping import require_schema, shaped, wanted_fields
+from agent.shaping import shaped, wanted_fields
 from agent.toolbox import GivenTool, Toolbox, toolbox_of
 from agent.trace.ending import result_of_run
 from agent.trace.notices import scope_notices
@@ -33,8 +33,6 @@ from tcrag_core.errors import TcragError
 from tcrag_core.system.tasks import run_to_its_end
 from tcrag_core.telemetry import agent_span
 from tcrag_core.text.given import well_formed
-
-__all__ = ["MAX_QUESTION_CHARACTERS", "Agent", "Listener", "requests_of"]
 
 Listener = Callable[[Event], None]
 
@@ -124,8 +122,8 @@ class Agent:
         **options: Unpack[Options],
     ) -> Result:
         asking = Asking(question, history=history, form=form, **options)
-        if asking.schema is not None:
-            require_schema(asking.schema)
+        # This also refuses a schema that cannot be used.
+        fields = [] if asking.schema is None else wanted_fields(asking.schema)
         toolbox = self._toolbox.only(asking.tools)
         scope = await scope_of(toolbox.searches, filter_of(filters))
         settings = await assembly.with_profile(self.settings, self.engine, self.threshold)
@@ -140,7 +138,7 @@ class Agent:
             verifier=self.verifier,
             monitor=self.monitor,
             sigma=self.sigma,
-            fields=wanted_fields(asking.schema) if asking.schema else (),
+            fields=fields,
         )
         run.on_event = on_event
         with conversation(), agent_span() as span:
@@ -231,13 +229,7 @@ class Agent:
         )
         if asking.schema is None:
             return result
-        return await shaped(
-            result,
-            run=run,
-            verifier=self.verifier,
-            schema=asking.schema,
-            max_tokens=asking.max_tokens,
-        )
+        return await shaped(result, run=run, schema=asking.schema, max_tokens=asking.max_tokens)
 
 
 def requests_of(

@@ -170,10 +170,6 @@ def abilities_of(engine: Engine) -> Abilities:
     return abilities
 
 
-def has_logprobs(engine: Engine) -> bool:
-    return abilities_of(engine).logprobs
-
-
 def can_score(engine: Engine) -> bool:
     return abilities_of(engine).scores
 

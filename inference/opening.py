@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from inference.chat_server.listing import Server, find_server
+from inference.drawing import THINKING_TOKENS
 from inference.engine import Engine
 from inference.speculation.draft import lookahead
 from tcrag_core.errors import TcragError, require_extra
@@ -23,7 +24,7 @@ def open_engine(
     retry_seconds: float = 300,
     served_model: str | None = None,
     context_length: int | None = None,
-    thinking_tokens: int = 4096,
+    thinking_tokens: int = THINKING_TOKENS,
 ) -> Engine:
     """Connect to the server at `url`, or load `model` (and its `draft`) in this process.
 

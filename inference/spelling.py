@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from inference.thinking import Stretch, has_thinking, spoken
+from inference.thinking import has_thinking, spoken
+from tcrag_core.text.sentences import Stretch
 
 if TYPE_CHECKING:
     from inference.engine import Token, Tokenizer

@@ -1,7 +1,8 @@
 """Find a model's thinking in its reply, so that it is neither read as an action nor scored."""
 
 import re
-from typing import NamedTuple
+
+from tcrag_core.text.sentences import Stretch
 
 # What opens a thought, and what closes it.
 MARKS = {
@@ -21,13 +22,6 @@ SWITCHES = {"enable_thinking": False, "thinking": False}
 _ANY_MARK = re.compile("|".join(map(re.escape, [*MARKS, *MARKS.values()])))
 _BEFORE_A_SENTENCE = "\n.!?:。！？："
 _SPACE = re.compile(r"\s*")
-
-
-class Stretch(NamedTuple):
-    """The text between two offsets."""
-
-    start: int
-    end: int
 
 
 def without_thinking(text: str) -> str:

@@ -1,7 +1,6 @@
 """Append to the audit log. `agent/trace/audit_log.py` has its format, and reads it."""
 
 import fcntl
-import logging
 import os
 import stat
 from collections.abc import Iterator
@@ -10,9 +9,9 @@ from pathlib import Path
 
 from agent.trace.audit_log import AuditLine
 from service.errors import AuditFailed
+from service.monitoring import log
 from tcrag_core.errors import TcragError
 
-log = logging.getLogger("tcrag.service")
 _PRIVATE = 0o600
 _FOR_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 

@@ -1,6 +1,5 @@
 """A passage, a question or an answer, read into sentences with their quantities and names."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from agent.checking.quantities.reading import read_quantities
 from agent.checking.sentences import folded
 from agent.result import Citation, Quote
 from knowledge.words import terms
-from tcrag_core.text.language import HAN
+from tcrag_core.text.language import has_han
 from tcrag_core.text.sentences import sentence_stretches
 
 
@@ -31,7 +30,7 @@ class Sentence:
 
     @cached_property
     def has_han(self) -> bool:
-        return bool(re.search(f"[{HAN}]", self.folded))
+        return has_han(self.folded)
 
     @cached_property
     def quantities(self) -> list[Quantity]:

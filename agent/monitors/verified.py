@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from agent.checking.agreement import with_agreement
 from agent.checking.checker import wording
-from agent.monitors.monitor import Measure, Moment
+from agent.monitors.monitor import Measure, Moment, Review
 from agent.prompt.forms import echoes, is_short, strays
-from agent.result import RISK_LIMIT, Action, Check
+from agent.result import RISK_LIMIT, Action, Check, Form
 from agent.stack import Stack
 
 _LISTS_ALLERGIES = re.compile(r"(?!.*(?:guid|protocol|指南)).*(?:allerg|过敏).*", re.IGNORECASE)
@@ -40,16 +40,7 @@ async def _checked(moment: Moment) -> Check:
     question = review.question
     answer = moment.body.text.strip()
     passages = moment.stack.passages
-    checking = review.verifier.check(
-        question,
-        answer,
-        passages,
-        moment.form,
-        review.cost,
-        language=review.language,
-        history=review.history_text,
-        allergy_lists=allergy_lists(moment.stack, review.searches),
-    )
+    checking = check_on_the_stack(answer, moment.form, review, moment.stack)
     if is_short(moment.form) and passages:
         # The samples go out with the judge's requests, so that both take one round trip.
         check, samples = await asyncio.gather(checking, moment.resample())
@@ -70,7 +61,21 @@ async def _checked(moment: Moment) -> Check:
     return check
 
 
-def allergy_lists(stack: Stack, searches: Mapping[str, str]) -> set[int]:
+async def check_on_the_stack(answer: str, form: Form, review: Review, stack: Stack) -> Check:
+    """Against the stack's passages, with all else that is known of the question."""
+    return await review.verifier.check(
+        review.question,
+        answer,
+        stack.passages,
+        form,
+        review.cost,
+        language=review.language,
+        history=review.history_text,
+        allergy_lists=_allergy_lists(stack, review.searches),
+    )
+
+
+def _allergy_lists(stack: Stack, searches: Mapping[str, str]) -> set[int]:
     """The passages from a search tool that says that it looks up a patient's allergies."""
     numbers = set()
     for entry in stack.entries:

@@ -9,8 +9,6 @@ from jinja2 import Environment, StrictUndefined, Template
 from knowledge.labels import edition_label
 from tcrag_core.text.language import Language, language_of
 
-__all__ = ["Templates", "language_of"]
-
 
 class Templates:
     def __init__(self, folder: Path, question: str, language: Language | None = None) -> None:

@@ -42,11 +42,10 @@ class Filling:
         first = self._chat(result)
         chat = first
         for _ in range(TRIES):
-            reply = await self._write(chat)
-            if ran_into_the_limit(
-                self._run, reply, self._room(chat)
-            ):  # 15 may be the start of 150.
-                raise CutOff(self._text("cut_off", tokens=self._room(chat)))
+            room = self._room(chat)
+            reply = await self._write(chat, room)
+            if ran_into_the_limit(self._run, reply, room):  # 15 may be the start of 150.
+                raise CutOff(self._text("cut_off", tokens=room))
             try:
                 is_an_object = self._schema.root.get("type") == "object"
                 data = read_object(reply.text) if is_an_object else read_value(reply.text)
@@ -92,10 +91,10 @@ class Filling:
             raise TcragError(self._text("no_room"))
         return min(free, self._most_tokens)
 
-    async def _write(self, chat: Chat) -> Generation:
+    async def _write(self, chat: Chat, max_tokens: int) -> Generation:
         run = self._run
         sampling = Sampling(
-            max_tokens=self._room(chat),
+            max_tokens=max_tokens,
             temperature=0.0,
             seed=run.settings.seed,
             json_schema=self._schema.root,

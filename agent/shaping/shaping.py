@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agent.checking.verifier import Verifier
 from agent.prompt.citations import unmarked
 from agent.prompt.templating import Templates
-from agent.result import Check, Result, Usage
+from agent.result import Check, Result
 from agent.run import Run
 from agent.shaping.blanks import blank_of
 from agent.shaping.filling import CutOff, Filling
@@ -19,6 +18,7 @@ from agent.shaping.values import check_values
 from agent.tools.faults import faults_of
 from agent.tools.json_schema import Schema, parts_of, place_name
 from agent.tools.json_text import one_line
+from agent.trace.ending import usage_of
 from tcrag_core.errors import TcragError
 
 _MOST_WANTED = 20
@@ -46,7 +46,6 @@ async def shaped(
     result: Result,
     *,
     run: Run,
-    verifier: Verifier,
     schema: dict[str, Any],
     max_tokens: int | None = None,
 ) -> Result:
@@ -66,7 +65,7 @@ async def shaped(
             async with asyncio.timeout(run.settings.max_seconds - result.usage.seconds):
                 filling = Filling(run, checked, text, max_tokens)
                 result, data = await _filled(result, filling, text)
-                result = await _with_values(result, data, run, verifier, checked, text)
+                result = await _with_values(result, data, run, checked, text)
     except TimeoutError:
         late = replace(_noting(result, text("out_of_time")), limit="seconds")
         result = _without_values(late, checked, text)
@@ -76,7 +75,7 @@ async def shaped(
     except TcragError as failure:
         result = _noting(result, text("reply_in_words", reply=result.answer))
         result = replace(result, status="error", error=str(failure), answer="")
-    usage = _usage(result.usage, run, time.monotonic() - started)
+    usage = usage_of(run, seconds=result.usage.seconds + time.monotonic() - started)
     return replace(result, usage=usage, calibrated=False)
 
 
@@ -91,13 +90,13 @@ async def _filled(result: Result, filling: Filling, text: Templates) -> tuple[Re
 
 
 async def _with_values(
-    result: Result, data: Any, run: Run, verifier: Verifier, schema: Schema, text: Templates
+    result: Result, data: Any, run: Run, schema: Schema, text: Templates
 ) -> Result:
     values = sentences_of(data, schema, text)
     as_json = replace(result, answer=one_line(data), data=data)
     if values and result.monitor != "verified":
         return _noting(as_json, text("values_unchecked"))
-    check = await check_values(values, run, verifier, text) if values else Check("", risk=1.0)
+    check = await check_values(values, run, text) if values else Check("", risk=1.0)
     if check.claims:
         return _with_check(as_json, check)
     # The JSON says nothing, so it has not earned the status of the reply in words.
@@ -135,22 +134,3 @@ def _without_values(
 
 def _noting(result: Result, *notices: str) -> Result:
     return replace(result, notices=tuple(dict.fromkeys((*result.notices, *notices))))
-
-
-def _usage(before: Usage, run: Run, seconds: float) -> Usage:
-    usage = replace(
-        before,
-        seconds=before.seconds + seconds,
-        prompt_tokens=run.spent.prompt_tokens,
-        prefilled_tokens=run.spent.prefilled_tokens,
-        generated_tokens=run.spent.generated_tokens,
-        generations=run.spent.generations,
-    )
-    if run.review is None:
-        return usage
-    return replace(
-        usage,
-        check_requests=run.review.cost.requests,
-        check_tokens=run.review.cost.tokens,
-        check_seconds=run.review.seconds,
-    )

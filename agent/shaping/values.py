@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from agent.checking.sentences import folded
 from agent.checking.statements import statements_of
-from agent.checking.verifier import MAX_ANSWER_CHARACTERS, Verifier
-from agent.monitors.verified import allergy_lists
+from agent.checking.verifier import MAX_ANSWER_CHARACTERS
+from agent.monitors.verified import check_on_the_stack
 from agent.prompt.templating import Templates
 from agent.result import Check, Citation, Claim
 from agent.run import Run
@@ -16,9 +16,7 @@ from agent.shaping.sentences import Worded
 from agent.tools.json_schema import place_name
 
 
-async def check_values(
-    values: Sequence[Worded], run: Run, verifier: Verifier, text: Templates
-) -> Check:
+async def check_values(values: Sequence[Worded], run: Run, text: Templates) -> Check:
     review = run.review
     assert review
     passages = run.stack.passages
@@ -35,16 +33,7 @@ async def check_values(
         return Check("", risk=1.0, claims=(Claim(answer, "unchecked", 1.0, text("unchecked")),))
     started = time.monotonic()
     try:
-        check = await verifier.check(
-            review.question,
-            answer,
-            passages,
-            "text",
-            review.cost,
-            language=review.language,
-            history=review.history_text,
-            allergy_lists=allergy_lists(run.stack, run.prompt.tools),
-        )
+        check = await check_on_the_stack(answer, "text", review, run.stack)
     finally:
         review.seconds += time.monotonic() - started
 

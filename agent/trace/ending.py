@@ -38,7 +38,7 @@ def result_of_run(
         sigma=run.stack.sigma,
         citations=check.citations,
         trace=tuple(run.trace),
-        usage=_usage(run, seconds),
+        usage=usage_of(run, seconds),
         error=error,
         limit=limit,
         form=run.prompt.form,
@@ -87,7 +87,7 @@ def _as_written(run: Run, conclusion: Entry) -> Check:
     return replace(check, citations=citations) if claims_something else check
 
 
-def _usage(run: Run, seconds: float) -> Usage:
+def usage_of(run: Run, seconds: float) -> Usage:
     spent = run.spent
     usage = Usage(
         steps=run.step,

@@ -35,9 +35,8 @@ def identify(server: Connection, served_model: str | None) -> Identity:
     base = next((other for other in cards if other["id"] == card.get("parent")), card)
     description, headers = _description(server)
     fingerprint = str(description.get("fingerprint", base["root"]))
-    if (
-        base is not card
-    ):  # A LoRA adapter has its base's tokenizer and context, but not its weights.
+    # A LoRA adapter has its base's tokenizer and context, but not its weights.
+    if base is not card:
         fingerprint = f"{fingerprint}+{card['root']}"
     if description:
         other_tokens = {"other_tokens": description.get("other_tokens", {})}

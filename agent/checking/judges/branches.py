@@ -98,9 +98,11 @@ class Branches:
         """Each sentence with a condition that the patient meets, and words that set it."""
         openings = {each.limit.sentence: each.opening for each in self._conditions if each.is_met}
         allergies = allergies_of(self.case.facts)
+        if not allergies.recorded:
+            return openings
         for sentence in self.case.sources:
             plain = sentence.folded
-            for drug in substances_in(plain) if allergies.recorded else ():
+            for drug in substances_in(plain):
                 is_an_allergen = re.match("[ -]allerg|类?过敏", plain[drug.place.end :])
                 if is_an_allergen and allergies.against(drug):
                     allergen = drug.place.of(sentence.text)

@@ -12,7 +12,7 @@ from agent.checking.judges.witnesses import passage_text
 from agent.checking.names import DRUG, labels
 from knowledge.models.extracting import Extractor
 from knowledge.words import terms
-from tcrag_core.text.language import HAN
+from tcrag_core.text.language import has_han
 
 _ASKS_FOR_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|how many)\b", re.I)
 _HAS_NO_SPAN = re.compile(r"^(?:is|are|was|were|do|does|did|can|should)\b| or ", re.IGNORECASE)
@@ -42,7 +42,7 @@ def read(reader: Extractor, case: Case) -> Reading | None:
     question = case.question[-1].text
     [claim] = case.claims
     sources = " ".join(dict.fromkeys(map(passage_text, case.sources)))
-    is_english = not re.search(f"[{HAN}]", question + claim.text + sources)
+    is_english = not has_han(question + claim.text + sources)
     asks_for_a_fact = _ASKS_FOR_A_FACT.search(question) and not _HAS_NO_SPAN.search(question)
     is_a_dose = any(quantity.is_dose for quantity in claim.quantities)
     is_a_drugs_figure = case.comparisons[0].matches and labels(claim.names, DRUG)

@@ -69,8 +69,7 @@ def _values(fact: str) -> Iterator[tuple[str, Quantity, tuple[int, ...]]]:
     """Each exact value that is the patient's own and not called a past one, with its date."""
     if CONDITION.search(fact):
         return
-    dates = _DATE.findall(fact)
-    date = tuple(map(int, re.findall(r"\d+", dates[0]))) if len(dates) == 1 else ()
+    date = _date_of(fact)
     for clause in _PAUSE.split(_EARLIER_VALUE.sub(" ", _DATE.sub(" ", fact))):
         if RELATIVE.search(clause):
             return
@@ -81,6 +80,15 @@ def _values(fact: str) -> Iterator[tuple[str, Quantity, tuple[int, ...]]]:
             is_a_change = trait == "weight" and _WEIGHT_CHANGE.search(clause)
             if trait and not (value.bound or value.is_range or is_a_change):
                 yield trait, value, date
+
+
+def _date_of(fact: str) -> tuple[int, ...]:
+    """The year, the month and any day. It is empty unless the fact has just one date."""
+    dates = _DATE.findall(fact)
+    if len(dates) != 1:
+        return ()
+    numbers = re.findall(r"\d+", dates[0])
+    return tuple(int(number) for number in numbers)
 
 
 def _latest(values: Sequence[tuple[tuple[int, ...], Sentence]]) -> list[Sentence]:

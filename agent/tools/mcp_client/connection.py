@@ -93,9 +93,8 @@ class Connection:
             ) from None
         self._calls += 1
         try:
-            with (
-                unrecorded()
-            ):  # The SDK's span would hold an error's message, and so the arguments.
+            # The SDK's span would hold an error's message, and so the arguments.
+            with unrecorded():
                 return await client.call_tool(name, arguments)
         except ConnectionClosedError:
             raise ToolFailure(

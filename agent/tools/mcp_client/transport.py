@@ -49,9 +49,8 @@ class Transport:
 
         http = httpx2.AsyncClient(
             headers=bearer(self._key),
-            timeout=httpx2.Timeout(
-                None, connect=_CONNECT_SECONDS
-            ),  # The caller has the time limit.
+            # The caller has the time limit.
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             event_hooks={"response": [note_refusal]},
             **route.client_options(),
         )
