@@ -60,14 +60,23 @@ class SourceSettings(Section):
         "guideline",
         "encyclopedia",
         "general",
+        "chat",
+        "rewrite",
     ] = "text"
     weight: Annotated[float, Field(gt=0, le=100)] = 1  # how often its documents are trained on
+    share: Annotated[float, Field(gt=0, le=1)] | None = None  # of the training tokens
     paths: Names = ()
     dataset: str | None = None  # on the Hugging Face hub
     subset: str | None = None
     split: str = "train"
     revision: str | None = None
     columns: Columns | None = None
+
+    @model_validator(mode="after")
+    def _has_a_weight_or_a_share(self) -> "SourceSettings":
+        if self.share is not None and self.weight != 1:
+            raise ValueError("give a weight or a share, not both")
+        return self
 
 
 class ExecutorSettings(Section):
@@ -96,6 +105,14 @@ class DataSettings(Section):
     def names_files(self) -> bool:
         in_a_source = any(source.paths or source.dataset for source in self.sources.values())
         return bool(self.paths) or in_a_source
+
+
+class RewriteSettings(Section):
+    sources: Names = ()  # the names of the corpus's sources
+    paraphrases: Annotated[int, Field(ge=0, le=32)] = 3  # of each passage
+    questions: Annotated[int, Field(ge=0, le=32)] = 4  # with their answers, on each passage
+    max_documents: PositiveInt | None = None  # of each source
+    concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None  # None asks the server
 
 
 class TrainSettings(Section):
@@ -136,11 +153,26 @@ class GateSettings(Section):
     general_loss: NonNegativeFloat = 0.05  # relative rise
     replies_ended: Annotated[float, Field(ge=0, le=1)] = 0.15  # fall of the share
     reply_tokens: PositiveInt = 128
+    exam: Names = ()  # files of held-out questions with options
+    exam_questions: PositiveInt = 1000  # the most that are asked
+    exam_accuracy: Annotated[float, Field(ge=0, le=1)] = 0.0  # fall of the share
+    protocol_cases: NonNegativeInt = 64  # 0 leaves the agent's protocol unmeasured
+    protocol: Annotated[float, Field(ge=0, le=1)] = 0.05  # fall of the share
+
+
+class ReplaySettings(Section):
+    """The base model's own chats, mixed into the corpus so that it stays a chat model."""
+
+    share: Annotated[float, Field(ge=0, le=0.9)] = 0.03  # of the training tokens; 0 is the paper's
+    max_chats: PositiveInt = 50_000  # the most that the base model writes
+    traces: Names = ()  # of real use; those whose answers were verified are trained on
+    concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None  # None asks the server
 
 
 class PretrainSettings(TrainSettings):
     lora_rank: NonNegativeInt = 64  # 0 trains all parameters
     nodes: PositiveInt = 1  # each with the GPUs of `hardware`
+    replay: ReplaySettings = ReplaySettings()
     gate: GateSettings = GateSettings()
     export: Literal["gated", "best", "last"] = "gated"
 
@@ -394,6 +426,7 @@ class Recipe(Section):
     model: str = "Qwen/Qwen1.5-32B-Chat"
     hardware: Hardware = Hardware()
     data: DataSettings = DataSettings()
+    rewrite: RewriteSettings = RewriteSettings()
     pretrain: PretrainSettings = PretrainSettings()
     draft: DraftSettings = DraftSettings()
     serve: ServeSettings = ServeSettings()
@@ -412,6 +445,14 @@ class Recipe(Section):
     @property
     def corpus_dir(self) -> Path:
         return self.run_dir / "corpus"
+
+    @property
+    def rewrites_dir(self) -> Path:
+        return self.run_dir / "rewrites"
+
+    @property
+    def replay_dir(self) -> Path:
+        return self.run_dir / "replay"
 
     @property
     def tuning_dir(self) -> Path:

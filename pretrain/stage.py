@@ -7,26 +7,22 @@ from typing import Any
 
 from configs import Recipe
 from data_prep.corpus.stage import CORPUS, tokenizer_digest
-from pretrain.card import model_card
-from pretrain.gate import best_step, regressions
+from pretrain.export import finish_run
+from pretrain.gate import regressions
 from pretrain.lineage import with_base_of_interrupted_round, with_base_out_of_the_way
 from pretrain.planning.plan import plan_for, require_this_machine
 from pretrain.planning.shapes import config_of, shape_of
 from pretrain.trainer.launching.launch import launch, require_trainable
 from pretrain.trainer.launching.torchrun import node_rank
 from pretrain.trainer.runs import PRETRAINING as PRETRAINING
-from pretrain.trainer.runs import held_out, open_run, read_metrics, say_skipped, training_inputs
+from pretrain.trainer.runs import open_run, say_skipped, training_inputs
 from pretrain.trainer.saving.checkpoints import (
-    Checkpoint,
-    checkpoint_at,
     checkpoints,
-    prune,
-    stored_steps,
 )
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, warn
-from tcrag_core.storage.manifest import Manifest, digest, set_aside, sole_writer
+from tcrag_core.storage.manifest import Manifest, digest, sole_writer
 
 _NODE_SECONDS = 600
 
@@ -41,8 +37,11 @@ def require_corpus(recipe: Recipe) -> Manifest:
     return CORPUS.require(recipe.corpus_dir, remedy)
 
 
-def pretrain(recipe: Recipe) -> Manifest | None:
-    """Returns None on every node but the first, which alone writes the manifest and the export."""
+def pretrain(recipe: Recipe, worker: str = "pretrain.worker") -> Manifest | None:
+    """Returns None on every node but the first, which alone writes the manifest and the export.
+
+    `worker` is the module that each training process runs.
+    """
     settings = recipe.pretrain
     folder = recipe.pretrain_dir
     require_trainable(recipe, settings, f"Pretraining {recipe.model}")
@@ -55,7 +54,7 @@ def pretrain(recipe: Recipe) -> Manifest | None:
     if node_rank(settings.nodes) > 0:
         run = _wait_for_first_node(folder, _inputs(recipe, corpus))
         if not run.complete:
-            _train(recipe)
+            _train(recipe, worker)
         return None
 
     with sole_writer(folder):
@@ -65,13 +64,13 @@ def pretrain(recipe: Recipe) -> Manifest | None:
         if finished:
             # A finished run may still be asked to export its best checkpoint instead.
             if settings.export == "best" and checkpoints(folder):
-                return _export(recipe, inputs)
+                return finish_run(recipe, inputs)
             say_skipped(folder)
             return finished
         if not is_new_run:
             _check_plan(recipe)
-        _train(recipe)
-        return _export(recipe, inputs)
+        _train(recipe, worker)
+        return finish_run(recipe, inputs)
 
 
 def _inputs(recipe: Recipe, corpus: str) -> dict[str, Any]:
@@ -82,10 +81,10 @@ def _inputs(recipe: Recipe, corpus: str) -> dict[str, Any]:
     }
 
 
-def _train(recipe: Recipe) -> None:
+def _train(recipe: Recipe, worker: str) -> None:
     settings = recipe.pretrain
     launch(
-        module="pretrain.worker",
+        module=worker,
         folder=recipe.pretrain_dir,
         recipe=recipe,
         settings=settings,
@@ -146,77 +145,3 @@ def _warn_of_sources_left_out(recipe: Recipe) -> None:
             f"pretrain.max_tokens trains on the corpus's first {limit:,} tokens, which hold "
             f"nothing from {', '.join(left_out)}. Raise it, or set it to null to train on all."
         )
-
-
-def _export(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
-    settings = recipe.pretrain
-    folder = recipe.pretrain_dir
-
-    # 1. Choose a checkpoint by the held-out checks.
-    checks = held_out(read_metrics(folder))
-    before, *later = checks
-    last = later[-1]
-    best = best_step(checks, settings.gate, stored_steps(folder))
-    chosen = _choose(recipe, last["step"], best, regressions(before, last, settings.gate))
-    if not chosen.files("weights"):
-        raise TcragError(f"No kept checkpoint in {folder} is whole and passes the gate.")
-
-    # 2. Write the model, with its card.
-    after = next(check for check in later if check["step"] == chosen.step)
-    failed = regressions(before, after, settings.gate)
-    _write_model(recipe, chosen, model_card(recipe, before, after, failed))
-
-    # 3. Mark the run as finished.
-    results = {
-        "fingerprint": models.weights_fingerprint(folder / "model"),
-        "step": chosen.step,
-        "tokens": after["tokens"],
-        "validation_tokens": after["validation_tokens"],
-        "loss_before": before["validation_loss"],
-        "loss_after": after["validation_loss"],
-        "regressions": failed,
-    }
-    manifest = PRETRAINING.manifest(inputs, results)
-    manifest.write(folder)
-
-    # 4. Delete the checkpoints, except for the best one's weights if another was exported.
-    unexported_best = None if best == chosen.step else best
-    prune(folder, kept=[], best=unexported_best)
-    if unexported_best is not None:
-        say(f"step {best} was the best, and is kept. To export it instead: pretrain.export=best")
-    return manifest
-
-
-def _write_model(recipe: Recipe, chosen: Checkpoint, card: str) -> None:
-    """An earlier export is set aside, and only once the new one is whole."""
-    from pretrain.trainer.saving.export import export_adapter, export_model  # These import torch.
-
-    settings = recipe.pretrain
-    folder = recipe.pretrain_dir
-    export = folder / "model"
-    staged = folder / ".next"
-    base = models.model_folder(recipe.model)
-    export_model(base, chosen, out=staged, precision=settings.precision, card=card)
-    if settings.lora_rank:
-        export_adapter(recipe.model, chosen, out=folder / "adapter", rank=settings.lora_rank)
-    if export.exists():
-        set_aside(export, f"Step {chosen.step} is exported in its place")
-    staged.rename(export)
-
-
-def _choose(recipe: Recipe, last: int, best: int | None, failed: list[str]) -> Checkpoint:
-    """`last` and `best` are steps, and `failed` is what the export gate holds against the last."""
-    wanted = recipe.pretrain.export
-    folder = recipe.pretrain_dir
-    if wanted == "best" and best:
-        return checkpoint_at(folder, best)
-    if failed and wanted != "last":
-        other = f"pretrain.export=best for step {best}, which passes, or " if best else ""
-        raise TcragError(
-            f"The gate blocks the export: {'; '.join(failed)}. The checkpoints are kept. Run the "
-            f"command again with {other}pretrain.export=last to export the last step regardless. "
-            "For a new run, lower the learning rate or add general text."
-        )
-    for regression in failed:
-        warn(f"exporting although {regression}")
-    return checkpoint_at(folder, last)

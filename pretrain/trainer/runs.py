@@ -34,8 +34,9 @@ _FREE = {
     # What is exported.
     "gate",
     "export",
-    # Where the model and the prompts come from. Those count by their content.
+    # Where the model, the prompts and the replay come from. Those count by their content.
     "model",
+    "replay",
     "traces",
     "questions",
     "kb",
