@@ -1,0 +1,87 @@
+"""The export at the end of a run: choose a checkpoint by the gate, and write it as a model."""
+
+from typing import Any
+
+from configs import Recipe
+from pretrain.card import model_card
+from pretrain.gate import best_step, regressions
+from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
+from pretrain.trainer.saving.checkpoints import Checkpoint, checkpoint_at, prune, stored_steps
+from tcrag_core import models
+from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.manifest import Manifest, set_aside
+
+
+def finish_run(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
+    settings = recipe.pretrain
+    folder = recipe.pretrain_dir
+
+    # 1. Choose a checkpoint by the held-out checks.
+    checks = held_out(read_metrics(folder))
+    before, *later = checks
+    last = later[-1]
+    best = best_step(checks, settings.gate, stored_steps(folder))
+    chosen = _choose(recipe, last["step"], best, regressions(before, last, settings.gate))
+    if not chosen.files("weights"):
+        raise TcragError(f"No kept checkpoint in {folder} is whole and passes the gate.")
+
+    # 2. Write the model, with its card.
+    after = next(check for check in later if check["step"] == chosen.step)
+    failed = regressions(before, after, settings.gate)
+    _write_model(recipe, chosen, model_card(recipe, before, after, failed))
+
+    # 3. Mark the run as finished.
+    results = {
+        "fingerprint": models.weights_fingerprint(folder / "model"),
+        "step": chosen.step,
+        "tokens": after["tokens"],
+        "validation_tokens": after["validation_tokens"],
+        "loss_before": before["validation_loss"],
+        "loss_after": after["validation_loss"],
+        "regressions": failed,
+    }
+    manifest = PRETRAINING.manifest(inputs, results)
+    manifest.write(folder)
+
+    # 4. Delete the checkpoints, except for the best one's weights if another was exported.
+    unexported_best = None if best == chosen.step else best
+    prune(folder, kept=[], best=unexported_best)
+    if unexported_best is not None:
+        say(f"step {best} was the best, and is kept. To export it instead: pretrain.export=best")
+    return manifest
+
+
+def _write_model(recipe: Recipe, chosen: Checkpoint, card: str) -> None:
+    """An earlier export is set aside, and only once the new one is whole."""
+    from pretrain.trainer.saving.export import export_adapter, export_model  # These import torch.
+
+    settings = recipe.pretrain
+    folder = recipe.pretrain_dir
+    export = folder / "model"
+    staged = folder / ".next"
+    base = models.model_folder(recipe.model)
+    export_model(base, chosen, out=staged, precision=settings.precision, card=card)
+    if settings.lora_rank:
+        export_adapter(recipe.model, chosen, out=folder / "adapter", rank=settings.lora_rank)
+    if export.exists():
+        set_aside(export, f"Step {chosen.step} is exported in its place")
+    staged.rename(export)
+
+
+def _choose(recipe: Recipe, last: int, best: int | None, failed: list[str]) -> Checkpoint:
+    """`last` and `best` are steps, and `failed` is what the export gate holds against the last."""
+    wanted = recipe.pretrain.export
+    folder = recipe.pretrain_dir
+    if wanted == "best" and best:
+        return checkpoint_at(folder, best)
+    if failed and wanted != "last":
+        other = f"pretrain.export=best for step {best}, which passes, or " if best else ""
+        raise TcragError(
+            f"The gate blocks the export: {'; '.join(failed)}. The checkpoints are kept. Run the "
+            f"command again with {other}pretrain.export=last to export the last step regardless. "
+            "For a new run, lower the learning rate or add general text."
+        )
+    for regression in failed:
+        warn(f"exporting although {regression}")
+    return checkpoint_at(folder, last)
