@@ -17,8 +17,8 @@ from inference.engine import (
 )
 from inference.joining import Joiner
 from inference.spelling import tokens_without_thinking
-from inference.thinking import has_thinking, without_thinking
 from inference.tokenizer import Mark, Marks, Message
+from tcrag_core.chat.thinking import has_thinking, without_thinking
 
 ASIDE_TOKENS = 96
 LONGEST_TOKEN = 20  # No real text has more characters in its average token.

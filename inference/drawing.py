@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inference.engine import Generation, Sampling, Token, finish
-from inference.thinking import has_thinking
 from inference.tokenizer import ChatTokenizer
+from tcrag_core.chat.thinking import has_thinking
 from tcrag_core.output.progress import warn
 
 THINKING_TOKENS = 4096

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from inference.thinking import has_thinking, spoken
+from tcrag_core.chat.thinking import has_thinking, spoken
 from tcrag_core.text.sentences import Stretch
 
 if TYPE_CHECKING:

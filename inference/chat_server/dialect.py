@@ -8,8 +8,8 @@ from typing import Any
 from inference.chat_server.client import ChatClient, Refused
 from inference.chat_server.replies import Reply
 from inference.engine import Sampling
-from inference.thinking import SWITCHES
 from inference.tokenizer import Message
+from tcrag_core.chat.thinking import SWITCHES
 
 _MOST_ALTERNATIVES = 20
 _FEW_ALTERNATIVES = 5  # Some hosted APIs give no more.

@@ -24,8 +24,8 @@ from inference.engine import (
     Unreachable,
 )
 from inference.patience import Patience
-from inference.thinking import has_thinking, without_thinking
 from inference.tokenizer import Message
+from tcrag_core.chat.thinking import has_thinking, without_thinking
 from tcrag_core.output.progress import say, warn
 from tcrag_core.system.tasks import run_to_its_end
 from tcrag_core.telemetry import model_span

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from inference.chat_server.openings import after_label
 from inference.chat_server.stand_in import StandInTokenizer, bytes_of, id_of
 from inference.engine import Generation, Sampling, Token
-from inference.thinking import MARKS, has_thinking, without_thinking
+from tcrag_core.chat.thinking import MARKS, has_thinking, without_thinking
 
 _TOKENIZER = StandInTokenizer()
 

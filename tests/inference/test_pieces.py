@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
-from inference.pieces import PieceEncoder
+from tcrag_core.chat.pieces import PieceEncoder
 from tests.support.tiny import NOTES
 
 QWEN = (

@@ -10,9 +10,9 @@ from tokenizers import ByteLevelBPETokenizer
 
 from inference.drawing import Drawn, reply_past_thinking
 from inference.engine import Generation, Sampling, Token, finish
-from inference.thinking import MARKS, without_thinking
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag import Agent, AgentSettings, open_engine
+from tcrag_core.chat.thinking import MARKS, without_thinking
 from tests.support import templates, tiny
 from tests.support.mock_vllm import MockVllm
 from tests.support.scripted import ScriptedEngine, UnconstrainedEngine

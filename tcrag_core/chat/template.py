@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from inference import thinking
-from inference.rendering import compiled
+from tcrag_core.chat import thinking
+from tcrag_core.chat.rendering import compiled
 from tcrag_core.errors import TcragError, explained
 
 Message = tuple[str, str]  # (role, content)
