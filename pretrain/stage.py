@@ -139,7 +139,7 @@ def _warn_of_sources_left_out(recipe: Recipe) -> None:
         return
     from pretrain.rows import sources_left_out  # This imports `datasets`, which takes seconds.
 
-    left_out = sources_left_out(recipe.corpus_dir, limit)
+    left_out = sources_left_out(recipe)
     if left_out:
         warn(
             f"pretrain.max_tokens trains on the corpus's first {limit:,} tokens, which hold "

@@ -74,7 +74,8 @@ def tiny_recipe(tmp_path_factory, tiny_target, tiny_draft):
             "batch_size": 8,
             "checkpoint_steps": 100,
             "resident_size": 0,  # every weight is gathered and released, as the 32B's are
-            "gate": {"reply_tokens": 3, "general_loss": 0.5},
+            "replay": {"share": 0},
+            "gate": {"reply_tokens": 3, "general_loss": 0.5, "protocol_cases": 0},
         },
         "draft": {"model": str(tiny_draft), "learning_rate": 0.003, "checkpoint_steps": 100},
         "serve": {"max_model_len": 2048},

@@ -26,7 +26,8 @@ def packed(tmp_path):
     ("limit", "expected"), [(19, ["guides", "labels"]), (20, ["guides"]), (30, [])]
 )
 def test_the_sources_beyond_the_token_limit_are_found(packed, limit, expected):
-    assert sources_left_out(packed, limit) == expected
+    recipe = load_recipe("laptop", [f"run_dir={packed.parent}", f"pretrain.max_tokens={limit}"])
+    assert sources_left_out(recipe) == expected
 
 
 @pytest.mark.parametrize(("limit", "warned"), [(20, True), (30, False), ("null", False)])

@@ -38,7 +38,8 @@ RECIPE = {
         "max_tokens": 2500,
         "zero_stage": 3,
         "activation_checkpointing": 1,
-        "gate": {"reply_tokens": 2},
+        "replay": {"share": 0},  # That release trained on the corpus alone.
+        "gate": {"reply_tokens": 2, "protocol_cases": 0},
         "export": "last",
     },
     "draft": {
