@@ -3,6 +3,7 @@
 from typing import Any
 
 from configs import Recipe
+from inference.vllm.adapter import ADAPTER_FOLDER
 from pretrain.card import model_card
 from pretrain.gate import best_step, regressions
 from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
@@ -29,7 +30,7 @@ def finish_run(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
     # 2. Write the model, with its card.
     after = next(check for check in later if check["step"] == chosen.step)
     failed = regressions(before, after, settings.gate)
-    _write_model(recipe, chosen, model_card(recipe, before, after, failed))
+    _write_model(recipe, chosen, model_card(recipe, before, after, failed), inputs["model"])
 
     # 3. Mark the run as finished.
     results = {
@@ -52,21 +53,31 @@ def finish_run(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
     return manifest
 
 
-def _write_model(recipe: Recipe, chosen: Checkpoint, card: str) -> None:
+def _write_model(recipe: Recipe, chosen: Checkpoint, card: str, base_fingerprint: str) -> None:
     """An earlier export is set aside, and only once the new one is whole."""
-    from pretrain.trainer.saving.export import export_adapter, export_model  # These import torch.
+    # These import torch.
+    from pretrain.trainer.saving.adapter import write_adapter
+    from pretrain.trainer.saving.export import export_model
+    from pretrain.trainer.saving.tensor_files import StoredTensors
 
     settings = recipe.pretrain
     folder = recipe.pretrain_dir
-    export = folder / "model"
-    staged = folder / ".next"
+    staged = {"model": folder / ".next"}
     base = models.model_folder(recipe.model)
-    export_model(base, chosen, out=staged, precision=settings.precision, card=card)
+    export_model(base, chosen, out=staged["model"], precision=settings.precision, card=card)
     if settings.lora_rank:
-        export_adapter(recipe.model, chosen, out=folder / "adapter", rank=settings.lora_rank)
-    if export.exists():
-        set_aside(export, f"Step {chosen.step} is exported in its place")
-    staged.rename(export)
+        staged[ADAPTER_FOLDER] = folder / ".next-adapter"
+        write_adapter(
+            StoredTensors(chosen.files("weights")),
+            staged[ADAPTER_FOLDER],
+            base_name=recipe.model,
+            base_fingerprint=base_fingerprint,
+            step=chosen.step,
+        )
+    for name, written in staged.items():
+        if (folder / name).exists():
+            set_aside(folder / name, f"Step {chosen.step} is exported in its place")
+        written.rename(folder / name)
 
 
 def _choose(recipe: Recipe, last: int, best: int | None, failed: list[str]) -> Checkpoint:

@@ -20,6 +20,7 @@ _COMMANDS = (
     "plan",
     "tune",
     "pretrain",
+    "export",
     "distill",
     "serve",
     "bench",

@@ -12,6 +12,7 @@ from pathlib import Path
 from configs.schema import ServeSettings
 from inference.engine import Capacity
 from inference.speculation.draft import lookahead
+from inference.vllm.adapter import Adapter
 from inference.vllm.architecture import Config, cached_numbers, matrix_parameters, splits_over
 from inference.vllm.gpu_budget import GIB, VLLM_SHARE, GpuBudget
 from tcrag_core import models
@@ -42,6 +43,7 @@ class Deployment:
     planned: tuple[str, ...] = ()
     gpu_gib: float = 80  # of the smallest GPU
     beside_gib: float = 0  # what this process's own models will take on a GPU
+    adapter: Adapter | None = None  # It is served beside `model`, under a name of its own.
 
     @property
     def url(self) -> str:
@@ -100,6 +102,10 @@ class Deployment:
             return _CPU_SEQUENCES
         speculates = self.draft or self.settings.method == "ngram"
         tokens_each = 8 if speculates else 4
+        if speculates and self.adapter:
+            # With LoRA, vLLM refuses a step that cannot hold every sequence's drafted tokens.
+            drafted = lookahead(self.draft, self.settings.speculative_tokens)
+            tokens_each = max(tokens_each, drafted + 1)
         return min(self.budget.step_tokens // tokens_each, _MOST_SEQUENCES)
 
     def estimated_capacity(self) -> Capacity:
@@ -121,6 +127,8 @@ class Deployment:
         command += self._hardware_flags()
         command += ["--max-num-seqs", str(self.sequences)]
         command += self._speculation_flags()
+        if self.adapter:
+            command += self.adapter.flags()
         return command
 
     def variables(self) -> dict[str, str]:
@@ -216,7 +224,10 @@ class Deployment:
     def _weight_bytes(self) -> int:
         if self.planned:
             return self._number_bytes * sum(map(matrix_parameters, self.configs))
-        return sum(models.weight_bytes(folder, self._number_bytes) for folder in self._folders)
+        total = sum(models.weight_bytes(folder, self._number_bytes) for folder in self._folders)
+        if self.adapter:
+            total += self.adapter.file_bytes  # It is stored in fp32, so this is an upper bound.
+        return total
 
     def _token_bytes(self) -> int:
         """What one token takes in the KV cache."""

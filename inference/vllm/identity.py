@@ -37,7 +37,9 @@ def identify(server: Connection, served_model: str | None) -> Identity:
     fingerprint = str(description.get("fingerprint", base["root"]))
     # A LoRA adapter has its base's tokenizer and context, but not its weights.
     if base is not card:
-        fingerprint = f"{fingerprint}+{card['root']}"
+        # Only `tcrag serve` knows the adapter's own weights. Elsewhere its folder stands for them.
+        by_folder = f"{fingerprint}+{card['root']}"
+        fingerprint = description.get("adapters", {}).get(card["id"], by_folder)
     if description:
         other_tokens = {"other_tokens": description.get("other_tokens", {})}
         files = TokenizerFiles(**other_tokens | description["tokenizer"])

@@ -14,6 +14,7 @@ import httpx
 from inference.engine import EngineError
 from inference.speculation.draft import require_fitting
 from inference.tokenizer import TokenizerFiles
+from inference.vllm.adapter import SERVED_ADAPTER
 from inference.vllm.deployment import Deployment, require_vllm
 from inference.vllm.diagnosis import diagnose
 from inference.vllm.server_hook import tcrag_vllm_hook as hook
@@ -77,10 +78,11 @@ def environment(deployment: Deployment, description: Path) -> dict[str, str]:
 def _description(deployment: Deployment) -> dict[str, object]:
     tokenizer = asdict(TokenizerFiles.read(deployment.model))
     other_tokens = tokenizer.pop("other_tokens")  # An older client takes no further key in there.
-    return {
+    fingerprint = models.weights_fingerprint(deployment.model)
+    description: dict[str, object] = {
         "tokenizer": tokenizer,
         "other_tokens": other_tokens,
-        "fingerprint": models.weights_fingerprint(deployment.model),
+        "fingerprint": fingerprint,
         "parameters": models.rough_parameters(deployment.model),
         "replicas": deployment.replicas,
         "sequences": deployment.sequences,
@@ -88,6 +90,9 @@ def _description(deployment: Deployment) -> dict[str, object]:
         # On a CPU, vLLM 0.32 dies of a seeded request whose prompt it prefills in parts.
         "takes_seeds": deployment.gpus > 0,
     }
+    if deployment.adapter:
+        description["adapters"] = {SERVED_ADAPTER: deployment.adapter.fingerprint(fingerprint)}
+    return description
 
 
 def _check_before_loading(deployment: Deployment) -> None:

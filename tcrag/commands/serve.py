@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="NAME_OR_DIR", help="serve this model, with no draft")
+    parser.add_argument(
+        "--adapter",
+        nargs="?",
+        const="",
+        metavar="DIR",
+        help="serve a LoRA adapter beside its base model, to compare the two (default: the "
+        "finished run's). --model then says where the base is",
+    )
     parser.add_argument("--draft", metavar="NAME_OR_DIR", help="speculate with this draft")
     parser.add_argument(
         "--dry-run", action="store_true", help="print the vLLM command and its variables, and stop"
@@ -27,7 +35,9 @@ def run(args: argparse.Namespace) -> None:
     from tcrag_core.output.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
-    deployment = to_serve(recipe, model=args.model, draft=args.draft, dry_run=args.dry_run)
+    deployment = to_serve(
+        recipe, model=args.model, draft=args.draft, adapter=args.adapter, dry_run=args.dry_run
+    )
     if args.dry_run:
         _print_command(deployment)
         if deployment.gpus:
@@ -40,9 +50,24 @@ def run(args: argparse.Namespace) -> None:
         ask = ["tcrag", "ask", "What is metformin for?", "--url", deployment.url]
         if args.recipe:
             ask += ["--recipe", args.recipe]
-        say(f"ready. Try: {shlex.join(ask)}")
+        _say_ready(deployment, ask)
         process.wait()  # If this returns, leaving the block says why vLLM stopped.
     say("stopped")
+
+
+def _say_ready(deployment: "Deployment", ask: list[str]) -> None:
+    from inference.vllm.adapter import SERVED_ADAPTER, SERVED_BASE
+    from tcrag_core.output.progress import say
+
+    if not deployment.adapter:
+        say(f"ready. Try: {shlex.join(ask)}")
+        return
+    say(
+        f"ready, with two models: `{SERVED_BASE}`, and `{SERVED_ADAPTER}`, which is the base with "
+        f"{deployment.adapter.folder}. A client that names neither gets `{SERVED_BASE}`. Try:"
+    )
+    for name in (SERVED_BASE, SERVED_ADAPTER):
+        say(f"  {shlex.join([*ask, '--served-model', name])}")
 
 
 def _speculation(deployment: "Deployment") -> str:

@@ -1,22 +1,38 @@
-"""What a recipe serves: its own export and draft, or any model."""
+"""What a recipe serves: its own export and draft, an adapter beside its base, or any model."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from configs import Recipe
 from inference.speculation.draft import DRAFT, draft_for
+from inference.vllm.adapter import ADAPTER, ADAPTER_FOLDER, SERVED_BASE, Adapter
 from inference.vllm.deployment import Deployment, require_vllm
+from pretrain.kept import trained_base
 from pretrain.stage import PRETRAINING, exported_model
 from tcrag_core.errors import TcragError
 from tcrag_core.models import model_folder
 from tcrag_core.output.progress import say, warn
+from tcrag_core.storage.manifest import Manifest
 from tcrag_core.system.hardware import gpu_memory_gib, smallest_gpu_gib
+from tcrag_core.text.given import user_path
 
 
-def to_serve(recipe: Recipe, *, model: str | None, draft: str | None, dry_run: bool) -> Deployment:
-    """What `tcrag serve` runs: the named model, or else what the recipe has trained."""
+def to_serve(
+    recipe: Recipe,
+    *,
+    model: str | None,
+    draft: str | None,
+    dry_run: bool,
+    adapter: str | None = None,
+) -> Deployment:
+    """What `tcrag serve` runs: the named model, or else what the recipe has trained.
+
+    With an `adapter`, `model` is its base. An empty one stands for the finished run's own.
+    """
     if not dry_run:
         require_vllm(recipe.serve)
+    if adapter is not None:
+        return _adapter_beside_base(recipe, adapter, model, draft, dry_run)
     if model:
         return _any_model(recipe, model, draft, dry_run)
     return trained(recipe, draft, dry_run=dry_run)
@@ -63,6 +79,49 @@ def _any_model(recipe: Recipe, name: str, draft: str | None, dry_run: bool) -> D
     draft_folder = _named_draft(recipe, draft, dry_run)
     deployment = _deployment(recipe, model, draft_folder, gpus)
     return replace(deployment, name=name)
+
+
+def _adapter_beside_base(
+    recipe: Recipe, given: str, model: str | None, draft: str | None, dry_run: bool
+) -> Deployment:
+    adapter = Adapter.read(user_path(given) if given else _own_adapter(recipe))
+    base_name = model or adapter.base_name
+    if not base_name:
+        raise TcragError(f"{adapter.folder} does not name its base model. Give that as --model.")
+
+    # An adapter that version 1 of a run wrote has no manifest, but the run around it has.
+    manifest = ADAPTER.read(adapter.folder) or _run_around(adapter.folder)
+    if manifest is None:
+        warn(f"{adapter.folder} is not tcrag's, so nothing shows that its base is {base_name}")
+    elif not dry_run:  # A dry run downloads no weights.
+        remedy = "Give the base model that it was trained on as --model."
+        trained_base(base_name, manifest.inputs["model"], adapter.folder, remedy)
+
+    if recipe.serve.method == "draft" and not draft:
+        say("no draft is used, since a draft is distilled for one model. To use one: --draft DIR")
+    deployment = _any_model(recipe, base_name, draft, dry_run)
+    return replace(deployment, name=SERVED_BASE, adapter=adapter)
+
+
+def _own_adapter(recipe: Recipe) -> Path:
+    remedy = "While it trains, serve the folder that `tcrag export --adapter-only` writes."
+    run = PRETRAINING.require(recipe.pretrain_dir, remedy)
+    if not run.inputs["pretrain"]["lora_rank"]:
+        raise TcragError(
+            f"{recipe.pretrain_dir} trained all parameters, so it has no adapter. Serve its export "
+            "and the base model in turn."
+        )
+    return recipe.pretrain_dir / ADAPTER_FOLDER
+
+
+def _run_around(adapter: Path) -> Manifest | None:
+    """Of an adapter that is not ours, the folder around it may hold anything."""
+    if adapter.name != ADAPTER_FOLDER:
+        return None
+    try:
+        return PRETRAINING.read(adapter.parent)
+    except TcragError:
+        return None
 
 
 def _deployment(recipe: Recipe, model: Path, draft: Path | None, gpus: int) -> Deployment:

@@ -6,6 +6,7 @@ moments in `moments-*.safetensors`. So it fits any number of ranks, and any ZeRO
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,6 +66,16 @@ def stored_steps(run: Path) -> set[int]:
     return {checkpoint.step for checkpoint in checkpoints(run) if checkpoint.files("weights")}
 
 
+def stored_bytes(run: Path) -> int:
+    """The size of the whole checkpoints. The run may be deleting one meanwhile."""
+    total = 0
+    for checkpoint in checkpoints(run):
+        for path in [*checkpoint.files("weights"), *checkpoint.files("moments")]:
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
+    return total
+
+
 def latest(run: Path) -> Checkpoint | None:
     """The newest checkpoint that training can go on from."""
     for checkpoint in reversed(checkpoints(run)):
@@ -97,4 +108,5 @@ def prune(run: Path, kept: list[Checkpoint], best: int | None) -> None:
             for moments in checkpoint.folder.glob("moments-*"):
                 moments.unlink()
         else:
-            shutil.rmtree(checkpoint.folder)
+            # NFS keeps a file that an export has open, and so its folder. A later call deletes it.
+            shutil.rmtree(checkpoint.folder, ignore_errors=True)
