@@ -6,7 +6,7 @@ TCRAG := $(BIN)/tcrag
 PYTEST := $(BIN)/pytest -n logical --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 # Values reach the shell through the environment, so spaces and quotes in a path stay text.
-export RECIPE DATA EXCLUDE MODEL VLLM QUESTIONS KB URL OUT TRACES
+export RECIPE DATA EXCLUDE MODEL VLLM QUESTIONS KB URL OUT TRACES ADAPTER STEP
 SETTINGS = $(if $(RECIPE),--recipe "$$RECIPE") $(if $(VLLM),"serve.vllm=$$VLLM") \
 	$(if $(EXCLUDE),"data.exclude=$$EXCLUDE") $(SET)
 FILES = $(if $(DATA),--data "$$DATA")
@@ -20,13 +20,14 @@ SERVING := $(if $(GPU),$(if $(OWN_VLLM),,.venv/serve))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo doctor data plan tune pretrain distill serve bench api eval bench-gpu test-fast test verify lint gpus
+.PHONY: help demo doctor data rewrite plan tune pretrain export distill serve bench api eval bench-gpu test-fast test verify lint gpus
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
 	@echo
 	@echo '  RECIPE=qwen32b|qwen32b-full|laptop|FILE   DATA=PATH   EXCLUDE=PATH   MODEL=NAME'
 	@echo '  VLLM=/path/to/vllm   TRACES=PATH   SET="section.key=value ..."'
+	@echo '  REWRITE="guidelines exams"   STEP=300   ADAPTER=DIR'
 	@echo '  QUESTIONS=FILE   METHODS="base tcrag"   KB=DIR   URL=URL   OUT=DIR   ARGS="--limit 50"'
 
 demo: .venv/demo ## Run the whole chain on a CPU, on sample notes or on DATA
@@ -38,22 +39,28 @@ doctor: .venv/base ## Check this machine, and say what to do
 data: .venv/train ## Clean and pack DATA into a corpus, without the questions in EXCLUDE
 	@$(TCRAG) prepare $(if $(DATA),"$$DATA") $(ARGS) $(SETTINGS)
 
+rewrite: .venv/train $(if $(URL),,$(SERVING)) ## Have a model reword the sources in REWRITE
+	@exec $(TCRAG) rewrite $(REWRITE) $(TARGET) $(if $(URL),--url "$$URL") $(ARGS) $(SETTINGS)
+
 plan: .venv/train ## Say what pretraining and distillation will take, and whether they fit
 	@$(TCRAG) plan $(ARGS) $(SETTINGS)
 
 tune: $(TRAINING) | gpus ## Time the layouts that fit, and store the fastest for pretrain
 	@exec $(TCRAG) tune $(ARGS) $(SETTINGS)
 
-# vLLM is installed here already, so that pretraining can check the later stages at its start.
+# Pretraining needs vLLM for the replay, and to check the later stages at its start.
 pretrain: $(TRAINING) $(SERVING) | gpus ## Continue pretraining on DATA, and export the model
 	@exec $(TCRAG) pretrain $(FILES) $(ARGS) $(SETTINGS)
+
+export: .venv/train ## Export the checkpoint of STEP to OUT, also during a run
+	@exec $(TCRAG) export $(if $(STEP),--step "$$STEP") $(if $(OUT),--out "$$OUT") $(ARGS) $(SETTINGS)
 
 distill: $(TRAINING) $(SERVING) | gpus ## Distil a draft for that export or any MODEL, from TRACES if given
 	@exec $(TCRAG) distill $(TARGET) $(if $(URL),--url "$$URL") \
 		$(if $(TRACES),--traces "$$TRACES") $(ARGS) $(SETTINGS)
 
-serve: .venv/base $(SERVING) ## Serve the export and its draft with vLLM, or any MODEL
-	@exec $(TCRAG) serve $(TARGET) $(ARGS) $(SETTINGS)
+serve: .venv/base $(SERVING) ## Serve the export and its draft with vLLM, any MODEL, or an ADAPTER
+	@exec $(TCRAG) serve $(TARGET) $(if $(ADAPTER),--adapter "$$ADAPTER") $(ARGS) $(SETTINGS)
 
 bench: .venv/base $(SERVING) ## Measure which kind of speculation is fastest here
 	@exec $(TCRAG) bench $(TARGET) $(if $(TRACES),--traces "$$TRACES") $(ARGS) $(SETTINGS)
