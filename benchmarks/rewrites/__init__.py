@@ -1,0 +1,1 @@
+"""How well the check of rewrites tells right ones from wrong ones."""

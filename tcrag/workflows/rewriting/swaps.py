@@ -1,0 +1,66 @@
+"""Find a figure that the passage does have, but gives for something else.
+
+This goes by the words around each figure, and needs no list of names. So it holds for a new drug,
+and for the doses of two diseases.
+"""
+
+import re
+from collections.abc import Sequence
+
+from agent.checking.quantities.context import Figure, are_peers, figures_of
+from agent.checking.quantities.matching import same_value
+from agent.checking.quantities.quantity import BARE
+from agent.checking.texts import Sentence
+from tcrag.workflows.rewriting.topic import telling_terms, topic_terms
+
+_SENTENCES_LOOKED_BACK = 3
+_REFERS_BACK = re.compile(r"\b(?:it|its|they|their|them|this)\b|[它其该]|本品")
+
+
+def moved_figure(
+    question: Sequence[Sentence], claims: Sequence[Sentence], sources: Sequence[Sentence]
+) -> Figure | None:
+    stated = figures_of(sources)
+    topic = topic_terms(sources)
+    beside = {figure: _terms_beside(figure) - topic for figure in stated}
+    for figure in figures_of([*question, *claims]):
+        if figure.quantity.kind == BARE or figure.quantity.is_vague:
+            continue
+        alike = [each for each in stated if _are_alike(figure, each)]
+        equals = [each for each in alike if same_value(figure.quantity, each.quantity)]
+        rivals = [each for each in alike if each not in equals] if equals else []
+        own = _terms_beside(figure)
+        if figure.sentence in question:  # What it is for may be the very thing that is asked.
+            own |= telling_terms(" ".join(claim.text for claim in claims))
+        for rival in rivals:
+            if all(_is_closer(own, beside[rival], beside[equal]) for equal in equals):
+                return figure
+    return None
+
+
+def _are_alike(one: Figure, other: Figure) -> bool:
+    return one.quantity.kind == other.quantity.kind and are_peers(one.quantity, other.quantity)
+
+
+def _is_closer(own: set[str], rivals: set[str], rightful: set[str]) -> bool:
+    """Only the words that one of the two has to itself can decide."""
+    for_the_rival = len(own & (rivals - rightful))
+    for_the_rightful = len(own & (rightful - rivals))
+    return for_the_rival > 0 and for_the_rival >= 2 * for_the_rightful
+
+
+def _terms_beside(figure: Figure) -> set[str]:
+    """Those of its own part of its sentence, and of any sentences that this part leans on."""
+    characters = list(figure.sentence.folded)
+    for quantity in figure.sentence.quantities:
+        start, end = quantity.place
+        characters[start:end] = " " * (end - start)
+    text = figure.stretch.of("".join(characters))
+    beside = telling_terms(text)
+    if beside and not _REFERS_BACK.search(text):
+        return beside
+    for sentence in figure.sentence.earlier(_SENTENCES_LOOKED_BACK):
+        if any(are_peers(figure.quantity, other) for other in sentence.quantities):
+            break
+        beside |= telling_terms(sentence.text)
+    return beside
