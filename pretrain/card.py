@@ -1,33 +1,51 @@
 """The model card of an export: what it was trained on, and what was measured."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING
 
 import yaml
 from huggingface_hub import metadata_load
 
 from configs import Recipe
-from pretrain.trainer.runs import Record
+from pretrain.gating.card_sections import as_text, figures_section, replies_section
+from pretrain.trainer.runs import Record, is_check
 from tcrag_core.errors import first_line
 from tcrag_core.models import weights_fingerprint
 from tcrag_core.output.progress import warn
 from tcrag_core.text.given import user_path
 
+if TYPE_CHECKING:
+    from pretrain.rows import SourceMix
+
 _ROUNDS = "tcrag_rounds"  # This key of the front matter hands the lineage to the next round's card.
-_SOURCE_LOSS = "validation_loss/"
-_FIGURES = {
-    "medical_loss": "Medical held-out loss",
-    "general_loss": "Loss on a small model-written general set",
-    "replies_ended": "Share of chat replies that end",
-}
 Round = dict[str, str]  # It describes the `training` of one round, and names its `weights`.
 
 
-def model_card(recipe: Recipe, base: Record, exported: Record, regressions: list[str]) -> str:
-    """The card names no path, and quotes nothing of the corpus."""
+def model_card(
+    recipe: Recipe,
+    base: Record,
+    exported: Record,
+    regressions: list[str],
+    adapter_share: float = 1.0,
+    *,
+    with_sources: bool = True,
+) -> str:
+    """The card names no path, and quotes nothing of the corpus or the exam.
+
+    `exported` is the step's check, or its training record if it has none. Without `with_sources`
+    the corpus is not read.
+    """
+    from pretrain.rows import training_mix  # This imports `datasets`, which takes seconds.
+
     name, earlier_rounds = _ancestry(recipe.model)
-    sources = json.loads((recipe.corpus_dir / "report.json").read_bytes())["sources"]
-    training = f"{exported['tokens']:,} tokens of {', '.join(sources)}; {_method(recipe)}"
+    base_label = f"Round {len(earlier_rounds)}" if earlier_rounds else "Base model"
+    mix = training_mix(recipe) if with_sources else {}
+    training = f"{exported['tokens']:,} tokens"
+    if mix:
+        training += f" of {', '.join(mix)}"
+    training += f"; {_method(recipe)}"
+    if adapter_share != 1:
+        training += f", at a share of {adapter_share:g}"
     rounds = [*earlier_rounds, {"training": training}]
     lines = [
         "---",
@@ -42,10 +60,15 @@ def model_card(recipe: Recipe, base: Record, exported: Record, regressions: list
         "training text. The base model's licence applies, and those of the data.",
         "",
         *_lineage_section(name, earlier_rounds),
-        *_training_section(recipe, exported, sources),
-        *_figures_section(base, exported, regressions, earlier_rounds),
+        *_training_section(recipe, exported),
+        *_mix_section(recipe, mix),
+        "## Figures",
+        "",
+        *_share_notice(recipe, exported, adapter_share),
+        *figures_section(base, exported, regressions, base_label),
+        *replies_section(base, exported, base_label),
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines).rstrip() + "\n"
 
 
 def _method(recipe: Recipe) -> str:
@@ -78,14 +101,14 @@ def _lineage_section(name: str, earlier_rounds: list[Round]) -> list[str]:
         return []
     lines = ["## Lineage", "", f"This is round {len(earlier_rounds) + 1} on {name}. Before it:", ""]
     for number, earlier in enumerate(earlier_rounds, 1):
-        training = earlier.get("training", "see its own card")
+        training = as_text(str(earlier.get("training", "see its own card")))
         lines.append(f"- Round {number}, the weights `{earlier.get('weights')}`: {training}.")
     return [*lines, ""]
 
 
-def _training_section(recipe: Recipe, exported: Record, sources: dict[str, Any]) -> list[str]:
+def _training_section(recipe: Recipe, exported: Record) -> list[str]:
     settings = recipe.pretrain
-    lines = [
+    return [
         "## Training",
         "",
         f"Next-token loss, {_method(recipe)}, in {settings.precision}: step {exported['step']:,} "
@@ -93,34 +116,44 @@ def _training_section(recipe: Recipe, exported: Record, sources: dict[str, Any])
         f"{settings.batch_size} sequences of {recipe.data.sequence_length:,} tokens, and the peak "
         f"learning rate {settings.learning_rate:g}.",
         "",
-        "| Source | Kind | Documents | Tokens |",
-        "|---|---|---|---|",
     ]
-    for name, source in sources.items():
+
+
+def _mix_section(recipe: Recipe, mix: dict[str, "SourceMix"]) -> list[str]:
+    from pretrain.rows import source_kinds
+
+    if not mix:
+        return [
+            "The corpus is no longer the one that was trained on, so its sources are not listed.",
+            "",
+        ]
+    lines = [
+        "One whole epoch holds these sources. In a chat, only the assistant's turns have a loss.",
+        "",
+        "| Source | Kind | Documents | Tokens | Tokens with a loss | Share of tokens |",
+        "|---|---|---|---|---|---|",
+    ]
+    of_the_corpus = source_kinds(recipe.corpus_dir)
+    for name, source in mix.items():
+        kind = source["kind"]
+        is_replay = name not in of_the_corpus
+        if is_replay or kind == "rewrite":
+            kind += ", model-written"
         lines.append(
-            f"| {name} | {source['kind']} | {source['documents_out']:,} | {source['tokens']:,} |"
+            f"| {as_text(name)} | {kind} | {source['documents']:,} | {source['tokens']:,} "
+            f"| {source['predicted_tokens']:,} | {source['share']:.1%} |"
         )
     return [*lines, ""]
 
 
-def _figures_section(
-    base: Record, exported: Record, regressions: list[str], earlier_rounds: list[Round]
-) -> list[str]:
-    verdict = f"failed, and was overridden: {'; '.join(regressions)}" if regressions else "passed"
-    base_label = f"Round {len(earlier_rounds)}" if earlier_rounds else "Base model"
-    lines = [
-        "## Figures",
-        "",
-        f"On {exported['validation_tokens']:,} held-out tokens. The gate {verdict}. Accuracy on "
-        "questions is not measured here: compare both models with `tcrag eval`.",
-        "",
-        f"| | {base_label} | This model |",
-        "|---|---|---|",
-    ]
-    labels = {key: label for key, label in _FIGURES.items() if key in base}
-    for key in base:
-        if key.startswith(_SOURCE_LOSS):
-            labels[key] = f"Held-out loss, {key.removeprefix(_SOURCE_LOSS)}"
-    for key, label in labels.items():
-        lines.append(f"| {label} | {base[key]:.3f} | {exported[key]:.3f} |")
-    return lines
+def _share_notice(recipe: Recipe, exported: Record, share: float) -> list[str]:
+    if share == 1:
+        return []
+    what = "adapter" if recipe.pretrain.lora_rank else "change to the weights"
+    notice = f"**This model holds a share of {share:g} of the {what}.**"
+    if is_check(exported):
+        notice += (
+            f" The figures and replies below are those of the whole {what}, and were not "
+            "measured at this share."
+        )
+    return [notice, ""]

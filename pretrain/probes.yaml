@@ -45,3 +45,43 @@ chat:
   - 中国的首都是哪里？
   - 一年有几个月？只回答数字。
   - 人用哪个器官呼吸？只回答一个词。
+  # A check of version 1 asked the 16 above, which must stay the first. With 48, the least fall that
+  # is beyond the noise (8 replies) is also the least that is beyond the default tolerance.
+  - What colour is a ripe banana?
+  - How many legs does a spider have?
+  - What is 9 times 3?
+  - Name one ocean.
+  - Which month comes after March?
+  - Give the plural of "mouse".
+  - Which organ makes bile? Answer in one word.
+  - What does ECG stand for?
+  - Is the femur a bone? Answer yes or no.
+  - How many lungs does a person have?
+  - Which vitamin does sunlight help the skin to make?
+  - Thank you, that is all.
+  - 一周有几天？
+  - 三加四等于几？
+  - “大”的反义词是什么？
+  - 太阳从哪边升起？
+  - 日本的首都是哪里？
+  - 一小时有多少分钟？
+  - 雪是什么颜色的？
+  - 把“cat”译成中文。
+  - 春天之后是什么季节？
+  - 请说出一种水果。
+  - 水在多少度结冰？
+  - 谢谢，再见！
+  - 人有几个肾？只回答数字。
+  - 胰岛素由哪个器官分泌？
+  - 青霉素是抗生素吗？只回答是或否。
+  - 血液是什么颜色的？
+  - CT的中文全称是什么？
+  - 成人有多少块骨头？只回答数字。
+  - 体温用什么测量？只回答一个词。
+  - 人用哪个器官听声音？
+# The model card shows the replies to these, before and after. No figure counts them.
+shown:
+  - What is the first-line drug for type 2 diabetes, and when must it be avoided? Answer briefly.
+  - A patient on warfarin asks for a painkiller. What do you advise? Answer briefly.
+  - 高血压的诊断标准是什么？请简要回答。
+  - 过敏性休克首选什么药？请简要回答。

@@ -55,6 +55,15 @@ def print_pretraining(results: dict[str, Any]) -> None:
         f"({results['tokens']:,} tokens trained on, {results['validation_tokens']:,} held out)",
         flush=True,
     )
+    if "gate" in results:  # A run of version 1 has no such figures.
+        print_gate(results["gate"])
+
+
+def print_gate(summary: dict[str, Any]) -> None:
+    from pretrain.gating.tables import gate_table  # Only training needs this import.
+
+    if summary["figures"]:
+        print(gate_table(summary["figures"]).markdown(), end="\n\n", flush=True)
 
 
 def print_distillation(results: dict[str, Any]) -> None:

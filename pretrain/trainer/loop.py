@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
@@ -66,6 +67,11 @@ def train(
         if log:
             log.write(step, figures)
 
+    def timed_check() -> Record:
+        started = time.monotonic()
+        figures = check()
+        return figures | {"check_seconds": time.monotonic() - started}
+
     def load(index: int) -> list[Batch]:
         own_rows = learner.share(schedule[index].tolist())
         return learner.micro_batches([rows[row] for row in own_rows])
@@ -82,7 +88,7 @@ def train(
 
     # 2. Measure the untrained model, with which the later checks are compared.
     if not resumed:
-        report(check())
+        report(timed_check())
 
     for batches, data_wait in read_ahead(load, range(step, steps)):
         # 3. Take one optimizer step.
@@ -98,7 +104,7 @@ def train(
         # 4. Check and save when that is due, and save before stopping.
         due = step == steps or step % settings.checkpoint_steps == 0
         if due:
-            report(check())
+            report(timed_check())
         stopping = _set_on_any_rank(stop, learner)
         if due or stopping:
             stored_steps = {*checkpoints.stored_steps(folder), step}

@@ -19,6 +19,10 @@ from tcrag_core.storage.atomic import write_text
 _FINISH_SECONDS = 60
 
 
+def write_metrics(folder: Path, records: list[Record]) -> None:
+    write_text(folder / METRICS, "".join(json.dumps(record) + "\n" for record in records))
+
+
 class MetricsLog:
     """What a killed run logged after its last checkpoint is dropped, since it is done again."""
 
@@ -62,7 +66,7 @@ class MetricsLog:
             file.write(json.dumps(record) + "\n")
 
     def _rewrite(self) -> None:
-        write_text(self._path, "".join(json.dumps(record) + "\n" for record in self.records))
+        write_metrics(self._folder, self.records)
         self._behind = False
 
 

@@ -17,6 +17,7 @@ class _Wait(NamedTuple):
 
 
 _LONG_WAIT = 0.2  # of a step
+_LONG_CHECK = 0.03  # of the time from one check to the next
 _WAITS = (
     _Wait("data_wait_seconds", "their rows", "Put run_dir on a faster disk."),
     _Wait(
@@ -24,7 +25,17 @@ _WAITS = (
     ),
 )
 # How each figure is shown after the loss, in a check and in a training step.
-_CHECK_FORMS = {"general_loss": "general loss {:.3f}", "replies_ended": "{:.0%} of replies end"}
+_CHECK_FORMS = {
+    "general_loss": "general loss {:.3f}",
+    "replies_ended": "{:.0%} of replies end",
+    "exam_accuracy": "exam {:.1%}",
+    "protocol": "protocol {:.0%}",
+    "protocol_legal": "legal {:.0%}",
+    "protocol_search": "search {:.0%}",
+    "protocol_citation": "citation {:.0%}",
+    "protocol_stop": "stop {:.0%}",
+    "check_seconds": "checked in {:.0f} s",
+}
 _STEP_FORMS = {
     "gradient_norm": "gradient norm {:.2f}",
     "tokens_per_second": "{:,.0f} tokens/s",
@@ -63,11 +74,13 @@ class Relay:
             if self._gpu:
                 _warn_of_missing_tuning(record)
                 self._warn_of_waits(record)
+                self._warn_of_long_check(record, records)
 
     def _first_new(self, records: list[Record]) -> int:
         """Workers that resume cut the file back to their checkpoint, so it does not only grow."""
         for index, (seen, record) in enumerate(zip(self._seen, records, strict=False)):
-            if seen != record:
+            # They may also add to the first check, which leaves the later records as they were.
+            if seen != record and not record.get("asked_again"):
                 return index
         return len(self._seen)
 
@@ -84,6 +97,24 @@ class Relay:
                     f"the GPUs waited for {wait.cause} during {share:.0%} of that step. "
                     f"{wait.remedy}"
                 )
+
+    def _warn_of_long_check(self, record: Record, records: list[Record]) -> None:
+        """Warn once. The last check is passed over, since it may follow only a few steps."""
+        step = record["step"]
+        is_between_steps = "check_seconds" in record and 0 < step < record["steps"]
+        if not is_between_steps or "check_seconds" in self._warned_of:
+            return
+        checked = max(check["step"] for check in held_out(records) if check["step"] < step)
+        steps = [each for each in records if checked < each["step"] <= step]
+        seconds = sum(each.get("seconds", 0) for each in steps) + record["check_seconds"]
+        share = record["check_seconds"] / seconds
+        if share > _LONG_CHECK:
+            self._warned_of.add("check_seconds")
+            warn(
+                f"that check took {share:.1%} of the time since the one before, which is over "
+                f"{_LONG_CHECK:.0%}. Raise checkpoint_steps, or lower max_validation_tokens or "
+                "the gate's reply_tokens or exam_questions."
+            )
 
 
 def _warn_of_missing_tuning(record: Record) -> None:

@@ -1,0 +1,1 @@
+"""The parts of the export gate: how a model in training is questioned, and how checks compare."""
