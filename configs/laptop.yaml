@@ -20,7 +20,8 @@ pretrain:
   activation_checkpointing: 0
   checkpoint_steps: 20
   gate:
-    reply_tokens: 32
+    reply_tokens: 48
+    protocol_cases: 8  # enough to show the protocol, and too few to block an export
 
 draft:
   model: HuggingFaceTB/SmolLM2-135M-Instruct
