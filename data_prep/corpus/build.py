@@ -1,25 +1,28 @@
 """The steps in their order. Each skips what an interrupted run had finished."""
 
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from configs.schema import DataSettings
-from data_prep.corpus import steps
+from data_prep.corpus import steps, tokenizing
 from data_prep.corpus.executors import Job, run_step, start_executor
 from data_prep.corpus.matching.contamination import Questions
 from data_prep.corpus.matching.verdicts import decide
+from data_prep.corpus.mix import mix_warnings
 from data_prep.corpus.packing.sequences import PackJob, describe_dataset, pack
 from data_prep.corpus.packing.splits import Group, TooLittle, lay_out
 from data_prep.corpus.report import summarise, write_report
-from data_prep.corpus.sources import Source
+from data_prep.corpus.sources import SHARES_FILE, Source, shares_of
 from data_prep.corpus.workspace import Shard, Workspace
 from data_prep.readers.notices import notify
 from data_prep.readers.paths import stored_size
 from data_prep.readers.reading import Reader, is_readable
 from tcrag_core import models
+from tcrag_core.chat.tokenizer_files import TokenizerFiles
 from tcrag_core.errors import TcragError
 
 _BYTES_PER_READ_JOB = 16 << 20
@@ -35,6 +38,7 @@ class Build:
         self._data = data
         self._shards: list[Shard] = []
         self._groups: list[Group] = []
+        self._has_chats = any(source.settings.kind == "chat" for source in sources)
 
     def run(
         self, tokenizer: Path, questions: Questions | None, paths: Sequence[str | Path]
@@ -44,6 +48,8 @@ class Build:
         end_token = _end_token(tokenizer, serialized)
         self._work.write_object("questions", questions)
         self._work.write_object("tokenizer", serialized)
+        if self._has_chats:
+            self._work.write_object("chat_tokenizer", TokenizerFiles.read(tokenizer))
 
         try:
             unreadable = self._read(paths)
@@ -68,6 +74,7 @@ class Build:
             "too_short": questions.too_short if questions else 0,
         }
         report["unreadable"] = unreadable
+        report["warnings"] = mix_warnings(report, self._data.sequence_length)
         return report
 
     def collect(self, folder: Path, report: dict[str, Any], fingerprint: str) -> None:
@@ -116,17 +123,58 @@ class Build:
         self._run_step(steps.refine, jobs)
 
     def _tokenize(self, end_token: int) -> None:
-        jobs = [
-            steps.TokenizeJob(shard, self._sources[shard.source].name, end_token)
-            for shard in self._shards
-        ]
-        self._run_step(steps.tokenize, jobs)
+        jobs = []
+        for shard in self._shards:
+            source = self._sources[shard.source]
+            job = tokenizing.TokenizeJob(
+                shard,
+                source.name,
+                is_chat=source.settings.kind == "chat",
+                end_token=end_token,
+                sequence_length=self._data.sequence_length,
+            )
+            jobs.append(job)
+        self._run_step(tokenizing.tokenize, jobs)
 
     def _pack(self) -> None:
-        weights = [source.settings.weight for source in self._sources]
-        self._groups = lay_out(self._work, self._shards, weights, self._data)
-        jobs = [PackJob(group, self._data.sequence_length) for group in self._groups]
+        try:
+            layout = lay_out(
+                self._work, self._shards, self._sources, self._data.validation_fraction
+            )
+        except TooLittle as error:
+            raise TooLittle(" ".join([str(error), *self._why_too_little()])) from None
+        self._work.write_json(SHARES_FILE, shares_of(self._sources))
+        self._groups = layout.groups
+
+        revisions = [
+            tokenizing.ReviseJob(shard, self._sources[shard.source].name)
+            for shard in layout.revised
+        ]
+        self._run_step(tokenizing.revise, revisions)
+        jobs = [
+            PackJob(group, self._data.sequence_length, has_loss_mask=self._has_chats)
+            for group in self._groups
+        ]
         self._run_step(pack, jobs)
+
+    def _why_too_little(self) -> Iterator[str]:
+        """No report is written, so the error has to say where the documents went."""
+        dropped: Counter[str] = Counter()
+        faults = set()
+        for shard in self._shards:
+            figures = self._work.read_json(f"tokens/{shard.name}.json")
+            dropped.update(figures["dropped"])
+            faults |= {row["detail"] for row in figures["samples"] if row["reason"] == "not_a_chat"}
+        if dropped:
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(dropped.items()))
+            yield f"Dropped: {counts}."
+        if faults:
+            yield f"A record is not a chat if {', or '.join(sorted(faults))}."
+        if dropped["too_long"]:
+            limit = self._data.sequence_length
+            yield f"A chat's first reply must end within data.sequence_length ({limit:,} tokens)."
+        if any(source.settings.kind == "rewrite" for source in self._sources):
+            yield "Rewrites do not count, since they are never held out."
 
     def _run_step(self, function: Callable[[Workspace, Job], None], jobs: Sequence[Job]) -> None:
         run_step(function, jobs, self._work, self._data.executor)

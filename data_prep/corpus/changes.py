@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from data_prep.corpus.readings import OLDER_RULES
 from data_prep.corpus.stored_inputs import Digests, StoredInputs
 from tcrag_core.storage.manifest import described_changes
 
@@ -53,8 +54,12 @@ def corpus_changes(
         else:
             yield f"model (was {before.model}, now {after.model}), which has another tokenizer"
     yield from described_changes({"data": old["data"]}, {"data": new["data"]})
-    if old["rules"] != new["rules"]:
-        yield f"tcrag's rules for cleaning and packing (was {old['rules']}, now {new['rules']})"
+    if old.get("chat_template") and new.get("chat_template") not in (None, old["chat_template"]):
+        yield f"{after.model} has another chat template"
+    if old["rules"] < new["rules"]:
+        yield f"tcrag's rules have changed (was {old['rules']}, {OLDER_RULES}; now {new['rules']})"
+    elif old["rules"] > new["rules"]:
+        yield f"a newer tcrag packed it (its rules were {old['rules']}, these are {new['rules']})"
     if old.get("readers") != new["readers"]:
         yield "tcrag's readers have changed, and the earlier ones may have changed a dose"
     elif old["ocr"] != new["ocr"]:

@@ -1,4 +1,4 @@
-"""Which readers made a corpus, and when one from other readers has to be kept all the same."""
+"""Which readers and rules made a corpus, and when an outdated one has to be kept all the same."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -11,18 +11,32 @@ from data_prep.readers.version import FIRST_VERSION, READERS_VERSION, may_need_o
 from tcrag_core.output.progress import warn
 from tcrag_core.storage.manifest import MANIFEST, Manifest, digest
 
-_KEYS = ("readers", "ocr")
+RULES_VERSION = 2  # Raise this when a step's rules change, so that a corpus is built again.
+OLDER_RULES = "which masked fewer identifiers, and took some different facts for duplicates"
+_KEYS = ("rules", "readers", "ocr")
 _RUNS = ("pretraining run", "draft run")
 
 
 def reading_inputs(sources: Sequence[Source]) -> dict[str, Any]:
-    """The inputs of a corpus that say how its files are read."""
+    """The inputs of a corpus that say how its files are read and refined."""
     may_hold_scans = any(may_need_ocr(file) for source in sources for file in source.files)
-    return {"readers": READERS_VERSION, "ocr": may_hold_scans and ocr.is_installed()}
+    uses_ocr = may_hold_scans and ocr.is_installed()
+    return {"rules": RULES_VERSION, "readers": READERS_VERSION, "ocr": uses_ocr}
 
 
 def same_but_for_reading(old: dict[str, Any], new: dict[str, Any]) -> bool:
     return all(old.get(key) == value for key, value in new.items() if key not in _KEYS)
+
+
+def how_outdated(corpus: Manifest) -> str:
+    """For a corpus that differs from a new one only in its readers or rules."""
+    causes = []
+    has_older_rules = corpus.inputs["rules"] < RULES_VERSION
+    if has_older_rules:
+        causes.append(f"older rules made it, {OLDER_RULES}")
+    if not has_older_rules or corpus.inputs.get("readers") != READERS_VERSION:
+        causes.append("other readers made it, and may have changed a dose or left out a page")
+    return "; ".join(causes)
 
 
 def unfinished_run(corpus: Manifest, run_dirs: Iterable[Path]) -> Path | None:
@@ -39,11 +53,14 @@ def unfinished_run(corpus: Manifest, run_dirs: Iterable[Path]) -> Path | None:
 
 
 def warn_if_older(folder: Path, corpus: Manifest) -> None:
+    remedy = "again once no run is training on it: make data DATA=PATH (tcrag prepare PATH)."
     if corpus.inputs.get("readers", FIRST_VERSION) < READERS_VERSION:
         warn(
-            f"older readers made {folder}, and may have changed a dose in it. To read its files "
-            "again once no run is training on it: make data DATA=PATH (tcrag prepare PATH)."
+            f"older readers made {folder}, and may have changed a dose in it. "
+            f"To read its files {remedy}"
         )
+    if corpus.inputs.get("rules", RULES_VERSION) < RULES_VERSION:
+        warn(f"older rules made {folder}, {OLDER_RULES}. To pack it {remedy}")
 
 
 def _runs_in(run_dir: Path) -> dict[Path, Manifest]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from data_prep.corpus.mix import mix_table
 from data_prep.corpus.packing.splits import Group
 from data_prep.corpus.sources import Source
 from data_prep.corpus.workspace import Shard, Workspace
@@ -20,6 +21,9 @@ _TOTALS = (
     "tokens",
     "train_tokens",
     "validation_tokens",
+    "predicted_tokens",
+    "shortened_chats",
+    "unlinked_rewrites",
 )
 _TALLIES = ("dropped", "masked")  # These are counted by reason, and by kind of identifier.
 
@@ -43,6 +47,9 @@ def summarise(
         sequences += packed["sequences"]
         for source_number, tokens in enumerate(packed["tokens"]):
             entries[source_number][f"{group.split}_tokens"] += tokens
+        if group.split == "train":
+            for source_number, tokens in enumerate(packed["predicted"]):
+                entries[source_number]["predicted_tokens"] += tokens
 
     # 3. Add up the sources.
     report: dict[str, Any] = {}
@@ -56,6 +63,10 @@ def summarise(
     packed_tokens = report["train_tokens"] + report["validation_tokens"]
     report["sequences"] = sequences
     report["padding_fraction"] = 1 - packed_tokens / (sequences * sequence_length)
+    for entry in entries:
+        distinct_tokens = entry["tokens"] - entry["validation_tokens"]
+        entry["share"] = entry["train_tokens"] / report["train_tokens"]
+        entry["repeats"] = entry["train_tokens"] / max(distinct_tokens, 1)
     report["sources"] = {source.name: entry for source, entry in zip(sources, entries, strict=True)}
     return report
 
@@ -74,13 +85,15 @@ def choose_samples(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 def write_report(folder: Path, report: dict[str, Any]) -> None:
     write_json(folder / "report.json", report)
     template = Path(__file__).with_name("report.html")
-    write_text(folder / "report.html", render(template, report=report))
+    write_text(folder / "report.html", render(template, report=report, mix=mix_table(report)))
 
 
 def _empty_entry(source: Source) -> dict[str, Any]:
     return {
         "kind": source.settings.kind,
         "weight": source.settings.weight,
+        "asked_share": source.settings.share,
+        "model_written": source.settings.kind == "rewrite",
         "files": len(source.files),
         **dict.fromkeys(_TOTALS, 0),
         "dropped": Counter(),
@@ -93,7 +106,9 @@ def _add_shard(entry: dict[str, Any], work: Workspace, shard: Shard) -> None:
     refined = work.read_json(f"clean/{shard.name}.json")
     tokenized = work.read_json(f"tokens/{shard.name}.json")
     entry["documents_in"] += shard.documents
-    entry["documents_out"] += len(work.read_array(f"tokens/{shard.name}-lengths"))
+    entry["documents_out"] += tokenized["documents_out"]
+    entry["shortened_chats"] += work.read_json(f"tokens/{shard.name}-shortened.json")
+    entry["unlinked_rewrites"] += refined["unlinked_rewrites"]
     entry["bytes_in"] += refined["bytes_in"]
     entry["bytes_out"] += tokenized["bytes_out"]
     entry["tokens"] += tokenized["tokens"]

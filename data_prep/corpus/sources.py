@@ -1,6 +1,6 @@
 """Which files belong to which source of the recipe."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.atomic import new_file
 from tcrag_core.text.given import user_path, well_formed
 
+SHARES_FILE = "shares.json"  # A work folder has this once its files depend on the shares.
 _MAX_UNNAMED = 50  # A path with more subfolders than this is one source.
 
 
@@ -29,28 +30,43 @@ class _NamedFile(NamedTuple):
 
 
 def find_sources(
-    paths: Sequence[str | Path], data: DataSettings, skipped: Sequence[Path], hub: Path
+    paths: Sequence[str | Path],
+    data: DataSettings,
+    *,
+    skipped: Sequence[Path],
+    hub: Path,
+    rewrites: Path,
 ) -> list[Source]:
     """The recipe's own sources, then the files of `paths`, by the folder that each lies in.
 
-    Files under `skipped` are left out, and hub data sets are saved into `hub`.
+    Files under `skipped` are left out, and hub data sets are saved into `hub`. What lies in
+    `rewrites`/NAME becomes the source NAME_rewrites, if there is a source NAME.
     """
     # 1. Give each file to the first source that names it, whichever link it is reached by.
     owners: dict[Path, _NamedFile] = {}
     for name, settings in data.sources.items():
         for file in [*find_files(settings.paths), *_download(settings, hub)]:
             owners.setdefault(file.resolve(), _NamedFile(name, file))
-    skipped_places = [folder.resolve() for folder in skipped]
+    skipped_places = [folder.resolve() for folder in (*skipped, rewrites)]
     for given in paths:
         for named in _named_files(given, data):
             place = named.path.resolve()
             if not any(place.is_relative_to(folder) for folder in skipped_places):
                 owners.setdefault(place, named)
 
-    # 2. Group the files. If some of the recipe's sources have files, the others should too.
+    # 2. Group the files, and add the rewrites. If some of the recipe's sources have files, the
+    # others should too.
     grouped: dict[str, list[Path]] = {}
     for named in owners.values():
         grouped.setdefault(named.source, []).append(named.path)
+    settings_of = dict(data.sources)
+    for name in list(grouped):
+        files = [file for file in _rewrites_of(name, rewrites) if file.resolve() not in owners]
+        if files:
+            rewrites_name = f"{name}_rewrites"
+            settings_of[rewrites_name] = _rewrite_settings(rewrites_name, data, grouped)
+            grouped.setdefault(rewrites_name, []).extend(files)
+            say(f"took in the model-written rewrites of {rewrites / name} as {rewrites_name}")
     filled = data.sources.keys() & grouped.keys()
     empty = data.sources.keys() - grouped.keys()
     if filled and empty:
@@ -59,10 +75,42 @@ def find_sources(
     # 3. Give each source its settings.
     sources = []
     for name, files in sorted(grouped.items()):
-        settings = data.sources.get(name, SourceSettings())
-        settings = settings.model_copy(update={"columns": settings.columns or data.columns})
+        settings = settings_of.get(name, SourceSettings())
+        if settings.kind not in ("chat", "rewrite"):  # data.columns is for documents.
+            settings = settings.model_copy(update={"columns": settings.columns or data.columns})
         sources.append(Source(well_formed(name), settings, tuple(sorted(files))))
     return sources
+
+
+def shares_of(sources: Sequence[Source]) -> list[float | None]:
+    return [source.settings.share for source in sources]
+
+
+def warn_of_stray_rewrites(sources: Sequence[Source], rewrites: Path) -> None:
+    taken = {
+        file.resolve()
+        for source in sources
+        if source.settings.kind == "rewrite"
+        for file in source.files
+    }
+    for folder in sorted(rewrites.glob("*/")):
+        if any(file.resolve() not in taken for file in _rewrites_of(folder.name, rewrites)):
+            warn(f"{folder} is left out: the corpus has no source {folder.name} that it rewrites")
+
+
+def _rewrites_of(name: str, rewrites: Path) -> list[Path]:
+    """A file that is still being written is hidden, and has another suffix."""
+    return sorted((rewrites / name).glob("[!.]*.jsonl"))
+
+
+def _rewrite_settings(name: str, data: DataSettings, filled: Collection[str]) -> SourceSettings:
+    settings = data.sources.get(name, SourceSettings())
+    if name in filled and settings.kind != "rewrite":
+        raise TcragError(
+            f"The source {name} has files of its own, but that name is needed for the rewrites. "
+            f"Rename it, or set data.sources.{name}.kind=rewrite if they are rewrites too."
+        )
+    return settings.model_copy(update={"kind": "rewrite"})
 
 
 def _named_files(given: str | Path, data: DataSettings) -> list[_NamedFile]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from configs import Recipe, save_recipe
 from data_prep.corpus.changes import corpus_changes
+from data_prep.corpus.chat_sources import chat_inputs
 from data_prep.corpus.exclusions import (
     Exclusions,
     add_exclusions,
@@ -15,8 +16,20 @@ from data_prep.corpus.exclusions import (
     earlier_exclusions,
     exclusions_digest,
 )
-from data_prep.corpus.readings import reading_inputs, same_but_for_reading, unfinished_run
-from data_prep.corpus.sources import Source, find_sources
+from data_prep.corpus.packing.shares import check_shares
+from data_prep.corpus.readings import (
+    how_outdated,
+    reading_inputs,
+    same_but_for_reading,
+    unfinished_run,
+)
+from data_prep.corpus.sources import (
+    SHARES_FILE,
+    Source,
+    find_sources,
+    shares_of,
+    warn_of_stray_rewrites,
+)
 from data_prep.corpus.stored_inputs import Digests, InputFiles, StoredInputs, read_stored_inputs
 from data_prep.readers.notices import Notices, by_file, keeping
 from data_prep.readers.reading import content_digests, stamp_digest
@@ -27,7 +40,6 @@ from tcrag_core.storage.atomic import new_folder
 from tcrag_core.storage.manifest import Format, Manifest, digest, set_aside, sole_writer
 
 CORPUS = Format("packed corpus", 1)
-_RULES = 1  # Raise this when a step's rules change, so that a corpus is built again.
 
 
 def prepare(
@@ -49,7 +61,13 @@ def prepare(
         exclusions, benchmarks = add_exclusions(carried, recipe.data.exclude)
         must_record = clear_exclusions or bool(exclusions.paths)
         data = recipe.data.model_copy(update={"exclude": exclusions.paths})
-        sources = find_sources(paths, data, skipped=[place, *_set_aside_folders(out)], hub=hub)
+        skipped = [place, *_set_aside_folders(out)]
+        if not place.is_relative_to(recipe.replay_dir.resolve()):
+            skipped.append(recipe.replay_dir)
+        sources = find_sources(paths, data, skipped=skipped, hub=hub, rewrites=recipe.rewrites_dir)
+        check_shares(sources)
+        if place == recipe.corpus_dir.resolve():
+            warn_of_stray_rewrites(sources, recipe.rewrites_dir)
         tokenizer = models.model_folder(recipe.model, weights=False)
         before = read_stored_inputs(out)
         hashes = {source.name: content_digests(source.files) for source in sources}
@@ -62,8 +80,8 @@ def prepare(
             "data": data.model_dump(
                 mode="json", include={"sequence_length", "validation_fraction"}
             ),
-            "rules": _RULES,
             **reading_inputs(sources),
+            **chat_inputs(sources, tokenizer, recipe.model),
         }
 
         # 2. Keep the corpus that is there, or say why it is packed again.
@@ -96,11 +114,15 @@ def prepare(
         build = Build(work, sources, data)
         report = build.run(tokenizer, questions, paths)
         report["notices"] = by_file(notices)
+        for warning in report["warnings"]:
+            warn(warning)
         with new_folder(out) as folder:
             build.collect(folder, report, digest(inputs))
             files.write(folder)
             save_recipe(recipe.model_copy(update={"data": data}), folder)
-            totals = {key: value for key, value in report.items() if key != "sources"}
+            totals = {
+                key: value for key, value in report.items() if key not in ("sources", "warnings")
+            }
             totals["unreadable"] = len(report["unreadable"])
             totals["notices"] = len(notices)
             manifest = CORPUS.manifest(inputs, totals)
@@ -117,7 +139,7 @@ def tokenizer_digest(folder: Path) -> str:
 
 
 def _can_stay(earlier: Manifest, inputs: dict[str, Any], out: Path, recipe: Recipe) -> bool:
-    """Better readers alone do not take its corpus from a run, which could then never resume."""
+    """Better readers or rules alone do not take its corpus from a run, which could not resume."""
     if earlier.inputs == inputs:
         return True
     if not same_but_for_reading(earlier.inputs, inputs):
@@ -125,18 +147,25 @@ def _can_stay(earlier: Manifest, inputs: dict[str, Any], out: Path, recipe: Reci
     run = unfinished_run(earlier, run_dirs=[out.absolute().parent, recipe.run_dir])
     if run:
         warn(
-            f"{out} is out of date: other readers made it, and may have changed a dose or left out "
-            f"a page. It is kept, because {run} is unfinished and needs it. To read the files "
-            "again, finish that run, delete it, or set another run_dir."
+            f"{out} is out of date: {how_outdated(earlier)}. It is kept, because {run} is "
+            "unfinished and needs it. To pack the files again, finish that run, delete it, or "
+            "set another run_dir."
         )
     return run is not None
 
 
 def _work_folder(scratch: Path, inputs: dict[str, Any], sources: Sequence[Source]) -> Path:
-    """The folder is named after the inputs, so that only a run of the same inputs resumes in it."""
+    """The folder is named after the inputs, so that only a run of the same inputs resumes in it.
+
+    A share shows to be out of reach only after hours. The work up to then serves any shares.
+    """
     files = [list(map(str, source.files)) for source in sources]
-    work = scratch / digest([inputs, files])
+    unshared = {name: source | {"share": None} for name, source in inputs["sources"].items()}
+    work = scratch / digest([inputs | {"sources": unshared}, files])
     stale = set(scratch.glob("*")) - {work}
+    used_shares = work / SHARES_FILE
+    if used_shares.exists() and json.loads(used_shares.read_bytes()) != shares_of(sources):
+        stale.add(work)
     if stale:
         say("starting the work files again: an interrupted run had other inputs or older readers")
     for folder in stale:
@@ -202,7 +231,7 @@ def _say_skipped(out: Path, manifest: Manifest) -> None:
 def _identity(source: Source, hashes: Digests) -> dict[str, object]:
     """What a source's part of the corpus depends on. Moving its files does not change this."""
     files = digest(sorted((Path(file).name, content) for file, content in hashes.items()))
-    return {
-        "files": files,
-        **source.settings.model_dump(mode="json", include={"kind", "weight", "columns"}),
-    }
+    settings = {"kind", "weight", "columns"}
+    if source.settings.share:  # A corpus that has no shares stays what it was without them.
+        settings.add("share")
+    return {"files": files, **source.settings.model_dump(mode="json", include=settings)}

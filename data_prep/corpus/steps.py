@@ -1,28 +1,27 @@
-"""What a worker does with one batch of files, or with one shard.
+"""The steps that read a batch of files, and that refine a shard. `tokenizing.py` has the next.
 
 A step's name also names the folder that records its finished tasks, which a rerun looks for.
 """
 
 import hashlib
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute
-import pyarrow.parquet
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from data_prep.corpus.matching import minhash
 from data_prep.corpus.matching.contamination import Questions
 from data_prep.corpus.matching.units import Units
-from data_prep.corpus.matching.verdicts import FACTS, KEPT, REASONS
-from data_prep.corpus.report import SAMPLES, choose_samples
+from data_prep.corpus.matching.verdicts import FACTS
+from data_prep.corpus.reasons import REASONS
+from data_prep.corpus.rewrites import NO_ORIGINAL, original_id
 from data_prep.corpus.sources import Source
+from data_prep.corpus.text import chats
 from data_prep.corpus.text.cleaning import clean
 from data_prep.corpus.text.documents import Text, source_texts
 from data_prep.corpus.text.identifiers import mask
@@ -30,14 +29,12 @@ from data_prep.corpus.text.quality import faults
 from data_prep.corpus.workspace import Shard, Workspace
 from data_prep.readers.notices import not_printing
 from data_prep.readers.reading import Reader
-from tcrag_core.models import plain_tokenizer
 
-_SAMPLE_CHARACTERS = 600
 _SHARD_CHARACTERS = 4_000_000
 _BATCH_CHARACTERS = 200_000  # The arrays of a batch of this size stay in the CPU's cache.
 _OVERHEAD_CHARACTERS = 50  # Each text counts for this much more, so that tiny ones fill a batch.
-_TEXTS_TOKENIZED_AT_ONCE = 64
-_KINDS_ABOUT_PATIENTS = ("text", "dialogue", "qa")  # In a book or an exam, Mr Hyde is no patient.
+# In a book or an exam, Mr Hyde is no patient.
+_KINDS_ABOUT_PATIENTS = ("text", "dialogue", "qa", "chat")
 
 
 class ReadJob(NamedTuple):
@@ -51,10 +48,11 @@ class RefineJob(NamedTuple):
     kind: str
 
 
-class TokenizeJob(NamedTuple):
-    shard: Shard
-    source_name: str
-    end_token: int
+class _Refined(NamedTuple):
+    text: str
+    reason: str = ""
+    detail: str = ""
+    messages: str = ""
 
 
 class _Facts(NamedTuple):
@@ -73,12 +71,7 @@ def read(work: Workspace, job: ReadJob) -> None:
     shard_sizes = []
     with not_printing():
         for number, shard in enumerate(_batches(documents, _SHARD_CHARACTERS)):
-            columns = {
-                "id": [document.id for document in shard],
-                "origin": [document.origin for document in shard],
-                "text": [document.text for document in shard],
-                "is_laid_out": [document.is_laid_out for document in shard],
-            }
+            columns = dict(zip(Text._fields, zip(*shard, strict=True), strict=True))
             work.write_table(f"raw/{job.name}-{number:05}", pa.table(columns))
             shard_sizes.append(len(shard))
     figures = {
@@ -95,41 +88,85 @@ def refine(work: Workspace, job: RefineJob) -> None:
     raw = work.read_table(f"raw/{name}")
     documents = (Text(**row) for row in raw.to_pylist())
     questions = _questions(work)
-    mask_titles = job.kind in _KINDS_ABOUT_PATIENTS
-
     masked: Counter[str] = Counter()
-    texts = []
-    details = []
-    facts = []
+    mask_text = partial(mask, counts=masked, titles=job.kind in _KINDS_ABOUT_PATIENTS)
+    refine_batch = _refine_chats if job.kind == "chat" else _refine_texts
+
+    refined = []
     signatures = []
     for batch in _batches(documents, _BATCH_CHARACTERS):
-        # 1. Clean and judge. This comes before masking, which would hide a question on Mr Smith.
-        cleaned = [clean(document.text, document.is_laid_out) for document in batch]
-        units = Units(cleaned)
-        batch_faults = faults(cleaned, units)
-        question_origins = questions.found_in(units) if questions else {}
-        signatures.append(minhash.signatures(units))
+        batch_refined, batch_signatures = refine_batch(batch, questions, mask_text)
+        refined += batch_refined
+        signatures.append(batch_signatures)
 
-        # 2. Mask each document, and note what was found.
-        for number, document in enumerate(batch):
-            text = mask(cleaned[number], masked, titles=mask_titles)
-            fault = batch_faults[number]
-            reason = "contaminated" if number in question_origins else fault
-            facts.append(_facts(document.id, text, reason))
-            details.append(question_origins.get(number, ""))
-            if fault == "empty":  # Cleaning left nothing, so the report shows what was there.
-                text = mask(document.text, Counter())
-            texts.append(text)
-
-    # 3. Write the results.
     table = raw.select(["id", "origin"])
-    table = table.append_column("text", [texts])
-    table = table.append_column("detail", [details])
+    table = table.append_column("text", [[each.text for each in refined]])
+    table = table.append_column("detail", [[each.detail for each in refined]])
+    table = table.append_column("messages", [[each.messages for each in refined]])
     work.write_table(f"clean/{name}", table)
+    both = zip(raw["id"].to_pylist(), refined, strict=True)
+    facts = [_facts(document_id, each.text, each.reason) for document_id, each in both]
     work.write_array(f"clean/{name}-facts", np.array(facts, FACTS))
     work.write_array(f"clean/{name}-signatures", np.concatenate(signatures))
+    originals = []
+    if job.kind == "rewrite":
+        originals = [original_id(given) for given in raw["original"].to_pylist()]
+        work.write_array(f"clean/{name}-originals", np.array(originals, np.uint64))
     bytes_in = pa.compute.sum(pa.compute.binary_length(raw["text"])).as_py()
-    work.write_json(f"clean/{name}.json", {"bytes_in": bytes_in, "masked": masked})
+    unlinked = originals.count(NO_ORIGINAL)
+    figures = {"bytes_in": bytes_in, "masked": masked, "unlinked_rewrites": unlinked}
+    work.write_json(f"clean/{name}.json", figures)
+
+
+def _refine_texts(
+    batch: list[Text], questions: Questions | None, mask_text: Callable[[str], str]
+) -> tuple[list[_Refined], minhash.Signatures]:
+    # 1. Clean and judge. This comes before masking, which would hide a question on Mr Smith.
+    cleaned = [clean(document.text, document.is_laid_out) for document in batch]
+    units = Units(cleaned)
+    batch_faults = faults(cleaned, units)
+    question_origins = questions.found_in(units) if questions else {}
+
+    # 2. Mask each document, and note what was found.
+    refined = []
+    for number, document in enumerate(batch):
+        text = mask_text(cleaned[number])
+        fault = batch_faults[number]
+        if fault == "empty":  # Cleaning left nothing, so the report shows what was there.
+            text = mask(document.text, Counter())
+        if number in question_origins:
+            refined.append(_Refined(text, "contaminated", question_origins[number]))
+        else:
+            refined.append(_Refined(text, fault, document.original))
+    return refined, minhash.signatures(units)
+
+
+def _refine_chats(
+    batch: list[Text], questions: Questions | None, mask_text: Callable[[str], str]
+) -> tuple[list[_Refined], minhash.Signatures]:
+    """A chat is cleaned only to be judged. What is trained on keeps its Markdown and its lines."""
+    # 1. A question may stand in any turn, but only the replies are judged for their quality.
+    given = [chats.restored(document.messages) for document in batch]
+    question_origins = {}
+    if questions:
+        question_origins = questions.found_in(
+            Units([clean(chats.all_words(each)) for each in given])
+        )
+    replies = [clean(chats.replies(messages)) for messages in given]
+    reply_units = Units(replies)
+    batch_faults = faults(replies, reply_units)
+
+    # 2. Mask each chat, and note what was found.
+    refined = []
+    for number, document in enumerate(batch):
+        if document.fault:
+            refined.append(_Refined(mask_text(document.text), "not_a_chat", document.fault))
+            continue
+        messages = chats.masked(given[number], mask_text)
+        reason = "contaminated" if number in question_origins else batch_faults[number]
+        detail = question_origins.get(number, "")
+        refined.append(_Refined(chats.transcript(messages), reason, detail, chats.stored(messages)))
+    return refined, minhash.signatures(reply_units)
 
 
 def _facts(document_id: str, text: str, reason: str) -> _Facts:
@@ -142,59 +179,6 @@ def _facts(document_id: str, text: str, reason: str) -> _Facts:
         length=len(text),
         reason=REASONS.index(reason),
     )
-
-
-def tokenize(work: Workspace, job: TokenizeJob) -> None:
-    """Tokenize what is kept, and write out both the kept and the dropped documents."""
-    name = job.shard.name
-    table = work.read_table(f"clean/{name}")
-    table = table.add_column(1, "source", pa.array([job.source_name] * len(table)))
-    verdicts = work.read_array(f"verdicts/{name}")
-    is_kept = verdicts["reason"] == KEPT
-
-    # 1. Write the kept documents, as tokens and as text.
-    kept = table.filter(is_kept).drop_columns("detail")
-    texts = kept["text"].to_pylist()
-    token_count = _write_tokens(work, job, texts)
-    with work.writing(f"kept/{name}.parquet") as path:
-        pyarrow.parquet.write_table(kept, path, compression="zstd")
-
-    # 2. Write the dropped documents, each with its reason.
-    dropped = table.filter(~is_kept).to_pylist()
-    for row, (reason, original) in zip(dropped, verdicts[~is_kept].tolist(), strict=True):
-        row["reason"] = REASONS[reason]
-        if original:
-            row["detail"] = f"{original:016x}"
-    with work.writing(f"dropped/{name}") as path, path.open("w", encoding="utf-8") as file:
-        for row in dropped:
-            file.write(json.dumps(row, ensure_ascii=False) + "\n")
-
-    # 3. Note the figures and samples for the report.
-    first_kept = kept.sort_by("id")[:SAMPLES].to_pylist()
-    kept_samples = [row | {"reason": "kept", "detail": ""} for row in first_kept]
-    samples = choose_samples(kept_samples + dropped)
-    figures = {
-        "bytes_out": sum(len(text.encode()) for text in texts),
-        "tokens": token_count,
-        "dropped": Counter(row["reason"] for row in dropped),
-        "samples": [row | {"text": row["text"][:_SAMPLE_CHARACTERS]} for row in samples],
-    }
-    work.write_json(f"tokens/{name}.json", figures)
-
-
-def _write_tokens(work: Workspace, job: TokenizeJob, texts: Sequence[str]) -> int:
-    """Write the texts' tokens end to end, and the length of each. Returns the number of tokens."""
-    tokenizer = _tokenizer(work)
-    lengths = []
-    with work.writing(f"tokens/{job.shard.name}") as path, path.open("wb") as file:
-        for start in range(0, len(texts), _TEXTS_TOKENIZED_AT_ONCE):
-            batch = texts[start : start + _TEXTS_TOKENIZED_AT_ONCE]
-            for encoding in tokenizer.encode_batch_fast(batch, add_special_tokens=False):
-                tokens = np.array([*encoding.ids, job.end_token], np.int32)
-                file.write(tokens.tobytes())
-                lengths.append(len(tokens))
-    work.write_array(f"tokens/{job.shard.name}-lengths", np.array(lengths, np.int64))
-    return sum(lengths)
 
 
 def _batches(documents: Iterable[Text], characters: int) -> Iterator[list[Text]]:
@@ -212,11 +196,6 @@ def _batches(documents: Iterable[Text], characters: int) -> Iterator[list[Text]]
 
 
 # A workspace's folder is named after its inputs, so what is cached for it cannot go stale.
-@lru_cache(maxsize=1)
-def _tokenizer(work: Workspace) -> Tokenizer:
-    return plain_tokenizer(work.read_object("tokenizer"))
-
-
 @lru_cache(maxsize=1)
 def _questions(work: Workspace) -> Questions | None:
     questions: Questions | None = work.read_object("questions")

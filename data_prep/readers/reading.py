@@ -91,19 +91,20 @@ def is_readable(path: Path) -> bool:
 
 def read_records(path: Path) -> Iterator[Record]:
     """The rows or objects of a table, JSON or XML file."""
-    return (item for item in _content(path) if isinstance(item, Record))
+    return (item for item in read_content(path) if isinstance(item, Record))
 
 
 def read_documents(
     path: Path, columns: Columns | None = None, rewrite: Rewrite | None = None
 ) -> Iterator[Document]:
     """The documents of one file. `Unreadable` may come after some that were readable."""
-    for document in file_documents(path, _content(path), read_records, columns, rewrite):
+    for document in file_documents(path, read_content(path), read_records, columns, rewrite):
         if document.text:
             yield document
 
 
-def _content(path: Path) -> Iterator[Document | Record]:
+def read_content(path: Path) -> Iterator[Document | Record]:
+    """What the file's parser finds, with no record written out as text yet."""
     require_readable(path)
     yield from format_of(path).content(path)
 

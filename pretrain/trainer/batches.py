@@ -1,8 +1,9 @@
 """From packed sequences to tensors, in an order that depends on the seed alone.
 
 A row has `input_ids` and the `lengths` of its pieces. For each piece it may also have its place in
-`sources`, the piece that it continues in `parents`, and whether it is `trained` on. `top_ids` and
-`top_logprobs` hold k values for each prediction that is trained on.
+`sources`, the piece that it continues in `parents`, and whether it is `trained` on. `loss_mask` may
+say of each token whether it is predicted. `top_ids` and `top_logprobs` hold k values for each
+prediction that is trained on.
 """
 
 from collections.abc import Mapping, Sequence
@@ -72,6 +73,7 @@ def collate(rows: Sequence[TokenRow], device: torch.device | str = "cpu") -> Bat
     predicts = np.repeat(trained_pieces, lengths)
     last_tokens = np.array(bounds[1:]) - 1
     predicts[last_tokens] = False
+    predicts[:-1] &= _loss_mask(rows)[1:]
     [predicting] = predicts.nonzero()
 
     # 3. Look up what belongs to each prediction.
@@ -108,6 +110,15 @@ def _of_each_piece(rows: Sequence[TokenRow], column: str, default: int) -> list[
     for row in rows:
         values.extend(row.get(column, [default] * len(row["lengths"])))
     return values
+
+
+def _loss_mask(rows: Sequence[TokenRow]) -> NDArray[np.bool_]:
+    """In a row that has no mask, every token may be predicted."""
+    masks = []
+    for row in rows:
+        mask = row.get("loss_mask")
+        masks.append(np.ones(len(row["input_ids"]), bool) if mask is None else np.array(mask, bool))
+    return np.concatenate(masks)
 
 
 def _parents(rows: Sequence[TokenRow]) -> list[int]:

@@ -31,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from data_prep.corpus.mix import say_mix
     from tcrag.display import print_json
     from tcrag.workflows.preparation import run_preparation
     from tcrag_core.output.progress import say
@@ -45,4 +46,5 @@ def run(args: argparse.Namespace) -> None:
         clear_exclusions=args.clear_exclusions,
     )
     print_json(manifest.results)
+    say_mix(out)
     say(f"the report is {out / 'report.html'}, and report.json beside it")

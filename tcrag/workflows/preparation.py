@@ -5,6 +5,7 @@ from pathlib import Path
 
 from configs import Recipe
 from data_prep.corpus.stage import prepare
+from tcrag.workflows.gating import with_exam_excluded
 from tcrag_core.errors import TcragError
 from tcrag_core.storage.manifest import Manifest
 
@@ -21,5 +22,5 @@ def run_preparation(
     if not paths and not recipe.data.names_files:
         raise TcragError("Name your files: make data DATA=PATH (tcrag prepare PATH).")
     data = recipe.data.model_copy(update={"exclude": (*recipe.data.exclude, *exclude)})
-    recipe = recipe.model_copy(update={"data": data})
+    recipe = with_exam_excluded(recipe.model_copy(update={"data": data}))
     return prepare(paths or data.paths, out, recipe, clear_exclusions=clear_exclusions)

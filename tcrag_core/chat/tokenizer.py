@@ -52,6 +52,7 @@ class ChatTokenizer:
         self._template = None
         if files.chat_template:
             self._template = ChatTemplate(files.chat_template, files.variables, self._controls)
+        self.eos_id: int | None = self._tokenizer.token_to_id(files.eos_token)
         # A model trained on documents may end with <|endoftext|> even in a chat.
         named_ends = (files.eos_token, "<|endoftext|>", self._end_of_turn())
         named_ids = map(self._tokenizer.token_to_id, filter(None, named_ends))

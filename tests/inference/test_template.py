@@ -1,7 +1,9 @@
 """Chat templates, with transformers as the reference."""
 
 import json
+import shutil
 from functools import cache
+from itertools import groupby
 
 import pytest
 from hypothesis import given
@@ -9,9 +11,12 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, SentencePieceBPETokenizer, Tokenizer, normalizers, pre_tokenizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
+from configs import load_recipe
 from inference.chat import Chat, ChatEncoder, Span, Turn
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
+from tcrag_core.chat.training import TrainingMessage, encode_chat
 from tcrag_core.errors import TcragError
+from tcrag_core.models import model_folder
 from tests.support import templates, tiny
 
 MESSAGES = [
@@ -188,3 +193,88 @@ def test_the_template_and_its_tokens_are_found_where_transformers_finds_them(tmp
     (tmp_path / "tokenizer.json").write_text(vocabulary("bytes"), encoding="utf-8")
     expected = applied(AutoTokenizer.from_pretrained(tmp_path), MESSAGES)
     assert ChatTokenizer(TokenizerFiles.read(tmp_path)).chat(MESSAGES) == expected
+
+
+def _trained_prompts(encoded):
+    """For each reply that has a loss, the ids before it and its own."""
+    found = []
+    for sequence in encoded.sequences:
+        place = 0
+        for is_predicted, run in groupby(sequence.is_predicted):
+            end = place + len(list(run))
+            if is_predicted:
+                found.append((sequence.ids[:place], sequence.ids[place:end]))
+            place = end
+    return found
+
+
+TRAINED = [
+    TrainingMessage("system", "Be brief."),
+    TrainingMessage("user", "Why?"),
+    TrainingMessage("assistant", "An example."),
+    TrainingMessage("user", 'Is "HbA1c" < 7 [1] 正常？'),
+    TrainingMessage("assistant", "It is.\n\n- **Go on** [1]", is_trained=True),
+    TrainingMessage("user", "Why?"),
+    TrainingMessage("assistant", "Plan: Go on. 20", is_trained=True),
+]
+
+
+@pytest.mark.parametrize(
+    ("template", "sequences"),
+    [
+        (tiny.TEMPLATE, 1),
+        (templates.GEMMA, 1),
+        (templates.LLAMA2, 1),
+        (templates.CHANNELS, 1),
+        (templates.PLAIN["rounds"], 1),
+        (templates.QWEN3, 2),
+    ],
+    ids=["chatml", "gemma", "llama2", "channels", "rounds", "qwen3"],
+)
+def test_each_trained_reply_follows_the_ids_that_the_agent_sends(template, sequences):
+    opening = tuple(message[:2] for message in TRAINED[:4])
+    chats = [Chat(opening), Chat(opening, (Turn((Span(TRAINED[4].content),), "Why?"),))]
+    for kind in VOCABULARIES:
+        tokenizer = ours(template, kind)
+        encoded = encode_chat(tokenizer, TRAINED, limit=1000)
+        assert len(encoded.sequences) == sequences, kind
+        found = _trained_prompts(encoded)
+        for (prompt, reply), chat, message in zip(found, chats, TRAINED[4::2], strict=True):
+            sent = ChatEncoder(tokenizer).ids(chat, [Span(message.content)])
+            assert prompt == ChatEncoder(tokenizer).ids(chat), kind
+            assert (prompt + reply)[: len(sent)] == sent, kind
+            assert [token in tokenizer.end_ids for token in reply].index(True) == len(reply) - 1
+
+
+@given(st.integers(0, 200))
+def test_a_long_chat_keeps_just_the_whole_replies_that_fit(limit):
+    [whole] = encode_chat(ours(tiny.TEMPLATE), TRAINED, limit=1000).sequences
+    replies = _trained_prompts(encode_chat(ours(tiny.TEMPLATE), TRAINED, limit=1000))
+    fitting = [(prompt, reply) for prompt, reply in replies if len(prompt + reply) <= limit]
+    encoded = encode_chat(ours(tiny.TEMPLATE), TRAINED, limit)
+    assert len(whole.ids) < 200
+    assert _trained_prompts(encoded) == fitting
+    assert encoded.replies_left_out == 2 - len(fitting)
+
+
+def _assert_trained_as_transformers_writes_it(folder):
+    tokenizer = ChatTokenizer(TokenizerFiles.read(folder))
+    reference = AutoTokenizer.from_pretrained(folder)
+    for messages in (TRAINED, TRAINED[1:]):  # Without a system message, a template adds its own.
+        encoded = encode_chat(tokenizer, messages, limit=1000)
+        turns = [{"role": message.role, "content": message.content} for message in messages]
+        *expected, line_break = reference.apply_chat_template(turns)["input_ids"]
+        assert [sequence.ids for sequence in encoded.sequences] == [expected]
+        assert reference.decode(line_break) == "\n"
+        replies = [reference.decode(reply) for _, reply in _trained_prompts(encoded)]
+        assert replies == [f"{message.content}<|im_end|>" for message in TRAINED[4::2]]
+
+
+@pytest.mark.slow
+def test_qwen_and_smollm_are_trained_on_the_ids_that_transformers_gives(shared_data, tmp_path):
+    real = shared_data / "qwen/Qwen2.5-7B-Instruct"
+    for file in ("vocab.json", "merges.txt"):
+        shutil.copyfile(real / file, tmp_path / file)
+    shutil.copy(shared_data / "qwen/Qwen1.5-tokenizer-config/tokenizer_config.json", tmp_path)
+    for folder in (real, tmp_path, model_folder(load_recipe("laptop").model, weights=False)):
+        _assert_trained_as_transformers_writes_it(folder)

@@ -1,1 +1,1 @@
-"""Cut documents into pieces (`splits.py`), and fit those into sequences (`packer.py`)."""
+"""Choose the pieces to train on (`splits.py`), and fit them into sequences (`packer.py`)."""

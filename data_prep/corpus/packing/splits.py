@@ -1,33 +1,24 @@
-"""Cut the kept documents into pieces, hold some out, repeat by weight, and shuffle."""
+"""Hold some pieces out, repeat or sample the others by weight and share, and shuffle."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from configs.schema import DataSettings
-from data_prep.corpus.matching.runs import Indices, places_in_runs, run_starts
+from data_prep.corpus.matching.runs import Indices, places_in_runs
 from data_prep.corpus.matching.units import mixed
-from data_prep.corpus.matching.verdicts import KEPT, lottery_numbers
+from data_prep.corpus.matching.verdicts import lottery_numbers
+from data_prep.corpus.packing.pieces import Pieces, by_shard
+from data_prep.corpus.packing.shares import apply_shares
+from data_prep.corpus.reasons import KEPT, REASONS
+from data_prep.corpus.rewrites import reasons_by_original
+from data_prep.corpus.sources import Source
 from data_prep.corpus.workspace import Shard, Workspace
 from tcrag_core.errors import TcragError
 
-# A piece is a whole document, or as much of one as a sequence holds.
-PIECE = np.dtype(
-    [
-        ("key", "u8"),  # a hash of the document's text, which the shuffle sorts by
-        ("id", "u8"),  # the document's id
-        ("shard", "i4"),
-        ("start", "i4"),  # where the piece starts in the shard's tokens
-        ("offset", "i4"),  # where it starts in the document's tokens
-        ("length", "i4"),
-        ("source", "i2"),
-        ("copies", "i2"),  # how many times it is trained on
-    ]
-)
-Pieces = NDArray[np.void]
 _GROUP_TOKENS = 16_000_000  # A group's last sequence may be nearly empty: 0.03% at 4,096 tokens.
 _MAX_OVERSHOOT = 3  # To finish a document, up to this many times the wanted tokens are held out.
 
@@ -48,58 +39,94 @@ class Group:
         return f"{self.split}/{self.name}"
 
 
-def lay_out(
-    work: Workspace, shards: Sequence[Shard], weights: Sequence[float], data: DataSettings
-) -> list[Group]:
-    """Write the pieces of each group, and return the groups."""
-    # 1. Cut the documents into pieces.
-    by_shard = [
-        _cut(work, shard, number, weight=weights[shard.source], limit=data.sequence_length)
-        for number, shard in enumerate(shards)
-    ]
-    pieces = np.concatenate(by_shard)
+class Layout(NamedTuple):
+    groups: list[Group]
+    revised: list[Shard]  # Each has lost more documents, whose reasons are in revised/.
 
-    # 2. Shuffle by a hash of the text, so that the order of the files does not matter.
+
+def lay_out(
+    work: Workspace, shards: Sequence[Shard], sources: Sequence[Source], held_out_fraction: float
+) -> Layout:
+    """Write the pieces of each group."""
+    # 1. Shuffle by a hash of the text, so that the order of the files does not matter.
     # The pieces of a document stay together and in order.
+    weights = [sources[shard.source].settings.weight for shard in shards]
+    pieces = np.concatenate(
+        [_pieces_of(work, shard, number, weights[number]) for number, shard in enumerate(shards)]
+    )
     pieces = pieces[np.argsort(pieces["key"], kind="stable")]
 
-    # 3. Hold some out for validation. Only the others are repeated by their source's weight.
-    held_out = _held_out(pieces, data.validation_fraction)
-    splits = {"train": _repeated(pieces[~held_out]), "validation": pieces[held_out]}
+    # 2. Hold some out for validation, but never a rewrite, whose original is trained on.
+    rewrite_sources = np.array([source.settings.kind == "rewrite" for source in sources])
+    is_rewrite = rewrite_sources[pieces["source"]]
+    held_out = np.zeros(len(pieces), bool)
+    held_out[~is_rewrite] = _held_out(pieces[~is_rewrite], held_out_fraction)
+    validation = pieces[held_out]
+    pieces = pieces[~held_out]
 
-    # 4. Divide each split into groups.
+    # 3. Drop the rewrites of documents that may not be trained on.
+    reasons = np.full(len(pieces), KEPT, np.int8)
+    is_rewrite = is_rewrite[~held_out]
+    if is_rewrite.any():
+        others = [shard for shard in shards if not rewrite_sources[shard.source]]
+        originals = _originals(work, shards, pieces[is_rewrite])
+        reasons[is_rewrite] = reasons_by_original(work, others, originals, validation["id"])
+    is_sound = reasons == KEPT
+
+    # 4. Reach the shares. A document that is partly held out is never sampled out.
+    pieces["copies"][~is_sound] = 0
+    apply_shares(pieces, sources)
+    sampled_out = is_sound & (pieces["copies"] == 0)
+    is_split = sampled_out & np.isin(pieces["id"], validation["id"])
+    pieces["copies"][is_split] = 1
+    reasons[sampled_out & ~is_split] = REASONS.index("sampled_out")
+    is_dropped = reasons != KEPT
+    revised = _write_revisions(work, shards, pieces[is_dropped], reasons[is_dropped])
+
+    # 5. Divide each split into groups.
     groups = []
-    for split, own_pieces in splits.items():
+    for split, own_pieces in {"train": _repeated(pieces), "validation": validation}.items():
         parts = _equal_parts(own_pieces)
         for number, part in enumerate(parts):
             group = Group(split, f"data-{number:05}-of-{len(parts):05}")
             work.write_array(f"pieces/{group.path}", part)
             groups.append(group)
-    return groups
+    return Layout(groups, revised)
 
 
-def _cut(work: Workspace, shard: Shard, number: int, *, weight: float, limit: int) -> Pieces:
-    """The pieces of a shard's kept documents. Only a document over `limit` tokens has several."""
-    kept = work.read_array(f"verdicts/{shard.name}")["reason"] == KEPT
-    facts = work.read_array(f"clean/{shard.name}-facts")[kept]
-    lengths = work.read_array(f"tokens/{shard.name}-lengths")
+def _pieces_of(work: Workspace, shard: Shard, number: int, weight: float) -> Pieces:
+    pieces = work.read_array(f"tokens/{shard.name}-pieces")
+    facts = work.read_array(f"clean/{shard.name}-facts")[pieces["row"]]
+    pieces["key"] = facts["digest"][:, 0]
+    pieces["id"] = facts["id"]
+    pieces["shard"] = number
 
     # A weight of 2.3 gives every document two copies, and 30% of them a third.
     gets_extra_copy = lottery_numbers(facts) < weight % 1
-    copies = int(weight) + gets_extra_copy
-
-    piece_counts = (lengths + limit - 1) // limit
-    document = np.repeat(np.arange(len(lengths)), piece_counts)  # for each piece
-    pieces = np.zeros(len(document), PIECE)
-    pieces["key"] = facts["digest"][document, 0]
-    pieces["id"] = facts["id"][document]
-    pieces["shard"] = number
-    pieces["offset"] = places_in_runs(piece_counts) * limit
-    pieces["start"] = run_starts(lengths)[document] + pieces["offset"]
-    pieces["length"] = np.minimum(lengths[document] - pieces["offset"], limit)
-    pieces["source"] = shard.source
-    pieces["copies"] = copies[document]
+    pieces["copies"] = int(weight) + gets_extra_copy
     return pieces
+
+
+def _originals(work: Workspace, shards: Sequence[Shard], pieces: Pieces) -> NDArray[np.uint64]:
+    """For each piece of a rewrite, the id of its original."""
+    originals = np.zeros(len(pieces), np.uint64)
+    for number, own in by_shard(pieces):
+        of_shard = work.read_array(f"clean/{shards[number].name}-originals")
+        originals[own] = of_shard[pieces["row"][own]]
+    return originals
+
+
+def _write_revisions(
+    work: Workspace, shards: Sequence[Shard], dropped: Pieces, reasons: NDArray[np.int8]
+) -> list[Shard]:
+    revised = []
+    for number, own in by_shard(dropped):
+        shard = shards[number]
+        shard_reasons = work.read_array(f"tokens/{shard.name}-reasons")
+        shard_reasons[dropped["row"][own]] = reasons[own]
+        work.write_array(f"revised/{shard.name}", shard_reasons)
+        revised.append(shard)
+    return revised
 
 
 def _useful(pieces: Pieces) -> Indices:

@@ -6,17 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from configs.schema import SourceSettings
+from configs.schema import Columns, SourceSettings
+from data_prep.corpus.text import chats
 from data_prep.corpus.text.graph_text import graph_documents
-from data_prep.readers.document import Document, stable_id
-from data_prep.readers.reading import Reader, read_documents
+from data_prep.readers.chats import read_chats
+from data_prep.readers.document import Document, Record, make_document, stable_id
+from data_prep.readers.fields import Fields, as_text, key_of
+from data_prep.readers.reading import Reader, read_content, read_documents, read_records
 from data_prep.readers.recognition.items import Dialogue, Item, QuestionAndAnswer
+from data_prep.readers.shapes import file_documents
 from tcrag_core.text.language import is_chinese
 
 MAX_CHARACTERS = 100_000  # A book counts as several documents, so one fault does not drop it all.
 _BREAKS = ("。\n", ".\n", "\n\n", "。", ". ", "\n", " ")  # The best place to cut comes first.
 _ASKER = re.compile("(?m)^(?:human|user): ")
 _ANSWERER = re.compile("(?m)^(?:gpt|assistant): ")
+_OF_A_REWRITE = ("of", "source", "form", "model")
 _SPEAKERS = {  # the names of the asker and the answerer, by the source's kind
     "dialogue": {"chinese": ("患者：", "医生："), "english": ("Patient: ", "Doctor: ")},
     "qa": {"chinese": ("问：", "答："), "english": ("Question: ", "Answer: ")},
@@ -28,21 +33,62 @@ class Text(NamedTuple):
     origin: str  # the file, and the place in it
     text: str
     is_laid_out: bool = False  # Its reader has already joined the lines of each paragraph.
+    messages: str = ""  # These are those of a chat, as `chats.stored` gives them.
+    fault: str = ""  # This says why a record of a chat source is no chat.
+    original: str = ""  # This is the id of the document that a rewrite was made from.
 
 
 def source_texts(files: Sequence[Path], settings: SourceSettings, reader: Reader) -> Iterator[Text]:
-    for document in _documents(files, settings, reader):
-        text = _with_title(document)
-        if settings.kind in _SPEAKERS:
-            text = _with_speakers(text, settings.kind)
-        if len(text) <= MAX_CHARACTERS:
-            yield Text(document.id, document.source, text, bool(document.parts))
-            continue
-        for number, part in enumerate(_parts(text), 1):
-            part_id = stable_id(document.id, str(number))
-            # The title may name the drug, or say that the article was retracted.
-            titled = _with_title(replace(document, text=part)) if number > 1 else part
-            yield Text(part_id, f"{document.source}, part {number}", titled, bool(document.parts))
+    if settings.kind not in ("chat", "rewrite"):
+        for document in _documents(files, settings, reader):
+            yield from _texts(document, settings.kind)
+        return
+    read = _chat_texts if settings.kind == "chat" else _rewrite_texts
+    for path in files:
+        with reader.attempt(path):
+            yield from read(path, settings.columns)
+
+
+def _texts(document: Document, kind: str) -> Iterator[Text]:
+    text = _with_title(document)
+    if kind in _SPEAKERS:
+        text = _with_speakers(text, kind)
+    if len(text) <= MAX_CHARACTERS:
+        yield Text(document.id, document.source, text, bool(document.parts))
+        return
+    for number, part in enumerate(_parts(text), 1):
+        part_id = stable_id(document.id, str(number))
+        # The title may name the drug, or say that the article was retracted.
+        titled = _with_title(replace(document, text=part)) if number > 1 else part
+        yield Text(part_id, f"{document.source}, part {number}", titled, bool(document.parts))
+
+
+def _chat_texts(path: Path, columns: Columns | None) -> Iterator[Text]:
+    for chat in read_chats(path, columns):
+        document = make_document(
+            path, "", chat.record or chats.transcript(chat.messages), chat.place
+        )
+        messages = chats.stored(chat.messages)
+        yield Text(document.id, document.source, document.text, messages=messages, fault=chat.fault)
+
+
+def _rewrite_texts(path: Path, columns: Columns | None) -> Iterator[Text]:
+    """The fields that say how a rewrite was made are no part of its text."""
+    original = ""
+
+    def bare_content() -> Iterator[Document | Record]:
+        nonlocal original
+        for part in read_content(path):
+            if isinstance(part, Document):
+                yield part
+                continue
+            original = as_text(Fields(part.fields).get("of"))
+            names = [name for name in part.fields if key_of(name) not in _OF_A_REWRITE]
+            yield replace(part, fields={name: part.fields[name] for name in names})
+
+    for document in file_documents(path, bare_content(), read_records, columns):
+        for text in _texts(document, "rewrite"):
+            yield text._replace(original=original)
 
 
 def _with_title(document: Document) -> str:

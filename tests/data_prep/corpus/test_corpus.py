@@ -56,13 +56,12 @@ def test_a_copy_under_another_name_is_a_duplicate(tmp_path, recipe):
     assert report["dropped"] == {"exact_duplicate": 1}
 
 
-def test_one_long_document_fills_both_splits_and_loses_no_token(tmp_path, recipe):
+def test_one_long_document_fills_both_splits_and_loses_no_token(tmp_path, recipe, tiny_target):
     (tmp_path / "book.txt").write_text(text := " ".join(TEXTS))
     prepare([tmp_path / "book.txt"], tmp_path / "out", recipe)
     corpus = load_from_disk(str(tmp_path / "out"))
-    ids = [token for split in ("validation", "train") for p in pieces(corpus[split]) for token in p]
     assert len(corpus["train"]) > len(corpus["validation"]) > 0
-    assert chat_tokenizer().decode(ids[:-1]) == text
+    assert list(unpacked(tmp_path / "out", tiny_target).values()) == [text]
 
 
 def test_the_same_inputs_are_skipped_and_new_ones_keep_the_earlier_corpus(tmp_path, recipe, capsys):

@@ -43,12 +43,30 @@ def test_workers_read_an_archive_by_source_and_their_notices_reach_the_report(pr
     assert "skipped" in prepare("all.zip")
 
 
-def test_a_corpus_of_older_readers_is_packed_again_but_not_under_an_unfinished_run(prepare):
+@pytest.mark.parametrize(
+    ("older", "cause"),
+    [("readers", "tcrag's readers have changed"), ("rules", "masked fewer identifiers")],
+)
+def test_an_older_corpus_is_packed_again_but_not_under_an_unfinished_run(prepare, older, cause):
     write_texts(Path("data/a.jsonl"), notes(range(40)))
     prepare("data")
     file = Path("run/corpus/manifest.json")
     old = json.loads(file.read_text())
-    del old["inputs"]["readers"], old["inputs"]["ocr"]
+    # These are the inputs that every earlier corpus has, and no setting may add to them unasked.
+    assert list(old["inputs"]["sources"]["data"]) == ["files", "kind", "weight", "columns"]
+    assert old["inputs"].keys() == {
+        "sources",
+        "excluded",
+        "tokenizer",
+        "data",
+        "rules",
+        "readers",
+        "ocr",
+    }
+    if older == "readers":
+        del old["inputs"]["readers"], old["inputs"]["ocr"]
+    else:
+        old["inputs"]["rules"] = 1
     file.write_text(json.dumps(old))
     run = {"format": "pretraining run", "version": 1, "complete": False}
     run["inputs"] = {"corpus": digest(old["inputs"])}
@@ -59,6 +77,6 @@ def test_a_corpus_of_older_readers_is_packed_again_but_not_under_an_unfinished_r
     assert json.loads(file.read_text()) == old
 
     shutil.rmtree("run/pretrain")
-    assert "tcrag's readers have changed" in prepare("data")
+    assert cause in prepare("data")
     assert json.loads(Path("run/corpus.1/manifest.json").read_text()) == old
     assert "skipped" in prepare("data")

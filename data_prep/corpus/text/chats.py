@@ -1,0 +1,47 @@
+"""Chats in the work files. They are judged like any text, but only masking may change them."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from tcrag_core.chat.training import TrainingMessage
+
+Messages = Sequence[TrainingMessage]
+
+_BETWEEN_MESSAGES = "\n\ue002\n"  # No identifier reaches across this private character.
+
+
+def stored(messages: Messages) -> str:
+    return json.dumps(messages, ensure_ascii=False)
+
+
+def restored(text: str) -> list[TrainingMessage]:
+    return [TrainingMessage(*message) for message in json.loads(text)]
+
+
+def transcript(messages: Messages) -> str:
+    """The chat as the report and kept/ show it."""
+    shown = []
+    for message in messages:
+        has_no_loss = message.role == "assistant" and not message.is_trained
+        speaker = "assistant (weight 0)" if has_no_loss else message.role
+        shown.append(f"{speaker}: {message.content}")
+    return "\n\n".join(shown)
+
+
+def all_words(messages: Messages) -> str:
+    return "\n\n".join(message.content for message in messages)
+
+
+def replies(messages: Messages) -> str:
+    return all_words([message for message in messages if message.is_trained])
+
+
+def masked(messages: Messages, mask: Callable[[str], str]) -> list[TrainingMessage]:
+    """The messages are masked as one text, since a reply may repeat a name that the user gave."""
+    contents = [message.content for message in messages]
+    if any(_BETWEEN_MESSAGES.strip() in content for content in contents):
+        contents = [mask(content) for content in contents]
+    else:
+        contents = mask(_BETWEEN_MESSAGES.join(contents)).split(_BETWEEN_MESSAGES)
+    both = zip(messages, contents, strict=True)
+    return [message._replace(content=content) for message, content in both]
