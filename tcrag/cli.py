@@ -17,6 +17,7 @@ _COMMANDS = (
     "doctor",
     "read",
     "prepare",
+    "rewrite",
     "plan",
     "tune",
     "pretrain",
