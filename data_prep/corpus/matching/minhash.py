@@ -1,7 +1,7 @@
-"""Find exact duplicates, and near duplicates by MinHash. A shingle is three neighbouring units.
+"""Find exact duplicates, and similar documents by MinHash. A shingle is three neighbouring units.
 
-datatrove's steps hash each shingle in Python, and trust a shared bucket. Here a whole batch is
-hashed at once, and a document is dropped only after the two signatures are compared.
+datatrove's steps hash each shingle in Python, and drop whatever shares a bucket. Here a whole batch
+is hashed at once, and MinHash only proposes: it cannot tell a changed dose from a changed comma.
 
 `order` lists the documents to compare, with the one that should stay first. A document's rank is
 its place in `order`.
@@ -16,7 +16,7 @@ from data_prep.corpus.matching.runs import Indices, first_of_run, opens_run, run
 from data_prep.corpus.matching.units import Units, mixed
 
 HASHES = 128  # One byte of each hash is kept, and four bytes make a band.
-SIMILARITY = 0.7  # This Jaccard similarity of shingles means about one unit in twenty changed.
+SIMILARITY = 0.5  # A text has this Jaccard similarity of shingles with its own first half.
 _SHINGLE = 3
 _PAIRS_AT_ONCE = 200_000
 
@@ -55,37 +55,45 @@ def exact_originals(digests: NDArray[np.uint64], order: Indices) -> Indices:
     return originals
 
 
-def near_originals(signed: Signatures, order: Indices, distinct: NDArray[np.bool_]) -> Indices:
-    """For each document, an earlier one of `order` that is similar and is itself kept, or -1.
+def families(signed: Signatures, order: Indices) -> tuple[Indices, Indices]:
+    """Group the documents that are similar, directly or through others.
 
-    So a chain of small edits cannot drop a document that resembles nothing that is kept. Two
-    documents that are both marked `distinct` are never duplicates of each other.
+    Returns the documents of each family in turn, by rank, and the size of each family. A document
+    that resembles no other is left out.
     """
-    similar = np.zeros(0, np.uint64)  # pairs of (later rank, earlier rank)
+    heads = np.arange(len(order))  # for each rank, the first rank of its family
     for band in signed.view(np.uint32).T:
-        # 1. Documents that agree on a whole band are candidates.
+        # 1. Documents that agree on a whole band are candidates, unless they are related already.
         candidates = _sharing_a_value(band[order])
+        later, earlier = _halves(candidates)
+        candidates = candidates[heads[later] != heads[earlier]]
 
-        # 2. Leave out the pairs that are exempt, and those that an earlier band has found.
-        later, earlier = _documents(candidates, order)
-        exempt = distinct[later] & distinct[earlier]
-        known = np.isin(candidates, similar, assume_unique=True)
-        candidates = candidates[~exempt & ~known]
-
-        # 3. Keep the pairs whose whole signatures agree closely enough.
+        # 2. Join the pairs whose whole signatures agree closely enough.
         confirmed = [_agreeing(batch, signed, order) for batch in _batches(candidates)]
-        similar = np.concatenate([similar, *confirmed])
+        if confirmed:
+            heads = _joined(heads, np.concatenate(confirmed))
 
-    # 4. Go through the pairs by rank, so that the earlier document's fate is always settled.
-    similar.sort()
-    originals = np.full(len(signed), -1)
-    for batch in _batches(similar):
-        later, earlier = _documents(batch, order)
-        for copy, original in zip(later.tolist(), earlier.tolist(), strict=True):
-            both_kept = originals[copy] < 0 and originals[original] < 0
-            if both_kept:
-                originals[copy] = original
-    return originals
+    sizes = np.bincount(heads)
+    ranks = np.flatnonzero(sizes[heads] > 1)
+    by_family = ranks[np.argsort(heads[ranks], kind="stable")]
+    return order[by_family], sizes[sizes > 1]
+
+
+def _joined(heads: Indices, pairs: Pairs) -> Indices:
+    """The heads once the two families of each pair are one. This is union-find on whole arrays."""
+    while len(pairs):
+        # 1. Put the later head of each pair under the earlier one.
+        one, other = (heads[ranks] for ranks in _halves(pairs))
+        np.minimum.at(heads, np.maximum(one, other), np.minimum(one, other))
+
+        # 2. Let every rank name its head directly.
+        while not np.array_equal(heads[heads], heads):
+            heads = heads[heads]
+
+        # 3. A head that was in several pairs has followed only one of them.
+        later, earlier = _halves(pairs)
+        pairs = pairs[heads[later] != heads[earlier]]
+    return heads
 
 
 def _sharing_a_value(values: NDArray[np.uint32]) -> Pairs:

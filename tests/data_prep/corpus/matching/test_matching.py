@@ -57,12 +57,15 @@ def test_signatures_estimate_the_jaccard_similarity():
     assert abs(np.mean(errors)) < 0.025 and np.std(errors) < 0.07
 
 
-def test_a_chain_of_small_edits_drops_only_what_resembles_a_kept_document():
-    stream = words(0, 510)
-    texts = [" ".join(stream[start : start + 400]) for start in (0, 55, 110)] + [" ".join(words(1))]
-    signed, order = minhash.signatures(Units(texts)), np.arange(4)
-    assert minhash.near_originals(signed, order, order < 1).tolist() == [-1, 0, -1, -1]
-    assert minhash.near_originals(signed, order, order < 2).tolist() == [-1, -1, 1, -1]
+def test_a_family_holds_the_documents_that_are_similar_directly_or_through_others():
+    stream = words(0, 1200)
+    chain = [stream[start : start + 400] for start in range(0, 800, 50)]
+    random.Random(0).shuffle(chain)
+    texts = [words(1), *chain, words(2), words(3), words(3)[:290]]
+    signed = minhash.signatures(Units([" ".join(text) for text in texts]))
+    members, sizes = minhash.families(signed, order=np.arange(20)[::-1])
+    assert sizes.tolist() == [2, 16]
+    assert members.tolist() == [19, 18, *range(16, 0, -1)]
 
 
 @pytest.fixture(scope="module")
