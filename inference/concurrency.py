@@ -1,4 +1,6 @@
-"""How many questions distillation keeps going at a time."""
+"""How many questions are kept going at a time, while a model writes training data."""
+
+from operator import attrgetter
 
 from configs import Recipe
 from inference.engine import Capacity, Engine
@@ -26,21 +28,27 @@ def stated_concurrency(recipe: Recipe) -> int | None:
     return recipe.draft.concurrency
 
 
-def choose_concurrency(recipe: Recipe, engine: Engine, requests_each: int = 1) -> int:
-    """Choose a number and say why. Each question makes `requests_each` requests at once."""
-    questions, reason = _choice(recipe, engine, requests_each)
+def choose_concurrency(
+    recipe: Recipe, engine: Engine, requests_each: int = 1, setting: str = "draft.concurrency"
+) -> int:
+    """Choose a number and say why. Each question makes `requests_each` requests at once.
+
+    `setting` names the recipe's setting that overrules the choice.
+    """
+    questions, reason = _choice(recipe, engine, requests_each, setting)
     say(f"{questions:,} at a time, {reason}")
     return questions
 
 
-def _choice(recipe: Recipe, engine: Engine, requests_each: int) -> tuple[int, str]:
-    if recipe.draft.concurrency:
-        return recipe.draft.concurrency, "as draft.concurrency says"
-    override = "(draft.concurrency sets another number)"
-    if stated_concurrency(recipe):
+def _choice(recipe: Recipe, engine: Engine, requests_each: int, setting: str) -> tuple[int, str]:
+    stated = attrgetter(setting)(recipe)
+    if stated:
+        return stated, f"as {setting} says"
+    override = f"({setting} sets another number)"
+    if "concurrency" in recipe.eval.model_fields_set:
         return recipe.eval.concurrency, f"as eval.concurrency says {override}"
     if not isinstance(engine, VllmEngine):
-        return _QUESTIONS_IN_PROCESS, f"since the model runs in process {override}"
+        return _QUESTIONS_IN_PROCESS, f"since the model is not behind vLLM {override}"
     capacity = engine.capacity()
     if capacity is None:
         return recipe.eval.concurrency, f"since the server does not say what it holds {override}"

@@ -31,10 +31,13 @@ def private_deployment(
     return Deployment(model=model, draft=draft, gpus=gpus, settings=settings, gpu_gib=gpu_gib)
 
 
-def teacher_deployment(recipe: Recipe, model: Path) -> Deployment:
-    """Distillation's server. Without traces, an agent's embedder and reranker run beside it."""
+def teacher_deployment(recipe: Recipe, model: Path, *, for_agent: bool = False) -> Deployment:
+    """A server that writes training data. An agent's embedder and reranker run beside it.
+
+    Distillation runs an agent unless it is given traces. `for_agent` says that one runs anyway.
+    """
     plain = private_deployment(recipe, model, None, speculation="none", tensor_parallel=None)
-    if recipe.draft.traces:
+    if recipe.draft.traces and not for_agent:
         return plain
     return replace(plain, beside_gib=search_models_gib(recipe.knowledge))
 
@@ -42,11 +45,14 @@ def teacher_deployment(recipe: Recipe, model: Path) -> Deployment:
 class Host:
     """Uses the server at `url`, or else starts a vLLM, or without vLLM runs in this process."""
 
-    def __init__(self, model: Path, recipe: Recipe, url: str | None = None) -> None:
+    def __init__(
+        self, model: Path, recipe: Recipe, url: str | None = None, *, for_agent: bool = False
+    ) -> None:
         self.model = model
         self.fingerprint = weights_fingerprint(model)
         self._recipe = recipe
         self._url = url
+        self._for_agent = for_agent
         self._engine: Engine | None = None
         self._running = ExitStack()
 
@@ -112,7 +118,7 @@ class Host:
 
     def _start_server(self) -> Engine:
         recipe = self._recipe
-        deployment = teacher_deployment(recipe, self.model)
+        deployment = teacher_deployment(recipe, self.model, for_agent=self._for_agent)
         _release_gpu_memory()  # the embedder may just have indexed the corpus
         process = self._running.enter_context(serve(deployment, recipe.run_dir / "serve.log"))
         return VllmEngine(

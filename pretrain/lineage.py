@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from configs import Recipe
+from pretrain.replay import changes_since
 from pretrain.trainer.runs import PRETRAINING
 from tcrag_core import models
 from tcrag_core.errors import TcragError
@@ -24,20 +25,19 @@ def with_base_of_interrupted_round(recipe: Recipe) -> Recipe:
     return _with_model(recipe, base) if base else recipe
 
 
-def with_base_out_of_the_way(recipe: Recipe, inputs: dict[str, Any]) -> Recipe:
-    """If the base model lies in the folder that this run will write, move that folder aside.
+def with_base_of_finished_round(recipe: Recipe, inputs: dict[str, Any]) -> Recipe:
+    """Someone who repeats the command finds the second round's export at the same path.
 
-    Someone who repeats the command finds the second round's export at the same path. They want no
-    third round, so the recipe gets the base of the finished run, and the stage is then skipped.
+    They want no third round, so the recipe gets the base of the finished run, and the stage is
+    then skipped.
     """
     if not _base_is_in_own_run(recipe):
         return recipe
     folder = recipe.pretrain_dir
     run = PRETRAINING.require(folder, "Finish it, or set another run_dir for this round.")
     base = _earlier_export(recipe, run)
-    earlier_inputs_with_this_model = run.inputs | {"model": inputs["model"]}
-    same_but_for_the_model = earlier_inputs_with_this_model == inputs
-    if base and same_but_for_the_model:
+    inputs_with_that_base = inputs | {"model": run.inputs.get("model")}
+    if base and not changes_since(run, inputs_with_that_base, recipe):
         say(
             f"{folder} is already a further round on this corpus and these settings, from {base}. "
             "For yet another, set another run_dir or pretrain.seed."
@@ -45,6 +45,14 @@ def with_base_out_of_the_way(recipe: Recipe, inputs: dict[str, Any]) -> Recipe:
         return _with_model(recipe, base)
     if recipe.pretrain.nodes > 1:
         raise TcragError(f"On several nodes, a round from {recipe.model} needs another run_dir.")
+    return recipe
+
+
+def with_base_out_of_the_way(recipe: Recipe) -> Recipe:
+    """If the base model lies in the folder that this run will write, move that folder aside."""
+    if not _base_is_in_own_run(recipe):
+        return recipe
+    folder = recipe.pretrain_dir
     place_in_run = user_path(recipe.model).resolve().relative_to(folder.resolve())
     moved_run = set_aside(folder, "A further round starts from this run's export")
     return _with_model(recipe, _through_run_dir(recipe, moved_run) / place_in_run)

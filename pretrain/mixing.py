@@ -85,7 +85,7 @@ def count_rows(rows: Dataset, tallies: list[SourceTally], times: int = 1) -> Non
         lengths = _flat(table, "lengths").astype(np.int64)
         sources = _flat(table, "sources")
         ids = _flat(table, "document_ids")
-        predicted = lengths
+        predicted = lengths - 1  # Nothing predicts a piece's first token.
         if "loss_mask" in table.column_names:
             starts = lengths.cumsum() - lengths
             predicted = np.add.reduceat(_flat(table, "loss_mask"), starts, dtype=np.int64)

@@ -1,13 +1,20 @@
 """The replay as it is stored: a second, small packed corpus, which a run names by its content."""
 
+import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import yaml
 
 from configs import Recipe
 from data_prep.corpus.stage import CORPUS
 from pretrain.trainer.runs import PRETRAINING
-from tcrag_core.errors import TcragError
-from tcrag_core.storage.manifest import digest
+from tcrag_core.errors import TcragError, explained
+from tcrag_core.storage.manifest import Format, Manifest, described_changes, digest
+
+REPLAY = Format("chat replay", 1)
+# How many are written at a time does not change what a run trains on.
+_DECISIVE = ("share", "max_chats", "traces")
 
 
 class MixedReplay(NamedTuple):
@@ -37,3 +44,39 @@ def replay_of_run(recipe: Recipe) -> MixedReplay | None:
             "began with. Put that back, or delete the run or set another run_dir to start anew."
         )
     return MixedReplay(replay_corpus(recipe), named["share"])
+
+
+def source_kinds(corpus: Path) -> dict[str, str]:
+    """Each source's name and kind, in the order by which the rows number them."""
+    report = json.loads((corpus / "report.json").read_bytes())
+    return {name: source["kind"] for name, source in report["sources"].items()}
+
+
+def has_own_chats(recipe: Recipe) -> bool:
+    return "chat" in source_kinds(recipe.corpus_dir).values()
+
+
+def changes_since(run: Manifest, inputs: dict[str, Any], recipe: Recipe) -> list[str]:
+    """What the user has changed since `run` began. `inputs` are the present ones, but for replay.
+
+    A replay counts by its settings here, since it cannot be written again to the letter.
+    """
+    began_with = {key: value for key, value in run.inputs.items() if key != "replay"}
+    changes = described_changes(began_with, inputs)
+    now = recipe.pretrain.replay.model_dump(mode="json", include=set(_DECISIVE))
+    if "replay" not in run.inputs and not now["share"]:
+        return changes
+    # A run from before there was replay has no such settings, and only traces are a change to it.
+    stored = _stored_settings(recipe.pretrain_dir) or now | {"traces": []}
+    before = {name: stored.get(name) for name in _DECISIVE}
+    return changes + [f"pretrain.replay.{change}" for change in described_changes(before, now)]
+
+
+def _stored_settings(folder: Path) -> dict[str, Any] | None:
+    path = folder / "recipe.yaml"
+    if not path.exists():
+        return None
+    faults = (yaml.YAMLError, LookupError, TypeError, AttributeError)
+    with explained(f"{path} is damaged", "Delete it, and it is written again.", *faults):
+        stored = yaml.safe_load(path.read_bytes())["pretrain"].get("replay")
+        return dict(stored) if stored else None

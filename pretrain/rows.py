@@ -1,6 +1,5 @@
 """The rows that a run uses: those of the packed corpus, and the replay's mixed in."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,8 @@ from datasets import Dataset, concatenate_datasets, load_from_disk
 
 from configs import Recipe
 from pretrain.mixing import Counts, SourceTally, count_rows, mixed_counts, rows_within
-from pretrain.replay import replay_of_run
+from pretrain.replay import has_own_chats, replay_of_run
+from pretrain.replay import source_kinds as source_kinds
 
 _COLUMNS = ("input_ids", "lengths", "sources", "loss_mask")  # Only chats bring a loss_mask.
 _Row = dict[str, Any]
@@ -121,7 +121,7 @@ def _mixed_rows(recipe: Recipe) -> _MixedRows:
             share=replay.share,
             limit=limit,
             # Beside the user's own chats, the replay holds only a few traces of real use.
-            may_repeat="chat" not in kinds.values(),
+            may_repeat=not has_own_chats(recipe),
         )
     return _MixedRows(
         corpus=corpus.select(range(corpus_count)),
@@ -153,12 +153,6 @@ def sources_left_out(recipe: Recipe) -> list[str]:
     used = _sources_in(_mixed_rows(recipe).corpus)
     names = list(source_kinds(recipe.corpus_dir))
     return [names[number] for number in sorted(held - used)]
-
-
-def source_kinds(corpus: Path) -> dict[str, str]:
-    """Each source's name and kind, in the order by which the rows number them."""
-    report = json.loads((corpus / "report.json").read_bytes())
-    return {name: source["kind"] for name, source in report["sources"].items()}
 
 
 def _for_training(row: _Row) -> _Row:

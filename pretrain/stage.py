@@ -1,6 +1,6 @@
 """`tcrag pretrain`: plan, train in worker processes, pass the export gate, and export."""
 
-import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,22 +9,27 @@ from configs import Recipe
 from data_prep.corpus.stage import CORPUS, tokenizer_digest
 from pretrain.export import finish_run
 from pretrain.gate import regressions
-from pretrain.lineage import with_base_of_interrupted_round, with_base_out_of_the_way
+from pretrain.lineage import (
+    with_base_of_finished_round,
+    with_base_of_interrupted_round,
+    with_base_out_of_the_way,
+)
+from pretrain.nodes import wait_for_first_node
 from pretrain.planning.plan import plan_for, require_this_machine
 from pretrain.planning.shapes import config_of, shape_of
+from pretrain.replay import changes_since, has_own_chats, replay_digest, replay_of_run
 from pretrain.trainer.launching.launch import launch, require_trainable
 from pretrain.trainer.launching.torchrun import node_rank
 from pretrain.trainer.runs import PRETRAINING as PRETRAINING
-from pretrain.trainer.runs import open_run, say_skipped, training_inputs
-from pretrain.trainer.saving.checkpoints import (
-    checkpoints,
-)
+from pretrain.trainer.runs import open_run, require_replaceable, say_skipped, training_inputs
+from pretrain.trainer.saving.checkpoints import checkpoints
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.manifest import Manifest, digest, sole_writer
 
-_NODE_SECONDS = 600
+# It brings the recipe's replay up to date, and returns whether there is one.
+ReplayMaker = Callable[[Recipe], bool]
 
 
 def exported_model(recipe: Recipe, remedy: str = "Run `make pretrain DATA=PATH` first.") -> Path:
@@ -37,10 +42,13 @@ def require_corpus(recipe: Recipe) -> Manifest:
     return CORPUS.require(recipe.corpus_dir, remedy)
 
 
-def pretrain(recipe: Recipe, worker: str = "pretrain.worker") -> Manifest | None:
+def pretrain(
+    recipe: Recipe, worker: str = "pretrain.worker", make_replay: ReplayMaker | None = None
+) -> Manifest | None:
     """Returns None on every node but the first, which alone writes the manifest and the export.
 
-    `worker` is the module that each training process runs.
+    `worker` is the module that each training process runs. Without `make_replay`, a new run has no
+    replay.
     """
     settings = recipe.pretrain
     folder = recipe.pretrain_dir
@@ -52,14 +60,15 @@ def pretrain(recipe: Recipe, worker: str = "pretrain.worker") -> Manifest | None
         _check_plan(recipe)  # This comes first, since `_inputs` may download 65 GB of weights.
 
     if node_rank(settings.nodes) > 0:
-        run = _wait_for_first_node(folder, _inputs(recipe, corpus))
+        run = wait_for_first_node(recipe, _inputs(recipe, corpus))
         if not run.complete:
             _train(recipe, worker)
         return None
 
     with sole_writer(folder):
-        recipe = with_base_out_of_the_way(recipe, _inputs(recipe, corpus))
-        inputs = _inputs(recipe, corpus)
+        recipe = with_base_of_finished_round(recipe, _inputs(recipe, corpus))
+        inputs = _with_replay(recipe, _inputs(recipe, corpus), make_replay)
+        recipe = with_base_out_of_the_way(recipe)
         finished = open_run(PRETRAINING, folder, inputs, recipe)
         if finished:
             # A finished run may still be asked to export its best checkpoint instead.
@@ -69,6 +78,7 @@ def pretrain(recipe: Recipe, worker: str = "pretrain.worker") -> Manifest | None
             return finished
         if not is_new_run:
             _check_plan(recipe)
+        _say_mix(recipe)
         _train(recipe, worker)
         return finish_run(recipe, inputs)
 
@@ -81,6 +91,46 @@ def _inputs(recipe: Recipe, corpus: str) -> dict[str, Any]:
     }
 
 
+def _with_replay(
+    recipe: Recipe, inputs: dict[str, Any], make_replay: ReplayMaker | None
+) -> dict[str, Any]:
+    """The inputs with the replay named in them, if the run has one."""
+    folder = recipe.pretrain_dir
+    settings = recipe.pretrain.replay
+
+    # 1. The run that is there keeps what it began with, unless the user has changed something.
+    run = PRETRAINING.claim(folder)
+    if run:
+        changed = ", ".join(changes_since(run, inputs, recipe))
+        if changed:
+            require_replaceable(folder, run, changed)
+        elif run.complete or checkpoints(folder):
+            _say_kept(recipe, run)
+            return run.inputs
+
+    # 2. A new run gets a replay for the present settings.
+    if not settings.share:
+        if settings.traces:
+            warn("pretrain.replay.traces is not used, since pretrain.replay.share is 0.")
+        return inputs
+    if make_replay is None:
+        warn("this run has no replay. `tcrag pretrain` would make one.")
+        return inputs
+    if not make_replay(recipe):
+        return inputs
+    return inputs | {"replay": {"corpus": replay_digest(recipe), "share": settings.share}}
+
+
+def _say_kept(recipe: Recipe, run: Manifest) -> None:
+    folder = recipe.pretrain_dir
+    if "replay" in run.inputs:
+        if not run.complete:
+            replay_of_run(recipe)  # This refuses a replay that is gone.
+        say(f"{folder} keeps the replay that it began with. For a new one, set another run_dir.")
+    elif recipe.pretrain.replay.share and not has_own_chats(recipe):
+        say(f"{folder} began without replay, and stays so. For replay, set another run_dir.")
+
+
 def _train(recipe: Recipe, worker: str) -> None:
     settings = recipe.pretrain
     launch(
@@ -91,21 +141,6 @@ def _train(recipe: Recipe, worker: str) -> None:
         arguments=[models.model_folder(recipe.model)],
         judge=partial(regressions, tolerance=settings.gate),
     )
-
-
-def _wait_for_first_node(folder: Path, inputs: dict[str, Any]) -> Manifest:
-    """The other nodes may not touch the folder before the first has claimed it."""
-    deadline = time.monotonic() + _NODE_SECONDS
-    while True:
-        run = PRETRAINING.read(folder)
-        if run and run.inputs == inputs:
-            return run
-        if time.monotonic() > deadline:
-            raise TcragError(
-                f"Node 0 did not start this run in {folder}. See its messages, and check that all "
-                "nodes share that folder and have the same settings."
-            )
-        time.sleep(1)
 
 
 def _corpus_digest(recipe: Recipe) -> str:
@@ -130,18 +165,9 @@ def _check_plan(recipe: Recipe) -> None:
     plan = plan_for(recipe, shape_of(config_of(recipe.model)))
     say("\n".join(plan.lines()))
     require_this_machine(plan, recipe)
-    _warn_of_sources_left_out(recipe)
 
 
-def _warn_of_sources_left_out(recipe: Recipe) -> None:
-    limit = recipe.pretrain.max_tokens
-    if limit is None:
-        return
-    from pretrain.rows import sources_left_out  # This imports `datasets`, which takes seconds.
+def _say_mix(recipe: Recipe) -> None:
+    from pretrain.mix_report import say_mix  # This imports `datasets`, which takes seconds.
 
-    left_out = sources_left_out(recipe)
-    if left_out:
-        warn(
-            f"pretrain.max_tokens trains on the corpus's first {limit:,} tokens, which hold "
-            f"nothing from {', '.join(left_out)}. Raise it, or set it to null to train on all."
-        )
+    say_mix(recipe)

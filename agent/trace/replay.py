@@ -1,4 +1,4 @@
-"""Play a trace through the loop again, to rebuild the prompts in which the model wrote a body."""
+"""Play a trace through the loop again, to rebuild the prompts in which the model acted."""
 
 import math
 from collections import deque
@@ -13,11 +13,19 @@ from agent.moves import Backtrack, Call, Conclusion, Move, Plan, Search, Stop, S
 from agent.result import Action, Check, Event, Result
 from agent.run import Run
 from agent.stack import Entry
-from inference.chat import Span
-from inference.speculation.requests import Request
-from tcrag_core.storage.manifest import digest
+from inference.chat import Chat
 
 _NO_EVENT = Event(0, "push", Action.QUERY, Action.QUERY, text="", state=math.inf, depth=1)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One action of the model, and the prompt in which it chose that."""
+
+    chat: Chat
+    choice: Choice
+    place: int  # The action's first event has this index in the trace.
+    body_was_given: bool  # The model chose a search, and the question was filled in as its text.
 
 
 class ReplayedRun(Run):
@@ -40,7 +48,7 @@ class Replay:
     def __post_init__(self) -> None:
         self.name = self.result.monitor
         self.sigma = self.result.sigma
-        self.requests: list[Request] = []
+        self.steps: list[Step] = []
         self._events = deque(self.result.trace[1:])
         self._event = _NO_EVENT  # This event is being replayed.
         self._step_opener = _NO_EVENT
@@ -51,7 +59,7 @@ class Replay:
         is_a_new_step = self._events[0].step != self._step_opener.step
         if is_a_new_step or self._has_withdrawn:
             self._step_opener = self._events[0]
-            self._note_request(run)
+            self._note_step(run)
         self._event = self._events.popleft()
         if self._event.kind == "pop":
             return self._popping(run)
@@ -77,12 +85,10 @@ class Replay:
         """The gate has just replaced a conclusion, and the model goes on in the same step."""
         return self._event.by == "gate" and self._event.cause is Action.THOUGHT
 
-    def _note_request(self, run: Run) -> None:
-        """Note what the model was asked in the step that begins, if it wrote that step."""
+    def _note_step(self, run: Run) -> None:
+        """Note what the model was asked in the step that begins, if that step was the model's."""
         opener = self._step_opener
-        is_the_question = opener.step == 1 and opener.text == run.prompt.short_question
-        was_given = is_the_question and self.first_search_was_given
-        if opener.by != "model" or was_given or run.room < 0:
+        if opener.by != "model" or run.room < 0:
             return
         if opener.cause is Action.BACKTRACK:
             pops = takewhile(lambda event: event.step == opener.step, self._events)
@@ -91,13 +97,14 @@ class Replay:
             choice = Choice(opener.cause, opener.tool, is_call=opener.is_call)
         else:
             choice = Choice(opener.cause)
-        request = Request(
-            question=digest(self.result.question),
-            prompt=run.prompt.encoder.ids(run.chat(), [Span(choice.label)]),
-            max_tokens=choice.longest(run.settings.max_action_tokens),
-            stop=list(choice.stops),
+        is_the_question = opener.step == 1 and opener.text == run.prompt.short_question
+        step = Step(
+            chat=run.chat(),
+            choice=choice,
+            place=len(self.result.trace) - len(self._events),
+            body_was_given=is_the_question and self.first_search_was_given,
         )
-        self.requests.append(request)
+        self.steps.append(step)
 
     def _popping(self, run: Run) -> Move:
         event = self._event

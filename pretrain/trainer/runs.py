@@ -62,16 +62,21 @@ def open_run(kind: Format, folder: Path, inputs: dict[str, Any], recipe: Recipe)
     return None
 
 
-def _make_way(folder: Path, earlier: Manifest, changed: str) -> None:
-    """Clear `folder` of a run that had other inputs, and lose nothing that it has trained."""
-    if earlier.complete:
-        set_aside(folder, f"Changed since the last run: {changed}")
-    elif checkpoints(folder):
+def require_replaceable(folder: Path, earlier: Manifest, changed: str) -> None:
+    """An interrupted run with checkpoints does not give way to one with other inputs."""
+    if not earlier.complete and checkpoints(folder):
         raise TcragError(
             f"{folder} holds an interrupted run with another {changed}. Restore that to "
             "resume (see its recipe.yaml), or delete the folder or set another run_dir to "
             "start anew."
         )
+
+
+def _make_way(folder: Path, earlier: Manifest, changed: str) -> None:
+    """Clear `folder` of a run that had other inputs, and lose nothing that it has trained."""
+    require_replaceable(folder, earlier, changed)
+    if earlier.complete:
+        set_aside(folder, f"Changed since the last run: {changed}")
     elif (folder / "adapter").exists() or (folder / "model").exists():
         set_aside(folder, f"Changed since the interrupted run: {changed}")
     else:

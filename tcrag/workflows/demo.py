@@ -20,11 +20,12 @@ from inference.opening import open_engine
 from inference.vllm.client import VllmEngine
 from inference.vllm.deployment import find_vllm
 from inference.vllm.server import serve
-from pretrain.stage import pretrain
 from pretrain.trainer.launching.launch import require_trainable
 from tcrag import display
 from tcrag.workflows.deployments import trained
 from tcrag.workflows.distillation import run_distillation
+from tcrag.workflows.gating import prepare_gate
+from tcrag.workflows.pretraining import pretrain_with_replay
 from tcrag.workflows.rehearsal import question_about
 from tcrag_core.errors import TcragError, require_extra
 from tcrag_core.output.progress import duration, printable, say
@@ -48,6 +49,7 @@ def run_demo(recipe: Recipe, data: Sequence[str], question: str | None) -> None:
     require_trainable(recipe, recipe.pretrain, f"The demo of {recipe.model}")
     require_trainable(recipe, recipe.draft, f"The demo of {recipe.draft.model}")
     has_vllm = find_vllm(recipe.serve) is not None
+    recipe = prepare_gate(recipe)
     _say_caps(recipe)
     if not data:
         say("Using the sample notes. They are model-written, and no medical advice.")
@@ -59,7 +61,7 @@ def run_demo(recipe: Recipe, data: Sequence[str], question: str | None) -> None:
         corpus = prepare(data, recipe.corpus_dir, recipe).results
         print(f"Corpus: {corpus['documents_out']:,} documents, {corpus['tokens']:,} tokens")
     with _stage("pretrain"):
-        manifest = pretrain(recipe)
+        manifest = pretrain_with_replay(recipe)
         if manifest:
             display.print_pretraining(manifest.results)
     with _stage("distill"):

@@ -1,4 +1,4 @@
-"""`tcrag pretrain`: check that every stage can run, pack the corpus, and train."""
+"""`tcrag pretrain`: check that every stage can run, pack the corpus, add replay, and train."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from configs import Recipe
 from pretrain.trainer.launching.launch import require_trainable
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
+from tcrag_core.storage.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,17 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
     require_trainable(recipe, recipe.pretrain, f"Pretraining {recipe.model}")
     from data_prep.corpus.readings import warn_if_older
     from pretrain.lineage import with_base_of_interrupted_round
-    from pretrain.stage import exported_model, pretrain, require_corpus
+    from pretrain.stage import exported_model, require_corpus
     from pretrain.tuning.results import with_tuned_layout
+    from tcrag.workflows.gating import prepare_gate, warn_if_exam_was_packed
     from tcrag.workflows.readiness import later_stage_problems
 
     recipe = with_base_of_interrupted_round(recipe)
     has_files = bool(data or recipe.data.names_files)
     if not has_files:
         require_corpus(recipe)
+    recipe = prepare_gate(recipe)
+    _require_traces(recipe)
     recipe = with_tuned_layout(recipe, given)
     for problem in later_stage_problems(recipe):
         warn(problem)
@@ -46,11 +50,35 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
         _pack(recipe, data or recipe.data.paths)
     else:
         warn_if_older(recipe.corpus_dir, require_corpus(recipe))
+    warn_if_exam_was_packed(recipe)
 
-    manifest = pretrain(recipe)
+    manifest = pretrain_with_replay(recipe)
     if manifest is None:
         return None
     return Pretrained(manifest.results, exported_model(recipe))
+
+
+def pretrain_with_replay(recipe: Recipe) -> Manifest | None:
+    """Train on the packed corpus. The replay and the gate both need the agent, which is given."""
+    from pretrain.stage import pretrain
+    from tcrag.workflows.gating import WORKER
+
+    return pretrain(recipe, worker=WORKER, make_replay=_make_replay)
+
+
+def _make_replay(recipe: Recipe) -> bool:
+    from tcrag.workflows.replay.stage import make_replay  # Only a new run needs this slow import.
+
+    return make_replay(recipe)
+
+
+def _require_traces(recipe: Recipe) -> None:
+    """A wrong path is refused before the corpus is packed. A run that is there may not need it."""
+    settings = recipe.pretrain.replay
+    if settings.traces and settings.share and not recipe.pretrain_dir.exists():
+        from tcrag.workflows.replay.stage import require_traces
+
+        require_traces(recipe)
 
 
 def _pack(recipe: Recipe, paths: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow.parquet
 
@@ -16,6 +16,8 @@ from inference.concurrency import choose_concurrency
 from inference.engine import Engine, EngineError
 from knowledge.base import open_tools
 from knowledge.models.embedding import forget_embedder
+from knowledge.models.entailment import open_entailment
+from knowledge.models.extracting import open_extractor
 from knowledge.models.reranking import forget_cross_encoder, reranker_of
 from knowledge.store.catalog import KNOWLEDGE_BASE
 from knowledge.tool import BlockingTool, Tool
@@ -63,16 +65,13 @@ def rehearse(recipe: Recipe, fingerprint: str, engine: Callable[[], Engine]) -> 
     # 3. Have the agent answer those that have no trace yet.
     missing = {question: path for question, path in traces.items() if not path.exists()}
     if missing:
-        tools = open_tools(kb or _index(texts, folder, recipe), recipe.knowledge)
-        _load_search_models(tools, next(iter(missing)))
+        tools = loaded_tools(kb or index_texts(texts, folder, recipe), recipe, next(iter(missing)))
         model = engine()
         say(f"the agent answers {len(missing):,} questions from the corpus")
         concurrency = choose_concurrency(recipe, model)
         agent = Agent(model, tools, patient_settings(recipe.agent, concurrency))
         asyncio.run(_answer(agent, missing, concurrency))
-        # Training the draft needs the GPU that these two are loaded on.
-        forget_embedder()
-        forget_cross_encoder()
+        forget_agent_models()
     return list(traces.values())
 
 
@@ -85,10 +84,14 @@ def _inputs_digest(recipe: Recipe, fingerprint: str, kb: Path | None) -> str:
         searched = KNOWLEDGE_BASE.require(kb, "Check draft.kb.").results
     else:  # The agent searches the sampled documents, and their number says which those are.
         searched = recipe.draft.questions
-    settings = recipe.model_dump(
+    return digest([corpus.inputs, fingerprint, searched, agent_inputs(recipe)])
+
+
+def agent_inputs(recipe: Recipe) -> dict[str, Any]:
+    """The settings that shape a trace."""
+    return recipe.model_dump(
         mode="json", include={"agent", "knowledge"}, exclude={"agent": recipe.agent.newer_defaults}
     )
-    return digest([corpus.inputs, fingerprint, searched, settings])
 
 
 def patient_settings(settings: AgentSettings, concurrency: int) -> AgentSettings:
@@ -99,14 +102,24 @@ def patient_settings(settings: AgentSettings, concurrency: int) -> AgentSettings
     return settings.model_copy(update=limits)
 
 
-def _load_search_models(tools: Sequence[Tool], question: str) -> None:
-    """Use each model once, so that its download does not count against a search's time limit."""
+def loaded_tools(kb: Path, recipe: Recipe, question: str) -> list[Tool]:
+    """Each model is used once, so that its download does not count against a search's limit."""
+    tools = open_tools(kb, recipe.knowledge)
     reranker = reranker_of(tools)
     if reranker:
         reranker.relevance(question, [question])
     for tool in tools:
         if isinstance(tool, BlockingTool) and tool.name == "documents":
             tool.find(question, 1)
+    return tools
+
+
+def forget_agent_models() -> None:
+    """Training needs the GPU that the search's and the check's models are loaded on."""
+    forget_embedder()
+    forget_cross_encoder()
+    open_entailment.cache_clear()
+    open_extractor.cache_clear()
 
 
 def _documents(recipe: Recipe) -> Iterator[_Document]:
@@ -116,7 +129,7 @@ def _documents(recipe: Recipe) -> Iterator[_Document]:
                 yield _Document(row["id"], row["text"][:_INDEXED_CHARACTERS])
 
 
-def _index(texts: list[str], folder: Path, recipe: Recipe) -> Path:
+def index_texts(texts: Sequence[str], folder: Path, recipe: Recipe) -> Path:
     from knowledge.documents.indexing import index_records  # Lance is slow to import.
 
     records = ({"text": text} for text in texts)

@@ -8,7 +8,11 @@ from huggingface_hub import metadata_load
 
 from configs import load_recipe
 from pretrain.card import model_card
-from pretrain.lineage import with_base_of_interrupted_round, with_base_out_of_the_way
+from pretrain.lineage import (
+    with_base_of_finished_round,
+    with_base_of_interrupted_round,
+    with_base_out_of_the_way,
+)
 from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
 from tests.support.training import kill
 
@@ -26,15 +30,16 @@ def test_the_base_is_followed_when_its_run_is_set_aside(after_one_round):
     recipe = load_recipe(run.recipe, run.settings)
     inputs = PRETRAINING.read(run.folder).inputs | {"model": run.results()["fingerprint"]}
     moved = str(run.home / "pretrain.1" / "model")
-    assert with_base_out_of_the_way(recipe, inputs).model == moved
+    assert with_base_out_of_the_way(with_base_of_finished_round(recipe, inputs)).model == moved
 
     PRETRAINING.manifest(inputs, {}, complete=False).write(run.folder)
     assert with_base_of_interrupted_round(recipe).model == moved
 
     # The same command again is no third round, but one on another corpus is.
     PRETRAINING.manifest(inputs, {}).write(run.folder)
-    assert with_base_out_of_the_way(recipe, inputs | {"model": "second"}).model == moved
-    third = with_base_out_of_the_way(recipe, inputs | {"model": "second", "corpus": "other"})
+    assert with_base_of_finished_round(recipe, inputs | {"model": "second"}).model == moved
+    other_corpus = inputs | {"model": "second", "corpus": "other"}
+    third = with_base_out_of_the_way(with_base_of_finished_round(recipe, other_corpus))
     assert third.model == str(run.home / "pretrain.2" / "model")
 
 

@@ -4,8 +4,8 @@ import pytest
 from datasets import Dataset, DatasetDict
 
 from configs import load_recipe
+from pretrain.mix_report import warn_of_sources_left_out
 from pretrain.rows import sources_left_out
-from pretrain.stage import _warn_of_sources_left_out
 
 
 @pytest.fixture
@@ -33,5 +33,5 @@ def test_the_sources_beyond_the_token_limit_are_found(packed, limit, expected):
 @pytest.mark.parametrize(("limit", "warned"), [(20, True), (30, False), ("null", False)])
 def test_the_user_is_told_of_them(packed, capsys, limit, warned):
     recipe = load_recipe("laptop", [f"run_dir={packed.parent}", f"pretrain.max_tokens={limit}"])
-    _warn_of_sources_left_out(recipe)
+    warn_of_sources_left_out(recipe)
     assert ("nothing from guides" in capsys.readouterr().err) == warned
