@@ -5,7 +5,7 @@ from typing import Any
 from configs import Recipe
 from inference.vllm.adapter import ADAPTER_FOLDER
 from pretrain.card import model_card
-from pretrain.gate import best_step, regressions
+from pretrain.gate import best_step, not_compared, regressions, summary
 from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
 from pretrain.trainer.saving.checkpoints import Checkpoint, checkpoint_at, prune, stored_steps
 from tcrag_core import models
@@ -30,6 +30,8 @@ def finish_run(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
     # 2. Write the model, with its card.
     after = next(check for check in later if check["step"] == chosen.step)
     failed = regressions(before, after, settings.gate)
+    for note in not_compared(before, after):
+        warn(note)
     _write_model(recipe, chosen, model_card(recipe, before, after, failed), inputs["model"])
 
     # 3. Mark the run as finished.
@@ -41,6 +43,7 @@ def finish_run(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
         "loss_before": before["validation_loss"],
         "loss_after": after["validation_loss"],
         "regressions": failed,
+        "gate": summary(before, after),
     }
     manifest = PRETRAINING.manifest(inputs, results)
     manifest.write(folder)

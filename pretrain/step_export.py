@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor
 
@@ -11,10 +12,10 @@ from data_prep.corpus.stage import CORPUS
 from inference.vllm.adapter import ADAPTER_FOLDER
 from pretrain.card import model_card
 from pretrain.destination import require_free, require_room
-from pretrain.gate import regressions
+from pretrain.gate import not_compared, regressions, summary
 from pretrain.kept import StoredRun
 from pretrain.replay import replay_digest
-from pretrain.trainer.runs import METRICS, held_out, is_check, read_metrics
+from pretrain.trainer.runs import METRICS, Record, held_out, is_check, read_metrics
 from pretrain.trainer.saving.adapter import read_adapter, write_adapter
 from pretrain.trainer.saving.checkpoints import checkpoint_at
 from pretrain.trainer.saving.export import model_bytes, weight_files, write_model
@@ -30,6 +31,7 @@ from tcrag_core.storage.manifest import digest, sole_writer
 class Exported:
     model: Path | None
     adapter: Path | None
+    gate: dict[str, Any] | None  # its summary, if it has measured this step at this share
 
 
 def export_step(
@@ -64,7 +66,8 @@ def export_step(
     if has_adapter:
         needed_bytes += sum(factor.nbytes for factor in trained.values())
     require_room(out, run, needed_bytes)
-    card = _card(run, step, share)
+    before, after = _figures(run, step)
+    card = _card(run, before, after, share)
 
     # 4. Write under another name, so that `out` is whole or absent.
     with sole_writer(out), new_folder(out) as folder:
@@ -83,7 +86,9 @@ def export_step(
             write_text(folder / "README.md", card)
         require_free(out, run)  # Someone may have put files there meanwhile.
     return Exported(
-        model=out if merged else None, adapter=out / ADAPTER_FOLDER if has_adapter else None
+        model=out if merged else None,
+        adapter=out / ADAPTER_FOLDER if has_adapter else None,
+        gate=summary(before, after) if is_check(after) and share == 1 else None,
     )
 
 
@@ -113,8 +118,8 @@ def _trained_tensors(run: StoredRun, step: int) -> Mapping[str, Tensor]:
     return dict(stored) if has_adapter else stored
 
 
-def _card(run: StoredRun, step: int, share: float) -> str:
-    """It also warns of whatever the card holds against this export."""
+def _figures(run: StoredRun, step: int) -> tuple[Record, Record]:
+    """The base model's check and the step's. A step with no check gives its training record."""
     records = read_metrics(run.folder)
     checks = held_out(records)
     of_step = [record for record in records if record["step"] == step]
@@ -123,16 +128,20 @@ def _card(run: StoredRun, step: int, share: float) -> str:
             f"{run.folder / METRICS} has no figures of step {step} or of the base model, and the "
             "model card needs both. Restore that file, or see the run's notices.txt."
         )
-    before = checks[0]
-    after = (held_out(of_step) or of_step)[-1]
+    return checks[0], (held_out(of_step) or of_step)[-1]
 
-    failed = []
-    if is_check(after):
-        failed = regressions(before, after, run.recipe.pretrain.gate)
-    else:
-        warn(f"step {step} was saved as the run was stopped, so the gate has not measured it")
+
+def _card(run: StoredRun, before: Record, after: Record, share: float) -> str:
+    """It also warns of whatever the card holds against this export."""
+    step = after["step"]
+    failed = regressions(before, after, run.recipe.pretrain.gate)
     for regression in failed:
         warn(f"step {step} fails the gate: {regression}")
+    if is_check(after):
+        for note in not_compared(before, after):
+            warn(note)
+    else:
+        warn(f"step {step} was saved as the run was stopped, so the gate has not measured it")
     if share != 1:
         say(f"The gate has not measured a share of {share:g}. Compare it with `tcrag eval`.")
 

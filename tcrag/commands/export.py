@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
     recipe = options.recipe_of(args, "qwen32b")
     require_extra("train", "Exporting a model", "torch")
     from pretrain.step_export import export_step
+    from tcrag.display import print_gate
 
     exported = export_step(
         recipe,
@@ -53,6 +54,8 @@ def run(args: argparse.Namespace) -> None:
         share=args.adapter_share,
         merged=not args.adapter_only,
     )
+    if exported.gate:
+        print_gate(exported.gate)
     serve = ["tcrag", "serve"]
     if args.recipe:
         serve += ["--recipe", args.recipe]

@@ -104,6 +104,7 @@ def test_half_an_adapter_is_what_peft_gives_at_half_its_scale(lora_run, tiny_tar
     for exported in (load(tmp_path), beside):
         torch.testing.assert_close(logits(exported), half, atol=1e-4, rtol=0)
     assert (half - whole).abs().max() > 0.5
+    assert "a share of 0.5 of the adapter" in (tmp_path / "README.md").read_text()
 
 
 def test_a_share_of_full_training_lies_between_the_two_models(full_run, tiny_target, tmp_path):

@@ -11,8 +11,12 @@ from tests.support.tiny import tokenizer_json
 # Between 1 and 2, bf16 has steps of 1/128. So a change of 1/512 is lost, and 3/512 becomes 4/512.
 @pytest.mark.parametrize(
     ("change", "kept", "error", "warns"),
-    [(1 / 512, "0.0%", "100.0%", True), (3 / 512, "133.3%", "33.3%", True)]
-    + [(1 / 128, "100.0%", "0.0%", False), (0, "100.0%", "0.0%", False)],
+    [
+        (1 / 512, "0.0%", "100.0%", True),
+        (3 / 512, "133.3%", "33.3%", True),
+        (1 / 128, "100.0%", "0.0%", False),
+        (0, "100.0%", "0.0%", False),
+    ],
 )
 def test_what_bf16_leaves_of_an_adapter_is_told(tmp_path, capsys, change, kept, error, warns):
     save_file({"up.weight": torch.ones(32, 4).bfloat16()}, tmp_path / "model.safetensors")
