@@ -19,6 +19,8 @@ pretrain:
   resident_size: 100000000  # gathering over gloo would take longer than computing
   activation_checkpointing: 0
   checkpoint_steps: 20
+  replay:
+    max_chats: 8
   gate:
     reply_tokens: 48
     protocol_cases: 8  # enough to show the protocol, and too few to block an export
