@@ -25,7 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from tcrag.display import print_json
-    from tcrag.workflows.rewriting.stage import dropped_file, run_rewriting
+    from tcrag.workflows.rewriting.publishing import dropped_file
+    from tcrag.workflows.rewriting.stage import run_rewriting
     from tcrag_core.errors import TcragError
     from tcrag_core.output.progress import say
 

@@ -9,6 +9,7 @@ from agent.checking.sentences import folded
 from agent.checking.texts import Sentence, all_names, all_quantities, sentences_of
 from agent.result import Citation
 from knowledge.words import terms, words
+from tcrag.workflows.rewriting.additions import addition
 from tcrag.workflows.rewriting.faults import Fault
 from tcrag.workflows.rewriting.figures import changed_figure
 from tcrag.workflows.rewriting.forms import Parts, parts_of
@@ -49,7 +50,6 @@ _GENERAL_TERMS = terms(
 )
 # The 一天 of 一天最多 means `a day`, and would be read as a length of time.
 _PER_PERIOD = re.compile(r"(?<![第十每])一(?=[天日周](?:最[多大]|的?[用剂总]量))")
-_LEAST_SHARED = 0.25  # of a rewrite's terms, which its passage has too
 _MOST_COPIED = 0.9  # of a paraphrase's runs of words
 _RUN_WORDS = 4
 _CACHED_PASSAGES = 256
@@ -74,7 +74,11 @@ def fault_of(rewrite: str, passage: str) -> Fault | None:
     claims = whole[asked:]
     if _gives_a_dose_of_nothing(whole, sources):
         return Fault("no_subject", "a dose without its drug")
-    return changed_figure(question, claims, sources) or changed_meaning(question, claims, sources)
+    return (
+        changed_figure(question, claims, sources)
+        or changed_meaning(question, claims, sources)
+        or addition(claims, sources)
+    )
 
 
 def same_wording(one: str, other: str) -> bool:
@@ -109,12 +113,7 @@ def _not_by_itself(parts: Parts, passage: str) -> Fault | None:
     if phrase:
         return Fault("leans_on_passage", phrase)
 
-    # Pairs of Han characters seldom survive a rewording, so the characters are counted.
-    own = {term for term in terms(text) if len(term) == 1 or not has_han(term)}
     known = terms(passage)
-    if len(own & known) < _LEAST_SHARED * len(own):
-        return Fault("off_topic")
-
     opening = folded(parts.question or sentences_of(parts.statement)[0].text)
     pointer = _POINTS.search(opening)
     if pointer and not _subjects(opening[: pointer.start()]) & known:

@@ -14,10 +14,10 @@ Reason = Literal[
     "repeat",
     "leans_on_passage",
     "no_subject",
-    "off_topic",
     "quantity",
     "name",
     "opposite",
+    "addition",
 ]
 # These say nothing about the model's reply, so the next run asks for it again.
 ASKED_AGAIN: tuple[Reason, ...] = ("server_error", "too_long")

@@ -35,12 +35,12 @@ def text_of(reply: str, form: Form) -> str | None:
     text = _BOLD.sub(r"\1", reply).strip()
     text = _PREAMBLE.sub("", text)
     if form == "paraphrase":
-        quoted = _IN_QUOTES.fullmatch(text)
-        return (quoted[1] or quoted[2]) if quoted else text
+        return _unquoted(text)
     found = _QUESTION_AND_ANSWER.search(text)
     if not found:
         return None
-    return question_text(" ".join(found["question"].split()), found["answer"].strip())
+    question = " ".join(found["question"].split())
+    return question_text(_unquoted(question), _unquoted(found["answer"].strip()))
 
 
 def question_text(question: str, answer: str) -> str:
@@ -57,3 +57,9 @@ def parts_of(text: str) -> Parts:
     if _LABEL_OF_A_QUESTION.match(text):
         return Parts(text, "")
     return Parts("", text)
+
+
+def _unquoted(text: str) -> str:
+    """The passage is given in quotes, so some models reply in them."""
+    quoted = _IN_QUOTES.fullmatch(text)
+    return (quoted[1] or quoted[2]) if quoted else text

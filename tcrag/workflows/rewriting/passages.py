@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,8 @@ PASSAGE_BYTES = 1500
 _LONGEST_UNIT = 500  # characters
 _LONGEST_TITLE = 200
 _MOST_HEADING_BYTES = 120
+_PART = re.compile(r"(?P<book>.*), part (?P<number>\d+)", re.DOTALL)
+_NUMBERED = re.compile(r"[(（]?(?:\d{1,2}|[一二三四五六七八九十]{1,3})[.、)）]")
 _NOT_REWRITTEN = {"chat": "holds chats", "rewrite": "holds rewrites already"}
 _PACK_AGAIN = "Delete it, and run `make data DATA=PATH` again."
 
@@ -44,7 +47,7 @@ class Corpus:
         usable = [name for name, kind in self._kinds.items() if kind not in _NOT_REWRITTEN]
         choice = f"Choose among these: {', '.join(usable)}."
         if not names:
-            raise TcragError(f"Name the sources to rewrite: make rewrite SOURCES=NAME. {choice}")
+            raise TcragError(f"Name the sources to rewrite: make rewrite REWRITE=NAME. {choice}")
         for name in names:
             if name not in self._kinds:
                 raise TcragError(f"{self._folder} has no source named {name}. {choice}")
@@ -63,19 +66,32 @@ class Corpus:
         return max(heapq.nsmallest(size, ids), default="")
 
     def originals(self, source: str) -> Iterator[Original]:
+        """A later part of a book opens with the book's title, or else with an empty line.
+
+        Its own first line may be the heading of one drug, which must not head all its passages.
+        """
+        book = ""
+        title = ""
+        for row in self._rows(source):
+            text = row["text"]
+            part = _PART.fullmatch(row["origin"])
+            if part and part["number"] == "1":
+                book = part["book"]
+                title = _title(text)
+            elif part:
+                opening = f"{title}\n" if part["book"] == book else "\n"
+                text = opening + text.removeprefix(opening)
+            yield Original(row["id"], text)
+
+    def _rows(self, source: str) -> Iterator[dict[str, str]]:
         for path in sorted((self._folder / "kept").glob("*.parquet")):
-            with explained(
-                f"{path} is damaged",
-                f"Delete {self._folder}, and pack it again.",
-                pa.ArrowException,
-            ):
+            with explained(f"{self._folder} is damaged", _PACK_AGAIN, pa.ArrowException):
                 shard = pyarrow.parquet.ParquetFile(path)
                 # A shard has one source, and a few megabytes of it.
                 if shard.read(["source"])["source"][:1].to_pylist() != [source]:
                     continue
-                rows = shard.read(["id", "text"]).to_pylist()
-            for row in rows:
-                yield Original(**row)
+                rows = shard.read(["id", "origin", "text"]).to_pylist()
+            yield from rows
 
 
 def _held_out_ids(folder: Path) -> set[int]:
@@ -101,10 +117,10 @@ def passages_of(text: str) -> Iterator[str]:
 
 
 def _title(text: str) -> str:
-    """The first line, unless it is running text."""
+    """The first line, unless it is running text, or only the first of several headings."""
     line, _, rest = text.partition("\n")
-    is_a_title = bool(rest) and len(line) <= _LONGEST_TITLE and not line.endswith((".", "。"))
-    return line if is_a_title else ""
+    is_running_text = not rest or len(line) > _LONGEST_TITLE or line.endswith((".", "。"))
+    return "" if is_running_text or _NUMBERED.match(line) else line
 
 
 def _runs(units: Sequence[Unit]) -> Iterator[list[int]]:

@@ -1,36 +1,18 @@
 """The steps of `tcrag rewrite`, in their order."""
 
-import json
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from configs import Recipe
+from inference.concurrency import choose_concurrency
 from tcrag.workflows.rewriting.filling import count_unfinished, fill
 from tcrag.workflows.rewriting.passages import Corpus, passages_of
-from tcrag.workflows.rewriting.store import Passage, Slot, Store, open_store, slots_of
-from tcrag.workflows.rewriting.writers import choose_concurrency, open_writer
+from tcrag.workflows.rewriting.publishing import Report, publish
+from tcrag.workflows.rewriting.store import Passage, Store, open_store, slots_of
+from tcrag.workflows.rewriting.writers import open_writer
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, track
-from tcrag_core.storage.atomic import new_file, write_json
 from tcrag_core.storage.manifest import sole_writer
 from tcrag_core.system.tasks import run_to_its_end
-
-REWRITES_FILE = "rewrites.jsonl"
-
-
-@dataclass
-class Report:
-    """What became of one source."""
-
-    model_written_by: str
-    documents: int = 0  # those that were rewritten
-    held_out: int = 0
-    beyond_max_documents: int = 0
-    passages: int = 0
-    kept: Counter[str] = field(default_factory=Counter)  # by form
-    dropped: Counter[str] = field(default_factory=Counter)  # by reason
 
 
 def run_rewriting(
@@ -64,19 +46,14 @@ def run_rewriting(
         _say_what_is_left(store, passages, unfinished, len(slots))
         if unfinished:
             engine = writer.engine()
-            concurrency = choose_concurrency(recipe, engine)
+            concurrency = choose_concurrency(recipe, engine, setting="rewrite.concurrency")
             work = fill(store, engine, slots, unfinished=unfinished, concurrency=concurrency)
             run_to_its_end(work)
 
         # 4. Only now write the files that `make data` takes in.
         for source, report in reports.items():
-            _publish(store, folder, source, slots, report)
+            publish(store, folder, source, slots, report)
     return reports
-
-
-def dropped_file(folder: Path, source: str) -> Path:
-    """It lies outside the source's folder, all of whose files are trained on."""
-    return folder / f"{source}.dropped.jsonl"
 
 
 def _passages(corpus: Corpus, source: str, most: int | None, report: Report) -> Iterator[Passage]:
@@ -94,60 +71,8 @@ def _passages(corpus: Corpus, source: str, most: int | None, report: Report) -> 
 
 
 def _say_what_is_left(store: Store, passages: int, unfinished: int, each: int) -> None:
-    say(
-        f"{passages:,} passages get {each} rewrites each. {passages - unfinished:,} have them "
-        "from an earlier run."
-    )
+    finished = passages - unfinished
+    say(f"passages: {passages:,}; rewrites of each: {each}; finished earlier: {finished:,}")
     others = store.other_writers() if unfinished else []
     if others:
         say(f"The replies of {', '.join(others)} stay stored, but this model writes its own.")
-
-
-def _publish(store: Store, folder: Path, source: str, slots: list[Slot], report: Report) -> None:
-    """A run that keeps nothing leaves the earlier rewrites in place."""
-    for leftover in [*folder.glob(".*.partial"), *(folder / source).glob(".*.partial")]:
-        leftover.unlink()
-    with (
-        new_file(dropped_file(folder, source)) as partial,
-        partial.open("w", encoding="utf-8") as file,
-    ):
-        for line in _lines(store, source, slots, report):
-            if "reason" in line:
-                report.dropped[line["reason"]] += 1
-                file.write(json.dumps(line, ensure_ascii=False) + "\n")
-            else:
-                report.kept[line["form"]] += 1
-    if report.kept:
-        with (
-            new_file(folder / source / REWRITES_FILE) as partial,
-            partial.open("w", encoding="utf-8") as file,
-        ):
-            for line in _lines(store, source, slots, report):
-                if "reason" not in line:
-                    file.write(json.dumps(line, ensure_ascii=False) + "\n")
-    write_json(folder / f"{source}.report.json", vars(report))
-
-
-def _lines(
-    store: Store, source: str, slots: list[Slot], report: Report
-) -> Iterator[dict[str, str]]:
-    """A dropped rewrite has no `text`, so that it is never mistaken for one to train on."""
-    for passage in track(store.passages(source), f"saving {source}", report.passages):
-        replies = store.replies(passage)
-        for slot in slots:
-            reply = replies[slot]
-            marks = {
-                "of": passage.original,
-                "source": source,
-                "form": slot.form,
-                "model": report.model_written_by,
-            }
-            if reply.fault:
-                yield {
-                    **reply.fault._asdict(),
-                    "reply": reply.text,
-                    "passage": passage.text,
-                    **marks,
-                }
-            else:
-                yield {"text": reply.text, **marks}

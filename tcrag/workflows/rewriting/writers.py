@@ -6,19 +6,15 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from configs import Recipe
-from inference.concurrency import questions_within
 from inference.engine import Engine, can_score
 from inference.hosting import Host
 from inference.opening import open_engine
-from inference.vllm.client import VllmEngine
 from tcrag_core.models import model_folder
 from tcrag_core.output.progress import say
 from tcrag_core.system.hardware import require_gpus
 from tcrag_core.system.network import checked_url
 from tcrag_core.system.proxies import is_this_machine
 from tcrag_core.text.given import user_path
-
-_CAUTIOUS_CONCURRENCY = 8
 
 
 class Writer(NamedTuple):
@@ -60,14 +56,3 @@ def _served(recipe: Recipe, url: str) -> Writer:
     # A chat server's fingerprint ends in its address, but its model is the same on another port.
     key = engine.fingerprint if can_score(engine) else engine.fingerprint.rpartition(" at ")[0]
     return Writer(key, settings.served_model or key, lambda: engine)
-
-
-def choose_concurrency(recipe: Recipe, engine: Engine) -> int:
-    """How many passages are worked on at a time. Each makes one request after another."""
-    stated = recipe.rewrite.concurrency
-    if stated:
-        return stated
-    capacity = engine.capacity() if isinstance(engine, VllmEngine) else None
-    passages = questions_within(capacity, requests_each=1) if capacity else _CAUTIOUS_CONCURRENCY
-    say(f"{passages:,} at a time (rewrite.concurrency sets another number)")
-    return passages
