@@ -8,15 +8,25 @@ from configs import load_recipe
 from data_prep.corpus.stage import prepare
 from pretrain.stage import pretrain
 from pretrain.trainer.runs import held_out, read_metrics
+from tcrag.workflows.gating import WORKER
 from tcrag_core.errors import TcragError
 
 SETTINGS = [
     "model=HuggingFaceTB/SmolLM2-135M-Instruct",
     "hardware.cpu_processes=1",
     "pretrain.max_tokens=4000",
+    "pretrain.replay.share=0",
 ]
 RUNS = {"sound": [], "damaged": ["pretrain.learning_rate=0.05", "pretrain.max_tokens=1000"]}
-FIGURES = ("tokens", "validation_tokens", "medical_loss", "general_loss", "replies_ended")
+FIGURES = (
+    "tokens",
+    "validation_tokens",
+    "medical_loss",
+    "general_loss",
+    "replies_ended",
+    "protocol",
+    "check_seconds",
+)
 
 
 def main() -> None:
@@ -28,7 +38,7 @@ def main() -> None:
         recipe = load_recipe("laptop", [f"run_dir={args.work / name}", *SETTINGS, *changes])
         prepare([args.data / "medquad"], recipe.corpus_dir, recipe)
         try:
-            pretrain(recipe)
+            pretrain(recipe, worker=WORKER)
             outcome = "exported"
         except TcragError as refusal:
             outcome = str(refusal)

@@ -24,9 +24,8 @@ _REFERS_TO_OTHERS = re.compile(
 )
 # The answer to "All are true except" is the option that is least likely by itself.
 _ASKS_FOR_THE_ODD_ONE = re.compile(
-    r"\b(?:except|least|false|incorrect|untrue|wrong)\b|\b(?:which|what)\b.*\bnot\b"
-    r"|\bnot\b[^,]*(?:\b(?:is|are|in|by|of|with|for)\W*|:)$|^not\b"
-    r"|错误|除外|除.{1,12}外|不(?:是|属|包[括含]|正确|符合|对|宜|应|能|会|需|恰当|妥|适|可|具|常)",
+    r"\b(?:not|except|(?<!at )least|false|incorrect|untrue|wrong)\b"
+    r"|错误|除外|除.{1,12}外|(?:不(?![良全足同])|无关)[^，,]*$",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.?!]\s+|[。？！\n]")

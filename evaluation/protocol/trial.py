@@ -26,7 +26,7 @@ from inference.tokenizer import ChatTokenizer
 from knowledge.documents.search import DocumentSearch
 from tcrag_core.chat.thinking import without_thinking
 
-_TURNS = 3  # A model may plan and think before it acts.
+_TURNS = 2  # A model may think or plan once before it acts. Each turn is a round of decoding.
 _PREAMBLES = (Action.THOUGHT, Action.PLAN, Action.SUMMARY)
 _CONTEXT_TOKENS = 16384  # This is ample, so that the prompt cuts nothing.
 _ACTION_TOKENS = 500

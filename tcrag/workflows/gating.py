@@ -14,7 +14,7 @@ from data_prep.readers.files import find_files
 from data_prep.readers.reading import content_digests
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from pretrain.gating.questions import Questions, Trial
-from pretrain.trainer.runs import PRETRAINING
+from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
 from pretrain.trainer.saving.checkpoints import checkpoints
 from tcrag_core import models
 from tcrag_core.errors import TcragError
@@ -35,6 +35,7 @@ def prepare_gate(recipe: Recipe) -> Recipe:
     tokenizer = ChatTokenizer(files)
     if gate.exam:
         say(_described(_read_exam(recipe, tokenizer)))
+        _warn_if_training_ended_without_exam(recipe.pretrain_dir)
     if gate.protocol_cases and files.chat_template:
         _trial_maker(recipe, tokenizer)()
     elif gate.protocol_cases:
@@ -87,6 +88,18 @@ def questions_of(recipe: Recipe, base: Path) -> Questions:
 def _has_unfinished_run(recipe: Recipe) -> bool:
     run = PRETRAINING.read(recipe.pretrain_dir)
     return run is not None and not run.complete and bool(checkpoints(recipe.pretrain_dir))
+
+
+def _warn_if_training_ended_without_exam(folder: Path) -> None:
+    checks = held_out(read_metrics(folder))
+    if not checks:
+        return
+    last = checks[-1]
+    if last["step"] == last["steps"] and "exam_accuracy" not in last:
+        warn(
+            f"the training in {folder} has ended without an exam, and only a new run is asked one. "
+            "To compare that model with its base, use `tcrag eval`."
+        )
 
 
 def _trial_maker(recipe: Recipe, tokenizer: ChatTokenizer) -> Callable[[], Trial]:

@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pytest
 
 from configs import load_recipe
 from data_prep.corpus.stage import prepare
 from tests.support import corpora
 from tests.support.training import FULL, Training, plain_torch
+
+EXAM = Path(__file__).parent / "gating" / "exam.jsonl"
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +33,8 @@ def training(tiny_recipe, corpus, tmp_path):
 
 @pytest.fixture(scope="session")
 def lora_run(tiny_recipe, corpus, tmp_path_factory):
-    run = Training(tiny_recipe, corpus, tmp_path_factory.mktemp("lora"))
+    gate = ["pretrain.gate.protocol_cases=2", f"pretrain.gate.exam={EXAM}"]
+    run = Training(tiny_recipe, corpus, tmp_path_factory.mktemp("lora"), *gate)
     run.output = run.run()
     return run
 

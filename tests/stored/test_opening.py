@@ -11,7 +11,8 @@ from data_prep.corpus.stage import CORPUS
 from evaluation.store import finished_rows
 from inference.speculation.requests import read_requests
 from knowledge.entities.tagger import Tagger
-from pretrain.trainer.runs import read_metrics
+from pretrain.gate import not_compared
+from pretrain.trainer.runs import held_out, read_metrics
 from tcrag import Agent, AgentSettings, open_engine, open_tools
 from tcrag.cli import main
 from tcrag.workflows.deployments import trained
@@ -44,6 +45,11 @@ def test_the_interrupted_run_resumes(stored, capsys):
     assert "resuming from stopped/pretrain/checkpoints/step-2" in capsys.readouterr().err
     records = [record for record in read_metrics(stored / "stopped/pretrain") if "loss" in record]
     assert [record["step"] for record in records] == list(range(1, records[0]["steps"] + 1))
+
+    # The base model is asked what its first check lacked, so that every figure can be compared.
+    first, *_, last = held_out(read_metrics(stored / "stopped/pretrain"))
+    assert first["outcomes"]["protocol"].keys() == last["outcomes"]["protocol"].keys()
+    assert not not_compared(first, last)
 
 
 def test_each_collection_of_the_knowledge_base_is_searched_and_can_grow(stored):
