@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knowledge.online.keywords.term import Kind, Term
 from tcrag_core.text.language import HAN
+from tcrag_core.text.terms.term import Kind, Term
 
 # A letter or a number belongs to the name in 2型糖尿病, 维生素K, B细胞 and 21三体.
 _RUN = re.compile(

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from knowledge.online.keywords.chinese import chinese_terms
 from knowledge.online.keywords.english import WORD, english_terms, is_had
-from knowledge.online.keywords.english_words import ORDINARY
 from knowledge.online.keywords.identifiers import without_identifiers
-from knowledge.online.keywords.term import Kind, Term
 from knowledge.scripts import simplified
 from tcrag_core.text.language import HAN
+from tcrag_core.text.terms.english_words import ORDINARY
+from tcrag_core.text.terms.term import Kind, Term
 
 MAX_TERMS = 6
 MAX_WORDS = 8

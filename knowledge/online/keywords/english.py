@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.online.keywords.english_words import (
+from tcrag_core.text.language import HAN
+from tcrag_core.text.terms.english_words import (
     HEADS,
     MODIFIERS,
     NOTE_LABELS,
@@ -12,9 +13,8 @@ from knowledge.online.keywords.english_words import (
     is_filler,
     kind_of,
 )
-from knowledge.online.keywords.proper_names import COMPOUND
-from knowledge.online.keywords.term import Kind, Term
-from tcrag_core.text.language import HAN
+from tcrag_core.text.terms.proper_names import COMPOUND
+from tcrag_core.text.terms.term import Kind, Term
 
 _LETTERS = f"[^\\W_{HAN}]+"
 WORD = re.compile(f"{_LETTERS}(?:[-']{_LETTERS})*")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from knowledge.online.keywords import chinese
 from knowledge.online.keywords.english import WORD, is_abbreviation, word_kind
-from knowledge.online.keywords.english_words import EPONYM_HEADS, EPONYMS, ORDINARY, is_filler
 from knowledge.online.keywords.plain_words import is_plain
-from knowledge.online.keywords.proper_names import COMPOUND, PEOPLE
-from knowledge.online.keywords.term import Kind
 from tcrag_core.text.language import HAN
+from tcrag_core.text.terms.english_words import EPONYM_HEADS, EPONYMS, ORDINARY, is_filler
+from tcrag_core.text.terms.proper_names import COMPOUND, PEOPLE
+from tcrag_core.text.terms.term import Kind
 
 Span = tuple[int, int]
 

@@ -2,8 +2,8 @@
 
 import re
 
-from knowledge.online.keywords.proper_names import BRANDS
-from knowledge.online.keywords.term import Kind
+from tcrag_core.text.terms.proper_names import BRANDS
+from tcrag_core.text.terms.term import Kind
 
 
 def _listed(words: str) -> frozenset[str]:

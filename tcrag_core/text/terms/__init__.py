@@ -1,0 +1,1 @@
+"""The words by which a text names drugs, diseases and people."""
