@@ -9,6 +9,7 @@ from typing import Any
 
 from configs.schema import DataSettings
 from data_prep.corpus import steps, tokenizing
+from data_prep.corpus.chat_sources import chat_tokenizer_files
 from data_prep.corpus.executors import Job, run_step, start_executor
 from data_prep.corpus.matching.contamination import Questions
 from data_prep.corpus.matching.verdicts import decide
@@ -22,7 +23,6 @@ from data_prep.readers.notices import notify
 from data_prep.readers.paths import stored_size
 from data_prep.readers.reading import Reader, is_readable
 from tcrag_core import models
-from tcrag_core.chat.tokenizer_files import TokenizerFiles
 from tcrag_core.errors import TcragError
 
 _BYTES_PER_READ_JOB = 16 << 20
@@ -38,7 +38,6 @@ class Build:
         self._data = data
         self._shards: list[Shard] = []
         self._groups: list[Group] = []
-        self._has_chats = any(source.settings.kind == "chat" for source in sources)
 
     def run(
         self, tokenizer: Path, questions: Questions | None, paths: Sequence[str | Path]
@@ -48,11 +47,11 @@ class Build:
         end_token = _end_token(tokenizer, serialized)
         self._work.write_object("questions", questions)
         self._work.write_object("tokenizer", serialized)
-        if self._has_chats:
-            self._work.write_object("chat_tokenizer", TokenizerFiles.read(tokenizer))
+        chat_files = chat_tokenizer_files(self._sources, tokenizer)
+        self._work.write_object("chat_tokenizer", chat_files)
 
         try:
-            unreadable = self._read(paths)
+            unreadable = self._read(paths, has_template=chat_files is not None)
             self._refine()
             decide(self._work, self._shards, [source.settings for source in self._sources])
             self._tokenize(end_token)
@@ -91,12 +90,12 @@ class Build:
         describe_dataset(folder, self._groups, fingerprint)
         write_report(folder, report)
 
-    def _read(self, paths: Sequence[str | Path]) -> dict[str, str]:
+    def _read(self, paths: Sequence[str | Path], *, has_template: bool) -> dict[str, str]:
         """Turn the files into shards. Returns the cause for each file that is unreadable."""
         jobs: list[steps.ReadJob] = []
         for number, source in enumerate(self._sources):
             for batch in _batches(source):
-                jobs.append(steps.ReadJob(f"{len(jobs):05}", source_number=number, batch=batch))
+                jobs.append(steps.ReadJob(f"{len(jobs):05}", number, batch, has_template))
         self._run_step(steps.read, jobs)
 
         reader = Reader()
@@ -123,17 +122,11 @@ class Build:
         self._run_step(steps.refine, jobs)
 
     def _tokenize(self, end_token: int) -> None:
-        jobs = []
-        for shard in self._shards:
-            source = self._sources[shard.source]
-            job = tokenizing.TokenizeJob(
-                shard,
-                source.name,
-                is_chat=source.settings.kind == "chat",
-                end_token=end_token,
-                sequence_length=self._data.sequence_length,
-            )
-            jobs.append(job)
+        length = self._data.sequence_length
+        jobs = [
+            tokenizing.TokenizeJob(shard, self._sources[shard.source].name, end_token, length)
+            for shard in self._shards
+        ]
         self._run_step(tokenizing.tokenize, jobs)
 
     def _pack(self) -> None:
@@ -151,8 +144,9 @@ class Build:
             for shard in layout.revised
         ]
         self._run_step(tokenizing.revise, revisions)
+        has_chats = self._work.has("masks")
         jobs = [
-            PackJob(group, self._data.sequence_length, has_loss_mask=self._has_chats)
+            PackJob(group, self._data.sequence_length, has_loss_mask=has_chats)
             for group in self._groups
         ]
         self._run_step(pack, jobs)

@@ -54,7 +54,8 @@ def corpus_changes(
         else:
             yield f"model (was {before.model}, now {after.model}), which has another tokenizer"
     yield from described_changes({"data": old["data"]}, {"data": new["data"]})
-    if old.get("chat_template") and new.get("chat_template") not in (None, old["chat_template"]):
+    has_same_sources = old_sources == new_sources  # Otherwise chats may just have come or gone.
+    if has_same_sources and old.get("chat_template") != new.get("chat_template"):
         yield f"{after.model} has another chat template"
     if old["rules"] < new["rules"]:
         yield f"tcrag's rules have changed (was {old['rules']}, {OLDER_RULES}; now {new['rules']})"

@@ -15,16 +15,24 @@ _TRIAL = (TrainingMessage("user", "Hello."), TrainingMessage("assistant", "Hello
 _TRIAL_TOKENS = 100_000
 
 
+def chat_tokenizer_files(sources: Sequence[Source], folder: Path) -> TokenizerFiles | None:
+    """None if no source can hold chats, or if the model in `folder` has no template."""
+    if not any(source.settings.kind in ("chat", "rewrite") for source in sources):
+        return None
+    files = TokenizerFiles.read(folder)
+    return files if files.chat_template else None
+
+
 def chat_inputs(sources: Sequence[Source], folder: Path, model: str) -> dict[str, str]:
-    """The template of the model in `folder` is an input only of a corpus that has chats."""
+    """The model's template is an input only of a corpus that has chats or rewrites."""
     chat_sources = [source for source in sources if source.settings.kind == "chat"]
-    if not chat_sources:
-        return {}
     for source in chat_sources:
         _refuse_traces(source)
 
-    files = TokenizerFiles.read(folder)
-    if not files.chat_template:
+    files = chat_tokenizer_files(sources, folder)
+    if files is None and not chat_sources:
+        return {}
+    if files is None:
         raise TcragError(
             f"The source {chat_sources[0].name} is of kind chat, but {model} has no chat template. "
             "Use the model's Chat or Instruct variant, put a chat_template.jinja into its folder, "

@@ -25,7 +25,7 @@ def reading_inputs(sources: Sequence[Source]) -> dict[str, Any]:
 
 
 def same_but_for_reading(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    return all(old.get(key) == value for key, value in new.items() if key not in _KEYS)
+    return all(old.get(key) == new.get(key) for key in {*old, *new} if key not in _KEYS)
 
 
 def how_outdated(corpus: Manifest) -> str:

@@ -24,7 +24,7 @@ from data_prep.corpus.sources import Source
 from data_prep.corpus.text import chats
 from data_prep.corpus.text.cleaning import clean
 from data_prep.corpus.text.documents import Text, source_texts
-from data_prep.corpus.text.identifiers import mask
+from data_prep.corpus.text.identifiers import KINDS_ABOUT_PATIENTS, mask
 from data_prep.corpus.text.quality import faults
 from data_prep.corpus.workspace import Shard, Workspace
 from data_prep.readers.notices import not_printing
@@ -33,14 +33,13 @@ from data_prep.readers.reading import Reader
 _SHARD_CHARACTERS = 4_000_000
 _BATCH_CHARACTERS = 200_000  # The arrays of a batch of this size stay in the CPU's cache.
 _OVERHEAD_CHARACTERS = 50  # Each text counts for this much more, so that tiny ones fill a batch.
-# In a book or an exam, Mr Hyde is no patient.
-_KINDS_ABOUT_PATIENTS = ("text", "dialogue", "qa", "chat")
 
 
 class ReadJob(NamedTuple):
     name: str
     source_number: int
     batch: Source  # the source, with only the files that this job reads
+    has_template: bool  # whether chats can be written for the model
 
 
 class RefineJob(NamedTuple):
@@ -67,7 +66,9 @@ class _Facts(NamedTuple):
 def read(work: Workspace, job: ReadJob) -> None:
     """Write the documents of a batch of files as shards."""
     reader = Reader()
-    documents = source_texts(job.batch.files, job.batch.settings, reader)
+    documents = source_texts(
+        job.batch.files, job.batch.settings, reader, has_template=job.has_template
+    )
     shard_sizes = []
     with not_printing():
         for number, shard in enumerate(_batches(documents, _SHARD_CHARACTERS)):
@@ -86,18 +87,23 @@ def refine(work: Workspace, job: RefineJob) -> None:
     """Clean and mask each document, judge it by itself, and sign it for deduplication."""
     name = job.shard.name
     raw = work.read_table(f"raw/{name}")
-    documents = (Text(**row) for row in raw.to_pylist())
+    documents = [Text(**row) for row in raw.to_pylist()]
     questions = _questions(work)
     masked: Counter[str] = Counter()
-    mask_text = partial(mask, counts=masked, titles=job.kind in _KINDS_ABOUT_PATIENTS)
-    refine_batch = _refine_chats if job.kind == "chat" else _refine_texts
+    mask_text = partial(mask, counts=masked, titles=job.kind in KINDS_ABOUT_PATIENTS)
 
-    refined = []
-    signatures = []
-    for batch in _batches(documents, _BATCH_CHARACTERS):
-        batch_refined, batch_signatures = refine_batch(batch, questions, mask_text)
-        refined += batch_refined
-        signatures.append(batch_signatures)
+    # A source of rewrites holds both texts and chats.
+    by_row: dict[int, _Refined] = {}
+    signatures = np.zeros((len(documents), minhash.HASHES), np.uint8)
+    for are_chats, refine_batch in ((False, _refine_texts), (True, _refine_chats)):
+        rows = [row for row, each in enumerate(documents) if bool(each.messages) == are_chats]
+        done = 0
+        for batch in _batches((documents[row] for row in rows), _BATCH_CHARACTERS):
+            batch_rows = rows[done : done + len(batch)]
+            batch_refined, signatures[batch_rows] = refine_batch(batch, questions, mask_text)
+            by_row.update(zip(batch_rows, batch_refined, strict=True))
+            done += len(batch)
+    refined = [by_row[row] for row in range(len(documents))]
 
     table = raw.select(["id", "origin"])
     table = table.append_column("text", [[each.text for each in refined]])
@@ -107,7 +113,7 @@ def refine(work: Workspace, job: RefineJob) -> None:
     both = zip(raw["id"].to_pylist(), refined, strict=True)
     facts = [_facts(document_id, each.text, each.reason) for document_id, each in both]
     work.write_array(f"clean/{name}-facts", np.array(facts, FACTS))
-    work.write_array(f"clean/{name}-signatures", np.concatenate(signatures))
+    work.write_array(f"clean/{name}-signatures", signatures)
     originals = []
     if job.kind == "rewrite":
         originals = [original_id(given) for given in raw["original"].to_pylist()]
@@ -147,14 +153,10 @@ def _refine_chats(
     """A chat is cleaned only to be judged. What is trained on keeps its Markdown and its lines."""
     # 1. A question may stand in any turn, but only the replies are judged for their quality.
     given = [chats.restored(document.messages) for document in batch]
-    question_origins = {}
-    if questions:
-        question_origins = questions.found_in(
-            Units([clean(chats.all_words(each)) for each in given])
-        )
+    units = Units([clean(chats.all_words(messages)) for messages in given])
+    question_origins = questions.found_in(units) if questions else {}
     replies = [clean(chats.replies(messages)) for messages in given]
-    reply_units = Units(replies)
-    batch_faults = faults(replies, reply_units)
+    batch_faults = faults(replies, Units(replies))
 
     # 2. Mask each chat, and note what was found.
     refined = []
@@ -164,9 +166,9 @@ def _refine_chats(
             continue
         messages = chats.masked(given[number], mask_text)
         reason = "contaminated" if number in question_origins else batch_faults[number]
-        detail = question_origins.get(number, "")
+        detail = question_origins.get(number, document.original)
         refined.append(_Refined(chats.transcript(messages), reason, detail, chats.stored(messages)))
-    return refined, minhash.signatures(reply_units)
+    return refined, minhash.signatures(units)
 
 
 def _facts(document_id: str, text: str, reason: str) -> _Facts:

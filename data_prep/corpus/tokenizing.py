@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.parquet
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
@@ -29,7 +31,6 @@ _TEXTS_TOKENIZED_AT_ONCE = 64
 class TokenizeJob(NamedTuple):
     shard: Shard
     source_name: str
-    is_chat: bool
     end_token: int
     sequence_length: int
 
@@ -43,6 +44,7 @@ class _Piece(NamedTuple):
     row: int
     offset: int
     ids: Sequence[int]
+    is_predicted: Sequence[bool] = ()  # Only a chat says this of each token.
 
 
 def tokenize(work: Workspace, job: TokenizeJob) -> None:
@@ -50,15 +52,26 @@ def tokenize(work: Workspace, job: TokenizeJob) -> None:
     name = job.shard.name
     table = work.read_table(f"clean/{name}")
     reasons = work.read_array(f"verdicts/{name}")["reason"].copy()
-    kept_rows = np.flatnonzero(reasons == KEPT)
+    is_chat = pa.compute.not_equal(table["messages"], "").to_numpy()
+    chat_rows = np.flatnonzero((reasons == KEPT) & is_chat)
+    text_rows = np.flatnonzero((reasons == KEPT) & ~is_chat)
 
-    shortened = 0
-    if job.is_chat:
-        rows, shortened = _write_chats(work, job, kept_rows, table["messages"].take(kept_rows))
-        reasons[np.setdiff1d(kept_rows, rows)] = REASONS.index("too_long")
-    else:
-        texts = table["text"].take(kept_rows).to_pylist()
-        _write_pieces(work, job.shard, _text_pieces(work, job, kept_rows.tolist(), texts))
+    # 1. Write the tokens of the chats, and then those of the texts.
+    stored_chats = table["messages"].take(chat_rows).to_pylist()
+    chat_pieces, shortened = _chat_pieces(work, job, chat_rows.tolist(), stored_chats)
+    texts = table["text"].take(text_rows).to_pylist()
+    text_pieces = _text_pieces(work, job, text_rows.tolist(), texts)
+    tokens = _write_pieces(work, job.shard, chain(chat_pieces, text_pieces))
+
+    # 2. Only a shard with chats needs to say which tokens are predicted.
+    if chat_pieces:
+        mask = b"".join(bytes(piece.is_predicted) for piece in chat_pieces)
+        with work.writing(f"masks/{name}") as path:
+            path.write_bytes(mask.ljust(tokens, b"\x01"))
+
+    # 3. Write the documents.
+    too_long = np.setdiff1d(chat_rows, [piece.row for piece in chat_pieces])
+    reasons[too_long] = REASONS.index("too_long")
     work.write_json(f"tokens/{name}-shortened.json", shortened)
     work.write_array(f"tokens/{name}-reasons", reasons)
     _write_documents(work, job.shard, job.source_name, table, reasons)
@@ -75,41 +88,34 @@ def _text_pieces(
     work: Workspace, job: TokenizeJob, rows: list[int], texts: list[str]
 ) -> Iterator[_Piece]:
     """Only a text that is longer than a sequence has several."""
-    tokenizer = _tokenizer(work)
     for start in range(0, len(texts), _TEXTS_TOKENIZED_AT_ONCE):
         batch = slice(start, start + _TEXTS_TOKENIZED_AT_ONCE)
-        encodings = tokenizer.encode_batch_fast(texts[batch], add_special_tokens=False)
+        encodings = _tokenizer(work).encode_batch_fast(texts[batch], add_special_tokens=False)
         for row, encoding in zip(rows[batch], encodings, strict=True):
             ids = [*encoding.ids, job.end_token]
             for offset in range(0, len(ids), job.sequence_length):
                 yield _Piece(row, offset, ids[offset : offset + job.sequence_length])
 
 
-def _write_chats(
-    work: Workspace, job: TokenizeJob, rows: NDArray[np.int64], stored: pa.ChunkedArray
-) -> tuple[list[int], int]:
-    """Returns the rows of the chats that fit, and how many of those lost their later turns."""
-    tokenizer = _chat_tokenizer(work)
+def _chat_pieces(
+    work: Workspace, job: TokenizeJob, rows: list[int], stored_chats: list[str]
+) -> tuple[list[_Piece], int]:
+    """A chat that does not fit has none. The number counts those that lost their later turns."""
     pieces = []
-    is_predicted: list[bool] = []
     shortened = 0
-    for row, messages in zip(rows.tolist(), stored.to_pylist(), strict=True):
-        encoded = encode_chat(tokenizer, chats.restored(messages), job.sequence_length)
+    for row, stored in zip(rows, stored_chats, strict=True):
+        encoded = encode_chat(_chat_tokenizer(work), chats.restored(stored), job.sequence_length)
         if encoded.sequences and encoded.replies_left_out:
             shortened += 1
         offset = 0
         for sequence in encoded.sequences:
-            pieces.append(_Piece(row, offset, sequence.ids))
-            is_predicted += sequence.is_predicted
+            pieces.append(_Piece(row, offset, sequence.ids, sequence.is_predicted))
             offset += len(sequence.ids)
-    _write_pieces(work, job.shard, iter(pieces))
-    with work.writing(f"masks/{job.shard.name}") as path:
-        path.write_bytes(bytes(is_predicted))
-    return [piece.row for piece in pieces], shortened
+    return pieces, shortened
 
 
-def _write_pieces(work: Workspace, shard: Shard, given: Iterator[_Piece]) -> None:
-    """Write the tokens end to end, and a list of the pieces."""
+def _write_pieces(work: Workspace, shard: Shard, given: Iterable[_Piece]) -> int:
+    """Write the tokens end to end, and a list of the pieces. Returns the number of tokens."""
     rows = []
     offsets = []
     lengths = []
@@ -126,6 +132,7 @@ def _write_pieces(work: Workspace, shard: Shard, given: Iterator[_Piece]) -> Non
     pieces["start"] = run_starts(pieces["length"])
     pieces["source"] = shard.source
     work.write_array(f"tokens/{shard.name}-pieces", pieces)
+    return sum(lengths)
 
 
 def _write_documents(

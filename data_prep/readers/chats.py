@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from configs.schema import Columns
 from data_prep.readers import fields as keys
-from data_prep.readers.document import Record, Unreadable
+from data_prep.readers.document import Document, Record, Unreadable
 from data_prep.readers.fields import Fields, as_text, is_known_key, key_of, unpacked
 from data_prep.readers.files import open_stream
 from data_prep.readers.losses import Losses
 from data_prep.readers.options import listed_options
-from data_prep.readers.reading import holds_records, read_records, require_readable
+from data_prep.readers.reading import holds_records, read_content, read_records, require_readable
 from data_prep.readers.recognition.exams import answer_of
 from data_prep.readers.recognition.items import (
     ASSISTANT,
@@ -59,7 +59,10 @@ def read_chats(path: Path, columns: Columns | None = None) -> Iterator[Chat]:
         raise Unreadable(path, "a source of kind chat takes records, such as JSON Lines or CSV")
     file = RecordFile(path, read_records)
     try:
-        for record in read_records(path):
+        for record in read_content(path):
+            if isinstance(record, Document):
+                yield Chat("", [], "its file is read as a document", record.text)
+                continue
             try:
                 given = _of_columns(record, columns) if columns else _of_record(record, file)
                 yield Chat(record.place, _in_turns(given, record.place, file.losses))

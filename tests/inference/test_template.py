@@ -262,10 +262,10 @@ def _assert_trained_as_transformers_writes_it(folder):
     reference = AutoTokenizer.from_pretrained(folder)
     for messages in (TRAINED, TRAINED[1:]):  # Without a system message, a template adds its own.
         encoded = encode_chat(tokenizer, messages, limit=1000)
-        turns = [{"role": message.role, "content": message.content} for message in messages]
-        *expected, line_break = reference.apply_chat_template(turns)["input_ids"]
-        assert [sequence.ids for sequence in encoded.sequences] == [expected]
-        assert reference.decode(line_break) == "\n"
+        # The next prompt is the reference, since Qwen1.5's template leaves a last reply open.
+        expected = applied(reference, [*(message[:2] for message in messages), ("user", "Why?")])
+        [sequence] = encoded.sequences
+        assert sequence.ids == expected[: len(sequence.ids)]
         replies = [reference.decode(reply) for _, reply in _trained_prompts(encoded)]
         assert replies == [f"{message.content}<|im_end|>" for message in TRAINED[4::2]]
 

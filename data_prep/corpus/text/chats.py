@@ -1,13 +1,25 @@
 """Chats in the work files. They are judged like any text, but only masking may change them."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 
+from data_prep.corpus.text.cleaning import without_invisible
 from tcrag_core.chat.training import TrainingMessage
 
 Messages = Sequence[TrainingMessage]
 
 _BETWEEN_MESSAGES = "\n\ue002\n"  # No identifier reaches across this private character.
+_EXCHANGE = re.compile(r"(?:Question:|问：)(.+?)\n(?:Answer:|答：)(.+)", re.DOTALL)
+
+
+def of_exchange(text: str) -> list[TrainingMessage]:
+    """The two messages of a question with its answer, or none if the text is not one."""
+    found = _EXCHANGE.fullmatch(text)
+    if not found or not found[1].strip():
+        return []
+    question = TrainingMessage("user", found[1].strip())
+    return [question, TrainingMessage("assistant", found[2].strip(), is_trained=True)]
 
 
 def stored(messages: Messages) -> str:
@@ -38,7 +50,8 @@ def replies(messages: Messages) -> str:
 
 def masked(messages: Messages, mask: Callable[[str], str]) -> list[TrainingMessage]:
     """The messages are masked as one text, since a reply may repeat a name that the user gave."""
-    contents = [message.content for message in messages]
+    # An invisible character inside a number or a name would hide it.
+    contents = [without_invisible(message.content) for message in messages]
     if any(_BETWEEN_MESSAGES.strip() in content for content in contents):
         contents = [mask(content) for content in contents]
     else:

@@ -77,6 +77,10 @@ def clean(text: str, is_laid_out: bool = False) -> str:
     return _PUNCTUATION_RUN.sub(r"\1\1\1", text).strip()
 
 
+def without_invisible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
 def _without_markup(text: str) -> str:
     """Each pattern is tried only if a far quicker test shows that it may match."""
     if "<" in text:
@@ -104,7 +108,7 @@ def _unescaped(entity: re.Match[str]) -> str:
 def _with_plain_characters(text: str) -> str:
     if not text.replace("\n", "").isprintable():
         text = _ODD_NEWLINE.sub("\n", text)
-        text = _INVISIBLE.sub("", text)
+        text = without_invisible(text)
         text = _ODD_SPACE.sub(" ", text)
         text = text.translate(_CONTROLS)
     text = unicodedata.normalize("NFC", text)  # NFKC would turn 10⁹ into 109, and m² into m2.

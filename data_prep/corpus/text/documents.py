@@ -38,15 +38,19 @@ class Text(NamedTuple):
     original: str = ""  # This is the id of the document that a rewrite was made from.
 
 
-def source_texts(files: Sequence[Path], settings: SourceSettings, reader: Reader) -> Iterator[Text]:
+def source_texts(
+    files: Sequence[Path], settings: SourceSettings, reader: Reader, *, has_template: bool = False
+) -> Iterator[Text]:
     if settings.kind not in ("chat", "rewrite"):
         for document in _documents(files, settings, reader):
             yield from _texts(document, settings.kind)
         return
-    read = _chat_texts if settings.kind == "chat" else _rewrite_texts
     for path in files:
         with reader.attempt(path):
-            yield from read(path, settings.columns)
+            if settings.kind == "chat":
+                yield from _chat_texts(path, settings.columns)
+            else:
+                yield from _rewrite_texts(path, settings.columns, has_template)
 
 
 def _texts(document: Document, kind: str) -> Iterator[Text]:
@@ -72,23 +76,35 @@ def _chat_texts(path: Path, columns: Columns | None) -> Iterator[Text]:
         yield Text(document.id, document.source, document.text, messages=messages, fault=chat.fault)
 
 
-def _rewrite_texts(path: Path, columns: Columns | None) -> Iterator[Text]:
-    """The fields that say how a rewrite was made are no part of its text."""
-    original = ""
+def _rewrite_texts(path: Path, columns: Columns | None, has_template: bool) -> Iterator[Text]:
+    """The fields that say how a rewrite was made are no part of its text.
+
+    A question becomes a chat if the model has a template. A fact that was learnt only as plain
+    text is seldom recalled in a chat.
+    """
+    current = Fields({})  # These are the fields of the record that was read last.
 
     def bare_content() -> Iterator[Document | Record]:
-        nonlocal original
+        nonlocal current
         for part in read_content(path):
             if isinstance(part, Document):
                 yield part
                 continue
-            original = as_text(Fields(part.fields).get("of"))
+            current = Fields(part.fields)
             names = [name for name in part.fields if key_of(name) not in _OF_A_REWRITE]
             yield replace(part, fields={name: part.fields[name] for name in names})
 
     for document in file_documents(path, bare_content(), read_records, columns):
-        for text in _texts(document, "rewrite"):
-            yield text._replace(original=original)
+        original = as_text(current.get("of"))
+        is_question = current.get("form") == "question"
+        messages = chats.of_exchange(document.text) if is_question and has_template else []
+        if messages:
+            stored = chats.stored(messages)
+            yield Text(
+                document.id, document.source, document.text, messages=stored, original=original
+            )
+        else:
+            yield from (text._replace(original=original) for text in _texts(document, "rewrite"))
 
 
 def _with_title(document: Document) -> str:

@@ -32,7 +32,7 @@ def test_only_the_replies_of_whole_sound_chats_have_a_loss(tmp_path, tiny_target
     records = [
         chat("An example?", "An example.", "And now?", MARKDOWN, examples=1),
         chat("An example?", "An example.", "And now?", MARKDOWN, examples=1),
-        chat("Call me on 415-555-0132.", "I call 415-555-0132."),
+        chat("Call me on 415-555\u200b-0132.", "I call 415-555-0132."),
         chat("First?", "It fits.", "Second?", long),
         chat(long, "Its prompt does not fit."),
         chat(QUESTION, "Xanthine oxidase."),

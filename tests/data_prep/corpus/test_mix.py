@@ -1,5 +1,6 @@
 """Shares of the training tokens, and the rewrites that join the mix."""
 
+import shutil
 from collections import Counter
 
 import lxml.html
@@ -8,8 +9,10 @@ import pytest
 from datasets import load_from_disk
 
 from benchmarks.corpus.public import dropped_documents, kept_documents
+from pretrain.trainer.batches import collate
 from tcrag import TcragError
 from tests.support.corpora import notes, packed, write_records, write_texts
+from tests.support.tiny import chat_tokenizer
 
 
 def tokens_by_source(rows):
@@ -75,6 +78,34 @@ def test_a_share_out_of_reach_is_refused_and_a_lower_one_reuses_the_work(
     report, _ = packed(tmp_path, tiny_target, "data.sources.b.share=0.05")
     assert "resuming from the work files" in capsys.readouterr().err
     assert report["sources"]["b"]["share"] == pytest.approx(0.05, abs=0.002)
+
+
+@pytest.mark.parametrize("has_template", [True, False])
+def test_a_rewritten_question_is_a_chat_if_the_model_has_a_template(
+    tmp_path, tiny_target, has_template
+):
+    model = shutil.copytree(tiny_target, tmp_path / "model")
+    if not has_template:
+        (model / "tokenizer_config.json").write_text("{}")
+    write_texts(tmp_path / "data/labels/1.jsonl", notes(range(2)))
+    rewrites = [
+        {"text": "Question: Which dose?\nAnswer: Take 5 mg.", "form": "question"},
+        {"text": "The dose is 5 mg.", "form": "paraphrase"},
+        {"text": "问：剂量？\n答：五毫克。", "form": "question"},
+    ]
+    write_records(tmp_path / "run/rewrites/labels/rewrites.jsonl", rewrites)
+    _, corpus = packed(tmp_path, model)
+
+    batch = collate(list(load_from_disk(str(corpus))["train"]))
+    seen = chat_tokenizer().decode(batch.input_ids[0].tolist())
+    predicted = chat_tokenizer().decode(batch.labels[batch.sources == 1].tolist())
+    assert " dose is 5 mg.<|endoftext|>" in predicted
+    if has_template:
+        assert "<|im_start|>user\nWhich dose?<|im_end|>\n<|im_start|>assistant\nTake" in seen
+        assert "Take 5 mg.<|im_end|>" in predicted and "五毫克。<|im_end|>" in predicted
+        assert "Which" not in predicted
+    else:
+        assert "Which dose?\nAnswer: Take 5 mg.<|endoftext|>" in predicted
 
 
 def test_a_rewrite_is_trained_on_only_if_its_original_may_be(tmp_path, tiny_target, capsys):

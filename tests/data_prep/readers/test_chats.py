@@ -79,6 +79,12 @@ def test_each_layout_gives_its_turns(tmp_path, record, expected):
     assert read(tmp_path, record).messages == expected
 
 
+def test_an_article_in_a_file_of_records_is_not_passed_over(tmp_path):
+    (tmp_path / "a.xml").write_text("<article><body><p>Gout is an arthritis.</p></body></article>")
+    [chat] = read_chats(tmp_path / "a.xml")
+    assert chat.fault and "Gout is an arthritis." in chat.record
+
+
 def test_the_last_named_column_is_the_reply(tmp_path):
     chat = read(tmp_path, {"y": "5 mg", "x": "Dose?", "z": "No."}, Columns(text=("x", "y")))
     assert chat.messages == [ASKED, ANSWERED]
