@@ -23,7 +23,7 @@ from data_prep.readers.document import stable_id
 from evaluation.protocol.cases import Case
 from inference.chat import ChatEncoder, Span
 from inference.tokenizer import ChatTokenizer
-from knowledge.documents.search import DocumentSearch
+from knowledge.documents.naming import TOOL_DESCRIPTION, TOOL_NAME
 from tcrag_core.chat.thinking import without_thinking
 
 _TURNS = 2  # A model may think or plan once before it acts. Each turn is a round of decoding.
@@ -42,7 +42,7 @@ class _Dialogue:
             language=case.language,
             form="sentence",
             actions=set(Action),
-            tools={DocumentSearch.name: DocumentSearch.description},
+            tools={TOOL_NAME: TOOL_DESCRIPTION},
         )
         self._tokenizer = tokenizer
         self._prompt = Prompt(
@@ -71,7 +71,7 @@ class _Dialogue:
         ended = bool(ids) and ids[-1] in self._tokenizer.end_ids
         written = self._tokenizer.decode(ids[:-1] if ended else ids)
         text = without_thinking(written)
-        choices = legal_choices(self.stack, [DocumentSearch.name], set(Action))
+        choices = legal_choices(self.stack, [TOOL_NAME], set(Action))
         self.choice, start = salvage(text, choices) or (None, 0)
         action = self.choice.action if self.choice else Action.THOUGHT
         end = body_end(text, action, start, in_prose=True)
@@ -142,7 +142,7 @@ def _observation(case: Case) -> Entry:
         Action.OBSERVATION,
         case.search,
         written=Span(f" {case.search}"),
-        tool=DocumentSearch.name,
+        tool=TOOL_NAME,
         passages=tuple(passages),
     )
 

@@ -9,6 +9,7 @@ from knowledge.documents.chunk_table import ChunkTable, Hit
 from knowledge.documents.excerpts import passages_of
 from knowledge.documents.expansion import OtherNames, Query, as_typed, from_graph, from_passages
 from knowledge.documents.later_editions import with_later_editions
+from knowledge.documents.naming import TOOL_DESCRIPTION, TOOL_NAME
 from knowledge.filters import LIVE, Filter
 from knowledge.models.embedding import Embedder
 from knowledge.models.reranking import CANDIDATES, Reranker, best_first, identity, standing
@@ -21,8 +22,8 @@ _REPEAT_PENALTY = 0.15  # for each better chunk of the same section, which it ov
 
 
 class DocumentSearch(BlockingTool):
-    name = "documents"
-    description = "find passages in the medical documents."
+    name = TOOL_NAME
+    description = TOOL_DESCRIPTION
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ from tests.support import corpora
 from tests.support.training import FULL, Training, plain_torch
 
 EXAM = Path(__file__).parent / "gating" / "exam.jsonl"
+GATE = ["pretrain.gate.protocol_cases=2", f"pretrain.gate.exam={EXAM}"]
 
 
 @pytest.fixture(scope="session")
@@ -33,8 +34,7 @@ def training(tiny_recipe, corpus, tmp_path):
 
 @pytest.fixture(scope="session")
 def lora_run(tiny_recipe, corpus, tmp_path_factory):
-    gate = ["pretrain.gate.protocol_cases=2", f"pretrain.gate.exam={EXAM}"]
-    run = Training(tiny_recipe, corpus, tmp_path_factory.mktemp("lora"), *gate)
+    run = Training(tiny_recipe, corpus, tmp_path_factory.mktemp("lora"), *GATE)
     run.output = run.run()
     return run
 

@@ -6,7 +6,7 @@ import pytest
 
 from evaluation.protocol.cases import protocol_cases
 from evaluation.protocol.trial import ProtocolTrial
-from knowledge.documents.search import DocumentSearch
+from knowledge.documents.naming import TOOL_DESCRIPTION
 from tcrag_core.errors import TcragError
 from tcrag_core.text.language import language_of
 from tests.support.scripted import Shelf, ask
@@ -51,7 +51,7 @@ def test_the_cases_differ_are_half_chinese_and_have_one_right_passage():
 @pytest.mark.parametrize("case", protocol_cases(2))
 def test_the_prompts_are_those_that_the_agent_sends(case):
     tool = Shelf(**{case.search: list(case.passages)})
-    tool.description = DocumentSearch.description
+    tool.description = TOOL_DESCRIPTION
     steps = [("Search documents", case.search), ("Thought", "I see."), ("Conclusion", "Done.")]
     _, engine = ask(*steps, question=case.question, tools=[tool], gate=False, monitor="none")
 

@@ -7,8 +7,10 @@ import subprocess
 import pytest
 import torch
 
+from pretrain.trainer.runs import held_out, read_metrics
 from pretrain.trainer.saving.checkpoints import latest
 from tcrag_core.system.hardware import free_port, loopback_interface
+from tests.pretrain.conftest import GATE
 from tests.support.commands import command
 from tests.support.training import FULL, kill, plain_torch
 
@@ -76,8 +78,19 @@ def test_lora_resumes_in_another_layout(training, lora_run, before, after):
 
 
 @pytest.mark.slow
+def test_an_exam_given_on_resuming_is_put_to_the_base_model(training, lora_run):
+    run = training("pretrain.resident_size=2000000")  # These stay gathered after a pass.
+    kill(run.start_until_it_flushes("checkpoints", "step-10"))
+    said = run.run(*GATE).stderr
+    assert "the base model was asked again" in said and "step 3/" not in said
+    assert run.curve() == pytest.approx(lora_run.curve(), rel=1e-3)
+    ours, expected = (held_out(read_metrics(each.folder))[0] for each in (run, lora_run))
+    assert (ours["outcomes"], ours["samples"]) == (expected["outcomes"], expected["samples"])
+
+
+@pytest.mark.slow
 def test_a_kill_in_a_save_a_sigterm_and_a_torn_checkpoint_change_no_bit(training, lora_run):
-    run = training()
+    run = training(*GATE)
     kill(run.start_until_it_flushes(MOMENTS, "step-5"))
     assert run.saved() == [".partial", "step-5"]
 
