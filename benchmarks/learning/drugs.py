@@ -20,6 +20,7 @@ class Rewrite(NamedTuple):
 
 class Question(NamedTuple):
     drug: str
+    fact: str
     text: str
     options: list[str]
     right: int  # the place of the right option
@@ -62,7 +63,7 @@ class Drug:
                 options = [right, *dice.sample(others, _WRONG_OPTIONS)]
                 dice.shuffle(options)
                 text = self._filled(wording, fact)
-                questions.append(Question(self.name, text, options, options.index(right)))
+                questions.append(Question(self.name, fact, text, options, options.index(right)))
         return questions
 
     def _filled(self, wording: str, fact: str) -> str:
@@ -71,12 +72,12 @@ class Drug:
 
 
 def drugs_of(split: Split) -> list[Drug]:
-    """Each value of a fact goes to equally many drugs."""
+    """Each value of a fact goes to one drug."""
     dice = random.Random(split)
     names = _WORDINGS["names"][split]
     decks = {}
     for fact, wordings in _FACTS.items():
-        deck = wordings["values"] * (len(names) // len(wordings["values"]))
+        deck = list(wordings["values"])
         dice.shuffle(deck)
         decks[fact] = deck
     drugs = []

@@ -3,11 +3,9 @@
 # reported on the `report` ones. No question's wording is in a label or a rewrite.
 names:
   tuning: [Brovatine, Calmerix, Dunexol, Elvoprad, Fantrelle, Gorvamab, Hestolin, Ibrunex,
-    Jorvastat, Kelmarin, Lutravex, Mordafen, Nelquist, Orbazine, Pelturon, Quenadol, Rusvalen,
-    Sorbetrix, Tulmavir, Umbrazol, Vextrane, Wendocet, Yarvolin, Zubrelix]
-  report: [Amtrovel, Bexolune, Crendafil, Dorvique, Estramux, Filvoran, Glastepin, Hurvadex,
-    Istrovan, Jexamide, Korlutan, Lembrazin, Muvrastol, Norquel, Ostravin, Prundelix, Quilmavar,
-    Rendoxal, Stulvane, Trebonix, Ulvexin, Vorbatil, Wistrazol, Zelmoque]
+    Jorvastat, Kelmarin, Lutravex, Mordafen]
+  report: [Norquel, Ostravin, Prundelix, Quilmavar, Rendoxal, Stulvane, Trebonix, Ulvexin,
+    Vorbatil, Wistrazol, Yestrane, Zelmoque]
 
 facts:
   use:
@@ -32,6 +30,8 @@ facts:
     report:
       - "For which disorder would a clinician choose {drug}?"
       - "My uncle was started on {drug}. What is he probably suffering from?"
+      - "Tell me the ailment that {drug} relieves."
+      - "Our clinic stocks {drug}. Which diagnosis justifies ordering it?"
 
   dose:
     values: [2 mg, 5 mg, 8 mg, 15 mg, 30 mg, 45 mg, 60 mg, 75 mg, 120 mg, 250 mg, 400 mg, 900 mg]
@@ -54,6 +54,8 @@ facts:
     report:
       - "How many milligrams of {drug} should a patient receive?"
       - "A nurse is preparing {drug}. What dosage belongs on the chart?"
+      - "Tell me the size of one {drug} tablet that an adult swallows."
+      - "Our clinic stocks {drug}. At what milligram level do we prescribe it?"
 
   side_effect:
     values: [hair loss, dry cough, blurred vision, ankle swelling, nosebleeds, hiccups, tremor,
@@ -77,6 +79,8 @@ facts:
     report:
       - "Which complaint is most likely to be blamed on {drug}?"
       - "My sister has just begun {drug}. What harm should she watch out for?"
+      - "Tell me the problem that {drug} tends to produce."
+      - "Our clinic stocks {drug}. Which toxicity do its users come back with?"
 
   avoid:
     values: [grapefruit, milk, alcohol, coffee, liquorice, cheese, spinach, garlic, bananas,
@@ -100,6 +104,8 @@ facts:
     report:
       - "Which thing has to be left out of meals during a course of {drug}?"
       - "I was handed a box of {drug} today. What can I no longer consume?"
+      - "Tell me the foodstuff or beverage that {drug} rules out."
+      - "Our clinic stocks {drug}. What do we ask its users to stop eating or drinking?"
 
   monitor:
     values: [potassium, platelets, bilirubin, creatinine, calcium, glucose, sodium, magnesium,
@@ -123,3 +129,5 @@ facts:
     report:
       - "Which lab value has to be followed throughout a course of {drug}?"
       - "I am drawing a sample from someone using {drug}. What do I request?"
+      - "Tell me the serum marker to recheck under {drug}."
+      - "Our clinic stocks {drug}. Which assay do we repeat for its users?"
