@@ -21,6 +21,7 @@ from knowledge.models.extracting import open_extractor
 from knowledge.models.reranking import forget_cross_encoder, reranker_of
 from knowledge.store.catalog import KNOWLEDGE_BASE
 from knowledge.tool import BlockingTool, Tool
+from pretrain.replay import source_kinds
 from tcrag_core.output.progress import Progress, say, warn
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import digest
@@ -123,10 +124,14 @@ def forget_agent_models() -> None:
 
 
 def _documents(recipe: Recipe) -> Iterator[_Document]:
+    """A chat is no document to ask about."""
+    kinds = source_kinds(recipe.corpus_dir)
+    columns = ["id", "source", "text"]
     for path in sorted((recipe.corpus_dir / "kept").glob("*.parquet")):
-        for batch in pyarrow.parquet.ParquetFile(path).iter_batches(1024, columns=["id", "text"]):
+        for batch in pyarrow.parquet.ParquetFile(path).iter_batches(1024, columns=columns):
             for row in batch.to_pylist():
-                yield _Document(row["id"], row["text"][:_INDEXED_CHARACTERS])
+                if kinds[row["source"]] != "chat":
+                    yield _Document(row["id"], row["text"][:_INDEXED_CHARACTERS])
 
 
 def index_texts(texts: Sequence[str], folder: Path, recipe: Recipe) -> Path:

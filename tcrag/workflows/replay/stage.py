@@ -126,9 +126,11 @@ def _write_chats(
     if recipe.pretrain.replay.traces:
         traces = track(read_traces(recipe.pretrain.replay.traces), "traces of real use")
         write(_REAL_USE, (outcome_of_real_use(trace, tokenizer, recipe) for trace in traces))
-        tokens -= tallies[_REAL_USE].kept_tokens
-    if has_own_chats(recipe) or tokens <= 0:
-        return tallies
+        real_use = tallies[_REAL_USE]
+        tokens = max(tokens - real_use.kept_tokens, 0)
+        fills_the_share = tokens == 0 and real_use.kept >= 2
+        if fills_the_share or has_own_chats(recipe):
+            return tallies
 
     say(f"{recipe.model} writes {tokens:,} tokens of replay (for none: pretrain.replay.share=0)")
     work = recipe.replay_dir / "work" / digest(inputs["writer"])

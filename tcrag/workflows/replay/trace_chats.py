@@ -32,8 +32,8 @@ def outcome_of_trace(result: Result, tokenizer: ChatTokenizer, recipe: Recipe) -
         return Outcome(tokens=result.usage.prefilled_tokens, fault=fault)
     # No context is set, so that nothing in a prompt is cut. A chat that is too long is left out.
     steps = steps_of(result, tokenizer, sys.maxsize, recipe.agent)
-    reaches_the_answer = bool(steps) and steps[-1].place == len(result.trace) - 1
-    if not reaches_the_answer:
+    reaches_the_end = bool(steps) and steps[-1].place == len(result.trace) - 1
+    if not reaches_the_end or steps[-1].choice.action is not Action.CONCLUSION:
         return Outcome(fault="does not replay to its answer")
     return fitted(_chats(result, steps), tokenizer, recipe.data.sequence_length)
 
@@ -57,7 +57,7 @@ def _fault_of(result: Result) -> str:
     shown = {passage.number for event in result.trace for passage in event.passages}
     if not {citation.number for citation in result.citations} <= shown:
         return "rests on passages that its trace does not hold"
-    if not result.citations:
+    if all(citation.origin == "instructions" for citation in result.citations):
         return "concluded without evidence"
     if result.form == "sentence" and not marks_in(result.answer):
         return "cited nothing"

@@ -27,7 +27,9 @@ from tests.support.judges import Everything, checked_agent
 BENCHMARK = "Is warfarin safe for a woman in the first three months of her pregnancy?"
 SETTINGS = [
     "data.sequence_length=1024",
+    "data.executor.workers=1",
     "pretrain.replay.share=0.25",
+    "pretrain.replay.max_chats=1000",
     "pretrain.max_tokens=24000",
     "agent.monitor=none",
     "agent.passages=1",
@@ -148,10 +150,8 @@ def test_the_rows_hold_the_share_within_the_limit_with_the_loss_on_the_replies(m
     assert 1 - mix["clinic"]["share"] == pytest.approx(0.25, abs=0.03)
 
     learnt = tiny.chat_tokenizer().decode(batch.labels[batch.sources == 2].tolist())
-    step = (
-        r"Search documents: What [^\n]*?<\|im_end\|>Conclusion: It has [\w ]+ \[1\]\.<\|im_end\|>"
-    )
-    assert re.fullmatch(f"({step})+", learnt)
+    trace = r"Search documents: What [^\n|]*\|Conclusion: It has [\w ]+ \[1\]\.\|"
+    assert re.fullmatch(f"({trace})+", learnt.replace("<|im_end|>", "|"))
 
 
 def test_replies_that_did_not_end_are_left_out_and_counted(made):

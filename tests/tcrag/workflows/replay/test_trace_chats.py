@@ -62,7 +62,7 @@ def test_the_conclusion_has_the_marks_that_the_agent_corrected(marks):
     ]
 
 
-def test_a_conclusion_that_failed_the_check_is_shown_but_not_trained_on():
+def test_a_conclusion_that_was_withdrawn_is_not_trained_on():
     guess = ("Conclusion", "Zebras graze beside rivers.")
     result, engine = asked(SEARCH, guess, RIGHT)
     chats = outcome(result).chats
@@ -72,6 +72,18 @@ def test_a_conclusion_that_failed_the_check_is_shown_but_not_trained_on():
     ]
     assert "Zebras" in str(chats[-1])
     assert_each_reply_follows_a_prompt_that_was_sent(chats, engine)
+
+
+def test_a_conclusion_that_was_doubted_stays_in_the_chat_with_no_loss():
+    steps = [("Conclusion", "It is 40.", 900), SEARCH, (*RIGHT, 2)]
+    agent = scripted_agent(*steps, profile="strong", max_steps=8)
+    [chat] = outcome(agent.ask(QUESTION)).chats
+    assert [(message.content, message.is_trained) for message in chat[-5::2]] == [
+        ("Thought: It is 40.", False),
+        ("Search documents: cvp", True),
+        ("Conclusion: The normal CVP is 5 to 12 cmH2O [1].", True),
+    ]
+    assert_each_reply_follows_a_prompt_that_was_sent([chat], agent.engine)
 
 
 def test_a_backtrack_is_trained_on_and_the_search_that_it_removed_is_not():
@@ -106,6 +118,7 @@ def test_a_search_that_found_nothing_is_not_trained_on():
     ("steps", "settings", "fault"),
     [
         ([("Conclusion", "It is low.")], {}, "concluded without evidence"),
+        ([("Conclusion", "Low [1].")], {"instructions": "Be brief."}, "concluded without evidence"),
         ([SEARCH, ("Conclusion", "It is low.")], {}, "cited nothing"),
         ([SEARCH, ("Conclusion", "It is low [1]. " * 20)], {"max_action_tokens": 20}, "cut off"),
         ([SEARCH, ("Conclusion", "I do not know.")], {}, "gave no answer"),
