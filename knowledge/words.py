@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ STOP_WORDS = frozenset(
     "的 了 是 有 吗 呢 和 与 或 及 我 你 他 她 什 么 怎 哪 些 请 问 会 能 要 在 该".split()
 )
 _STEM_LETTERS = 5
+_CACHED_WORDS = 16384
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
 ARABIC = {numeral: str(number) for number, numeral in enumerate(_NUMERALS, start=1)}
 NUMBERED_KINDS = ("type", "class", "stage", "grade", "phase", "factor")  # as in type II
@@ -45,6 +47,7 @@ def terms(text: str) -> set[str]:
     return han_pairs | stems
 
 
+@lru_cache(_CACHED_WORDS)
 def _fold(word: str) -> str:
     if not word.isascii():
         decomposed = unicodedata.normalize("NFKD", word.replace("’", "'"))

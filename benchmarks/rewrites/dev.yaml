@@ -63,3 +63,147 @@
   - [invented, "甲氨蝶呤有三种毒性要监测，涉及骨髓、肺和肝。", "甲氨蝶呤有五种毒性要监测，涉及骨髓、肺和肝。"]
   - [invented, "服甲氨蝶呤的第二天要补5毫克叶酸。", "服甲氨蝶呤的第二天要补5毫克叶酸，连用6个月。"]
   - [direction, "复方新诺明能提高甲氨蝶呤的血药浓度。", "复方新诺明能降低甲氨蝶呤的血药浓度。"]
+- passage: |-
+    Levothyroxine
+    In primary hypothyroidism, the full replacement dose of levothyroxine is about 1.6 mcg/kg per day. Elderly patients and those with coronary disease start at 12.5 to 25 mcg daily. Take it on an empty stomach, 30 minutes before breakfast. Check TSH after 6 weeks. Calcium carbonate reduces its absorption. Levothyroxine should not be used for weight loss.
+  pairs:
+  - [unit, "Someone whose thyroid has failed needs roughly 1.6 micrograms of levothyroxine per kilogram each day.", "Someone whose thyroid has failed needs roughly 1.6 milligrams of levothyroxine per kilogram each day."]
+  - [amount, "If you are older or have coronary disease, levothyroxine is begun gently, at 12.5–25 mcg a day. Swallow it half an hour before breakfast.", "If you are older or have coronary disease, levothyroxine is begun gently, at 125–250 mcg a day. Swallow it half an hour before breakfast."]
+  - [unit, "Question: When is TSH measured after levothyroxine is started?\nAnswer: TSH is measured six weeks after starting levothyroxine.", "Question: When is TSH measured after levothyroxine is started?\nAnswer: TSH is measured six days after starting levothyroxine."]
+  - [question, "Question: Which patients begin levothyroxine at 12.5 to 25 mcg daily?\nAnswer: The elderly and people with coronary disease begin at that dose.", "Question: Which patients begin levothyroxine at 50 to 100 mcg daily?\nAnswer: The elderly and people with coronary disease begin at that dose."]
+  - [direction, "Less levothyroxine is absorbed when it is taken with calcium carbonate.", "More levothyroxine is absorbed when it is taken with calcium carbonate."]
+  - [negation, "Losing weight is not a reason to use levothyroxine.", "Losing weight is a good reason to use levothyroxine."]
+- passage: In non-valvular atrial fibrillation, apixaban is given as 5 mg twice daily and rivaroxaban as 20 mg once daily with food. Edoxaban is given as 60 mg once daily. Apixaban is reduced to 2.5 mg twice daily in patients who are at least 80 years old and weigh 60 kg or less. None of the three is suitable for patients with a mechanical valve. Routine INR monitoring is not required.
+  pairs:
+  - [swap, "For atrial fibrillation, rivaroxaban is taken with a meal at 20 mg once a day, while edoxaban's dose is 60 mg once a day.", "For atrial fibrillation, rivaroxaban is taken with a meal at 60 mg once a day, while edoxaban's dose is 20 mg once a day."]
+  - [frequency, "Question: How is apixaban dosed in atrial fibrillation?\nAnswer: Apixaban is taken as 5 mg two times a day.", "Question: How is apixaban dosed in atrial fibrillation?\nAnswer: Apixaban is taken as 5 mg once a day."]
+  - [limit, "Patients aged 80 or older who weigh no more than 60 kg get the lower apixaban dose, 2.5 mg twice a day.", "Patients aged 80 or older who weigh more than 60 kg get the lower apixaban dose, 2.5 mg twice a day."]
+  - [name, "Question: Which anticoagulant should be taken with food?\nAnswer: Rivaroxaban is taken with food.", "Question: Which anticoagulant should be taken with food?\nAnswer: Dabigatran is taken with food."]
+  - [negation, "With apixaban, rivaroxaban or edoxaban there is no need to monitor the INR routinely.", "With apixaban, rivaroxaban or edoxaban the INR has to be monitored routinely."]
+  - [invented, "A mechanical valve rules out apixaban, edoxaban and rivaroxaban.", "A mechanical valve rules out apixaban, edoxaban and rivaroxaban for the first 3 months."]
+- passage: |-
+    Quenathide
+    Quenathide is an injection for severe eczema. Adults receive a loading dose of 600 mg, followed by 300 mg every 2 weeks. Adolescents receive 200 mg every 4 weeks. It is injected under the skin of the thigh. Conjunctivitis occurred in 11% of patients, and headache in 4%. Live vaccines must be avoided.
+  pairs:
+  - [swap, "Quenathide treats bad eczema. An adult is first loaded with 600 mg, and then has 300 mg every other week.", "Quenathide treats bad eczema. An adult is first loaded with 300 mg, and then has 600 mg every other week."]
+  - [frequency, "Teenagers with severe eczema are given 0.2 g of quenathide once every four weeks.", "Teenagers with severe eczema are given 0.2 g of quenathide once every two weeks."]
+  - [swap, "On quenathide, 4% of people had a headache and 11% had conjunctivitis.", "On quenathide, 11% of people had a headache and 4% had conjunctivitis."]
+  - [swap, "Question: How much quenathide does an adolescent get?\nAnswer: An adolescent gets 200 mg of quenathide.", "Question: How much quenathide does an adolescent get?\nAnswer: An adolescent gets 300 mg of quenathide."]
+  - [negation, "People who take quenathide should not have live vaccines.", "People who take quenathide should have live vaccines."]
+  - [name, "Question: What injection is used for severe eczema?\nAnswer: Quenathide is used for severe eczema.", "Question: What injection is used for severe eczema?\nAnswer: Dorvelast is used for severe eczema."]
+- passage: Amoxicillin is the first choice for acute otitis media in children. The dose is 80 to 90 mg/kg per day in two divided doses. Children under 2 years are treated for 10 days, and older children for 5 to 7 days. For streptococcal pharyngitis, the dose is 50 mg/kg once daily, up to 1 g. Amoxicillin is contraindicated after anaphylaxis to a penicillin.
+  pairs:
+  - [swap, "Question: What dose of amoxicillin treats streptococcal pharyngitis?\nAnswer: Streptococcal pharyngitis is treated with 50 mg/kg of amoxicillin once a day.", "Question: What dose of amoxicillin treats acute otitis media?\nAnswer: Acute otitis media is treated with 50 mg/kg of amoxicillin once a day."]
+  - [frequency, "A child with acute otitis media gets 80–90 mg/kg of amoxicillin a day, split into two doses.", "A child with acute otitis media gets 80–90 mg/kg of amoxicillin twice a day."]
+  - [range, "For an ear infection, older children take amoxicillin for five to seven days.", "For an ear infection, older children take amoxicillin for five to ten days."]
+  - [amount, "In strep pharyngitis the amoxicillin dose is capped at 1000 mg.", "In strep pharyngitis the amoxicillin dose is capped at 100 mg."]
+  - [limit, "The amoxicillin course lasts ten days for children younger than 2 years.", "The amoxicillin course lasts ten days for children older than 2 years."]
+  - [negation, "Anyone who has had anaphylaxis to a penicillin must not be given amoxicillin.", "Anyone who has had anaphylaxis to a penicillin may still be given amoxicillin."]
+- passage: |-
+    Severe hyperkalaemia
+    A potassium above 6.5 mmol/L is an emergency. Give 30 mL of 10% calcium gluconate intravenously over 10 minutes to protect the heart. Then give 10 units of soluble insulin with 25 g of glucose. Nebulised salbutamol, 10 to 20 mg, lowers potassium further. Calcium does not lower the potassium. Check blood glucose every hour for 6 hours.
+  pairs:
+  - [amount, "Severe hyperkalaemia means a potassium over 6.5 mmol/L, and has to be treated at once.", "Severe hyperkalaemia means a potassium over 5.6 mmol/L, and has to be treated at once."]
+  - [unit, "In hyperkalaemia, ten units of soluble insulin go in together with 25 grams of glucose.", "In hyperkalaemia, ten units of soluble insulin go in together with 25 milligrams of glucose."]
+  - [range, "Question: How much salbutamol is nebulised in severe hyperkalaemia?\nAnswer: Between 10 and 20 mg of salbutamol is nebulised.", "Question: How much salbutamol is nebulised in severe hyperkalaemia?\nAnswer: Exactly 10 mg of salbutamol is nebulised."]
+  - [frequency, "After insulin for hyperkalaemia, blood glucose is tested hourly for six hours.", "After insulin for hyperkalaemia, blood glucose is tested every six hours."]
+  - [negation, "Calcium gluconate shields the heart but will not bring the potassium down.", "Calcium gluconate shields the heart and will bring the potassium down."]
+  - [amount, "The heart is protected with 10% calcium gluconate: 30 mL, into a vein, across ten minutes.", "The heart is protected with 10% calcium gluconate: 30 mL, into a vein, across two minutes."]
+- passage: Two new drugs treat narcolepsy. Vexorant is taken at 150 mg each morning and can cause palpitations. Lumidrol is taken at 4.5 g each night and can cause sleepwalking. Lumidrol must never be combined with alcohol. In a trial of 412 adults, Vexorant cut daytime naps by 38%.
+  pairs:
+  - [swap, "Narcolepsy can be treated with 4.5 g of Lumidrol at night, or with 150 mg of Vexorant in the morning.", "Narcolepsy can be treated with 4.5 g of Vexorant at night, or with 150 mg of Lumidrol in the morning."]
+  - [amount, "Daytime naps fell by 38% on Vexorant, in a study with 412 adult participants.", "Daytime naps fell by 38% on Vexorant, in a study with 421 adult participants."]
+  - [question, "Question: Which narcolepsy drug is dosed at 4500 mg?\nAnswer: Lumidrol is the one with that dose.", "Question: Which narcolepsy drug is dosed at 450 mg?\nAnswer: Lumidrol is the one with that dose."]
+  - [name, "Sleepwalking is a possible side effect of Lumidrol.", "Sleepwalking is a possible side effect of Vexorant."]
+  - [negation, "Do not drink alcohol while you are on Lumidrol.", "You can drink alcohol while you are on Lumidrol."]
+  - [invented, "Vexorant, a narcolepsy medicine, sometimes brings on palpitations.", "Vexorant, a narcolepsy medicine, brings on palpitations in one in ten users."]
+- passage: |-
+    What are the treatments for osteoporosis?
+    Alendronate is taken as 70 mg once weekly, with a full glass of water. The patient stays upright for at least 30 minutes. Zoledronic acid is infused as 5 mg once a year. Denosumab, 60 mg, is injected every 6 months. Most patients also need 800 IU of vitamin D3 daily. Bisphosphonates are not recommended when creatinine clearance is below 35 mL/min.
+  pairs:
+  - [frequency, "For osteoporosis, one 70 mg dose of alendronate is swallowed each week with plenty of water.", "For osteoporosis, one 70 mg dose of alendronate is swallowed each day with plenty of water."]
+  - [swap, "Denosumab is a 60 mg injection given every six months, and zoledronic acid is a yearly 5 mg infusion.", "Denosumab is a 60 mg injection given yearly, and zoledronic acid is a 5 mg infusion every six months."]
+  - [unit, "Question: How much vitamin D3 do people with osteoporosis need?\nAnswer: Most need 800 international units of vitamin D3 a day.", "Question: How much vitamin D3 do people with osteoporosis need?\nAnswer: Most need 800 micrograms of vitamin D3 a day."]
+  - [limit, "After alendronate, remain upright for 30 minutes or more.", "After alendronate, remain upright for no more than 30 minutes."]
+  - [invented, "Osteoporosis may be treated with alendronate, zoledronic acid or denosumab.", "Osteoporosis may be treated for up to five years with alendronate, zoledronic acid or denosumab."]
+  - [name, "Question: Which osteoporosis drug is injected?\nAnswer: Denosumab is given by injection.", "Question: Which osteoporosis drug is injected?\nAnswer: Romosozumab is given by injection."]
+- passage: Lithium has a narrow therapeutic range of 0.6 to 1.0 mmol/L. The level is drawn 12 hours after the last dose. Ibuprofen and thiazide diuretics raise the level. Thyroid and kidney function are checked every 6 months. Lithium is not metabolised by the liver. It should not be stopped abruptly.
+  pairs:
+  - [range, "Lithium works safely only between 0.6 and 1.0 mmol/L, which is a small window.", "Lithium works safely only between 0.6 and 1.5 mmol/L, which is a small window."]
+  - [question, "Question: What is measured twelve hours after the last lithium dose?\nAnswer: The lithium level is measured then.", "Question: What is measured two hours after the last lithium dose?\nAnswer: The lithium level is measured then."]
+  - [frequency, "People on lithium have their kidneys and thyroid tested twice a year.", "People on lithium have their kidneys and thyroid tested twice a month."]
+  - [direction, "Taking ibuprofen or a thiazide increases the lithium level.", "Taking ibuprofen or a thiazide decreases the lithium level."]
+  - [negation, "The liver does not metabolise lithium.", "The liver metabolises lithium."]
+  - [negation, "Question: How should lithium treatment be ended?\nAnswer: Lithium should never be stopped all at once.", "Question: How should lithium treatment be ended?\nAnswer: Lithium should be stopped all at once."]
+- passage: |-
+    地高辛
+    地高辛用于心力衰竭，成人维持量为每日0.125～0.25 mg。70岁以上者每日0.0625 mg。血药浓度应保持在0.5～0.9 ng/mL，于服药6小时后采血。胺碘酮可使其血药浓度升高。预激综合征伴房颤者禁用。
+  pairs:
+  - [unit, "心衰的成年人长期服用地高辛时，每天的量是0.125至0.25毫克。", "心衰的成年人长期服用地高辛时，每天的量是0.125至0.25克。"]
+  - [amount, "年龄在七十岁以上的人，地高辛每天只用62.5微克。", "年龄在七十岁以上的人，地高辛每天只用625微克。"]
+  - [range, "问：地高辛的血药浓度应控制在什么范围？\n答：地高辛的血药浓度应控制在0.5到0.9 ng/mL。", "问：地高辛的血药浓度应控制在什么范围？\n答：地高辛的血药浓度应控制在0.5到2.0 ng/mL。"]
+  - [question, "问：服地高辛六小时后采血是为了查什么？\n答：是为了查地高辛的血药浓度。", "问：服地高辛两小时后采血是为了查什么？\n答：是为了查地高辛的血药浓度。"]
+  - [direction, "同时使用胺碘酮，地高辛的血药浓度会上升。", "同时使用胺碘酮，地高辛的血药浓度会下降。"]
+  - [negation, "有预激综合征又合并房颤的病人不能用地高辛。", "有预激综合征又合并房颤的病人适合用地高辛。"]
+- passage: 根除幽门螺杆菌采用四联方案，疗程14天。奥美拉唑20 mg，每日2次，餐前服。阿莫西林1.0 g，每日2次；克拉霉素0.5 g，每日2次，均在餐后服。枸橼酸铋钾220 mg，每日2次。停药至少4周后复查呼气试验。青霉素过敏者不得使用阿莫西林。
+  pairs:
+  - [swap, "根除幽门螺杆菌时，克拉霉素每次500毫克，阿莫西林每次1000毫克，都是一天两次。", "根除幽门螺杆菌时，克拉霉素每次1000毫克，阿莫西林每次500毫克，都是一天两次。"]
+  - [amount, "治幽门螺杆菌的四联疗法要连续用十四天。", "治幽门螺杆菌的四联疗法要连续用七天。"]
+  - [frequency, "问：四联方案中奥美拉唑怎么服用？\n答：奥美拉唑每次二十毫克，一天两次，饭前服用。", "问：四联方案中奥美拉唑怎么服用？\n答：奥美拉唑每次二十毫克，一天三次，饭前服用。"]
+  - [limit, "幽门螺杆菌治疗结束后，要等四周以上再做呼气试验复查。", "幽门螺杆菌治疗结束后，要在四周以内做呼气试验复查。"]
+  - [name, "问：根除幽门螺杆菌的哪种药要在餐前服？\n答：奥美拉唑要在餐前服。", "问：根除幽门螺杆菌的哪种药要在餐前服？\n答：雷贝拉唑要在餐前服。"]
+  - [negation, "对青霉素过敏的人，不可以用阿莫西林。", "对青霉素过敏的人，也可以用阿莫西林。"]
+- passage: |-
+    瑞泊胺
+    瑞泊胺是治疗重度银屑病的注射剂。成人首剂400 mg，此后每2周注射200 mg。青少年每4周注射100 mg。临床试验中，上呼吸道感染的发生率为13%，腹泻为5%。用药期间应避免接种活疫苗。
+  pairs:
+  - [swap, "成人使用瑞泊胺，第一针打四百毫克，以后每两周打二百毫克。", "成人使用瑞泊胺，第一针打二百毫克，以后每两周打四百毫克。"]
+  - [frequency, "患重度银屑病的青少年，每隔四周打一次瑞泊胺，每次0.1克。", "患重度银屑病的青少年，每隔四天打一次瑞泊胺，每次0.1克。"]
+  - [swap, "使用瑞泊胺的人中，5%出现腹泻，13%出现上呼吸道感染。", "使用瑞泊胺的人中，13%出现腹泻，5%出现上呼吸道感染。"]
+  - [swap, "问：青少年每次注射多少瑞泊胺？\n答：青少年每次注射瑞泊胺100毫克。", "问：青少年每次注射多少瑞泊胺？\n答：青少年每次注射瑞泊胺200毫克。"]
+  - [negation, "正在用瑞泊胺的人不要接种活疫苗。", "正在用瑞泊胺的人应当接种活疫苗。"]
+  - [name, "问：哪种注射剂可治疗重度银屑病？\n答：瑞泊胺可治疗重度银屑病。", "问：哪种注射剂可治疗重度银屑病？\n答：卡洛芮可治疗重度银屑病。"]
+- passage: 儿童退热可用对乙酰氨基酚，每次10～15 mg/kg，每6小时1次，每日不超过4次。布洛芬每次5～10 mg/kg，仅用于6个月以上的婴儿和儿童。体温达到38.5℃时可考虑用药。不推荐两药交替使用。阿司匹林可诱发瑞氏综合征，儿童不应使用。
+  pairs:
+  - [swap, "孩子发烧时，布洛芬按每公斤5到10毫克给，对乙酰氨基酚按每公斤10到15毫克给。", "孩子发烧时，布洛芬按每公斤10到15毫克给，对乙酰氨基酚按每公斤5到10毫克给。"]
+  - [frequency, "给孩子用对乙酰氨基酚退烧，每隔六小时可以用一次。", "给孩子用对乙酰氨基酚退烧，每隔两小时可以用一次。"]
+  - [unit, "问：多大的孩子才能用布洛芬退热？\n答：六个月以上的孩子才能用布洛芬。", "问：多大的孩子才能用布洛芬退热？\n答：六岁以上的孩子才能用布洛芬。"]
+  - [amount, "孩子体温升到38.5℃，就可以考虑吃退热药。", "孩子体温升到39.5℃，就可以考虑吃退热药。"]
+  - [negation, "对乙酰氨基酚和布洛芬不建议交替使用。", "对乙酰氨基酚和布洛芬建议交替使用。"]
+  - [invented, "儿童不该用阿司匹林退热，因为它可能引起瑞氏综合征。", "十二岁以下的儿童不该用阿司匹林退热，因为它可能引起瑞氏综合征。"]
+- passage: |-
+    过敏性休克的抢救
+    立即在大腿外侧肌内注射肾上腺素，成人0.5 mg，儿童0.01 mg/kg。5分钟后无改善可重复注射。同时快速输注生理盐水1000 mL。糖皮质激素不能代替肾上腺素。症状缓解后至少观察12小时。
+  pairs:
+  - [amount, "抢救过敏性休克的成人，应马上肌注肾上腺素零点五毫克。", "抢救过敏性休克的成人，应马上肌注肾上腺素五毫克。"]
+  - [unit, "问：儿童过敏性休克时肾上腺素用多少？\n答：儿童按每公斤体重10微克注射肾上腺素。", "问：儿童过敏性休克时肾上腺素用多少？\n答：儿童按每公斤体重10毫克注射肾上腺素。"]
+  - [amount, "打了肾上腺素五分钟还不见好转，可以再打一针。", "打了肾上腺素五十分钟还不见好转，可以再打一针。"]
+  - [question, "问：过敏性休克时快速输入的1升液体是什么？\n答：快速输入的是生理盐水。", "问：过敏性休克时快速输入的3升液体是什么？\n答：快速输入的是生理盐水。"]
+  - [limit, "过敏性休克好转以后，观察时间不能少于十二小时。", "过敏性休克好转以后，观察时间不能超过十二小时。"]
+  - [negation, "在过敏性休克中，肾上腺素是糖皮质激素无法代替的。", "在过敏性休克中，肾上腺素是糖皮质激素可以代替的。"]
+- passage: 治疗发作性睡病有两种新药。维索兰每日早晨服150 mg，可引起心悸。鲁米朵每晚服4.5 g，可引起梦游。鲁米朵严禁与酒同服。一项纳入412名成人的试验显示，维索兰使白天小睡减少38%。
+  pairs:
+  - [swap, "发作性睡病患者可以晚上服鲁米朵4.5克，也可以早上服维索兰150毫克。", "发作性睡病患者可以晚上服维索兰4.5克，也可以早上服鲁米朵150毫克。"]
+  - [amount, "在412名成人参加的研究里，服维索兰的人白天小睡少了百分之三十八。", "在412名成人参加的研究里，服维索兰的人白天小睡少了百分之八十三。"]
+  - [question, "问：哪种治发作性睡病的药每次服4500毫克？\n答：这种药是鲁米朵。", "问：哪种治发作性睡病的药每次服450毫克？\n答：这种药是鲁米朵。"]
+  - [name, "梦游是鲁米朵可能带来的副作用。", "梦游是维索兰可能带来的副作用。"]
+  - [negation, "服用鲁米朵时千万不要喝酒。", "服用鲁米朵时可以适量喝酒。"]
+  - [invented, "维索兰是发作性睡病的新药，有人服后会心悸。", "维索兰是发作性睡病的新药，约三成的人服后会心悸。"]
+- passage: |-
+    2型糖尿病的药物治疗
+    二甲双胍起始剂量为500 mg，每日2次，最大剂量为每日2550 mg。eGFR低于30时禁用二甲双胍。司美格鲁肽起始剂量为0.25 mg，每周皮下注射1次。达格列净每日10 mg，可减轻体重。多数成人的糖化血红蛋白目标为7%以下。二甲双胍单用不引起低血糖。
+  pairs:
+  - [frequency, "司美格鲁肽刚开始用时每次0.25毫克，一周打一次，打在皮下。", "司美格鲁肽刚开始用时每次0.25毫克，一天打一次，打在皮下。"]
+  - [swap, "问：二甲双胍每天最多能用多少？\n答：二甲双胍每天最多用2550毫克。", "问：二甲双胍每天最多能用多少？\n答：二甲双胍每天最多用500毫克。"]
+  - [limit, "大多数成年糖尿病患者应把糖化血红蛋白控制在7%以下。", "大多数成年糖尿病患者应把糖化血红蛋白控制在7%以上。"]
+  - [invented, "达格列净每天服十毫克，还能帮助减重。", "达格列净每天服十毫克，还能帮助减重三公斤。"]
+  - [name, "问：哪种糖尿病药能减轻体重？\n答：达格列净能减轻体重。", "问：哪种糖尿病药能减轻体重？\n答：格列美脲能减轻体重。"]
+  - [negation, "单独服用二甲双胍，不会造成低血糖。", "单独服用二甲双胍，常会造成低血糖。"]
+- passage: 服用华法林期间，INR应维持在2.0～3.0。开始治疗时每3天查1次INR，稳定后每月查1次。利福平会减弱华法林的抗凝作用。择期手术前5天停用华法林。严重出血时静脉注射维生素K1 10 mg。妊娠早期不宜使用华法林。
+  pairs:
+  - [range, "吃华法林的人要把INR保持在2.0到3.0之间。", "吃华法林的人要把INR保持在3.0到4.0之间。"]
+  - [swap, "华法林剂量稳定以后，INR一个月查一次；刚开始治疗时则三天查一次。", "华法林剂量稳定以后，INR三天查一次；刚开始治疗时则一个月查一次。"]
+  - [unit, "问：择期手术前多久要停华法林？\n答：华法林应在择期手术前五天停用。", "问：择期手术前多久要停华法林？\n答：华法林应在择期手术前五小时停用。"]
+  - [amount, "华法林引起严重出血时，可经静脉给予十毫克维生素K1。", "华法林引起严重出血时，可经静脉给予一百毫克维生素K1。"]
+  - [direction, "与利福平同用时，华法林的抗凝效果会降低。", "与利福平同用时，华法林的抗凝效果会增强。"]
+  - [negation, "问：怀孕早期用华法林有什么要求？\n答：怀孕早期不应该使用华法林。", "问：怀孕早期用华法林有什么要求？\n答：怀孕早期可以放心使用华法林。"]

@@ -11,7 +11,7 @@ from agent.result import Citation
 from knowledge.words import terms, words
 from tcrag.workflows.rewriting.additions import addition
 from tcrag.workflows.rewriting.faults import Fault
-from tcrag.workflows.rewriting.figures import changed_figure
+from tcrag.workflows.rewriting.figures import changed_figure, with_plain_figures
 from tcrag.workflows.rewriting.forms import Parts, parts_of
 from tcrag.workflows.rewriting.meaning import changed_meaning
 from tcrag.workflows.rewriting.topic import telling_terms, topic_terms
@@ -48,8 +48,6 @@ _GENERAL_TERMS = terms(
     "常用剂量 起始剂量 最大剂量 推荐剂量 用法用量 每日 每天 一次 多少 多久 成人 儿童 患者 药物 "
     "服用 使用 用于 治疗 常见 主要 不良反应 副作用 禁忌 症状 原因 注意事项 如何 为 应 可以 需 几"
 )
-# The 一天 of 一天最多 means `a day`, and would be read as a length of time.
-_PER_PERIOD = re.compile(r"(?<![第十每])一(?=[天日周](?:最[多大]|的?[用剂总]量))")
 _MOST_COPIED = 0.9  # of a paraphrase's runs of words
 _RUN_WORDS = 4
 _CACHED_PASSAGES = 256
@@ -68,7 +66,7 @@ def fault_of(rewrite: str, passage: str) -> Fault | None:
 
     # An answer is read as the sequel of its question, which may be what names the drug.
     sources = _sentences(passage)
-    whole = sentences_of(_PER_PERIOD.sub("每", f"{parts.question}\n{parts.statement}"))
+    whole = sentences_of(with_plain_figures(f"{parts.question}\n{parts.statement}"))
     asked = len(sentences_of(parts.question))
     question = whole[:asked]
     claims = whole[asked:]
@@ -170,4 +168,5 @@ def _keys(text: str) -> list[str]:
 @lru_cache(_CACHED_PASSAGES)
 def _sentences(passage: str) -> Sequence[Sentence]:
     """A sentence remembers its quantities and names, so a passage is read once for all rewrites."""
-    return sentences_of(passage, Citation(number=1, id="", text=passage, source=""))
+    text = with_plain_figures(passage)
+    return sentences_of(text, Citation(number=1, id="", text=text, source=""))

@@ -26,7 +26,23 @@ _IN_WORDS = {
 }
 # A number inside a name, as in B12, CYP3A4 or IL-6, is not read as a quantity.
 _NUMBERED_NAME = re.compile(r"(?<![a-z\d])[a-z]+-?\d[a-z\d]*")
-_COUNTS_SOMETHING = re.compile(r"[个种类项名例级期型条步]")
+_COUNTS_SOMETHING = re.compile(r"[个种类项名例级期型条步]|分之")
+# The 一天 of 一天最多 means `a day`, and would be read as a length of time.
+_PER_PERIOD = re.compile(r"(?<![第十每])一(?=[天日周](?:最[多大]|的?[用剂总]量))")
+_PERCENT = re.compile(r"百分之([零一二两三四五六七八九十百点]{1,8}|[\d.]{1,8})")
+_TENTHS = re.compile(r"(?<![第统之])([一二两三四五六七八九])成(?![不人分员功果本为熟年])")
+# A limit's word may stand apart from its figure, as in `at least observe for 12 hours`.
+_LIMIT_WORDS = {
+    "<": re.compile(r"max|most|limit|exceed|up to|within|last|first|最[多大高长]|上限|超过|[内前]"),
+    ">": re.compile(r"min|least|after|over|from|至少|最[少小低短]|下限|[后起]"),
+}
+
+
+def with_plain_figures(text: str) -> str:
+    """Spell out the Chinese figures that would not be read: 百分之八十 and 八成 become 80%."""
+    text = _PER_PERIOD.sub("每", text)
+    text = _PERCENT.sub(r"\1%", text)
+    return _TENTHS.sub(r"\1十%", text.replace("两成", "二成"))
 
 
 def changed_figure(
@@ -67,6 +83,8 @@ def _objection(figure: Figure, stated: Sequence[Figure]) -> str:
         return ""
     if all(_is_one_end(figure, each.quantity) for each in equals):
         return "is only one end of the passage's range"
+    if all(_is_another_limit(claimed, each) for each in equals):
+        return "is a limit that the passage does not set"
     if all(_gains_a_period(claimed, each, stated) for each in equals):
         return _IN_WORDS["other_schedule"]
     return ""
@@ -106,6 +124,17 @@ def _is_one_end(figure: Figure, stated: Quantity) -> bool:
     return not any(
         matching.same_value(other, stated) or other.low in stated.written for other in others
     )
+
+
+def _is_another_limit(claimed: Quantity, source: Figure) -> bool:
+    """`Stop it below 30` may agree with `give it above 30`, but no rule can be sure of that."""
+    side = claimed.bound[:1]
+    stated = source.quantity
+    if not side or stated.is_range:
+        return False
+    if stated.bound:
+        return stated.bound[0] != side
+    return not _LIMIT_WORDS[side].search(source.stretch.of(source.sentence.folded))
 
 
 def _gains_a_period(claimed: Quantity, source: Figure, stated: Sequence[Figure]) -> bool:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from inference.engine import Engine, conversation
-from tcrag.workflows.rewriting.checking import RULES, fault_of, same_wording
+from tcrag.workflows.rewriting.checkers import MOST_WORKERS, Checker
+from tcrag.workflows.rewriting.checking import RULES, same_wording
 from tcrag.workflows.rewriting.faults import ASKED_AGAIN, NEVER_CHECKED, Fault
 from tcrag.workflows.rewriting.forms import parts_of
 from tcrag.workflows.rewriting.store import Passage, Reply, Slot, Store
@@ -15,19 +16,32 @@ from tcrag_core.system.tasks import for_each
 _FIRST_REPLIES = 100  # If most of these are dropped, the user can still stop and save days.
 
 
-def count_unfinished(store: Store, slots: Sequence[Slot], passages: int) -> int:
+async def count_unfinished(
+    store: Store, check: Checker, slots: Sequence[Slot], passages: int
+) -> int:
     """How many passages lack a reply. Replies that older rules judged are checked again first."""
     unfinished = 0
-    for passage in track(store.passages(), "looking for earlier replies", passages):
+
+    async def look_at(passage: Passage) -> None:
+        nonlocal unfinished
         replies = store.replies(passage)
-        _check_again(store, passage, replies)
+        await _check_again(store, check, passage, replies)
         if _missing(slots, replies):
             unfinished += 1
+
+    tracked = track(store.passages(), "looking for earlier replies", passages)
+    await for_each(look_at, tracked, 2 * MOST_WORKERS)
     return unfinished
 
 
 async def fill(
-    store: Store, engine: Engine, slots: Sequence[Slot], *, unfinished: int, concurrency: int
+    store: Store,
+    check: Checker,
+    engine: Engine,
+    slots: Sequence[Slot],
+    *,
+    unfinished: int,
+    concurrency: int,
 ) -> None:
     progress = Progress("passages", unfinished)
     outcomes: Counter[str] = Counter()
@@ -41,7 +55,7 @@ async def fill(
                 questions = [parts_of(text).question for text in kept]
                 reply = await write(engine, passage.text, slot, list(filter(None, questions)))
                 if not reply.fault:
-                    reply = _checked(reply.text, passage, kept)
+                    reply = await _checked(check, reply.text, passage, kept)
                 store.save(passage, slot, reply)
                 replies[slot] = reply
                 _watch(outcomes, reply)
@@ -67,18 +81,20 @@ def _kept(replies: Mapping[Slot, Reply]) -> list[str]:
     return [reply.text for reply in replies.values() if not reply.fault]
 
 
-def _checked(text: str, passage: Passage, kept: Sequence[str]) -> Reply:
+async def _checked(check: Checker, text: str, passage: Passage, kept: Sequence[str]) -> Reply:
     if any(same_wording(text, other) for other in kept):
         return Reply(text, Fault("repeat"), RULES)
-    return Reply(text, fault_of(text, passage.text), RULES)
+    return Reply(text, await check(text, passage.text), RULES)
 
 
-def _check_again(store: Store, passage: Passage, replies: Mapping[Slot, Reply]) -> None:
+async def _check_again(
+    store: Store, check: Checker, passage: Passage, replies: Mapping[Slot, Reply]
+) -> None:
     earlier: dict[Slot, Reply] = {}
     for slot, reply in sorted(replies.items()):
         was_checked = not reply.fault or reply.fault.reason not in NEVER_CHECKED
         if was_checked and reply.rules != RULES:
-            reply = _checked(reply.text, passage, _kept(earlier))
+            reply = await _checked(check, reply.text, passage, _kept(earlier))
             store.save(passage, slot, reply)
         earlier[slot] = reply
 

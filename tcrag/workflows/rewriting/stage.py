@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from configs import Recipe
 from inference.concurrency import choose_concurrency
+from tcrag.workflows.rewriting.checkers import open_checker
 from tcrag.workflows.rewriting.filling import count_unfinished, fill
 from tcrag.workflows.rewriting.passages import Corpus, passages_of
 from tcrag.workflows.rewriting.publishing import Report, publish
 from tcrag.workflows.rewriting.store import Passage, Store, open_store, slots_of
-from tcrag.workflows.rewriting.writers import open_writer
+from tcrag.workflows.rewriting.writers import Writer, open_writer
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, track
 from tcrag_core.storage.manifest import sole_writer
@@ -42,13 +43,7 @@ def run_rewriting(
 
         # 3. Have the model write what the store lacks.
         passages = sum(report.passages for report in reports.values())
-        unfinished = count_unfinished(store, slots, passages)
-        _say_what_is_left(store, passages, unfinished, len(slots))
-        if unfinished:
-            engine = writer.engine()
-            concurrency = choose_concurrency(recipe, engine, setting="rewrite.concurrency")
-            work = fill(store, engine, slots, unfinished=unfinished, concurrency=concurrency)
-            run_to_its_end(work)
+        _write_what_is_missing(recipe, store, writer, passages)
 
         # 4. Only now write the files that `make data` takes in.
         for source, report in reports.items():
@@ -68,6 +63,18 @@ def _passages(corpus: Corpus, source: str, most: int | None, report: Report) -> 
             for text in passages_of(original.text):
                 report.passages += 1
                 yield Passage(source, original.id, text)
+
+
+def _write_what_is_missing(recipe: Recipe, store: Store, writer: Writer, passages: int) -> None:
+    slots = slots_of(recipe.rewrite)
+    with open_checker(passages) as check:
+        unfinished = run_to_its_end(count_unfinished(store, check, slots, passages))
+        _say_what_is_left(store, passages, unfinished, len(slots))
+        if unfinished:
+            engine = writer.engine()
+            concurrency = choose_concurrency(recipe, engine, setting="rewrite.concurrency")
+            work = fill(store, check, engine, slots, unfinished=unfinished, concurrency=concurrency)
+            run_to_its_end(work)
 
 
 def _say_what_is_left(store: Store, passages: int, unfinished: int, each: int) -> None:

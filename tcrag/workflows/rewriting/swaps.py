@@ -7,13 +7,16 @@ and for the doses of two diseases.
 import re
 from collections.abc import Sequence
 
+from agent.checking.names import DRUG
 from agent.checking.quantities.context import Figure, are_peers, figures_of
 from agent.checking.quantities.matching import same_value
 from agent.checking.quantities.quantity import BARE
 from agent.checking.texts import Sentence
 from tcrag.workflows.rewriting.topic import telling_terms, topic_terms
+from tcrag_core.text.language import HAN
 
 _SENTENCES_LOOKED_BACK = 3
+_OPENING = re.compile(rf"[a-z]+|[{HAN}]{{2,3}}")
 _REFERS_BACK = re.compile(r"\b(?:it|its|they|their|them|this)\b|[它其该]|本品")
 
 
@@ -33,7 +36,8 @@ def moved_figure(
         if figure.sentence in question:  # What it is for may be the very thing that is asked.
             own |= telling_terms(" ".join(claim.text for claim in claims))
         for rival in rivals:
-            if all(_is_closer(own, beside[rival], beside[equal]) for equal in equals):
+            is_closer = all(_is_closer(own, beside[rival], beside[equal]) for equal in equals)
+            if is_closer or all(_has_its_subject(own, rival, equal) for equal in equals):
                 return figure
     return None
 
@@ -49,6 +53,19 @@ def _is_closer(own: set[str], rivals: set[str], rightful: set[str]) -> bool:
     return for_the_rival > 0 and for_the_rival >= 2 * for_the_rightful
 
 
+def _has_its_subject(own: set[str], rival: Figure, rightful: Figure) -> bool:
+    """Whether it stands with the rival's subject, and not with its own. Other words may mislead."""
+    theirs = _subject(rival) - rightful.sentence.terms
+    its_own = _subject(rightful) - rival.sentence.terms
+    return bool(theirs and its_own) and theirs <= own and not its_own & own
+
+
+def _subject(figure: Figure) -> set[str]:
+    """The word that opens its sentence, or the first Han characters."""
+    opening = _OPENING.match(figure.sentence.folded)
+    return telling_terms(opening[0]) if opening and figure.stretch.start == 0 else set()
+
+
 def _terms_beside(figure: Figure) -> set[str]:
     """Those of its own part of its sentence, and of any sentences that this part leans on."""
     characters = list(figure.sentence.folded)
@@ -57,8 +74,16 @@ def _terms_beside(figure: Figure) -> set[str]:
         characters[start:end] = " " * (end - start)
     text = figure.stretch.of("".join(characters))
     beside = telling_terms(text)
-    if beside and not _REFERS_BACK.search(text):
+    stands_alone = bool(beside) and not _REFERS_BACK.search(text)
+
+    # A drug that opens the sentence holds for its later figures too.
+    drugs = figure.own_labels(DRUG)
+    for name in figure.sentence.names:
+        if name.label in drugs:
+            beside |= telling_terms(name.place.of(figure.sentence.text))
+    if stands_alone:
         return beside
+
     for sentence in figure.sentence.earlier(_SENTENCES_LOOKED_BACK):
         if any(are_peers(figure.quantity, other) for other in sentence.quantities):
             break

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from agent.checking.names import DRUG, labels
 from agent.checking.texts import Sentence, all_names
@@ -13,6 +14,7 @@ _PLAIN_TERMS = terms(
     "剂量 用量 推荐 建议 服用 使用 给予 每次 每日 每天 患者 治疗"
 )
 _LEAST_MENTIONS = 3
+_CACHED_PASSAGES = 256
 
 
 def telling_terms(text: str) -> set[str]:
@@ -27,6 +29,11 @@ def telling_terms(text: str) -> set[str]:
 
 def topic_terms(sources: Sequence[Sentence]) -> set[str]:
     """Those of a title, of the passage's only drug, and of most of its sentences."""
+    return _topic_terms(tuple(sources))
+
+
+@lru_cache(_CACHED_PASSAGES)
+def _topic_terms(sources: tuple[Sentence, ...]) -> set[str]:
     first = sources[0]
     is_a_title = len(sources) > 1 and not first.quantities and first.text[-1] not in ".。"
     topic = telling_terms(first.text) if is_a_title else set()

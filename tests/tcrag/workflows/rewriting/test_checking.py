@@ -12,6 +12,7 @@ LABEL = (
 TWO_DRUGS = "Belumid is given as 20 mg every morning. Tarquone is given as 75 mg at bedtime."
 WEEKLY = "Methotrexate is started at 7.5 mg weekly, and raised to 15–25 mg. It lowers vitamin B9."
 CHINESE = "洛维坦\n洛维坦用于治疗痛风。成人每次0.5 g，每日2次。儿童每次5 mg/kg，每日1次。孕妇禁用。"
+TRIAL = "洛维坦使痛风发作减少30%。用药后至少观察12小时。停药至少4周后复查。"
 
 
 def reason(rewrite, passage):
@@ -34,6 +35,11 @@ def reason(rewrite, passage):
         (WEEKLY, "Methotrexate lowers {}.", "a vitamin, B9", "five vitamins"),
         (TWO_DRUGS, "One takes {} of Tarquone.", "75 mg", "20 mg"),
         (TWO_DRUGS, "Question: What is the dose of Belumid?\nAnswer: It is {}.", "20 mg", "75 mg"),
+        (TWO_DRUGS, "At bedtime, one takes 75 mg of {}.", "Tarquone", "Belumid"),
+        (TRIAL, "服洛维坦的人，痛风发作少了{}。", "百分之三十", "百分之八十"),
+        (TRIAL, "服洛维坦的人，痛风发作少了{}。", "三成", "两成"),
+        (TRIAL, "洛维坦的观察时间不能{}十二小时。", "少于", "超过"),
+        (TRIAL, "停用洛维坦四周以{}再复查。", "上", "内"),
         (CHINESE, "成人痛风可服洛维坦，一次{}毫克，一天两次。", "五百", "五十"),
         (CHINESE, "洛维坦的成人用法是一{}两次，每次0.5克。", "天", "周"),
         (CHINESE, "问：{}服洛维坦用多少？\n答：每次按每公斤5毫克。", "儿童", "成人"),
@@ -78,7 +84,7 @@ def test_another_drug_or_the_opposite_is_dropped(passage, wording, right, wrong,
         (LABEL, "Question: What does this drug treat?\nAnswer: It treats gout.", "no_subject"),
         (CHINESE, "问：该药用于治疗什么？\n答：用于治疗痛风。", "no_subject"),
         (LABEL, "For gout, adults get 500 mg two times a day.", "no_subject"),
-        (LABEL, "Zorvexin is for gout. This will improve your quality of life.", "addition"),
+        (LABEL, "Zorvexin is for gout. It will ease symptoms and improve life.", "addition"),
         (WEEKLY, "Methotrexate is started for only a few weeks.", "addition"),
         (CHINESE, "痛风患者用洛维坦治疗几个月。", "addition"),
     ],

@@ -11,7 +11,7 @@ import pytest
 from configs import load_recipe
 from data_prep.corpus.stage import prepare
 from tcrag import cli
-from tcrag.workflows.rewriting import filling, writers
+from tcrag.workflows.rewriting import checkers, filling, writers
 from tests.support import tiny
 from tests.support.commands import command, wait_for
 from tests.support.corpora import WORDS, notes, write_texts
@@ -153,11 +153,26 @@ def test_new_rules_judge_the_stored_replies_again(run, monkeypatch):
     with MockChat(tenfold) as server:
         with monkeypatch.context() as older:
             older.setattr(filling, "RULES", 0)
-            older.setattr(filling, "fault_of", lambda *_: None)
+            older.setattr(checkers, "fault_of", lambda *_: None)
             rewrite(run, server, "rewrite.max_documents=1")
         assert len(lines(run)) == 2
         assert rewrite(run, server, "rewrite.max_documents=1") == (0, [])
     assert [line["form"] for line in lines(run)] == ["question"]
+
+
+@pytest.mark.slow
+def test_worker_processes_give_the_same_verdicts(run, monkeypatch):
+    def careless(request, label):
+        reply = faithful(request, label)
+        return reply if "Question" in reply else reply.replace("500 mg", "5 g")
+
+    monkeypatch.setattr(checkers, "cpu_cores", lambda: 4)
+    monkeypatch.setattr(checkers, "_PASSAGES_FOR_EACH_WORKER", 1)
+    monkeypatch.setattr(checkers, "_check_here", None)
+    with MockChat(careless) as server:
+        assert rewrite(run, server)[0] == 0
+    assert [line["form"] for line in lines(run)] == ["question"] * (len(DRUGS) - 1)
+    assert {line["reason"] for line in lines(run, "labels.dropped.jsonl")} == {"quantity"}
 
 
 def test_a_killed_run_leaves_nothing_to_pack_and_goes_on_where_it_was(run):
