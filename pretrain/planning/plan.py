@@ -43,7 +43,7 @@ class Plan:
     def lines(self) -> list[str]:
         steps = f"Steps: {self.steps:,}, over {self.tokens:,} tokens"
         if self.tokens_assumed:
-            steps += " (the paper's corpus, since none is packed yet)"
+            steps += " (the paper's corpus and any replay, since none is packed yet)"
         lines = [
             f"Parameters: {self.parameters:,}, and {self.trained_parameters:,} are trained",
             steps,
@@ -149,6 +149,9 @@ def _tokens_per_epoch(recipe: Recipe, corpus: Manifest | None) -> int:
     if corpus:
         packed = corpus.results["tokens"] * (1 - recipe.data.validation_fraction)
     available = packed or _PAPER_TOKENS
+    # Unless the user brings chats, the base model's replay comes on top of the corpus.
+    if not any(source.kind == "chat" for source in recipe.data.sources.values()):
+        available /= 1 - recipe.pretrain.replay.share
     limit = recipe.pretrain.max_tokens or math.inf
     return int(min(available, limit))
 
