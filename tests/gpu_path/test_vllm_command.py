@@ -10,6 +10,7 @@ import pytest
 
 from configs import load_recipe
 from inference.hosting import teacher_deployment
+from inference.vllm.adapter import Adapter
 from inference.vllm.server import environment, guarded_command
 from tcrag.workflows.deployments import planned
 from tcrag_core.models import model_config
@@ -50,12 +51,22 @@ def outcomes(vllm, tmp_path_factory):
     write_config(run / "draft" / "model", recipe().draft.model, vocab_size=152064)
     write_config(run / "stock" / "model", recipe().draft.model)
     draft = start(planned(recipe()))
+    adapter = Adapter(run / "pretrain" / "adapter", config={}, rank=recipe().pretrain.lora_rank)
+
+    def with_adapter(*settings):
+        return start(replace(planned(recipe(*settings)), adapter=adapter))
+
+    long_drafts = with_adapter("serve.speculative_tokens=15")
     starts = {
         "draft": draft,
         "ngram": start(planned(recipe("serve.speculation=ngram"))),
         "plain": start(planned(recipe("serve.speculation=none"))),
         "teacher": start(teacher_deployment(recipe(), target)),
         "large share": start(planned(recipe("serve.gpu_memory_share=0.95"))),
+        "adapter": with_adapter("serve.speculation=none"),
+        "adapter and draft": long_drafts,
+        "wrong rank": broken(long_drafts, '"--max-lora-rank", "64"', '"--max-lora-rank", "48"'),
+        "crowded step": broken(long_drafts, '"--max-num-seqs", "256"', '"--max-num-seqs", "512"'),
         "wrong flag": broken(draft, "--max-num-seqs", "--max-sequences"),
         "eight-way draft": broken(
             draft, '"4", "--data-parallel-size", "2"', '"8", "--data-parallel-size", "1"'
@@ -91,6 +102,8 @@ def outcomes(vllm, tmp_path_factory):
         ("plain", [8, 1], None, True, 0.9, 4096, 1024),
         ("teacher", [8, 1], None, True, 0.8, 4096, 1024),
         ("large share", [4, 2], "draft_model", False, 0.95, 1024, 128),
+        ("adapter", [8, 1], None, True, 0.9, 4096, 1024),
+        ("adapter and draft", [4, 2], "draft_model", False, 0.9, 4096, 256),
     ],
 )
 def test_vllm_accepts_the_real_command_and_its_variables(
@@ -116,6 +129,8 @@ def test_vllm_accepts_the_real_command_and_its_variables(
     ("fault", "words"),
     [
         ("wrong flag", "unrecognized arguments: --max-sequences"),
+        ("wrong rank", "--max-lora-rank: invalid choice"),
+        ("crowded step", "increasing max_num_batched_tokens"),
         ("eight-way draft", "attention heads (12) must be divisible by tensor parallel size (8)"),
         ("unequal vocabularies", "same vocabulary size"),
         ("misspelt variable", "Unknown vLLM environment variable detected: VLLM_USE_FLASHINFER_S"),
