@@ -91,19 +91,7 @@ def refine(work: Workspace, job: RefineJob) -> None:
     questions = _questions(work)
     masked: Counter[str] = Counter()
     mask_text = partial(mask, counts=masked, titles=job.kind in KINDS_ABOUT_PATIENTS)
-
-    # A source of rewrites holds both texts and chats.
-    by_row: dict[int, _Refined] = {}
-    signatures = np.zeros((len(documents), minhash.HASHES), np.uint8)
-    for are_chats, refine_batch in ((False, _refine_texts), (True, _refine_chats)):
-        rows = [row for row, each in enumerate(documents) if bool(each.messages) == are_chats]
-        done = 0
-        for batch in _batches((documents[row] for row in rows), _BATCH_CHARACTERS):
-            batch_rows = rows[done : done + len(batch)]
-            batch_refined, signatures[batch_rows] = refine_batch(batch, questions, mask_text)
-            by_row.update(zip(batch_rows, batch_refined, strict=True))
-            done += len(batch)
-    refined = [by_row[row] for row in range(len(documents))]
+    refined, signatures = _refine_all(documents, questions, mask_text)
 
     table = raw.select(["id", "origin"])
     table = table.append_column("text", [[each.text for each in refined]])
@@ -122,6 +110,23 @@ def refine(work: Workspace, job: RefineJob) -> None:
     unlinked = originals.count(NO_ORIGINAL)
     figures = {"bytes_in": bytes_in, "masked": masked, "unlinked_rewrites": unlinked}
     work.write_json(f"clean/{name}.json", figures)
+
+
+def _refine_all(
+    documents: list[Text], questions: Questions | None, mask_text: Callable[[str], str]
+) -> tuple[list[_Refined], minhash.Signatures]:
+    """A source of rewrites holds both texts and chats, so each sort is batched by itself."""
+    by_row: dict[int, _Refined] = {}
+    signatures = np.zeros((len(documents), minhash.HASHES), np.uint8)
+    for are_chats, refine_batch in ((False, _refine_texts), (True, _refine_chats)):
+        rows = [row for row, each in enumerate(documents) if bool(each.messages) == are_chats]
+        done = 0
+        for batch in _batches((documents[row] for row in rows), _BATCH_CHARACTERS):
+            batch_rows = rows[done : done + len(batch)]
+            batch_refined, signatures[batch_rows] = refine_batch(batch, questions, mask_text)
+            by_row.update(zip(batch_rows, batch_refined, strict=True))
+            done += len(batch)
+    return [by_row[row] for row in range(len(documents))], signatures
 
 
 def _refine_texts(

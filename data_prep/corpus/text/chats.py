@@ -9,7 +9,7 @@ from tcrag_core.chat.training import TrainingMessage
 
 Messages = Sequence[TrainingMessage]
 
-_BETWEEN_MESSAGES = "\n\ue002\n"  # No identifier reaches across this private character.
+_BETWEEN_MESSAGES = "\n\ue002\n"  # This character is for private use, and is part of no word.
 _EXCHANGE = re.compile(r"(?:Question:|问：)(.+?)\n(?:Answer:|答：)(.+)", re.DOTALL)
 
 
@@ -52,9 +52,8 @@ def masked(messages: Messages, mask: Callable[[str], str]) -> list[TrainingMessa
     """The messages are masked as one text, since a reply may repeat a name that the user gave."""
     # An invisible character inside a number or a name would hide it.
     contents = [without_invisible(message.content) for message in messages]
-    if any(_BETWEEN_MESSAGES.strip() in content for content in contents):
-        contents = [mask(content) for content in contents]
-    else:
-        contents = mask(_BETWEEN_MESSAGES.join(contents)).split(_BETWEEN_MESSAGES)
-    both = zip(messages, contents, strict=True)
+    results = mask(_BETWEEN_MESSAGES.join(contents)).split(_BETWEEN_MESSAGES)
+    if len(results) != len(contents):  # A message holds the separator, or a mark took its place.
+        results = [mask(content) for content in contents]
+    both = zip(messages, results, strict=True)
     return [message._replace(content=content) for message, content in both]
