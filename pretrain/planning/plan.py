@@ -145,10 +145,7 @@ def _plan(recipe: Recipe, shape: Shape) -> Plan:
 
 
 def _tokens_per_epoch(recipe: Recipe, corpus: Manifest | None) -> int:
-    packed = 0.0
-    if corpus:
-        packed = corpus.results["tokens"] * (1 - recipe.data.validation_fraction)
-    available = packed or _PAPER_TOKENS
+    available: float = corpus.results["train_tokens"] if corpus else _PAPER_TOKENS
     # Unless the user brings chats, the base model's replay comes on top of the corpus.
     if not any(source.kind == "chat" for source in recipe.data.sources.values()):
         available /= 1 - recipe.pretrain.replay.share

@@ -9,6 +9,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModelForCausalLM
 
 from configs import load_recipe
+from data_prep.corpus.stage import CORPUS
 from pretrain.planning import plan as planning
 from pretrain.planning.memory import memory_of
 from pretrain.planning.shapes import config_of, shape_of
@@ -34,6 +35,13 @@ def test_both_recipes_fit_eight_cards(plan, recipe):
     found = plan("--recipe", recipe, "--gpus", "8", "--gpu-memory", "80")
     assert found["parameters"] == 32_512_218_112 and found["fits"]
     assert found.keys() >= {"gib_per_gpu", "host_gib", "disk_gib", "steps", "hours"}
+
+
+def test_the_plan_counts_repeated_documents_and_the_replay(plan, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    CORPUS.manifest({}, {"tokens": 1000, "train_tokens": 3000}).write(tmp_path / "corpus")
+    assert plan("pretrain.replay.share=0")["tokens"] == 3000
+    assert plan("pretrain.replay.share=0.25")["tokens"] == 4000
 
 
 @pytest.mark.parametrize(
