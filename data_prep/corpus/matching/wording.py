@@ -16,7 +16,7 @@ STOP = 2  # the end of a sentence
 QUESTION = 4
 LINE = 8  # a line break, unless the sentence plainly goes on after it
 
-_PLAIN_FORMS = {
+_PLAIN_FORMS: dict[int, int | str] = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},  # the full-width forms of ASCII
     **dict.fromkeys(map(ord, "‐‑‒–—−"), "-"),
     **dict.fromkeys(map(ord, "‘’"), "'"),
@@ -28,7 +28,7 @@ _LETTER = rf"[^\W\d_{HAN}]"
 _IS_LETTER = re.compile(_LETTER)
 _HYPHEN = re.compile(rf"-(?<={_LETTER}-)\n?(?={_LETTER})")  # Any other dash may be a minus.
 _BULLET = re.compile(r"(?m)^(?:[-*·]|#{1,6}) (?![\d.])")
-# The case of these units matters: MIU is a thousand million mIU, and mM is not mm.
+# MIU is a thousand million mIU, and mM is not mm. So this M gets a sign that outlasts its case.
 _CAPITAL_M = re.compile(r"M(?:(?<![A-Za-z]M)(?=(?:IU|U|iu|u)(?![A-Za-z]))|(?<=[\d ][mnpuµμ]M))")
 _NEEDLESS_SPACE = re.compile(rf" (?!(?<={_LETTER} ){_LETTER}|(?<=\d )\d)")
 _IGNORED = r"""\s,.;:?。•()\[\]"'"""
@@ -62,7 +62,7 @@ _MAY_HAVE_ORIGIN = re.compile(r"19\d\d|20\d\d|://|www\.|WWW\.| of \d| OF \d|页"
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """`Take 0.5 mg, daily.` has the words `take0.5mg daily`, and a mark after `0`, `mg` and `y`."""
+    """`Take 0.5 mg, then rest.` has the words `take0.5mg then rest`, and three marks."""
 
     words: str
     places: "array[int]"  # where each mark stands in `words`
