@@ -22,7 +22,7 @@ _DIGIT = r"[\d〇零○一二三四五六七八九十廿]"
 _CHINESE_DAY = rf"(?: ?初?{_DIGIT}{{1,3}} ?[日号]| ?初?{_DIGIT}{{1,3}}(?![\d岁]))?"
 _DATE = "|".join(
     [
-        r"\d{1,4} ?[/.-] ?\d\d? ?[/.-] ?\d{1,4}(?!\d)",
+        r"\d{1,4}(?: ?/ ?\d\d? ?/ ?|-\d\d?-|\. ?\d\d?\. ?)\d{1,4}(?!\d)",
         rf"{_DIGIT}{{2,4}} ?年(?:农历)? ?(?:{_DIGIT}{{1,2}}|[正腊冬]) ?月{_CHINESE_DAY}",
         rf"(?:the )?{_DAY}(?: of |[ /.-]?){_MONTH}(?:(?:,? |[/-]|){_YEAR})?",
         rf"{_MONTH}[ /-](?:the )?{_DAY}(?:(?:,? |[,/-]){_YEAR})?",
@@ -35,7 +35,7 @@ _FIELD = (
     r"(?<![a-z])(?:d\.?o\.?b(?![a-z])|d/o/b|date ?of ?birth|birth ?(?:date|day)|year of birth)"
     rf"|{spaced('出生日期 出生年月日 出生年月 出生时间 生日')}"
 )
-_BORN = r"\bborn(?: on| in)?|\bb\.|出生于?|(?<![发产])生于"
+_BORN = r"\bborn(?: on| in)?|\bb\.(?=.{0,16}(?:19|20)\d\d)|出生于?|(?<![发产])生于"
 _CUE = re.compile(r"birth|born|d\W?o\W?b|b\. ?\d")
 _CHINESE_CUE = re.compile("生 *[日于年时:]|出 *生|[日月号]生")
 _IN_A_FIELD = re.compile(

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from data_prep.corpus.text.identifiers.addresses import addresses
 from data_prep.corpus.text.identifiers.births import birth_dates
-from data_prep.corpus.text.identifiers.chinese_names import chinese_names
-from data_prep.corpus.text.identifiers.english_names import english_names
+from data_prep.corpus.text.identifiers.chinese.addresses import chinese_addresses
+from data_prep.corpus.text.identifiers.chinese.names import chinese_names
+from data_prep.corpus.text.identifiers.english.addresses import english_addresses
+from data_prep.corpus.text.identifiers.english.names import english_names
 from data_prep.corpus.text.identifiers.numbers import numbers
 from data_prep.corpus.text.identifiers.spans import Note, Span, note_of, without_overlaps
 
@@ -28,11 +29,13 @@ def find(text: str, *, about_patients: bool) -> list[Span]:
 
 
 def _found_in(note: Note) -> list[Span]:
-    spans = [*numbers(note), *addresses(note)]
+    spans = list(numbers(note))
     names = []
     if note.has_chinese:
+        spans += chinese_addresses(note)
         names += chinese_names(note)
     if note.has_english:
+        spans += english_addresses(note)
         names += english_names(note)
     return [*spans, *birth_dates(note, names), *names]
 
@@ -47,14 +50,16 @@ def _found_in_columns(note: Note) -> Iterator[Span]:
             continue
         # The row is read whole, since a `Name` is a person's only beside a person's details.
         row = ""
-        shifts = []
+        origins: list[int | None] = []  # where each character of `row` stands in the text
         for header, cell in zip(headers, cells, strict=True):
-            row += f"{header}: "
-            shifts += [0] * (len(header) + 2) + [cell.start() - len(row)] * (len(cell[0]) + 1)
-            row += cell[0].rstrip("|\t").ljust(len(cell[0])) + "\n"
+            value = cell[0].rstrip("|\t")
+            row += f"{header}: {value};\n"
+            origins += [None] * len(f"{header}: ")
+            origins += [*range(cell.start(), cell.start() + len(value)), None, None]
         for start, end, kind in _found_in(note_of(row, note.is_about_patients)):
-            if shifts[start] and shifts[start] == shifts[end - 1]:
-                yield Span(start + shifts[start], end + shifts[start], kind)
+            first, last = origins[start], origins[end - 1]
+            if first is not None and last is not None:
+                yield Span(first, last + 1, kind)
 
 
 def _personal_headers(cells: list[re.Match[str]]) -> list[str]:

@@ -13,12 +13,14 @@ _ENGLISH_RECORDS = """medical_record record patient pt account acct chart hospit
     ref reference subject beneficiary plan resident client group"""
 _ENGLISH_PHONES = """tel telephone phone cellphone cell mobile mob fax call callback call_back
     contact ph pager bleep whatsapp landline home work number reached reachable text ring telecom"""
-_CHINESE_RECORDS = """住院 病历 病案 病例 门诊 急诊 就诊 就诊卡 诊疗卡 医保 医保卡 社保 社保卡 档案 病理
-    影像 登记 检查 检验 标本 样本 条码 条形码 患者 病人 体检 超声 放射 处方 流水 保单 银行卡 申请单 卡 ct id"""
+_CHINESE_RECORDS = """住院 病历 病案 病例 门诊 急诊 就诊 就诊卡 诊疗卡 医保 医保卡 社保 社保卡 档案
+    病理 影像 登记 检查 检验 标本 样本 条码 条形码 患者 病人 体检 超声 放射 处方 流水 保单 银行卡
+    申请单 卡 ct id"""
 _CHINESE_IDS = spaced("身份证 证件 护照 身份号 社会保障号 军官证 驾驶证 通行证")
 _CHINESE_PHONES = spaced("电话 手机 传真 联系方式 座机 我的号码 致电 拨打 回电")
 _ENGLISH_LABEL = re.compile(
-    rf"\b(?:(?P<ID>(?:ssn|nhs|nric|hkid|nino|aadhaar|npi|gmc|nmc|national id|social security|passport)"
+    rf"\b(?:(?P<ID>(?:ssn|nhs|nric|hkid|nino|aadhaar|npi|gmc|nmc|national id"
+    "|social security|passport)"
     rf"(?:{_NUMBER_WORD})?|ss ?#|{one_of(_ENGLISH_IDS)}{_NUMBER_WORD})"
     rf"|(?P<RECORD>(?:mrn|urn?|chi|nhi|csn|fin|uhid|mbi|medicare|medicaid|accession|acct)"
     rf"(?:{_NUMBER_WORD})?|{one_of(_ENGLISH_RECORDS)}{_NUMBER_WORD}|(?:our|your) ref"
@@ -33,7 +35,6 @@ _CHINESE_LABEL = re.compile(
     rf"|(?P<RECORD>{spaced(_CHINESE_RECORDS)} {{0,6}}(?:编?号码?|id))"
     rf"|(?P<PHONE>{_CHINESE_PHONES}号?码?|qq号?))(?:\([^()\n]{{1,8}}\)|[也就]是|改成|换成|尾号)?{GAP}"
 )
-_FEWEST_DIGITS: dict[Kind, int] = {"ID": 4, "RECORD": 4, "PHONE": 7}
 _MOST_DIGITS = 19
 _FIRST_GROUP = re.compile(
     r"(?:[A-Z]{1,3} (?=\d)|[A-Za-z]{1,6}-?(?:[A-Z]{1,4}-)?)?\(?\+?\d[A-Za-z\d]{0,24}"
@@ -50,6 +51,9 @@ _IS_A_SMALL_VALUE = re.compile(
     rf"{_UNIT}|[./:]\d|-[a-z]| ?[岁床次片年月日天周时点]"
     r"| (?i:y/?o|y|years?|yrs?|days?|weeks?|hours?|times|tab\w*|[ap]m|[mful])\b",
     re.ASCII,
+)
+_SECOND_PHONE = re.compile(
+    rf"(?: or | ?/ ?|或|、)(\d{{3,4}}[ -]?\d{{4}})(?![\d-]|{_UNIT})", re.ASCII
 )
 _DATE = re.compile(r"(?:19|20)\d\d([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2(?:19|20)\d\d")
 _FREE_LINE = re.compile(r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)[ .)-]|0800|1800 |400-")
@@ -112,11 +116,15 @@ def _labelled(note: Note, labels: re.Pattern[str]) -> Iterator[Span]:
         kind = _kind_of(label)
         end = _end_of_number(note.text, label.end())
         number = note.text[label.end() : end]
-        is_long_enough = sum(map(str.isdigit, number)) >= _FEWEST_DIGITS[kind]
+        is_dialled = kind == "PHONE" and not label[0].startswith(("pager", "bleep"))
+        is_long_enough = sum(map(str.isdigit, number)) >= (7 if is_dialled else 4)
         is_value = _IS_A_VALUE.match(note.text, end) or _DATE.fullmatch(number)
         is_public = kind == "PHONE" and (_FREE_LINE.match(number) or _LETTER.match(number))
         if is_long_enough and not is_value and not is_public:
             yield Span(label.end(), end, kind)
+            second = _SECOND_PHONE.match(note.text, end) if kind == "PHONE" else None
+            if second:
+                yield Span(*second.span(1), kind)
 
 
 def _kind_of(found: re.Match[str]) -> Kind:

@@ -2,8 +2,10 @@
 
 import re
 
-from data_prep.corpus.text.identifiers.chinese_lexicon import (
+from data_prep.corpus.text.identifiers.chinese.cues import TITLE
+from data_prep.corpus.text.identifiers.chinese.lexicon import (
     COMPOUND_SURNAMES,
+    FREQUENT_SURNAMES,
     GIVEN,
     GRAMMAR,
     GRAMMAR_SURNAMES,
@@ -18,15 +20,16 @@ from data_prep.corpus.text.identifiers.chinese_lexicon import (
     word_before,
     word_length,
 )
-from data_prep.corpus.text.identifiers.spans import one_of
 from tcrag_core.text.language import HAN
 
-STAFF = """医师 医生 大夫 护士 护师 护士长 主任 教授 药师 技师 麻醉师 助产士 治疗师 营养师 护工
-    院长 老师"""
-TITLE = re.compile(
-    one_of(f"""{STAFF} 先生 女士 小姐 太太 阿姨 大爷 大妈 大叔 大姐 大哥 奶奶 爷爷 叔叔 伯伯 婆婆
-    老太 老伯 老先生 老人 大娘 师傅 同学 同志 小朋友 副主任 主治 住院医师 主管护师 副教授 某""")
-)
+Place = tuple[int, int]
+
+# The more its place speaks for a name, the fewer points of `likeness` the name needs.
+BEFORE_DETAILS = 1
+AS_A_FIELD = 2
+BESIDE_A_ROLE = 3
+ALONE = 4
+
 _DOTTED = re.compile(f"[{HAN}]{{2,6}}(?:·[{HAN}]{{1,6}}){{1,3}}")
 _STRETCHED = re.compile(
     f"[{HAN}] {{1,2}}(?![男女])[{HAN}](?: (?![男女])[{HAN}])?(?![{HAN}]| +[别龄族]| *:)"
@@ -36,7 +39,6 @@ _NICKNAME = re.compile(
     f"|(?![刚明小平])([{''.join(sorted(USUAL_GIVEN))}乐豆朵糖果妞甜苗欢安贝晴瑶童萌])\\1"
 )
 _ONLY_GIVEN = GIVEN - GRAMMAR
-_NEVER_LAST = "的了吗呢吧啊呀说诉称男女岁床等某"
 
 
 def surname_length(text: str, start: int) -> int:
@@ -54,7 +56,8 @@ def given_name_end(text: str, start: int) -> int:
         return second
     character = text[second]
     if not IS_HAN.match(text, second + 1) or TITLE.match(text, second + 1):
-        is_in_name = character not in _NEVER_LAST or text[start : second + 1] in ("亚男", "胜男")
+        is_in_name = character not in GRAMMAR or character in GIVEN
+        is_in_name = is_in_name or text[start : second + 1] in ("亚男", "胜男", "大为")
         return second + 1 if is_in_name else second
     if character in GRAMMAR and character not in USUAL_GIVEN:
         return second
@@ -67,7 +70,7 @@ def given_name_end(text: str, start: int) -> int:
     if word_length(text, second + 1):
         is_in_name = character in USUAL_GIVEN or word_length(text, second + 2) == 0
     else:
-        is_in_name = text[second + 1] in "的因于在是无有为已自来说"
+        is_in_name = text[second + 1] in "的因于在是无有为已自来说行做患服今到给"
     return second + 1 if is_in_name else second
 
 
@@ -84,7 +87,7 @@ def unusual_name_end(text: str, start: int) -> int:
 
 
 def likeness(text: str, start: int, end: int) -> int:
-    """Points for looking like a name. 王建国 has 6, 王芳 4, 高翔 3, 白雪 2, and 高热 none."""
+    """Points for looking like a name. 王芳 has 4, 高翔 3, 白雪 2, and 高热 none."""
     length = surname_length(text, start)
     given = text[start + length : end]
     if not length or not given or TITLE.match(text, start + length):
@@ -106,15 +109,28 @@ def likeness(text: str, start: int, end: int) -> int:
     # 2. A name that begins with a word of the dictionary is likely that word.
     if word > length:
         is_person = is_listed_person(text[start : start + word])
-        if is_person and word > 2:
+        if is_person and word > 2 and (surname_points > 1 or set(given) <= GIVEN):
             return max(points, 2 * surname_points - 1)
-        points -= 1 if is_person or text[end - 1] in USUAL_GIVEN else 3
+        goes_on = start + word < end and text[end - 1] in _ONLY_GIVEN
+        if not goes_on:
+            points -= 1 if is_person or text[end - 1] in USUAL_GIVEN else 3
     elif len(given) == 2 and set(given) <= _ONLY_GIVEN and not word_length(given, 0):
         points += 1
     # 3. So is a given name that is a word, as in 高水平, unless the surname is beyond doubt.
     if surname_points < 2 and word_length(given, 0) and not set(given) <= USUAL_GIVEN:
         points -= 3 if text[start] in "于曾常向左" and not is_listed_person(given) else 1
+    # 4. A lone character after it may be the rest of a drug's name, as in 伏立康唑.
+    if not is_free_after(text, end):
+        points -= 1 if surname_points > 1 else 3
     return points
+
+
+def needed_beside_a_role(text: str, start: int, end: int) -> int:
+    """Characters that make no word, and stand free of what follows, are hardly anything else."""
+    is_spelt = text[start] in PLAIN_SURNAMES or set(text[start + 1 : end]) <= GIVEN
+    may_be_grammar = text[start] not in FREQUENT_SURNAMES and IS_HAN.match(text, end)
+    is_free = word_length(text, start) != 2 and is_free_after(text, end)
+    return AS_A_FIELD if is_spelt and is_free and not may_be_grammar else BESIDE_A_ROLE
 
 
 def _surname_points(surname: str, given: str) -> int:
@@ -134,7 +150,9 @@ def _given_points(character: str) -> int:
 def nickname_end(text: str, start: int) -> int:
     """The end of a name such as 小芳 or 乐乐."""
     nickname = _NICKNAME.match(text, start)
-    is_name = nickname is not None and word_length(text, start) <= 2
+    is_name = (
+        nickname is not None and not NO_NAME.match(text, start) and word_length(text, start) <= 2
+    )
     return start + 2 if is_name and is_free_after(text, start + 2) else start
 
 

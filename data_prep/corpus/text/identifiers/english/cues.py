@@ -2,7 +2,7 @@
 
 import re
 
-from data_prep.corpus.text.identifiers.english_lexicon import RELATIVES, STAFF, TITLES
+from data_prep.corpus.text.identifiers.english.lexicon import RELATIVES, STAFF, TITLES
 from data_prep.corpus.text.identifiers.spans import COLON, one_of
 
 _OWNERS = """patient patient's pt pt's first last family given middle maiden person my his her full
@@ -16,23 +16,26 @@ DETAILS = re.compile(
     r"\b(?:dob|mrn|ssn|nhs|date of birth|birth ?date|(?:sex|gender|phone|tel) ?:|age ?: ?\d)"
 )
 
+# What comes before a name. An unnamed branch of `CUE` is a weak cue.
 _SPEAKERS = "patient doctor nurse pt caller clinician"
 _FIELDS = """re cc to from attn author signed countersigned cosigned signature cosigner contact nok
     informant witness referrer performer recorder requester asserter subject client insured kin
     guarantor referring admitting proxy poa by present attendees operator for"""
 _ROLES = """patient pt next_of_kin nok proxy poa caller dear name's goes_by née nee to_be_called
     signed attn w/o s/o d/o spoke_with spoke_to spoken_to spoken_with speaking_with speaking_to
-    talked_to discussed_with d/w s/w s/b handover_to handover_from handed_over_to report_to phoned
-    paged notified met_with lives_with ask_for hi hello thanks thank_you good_morning good_afternoon
-    good_evening reviewed_with seen_with attended_with came_with checked_with
-    confirmed_with agreed_with call_from message_from call_me client visit_to reassured
-    counselled counseled educated my_names"""
+    talked_to d/w s/w s/b handover_to handover_from handed_over_to report_to report_given_to phoned
+    paged notified ask_for hi hello thanks thank_you good_morning good_afternoon good_evening
+    rounded_on call_from message_from call_me i'm i_am explained_to client visit_to reassured
+    advised asked counselled counseled educated my_names"""
 _DONE = """seen signed reviewed dictated transcribed referred accompanied examined assessed written
     prepared completed verified reported performed authored attended visited witnessed approved
     cosigned co-signed entered documented brought_in collected checked authorised authorized
     interpreted read ordered requested driven found given administered cared_for note advised"""
-_WEAK = """this_is i'm i_am im it's its hey morning afternoon evening bye called named informed
-    updated met saw see seeing reviewed referring per regarding re about told contacted advised asked up_with
+_SIGNED = "checked verified witnessed dictated reviewed approved prescriber dispenser"
+_TALKED = """reviewed seen attended came checked confirmed agreed verified consulted liaised talked
+    chatted arrived staying stays living met discussed speak talk discuss lives live visit"""
+_WEAK = """this_is im it's its hey morning afternoon evening bye called named informed
+    updated met saw see seeing reviewed referring per regarding re about told contacted up_with
     under care_of"""
 _CLOSINGS = "sincerely faithfully regards truly wishes"
 _PERSON = one_of(f"{RELATIVES} {STAFF}")
@@ -40,10 +43,11 @@ _REMARK = r"(?: ?\([a-z ]{1,20}\))?"
 CUE = re.compile(
     rf"\b(?:(?P<title>{one_of(TITLES)}(?:\. ?| ))"
     rf"|(?P<speaker>{one_of(_SPEAKERS)}{_REMARK}{COLON})"
-    rf"|(?P<field>(?:{one_of(_FIELDS)}|{_PERSON}){_REMARK}{COLON}|s/ ?(?<=/s/ ))"
+    rf"|(?P<field>(?:{one_of(f'{_FIELDS} {_SIGNED}')}|{_PERSON}){_REMARK}{COLON}|s/ (?<=/s/ ))"
     rf"|(?P<role>(?:{_PERSON}|{one_of(_ROLES)})(?:'s name is| is called| is| of|,)? [(\"“]?"
-    rf"|{one_of(_DONE)} by |{one_of(_CLOSINGS)},?\s{{1,8}}"
-    r"|(?:your (?:full |last |first )?name|am i speaking)[^?\n]{0,40}\?\s{1,3}(?:\w{1,12}: )?)"
+    rf"|{one_of(_DONE)} by |{one_of(_TALKED)} with |{one_of(_CLOSINGS)},?\s{{1,8}}"
+    r"|(?:your (?:full |last |first )?(?:sur)?name|am i speaking|who is calling)"
+    r"[^?\n]{0,40}\?\s{1,3}(?:\w{1,12}: )?)"
     rf"|{one_of(_WEAK)},? )",
     re.ASCII,
 )
@@ -51,6 +55,7 @@ INTRODUCED = re.compile(
     r",? (?:here|speaking|calling|from|one of|your|the|and i|today|in clinic)\b"
 )
 
+# What comes after a name.
 _DEGREES = """m.d d.o rn np pa-c phd mbbs mbchb mrcp frcs frcp mrcgp facp facc pharmd lcsw msw lpn
     cna crna aprn fnp dnp dpt bsn rph dds cnm slp otr fy1 fy2 pgy"""
 # Without its comma, the MD of `Becker MD` is a muscular dystrophy.
@@ -79,30 +84,41 @@ _VERBS = """said says states stated reports reported denies denied complains com
     is_worried is_happy is_keen has_agreed at_bedside and_his and_her brought thinks noticed ran
     went saw found forgot missed stopped needs likes enjoys prefers admits mentioned explained
     requested continues_to completed consented spoke arrived wished knows would_like"""
-_STATES = """comfortable doing feeling keen alert pleasant taking able unable due settled confused
-    drowsy sleeping eating drinking pregnant allergic afebrile happy worried anxious aware awake
-    independent retired married widowed mobile mobilising mobilizing breastfeeding recovering
-    struggling tolerating complaining resting staying living coming going under unwell well tired
-    agitated orientated oriented tearful ready reviewed assessed transferred started_on advised"""
+_STATES = """comfortable doing feeling keen alert pleasant taking able unable due_for settled
+    confused drowsy sleeping eating drinking pregnant allergic afebrile happy worried anxious aware
+    awake independent retired married widowed mobile mobilising mobilizing breastfeeding recovering
+    struggling tolerating complaining resting staying living coming unwell well tired agitated
+    orientated oriented tearful ready reviewed assessed transferred started_on advised"""
 _HIS = f"{RELATIVES} pain mood wound bloods blood_pressure appetite weight care results symptoms"
 ACTS = re.compile(
     rf"(?: {one_of(_VERBS)}|'s {one_of(_HIS)}| (?:is|was|has been|remains|seems|appears)"
     rf"(?: (?:now|still|very|not|more|currently))? {one_of(_STATES)})\b"
 )
-IS_OR_ACTS = re.compile(rf"{ACTS.pattern}| (?:is|was|has|had|will|[a-z]{3, 12}ing)\b")
+IS_OR_ACTS = re.compile(rf"{ACTS.pattern}| (?:is|was|has|had|will|[a-z]{{3,12}}ing)\b")
 SUBJECT = re.compile(
     rf"{IS_OR_ACTS.pattern}|'s\b|[,:]| (?:and|does|did|can|remains|[a-z]{{2,12}}ed)\b"
 )
+HAS_OR_WILL = re.compile(r" (?:has|will|remains|is on)\b[^\n]{0,80}?\b(?:he|she|his|her)\b")
+ADDRESSED = re.compile(r", (?:\w{2,6} ){0,3}your?\b")
+
+# What speaks for or against a word that has no cue.
 PERSONAL = re.compile(r"\b(?:he|she|his|her|him|pt|my|dob|mrn|patient)\b")
 NO_PERSON_BEFORE = re.compile(
-    r"\b(?:st\.?|saint|san|santa|los|las|new|fort|mount|lake|port|vitamin|hepatitis|type|an?) \Z"
+    r"\b(?:st\.?|saint|san|santa|los|las|new|fort|costa|mount|lake|port"
+    r"|vitamin|hepatitis|type|an?) \Z"
 )
 THING_BEFORE = re.compile(
     r"\b(?:in|the|of|on|as|from|takes|took|take|taking|started|start|given|uses|using) \Z"
 )
+DRUGS_BEFORE = re.compile(r"\b(?:medications?|meds|drugs|rx|allerg\w+) ?:|\d ?(?:mg|mcg)[^.\n]*\Z")
 PREPOSITION_BEFORE = re.compile(r"\b(?:for|with|by|to) \Z")
 CLAUSE_GOES_ON = re.compile(
-    r"[.,;)]|$| (?:in|on|at|to|from|who|about|re|today|tomorrow|this|and)\b"
+    r"[.,;)?]|$| (?:that|in|on|at|to|from|who|about|re|today|tomorrow|this|and)\b"
 )
+DEPARTMENT_AFTER = re.compile(
+    r" (?:from|in) (?:the )?(?:pharmacy|lab|physio|palliative|social|reception|[a-z]{2,20}logy)\b"
+)
+UNIT_BEFORE = re.compile(r"(?:[a-z]/|\d{1,2}(?<![\d:]\d\d) )\Z")
+RESULT_AFTER = re.compile(r" (?:\d{1,2}(?![\d:]| ?[ap]m)|i{2,3}\b|positive|negative)")
 DOSE_AFTER = re.compile(r" \(?\d[\d./]{0,8} ?(?:mg|mcg|g|ml|units?|%|puffs?)| (?:daily|bid|prn)\b")
 DAY_OF_MONTH = re.compile(r"(?<=\d )(?:jan|april|may|june|august)|(?:jan|april|may|june|august) \d")

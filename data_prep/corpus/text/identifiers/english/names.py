@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from data_prep.corpus.text.identifiers import english_cues as cues
-from data_prep.corpus.text.identifiers.english_judging import (
+from data_prep.corpus.text.identifiers.english import cues
+from data_prep.corpus.text.identifiers.english.judging import (
     follows_a_title,
     is_likely,
     is_listed,
-    stands_alone,
 )
-from data_prep.corpus.text.identifiers.english_lexicon import Word, is_given
-from data_prep.corpus.text.identifiers.english_reading import (
+from data_prep.corpus.text.identifiers.english.lexicon import Word, is_given
+from data_prep.corpus.text.identifiers.english.reading import (
     LETTER,
     TOKEN,
     Name,
@@ -23,7 +22,9 @@ from data_prep.corpus.text.identifiers.english_reading import (
     token_at,
     words_of,
 )
+from data_prep.corpus.text.identifiers.english.uncued import stands_alone
 from data_prep.corpus.text.identifiers.spans import Note, Span
+from tcrag_core.text.terms.english_words import EPONYMS
 
 _CAPITAL = re.compile(rf"[A-ZÀ-ÞĀ-Ž](?<![{LETTER}\d'\[].)(?<![{LETTER}]-.)")
 _AND = re.compile(r",? (?:and|&) |, |/")
@@ -147,9 +148,12 @@ def _mentions(note: Note, names: list[Name]) -> Iterator[Span]:
 def _is_a_mention(note: Note, token: Token, is_spelt_alike: bool) -> bool:
     if is_eponym(note.text, [token]) or cues.DAY_OF_MONTH.match(note.lower, token.start):
         return False
+    if token.lower in EPONYMS and note.text.startswith("'", token.end):
+        return False
     if token.word not in (Word.WORD, Word.NAME_OR_WORD):
         # Ana may have a positive ANA.
-        return token.has_case or is_spelt_alike or len(token.lower) > 4
+        is_plain = len(token.lower) > 4 and (token.word is Word.NAME or token.written.isupper())
+        return token.has_case or is_spelt_alike or is_plain
     if token.has_case and not opens_a_sentence(note.text, token.start):
         return True
     may_be_name = token.has_case or is_spelt_alike

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from data_prep.corpus.text.identifiers import world_names
+from data_prep.corpus.text.identifiers.english import world_names
 from tcrag_core.text.terms.english_words import EPONYMS, FILLERS, OPERATORS, kind_of
 from tcrag_core.text.terms.proper_names import BRANDS, PEOPLE
 from tcrag_core.text.terms.term import Kind
@@ -35,11 +35,14 @@ PARTICLES = frozenset(
 )
 _NEVER = f"""{TITLES} {RELATIVES} {STAFF} dob mrn nhs ssn id sex gender date tel phone address re cc
     hx pmh hpi dx rx meds nkda nka icu er ct mri ecg ekg bp hr rr po iv im prn bid tid qid od bd tds
-    md jr sr acct unknown unit room bed hi hello dear okay yeah yep yup nah nope okey sorry um uh ah hmm mm
-    mhm oh doc allergy allergies diagnosis self team staff family center centre university institute
-    college foundation association society trust pharmacy emergency health national service services
-    ortho neuro gastro cardio derm psych heme onc paeds peds obs gyn gynae resp micro rheum endo
-    feb apr jul aug sep sept oct nov dec mon tue wed fri sat covid english spanish"""
+    md jr sr acct unknown unit room bed hi hello dear okay yeah yep yup nah nope okey sorry um uh ah
+    hmm mm mhm oh doc allergy allergies diagnosis self team staff family center centre university
+    institute college foundation association society trust pharmacy emergency health national
+    service services ortho neuro gastro cardio derm psych heme onc paeds peds obs gyn gynae resp
+    micro rheum endo
+    dex pred vanc gent amox levo norad epi sux roc mag phos bili lytes cath tele abx dig
+    feb apr jul aug sep sept oct nov dec mon tue wed fri sat covid jehovah english
+    spanish"""
 # These are frequent as names and as words, so only their capital and their place can tell.
 _EVERYDAY = """amber angel april arch archer august autumn baker ball banks barber bass bean beard
     bell berry best bill birch bird bishop black bond booth branch brandy bridges bright brown buck
@@ -51,7 +54,8 @@ _EVERYDAY = """amber angel april arch archer august autumn baker ball banks barb
     lord love mark marks marsh max may miles mills moody moon morrow moss noble north pace page park
     parks pat penny porter power powers price prince randy ray read rice rich rivers rose rush sandy
     savage sharp shields short small smart snow sparks stark stone strong summer swift wall walker
-    walls ward waters weeks wells west white will winter wise wolf wood woods young"""
+    walls ward waters weeks wells west white will winter wise wolf wood woods young
+    ivy violet pearl dot jasper poppy hank olive ned precious blessing"""
 # These are names, but by themselves they are more likely a brand, a scale or a place.
 _SELDOM_PEOPLE = """allegra yasmin yaz camila errin heather alli ella sonata lyrica tanner foley
     braden norton morse glasgow gleason bristol doppler holter hickman apgar barthel homan walker
@@ -63,7 +67,8 @@ _OTHER_LOCALES = """en en_IE en_IN en_KE en_NG en_NZ en_PK es_ES es_MX pt_BR fr_
     da_DK no_NO fi_FI hu_HU ga_IE ha_NG ig_NG zu_ZA es_CO de_CH"""
 _CLINICAL_ENDING = re.compile(
     r".{4,}(?:ology|ologist|amine|azine|idine|azide|phine|pressin|ases?|os(?:us|um|a)|ular|[iy]tic"
-    r"|alis|orum|ium|oid|ella|bacter|oides)"
+    r"|alis|orum|ium|oid|ella|bacter|oides|haler)"
+    r"|.{5,}(?:[^g]ate|ide|[^vc]ic|yl|arum|aris|opine|umine)"
 )
 _SHORTEST_BY_STEM = 8  # Tanvir and Jasvir are no antivirals.
 
@@ -147,12 +152,12 @@ def _compound(lower: str) -> Word:
     words = [word_of(part) for part in parts]
     # The syllables of a Korean or a Chinese name are often short words.
     are_syllables = len(parts) == 2 and all(len(part) <= 5 for part in parts)
+    if len(parts) > 2:
+        return Word.WORD
     if lower.startswith(("al-", "el-", "abu-", "abd-")) or lower.endswith(
         world_names.KOREAN_ENDINGS
     ):
         return Word.NAME
-    if len(parts) > 3:
-        return Word.WORD
     if Word.NAME in words:
         return Word.NAME if words[-1] not in (Word.WORD, Word.NEVER) else Word.UNKNOWN
     if are_syllables and (Word.UNKNOWN in words or Word.NAME_OR_WORD in words):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from data_prep.corpus.text.identifiers.english_lexicon import (
+from data_prep.corpus.text.identifiers.english.lexicon import (
     PARTICLES,
     TITLES,
     Word,
@@ -34,13 +34,17 @@ _HEADS = """disorder sign reflex test score scale criteria classification class 
     diverticulum gland duct canal capsule area membrane ligament tendon bundle patches fiber fibre
     sound angle space lamp brace collar boot frame lift valve shunt filter bag mask needle forceps
     diet protocol stool contraction respiration breathing pupil spot lesion effect trial study
-    factor deformity malformation granulomatosis ring nodule reagent hospital clinic center centre
-    medical memorial university institute college foundation school infirmary ward unit house
-    health pharmacy practice surgery general county street road avenue"""
+    tubercle gag blade retractor clamp speculum splint sling stocking suture stitch flap approach
+    view pattern reaction phenomena factor deformity malformation granulomatosis ring nodule reagent
+    hospital clinic center centre medical memorial university institute college foundation school
+    infirmary ward unit house health pharmacy practice surgery general county street road avenue"""
 # A name before one of these is an eponym, or names a place.
 _EPONYM_END = re.compile(
     r"(?:'s?)?(?:[ –-](?-i:[A-Z])[a-z]{2,20}(?:'s)?)??"
-    rf"[ -]{one_of(' '.join([_HEADS, *EPONYM_HEADS]))}s?\b(?!:)",
+    rf"[ -]{one_of(' '.join([_HEADS, *EPONYM_HEADS]))}s?\b(?!:)"
+    r"|(?:'s?)? [a-z]{2,20}(?:ectomy|otomy|ostomy|plasty|pexy|scope|rrhaphy)\b"
+    r"| (?:treadmill|risk|balance|activity|sleepiness) (?:score|scale)"
+    r"| ?(?:综合[征症]|[征病氏术法]|试验|评分|量表|分[级型期]|畸形|细胞)",
     re.IGNORECASE,
 )
 _POSSESSED_DISEASE = re.compile(r"(?i)'s? [a-z]{2,20}(?:itis|osis|oma|pathy)\b")
@@ -48,7 +52,8 @@ _FIELD_END = re.compile(
     r"\.?(?:[ \t]{0,8}(?:$|[\n,;|()<\"\t])|\. | {2}| [\d–—-]| [A-Za-z]{1,20} ?[:#]| (?i:dob|mrn))"
 )
 _NOTE_WORD = re.compile(r" (?:pain|history|note|summary|\d+(?:\.\d+)? ?(?:mg|mcg|g|units))\b")
-_SHORT_NAMES = ("He", "Do", "So", "An", "Oh", "To", "Son", "Man", "My")
+_SHORT_SURNAMES = ("He", "Do", "So", "An", "Oh", "To")
+_SHORT_NAMES = (*_SHORT_SURNAMES, "Son", "Man", "My")
 _MOST_TOKENS = 6
 
 
@@ -134,7 +139,7 @@ def _goes_on(text: str, name: Name, token: Token) -> bool:
         if opens_a_sentence or (token.written.islower() and name[-1].written.isupper()):
             return False
     if not words:
-        return token.word is not Word.NEVER or token.written in _SHORT_NAMES
+        return token.word is not Word.NEVER or token.written in _SHORT_SURNAMES
     return _follows(text, words, token)
 
 
