@@ -18,7 +18,7 @@ def sample_passages(folder: Path, size: int) -> list[str]:
     documents = heapq.nsmallest(size, _trained_documents(folder))
 
     # 2. Where the documents are few, as books are, each gives several passages.
-    passages = set()
+    passages: set[str] = set()
     for document in documents:
         own = sorted(passages_of(document.text), key=digest)
         passages.update(islice(own, size // len(documents)))
