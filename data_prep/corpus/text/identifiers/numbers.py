@@ -56,7 +56,11 @@ _SECOND_PHONE = re.compile(
     rf"(?: or | ?/ ?|或|、)(\d{{3,4}}[ -]?\d{{4}})(?![\d-]|{_UNIT})", re.ASCII
 )
 _DATE = re.compile(r"(?:19|20)\d\d([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2(?:19|20)\d\d")
-_FREE_LINE = re.compile(r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)[ .)-]|0800|1800 |400-")
+_FREE_AREA = "8(?:00|33|44|55|66|77|88)"
+_TOLL_FREE = re.compile(
+    rf"\(?(?:\+?1[ .-]?)?\(?{_FREE_AREA}[ .)-]+\d{{3}}[ .-]\d{{4}}|0800 |1800 \d{{3}} |400-\d{{3}}-"
+)
+_TOLL_FREE_IN_ONE_PIECE = re.compile(rf"1{_FREE_AREA}\w{{7}}")
 _LETTER = re.compile("[A-WYZa-wyz]")
 
 _BORN = r"(?:0[1-9]|1[0-2]) ?(?:[0-2]\d|3[01])"
@@ -119,12 +123,19 @@ def _labelled(note: Note, labels: re.Pattern[str]) -> Iterator[Span]:
         is_dialled = kind == "PHONE" and not label[0].startswith(("pager", "bleep"))
         is_long_enough = sum(map(str.isdigit, number)) >= (7 if is_dialled else 4)
         is_value = _IS_A_VALUE.match(note.text, end) or _DATE.fullmatch(number)
-        is_public = kind == "PHONE" and (_FREE_LINE.match(number) or _LETTER.match(number))
-        if is_long_enough and not is_value and not is_public:
+        is_code = kind == "PHONE" and _LETTER.match(number)
+        is_public = kind != "ID" and _is_toll_free(note, number)
+        if is_long_enough and not (is_value or is_code or is_public):
             yield Span(label.end(), end, kind)
             second = _SECOND_PHONE.match(note.text, end) if kind == "PHONE" else None
             if second:
                 yield Span(*second.span(1), kind)
+
+
+def _is_toll_free(note: Note, number: str) -> bool:
+    """Poison control is nobody's number. But 18002221222 is also a mobile's in China."""
+    is_american = not note.has_chinese and _TOLL_FREE_IN_ONE_PIECE.match(number)
+    return bool(is_american or _TOLL_FREE.match(number))
 
 
 def _kind_of(found: re.Match[str]) -> Kind:
@@ -162,7 +173,7 @@ def _unlabelled(note: Note) -> Iterator[Span]:
             start = number.start()
             is_measured = _MEASURED.search(note.lower, max(0, start - 12), start)
             is_value = is_measured or _ROUND_VALUES.fullmatch(number[0])
-            if number.end() <= run.end() and not is_value and not _FREE_LINE.match(number[0]):
+            if number.end() <= run.end() and not is_value and not _is_toll_free(note, number[0]):
                 yield Span(*number.span(), _kind_of(number))
 
 

@@ -29,7 +29,7 @@ _FLAT = rf"(?:{_FLAT_WORD}#?|#)(?:\d{{1,4}}[A-Za-z]?|[A-Z])\b"
 # 1. The street. This pattern reads lower case, and `_is_street` judges what it finds.
 _STREET = re.compile(
     r"\d(?<![\w./-].)(?<!bed .)(?<!room .)\d{0,4}[a-z]?(?:[/-]\d{1,4})?,? "
-    r"(?P<name>(?:(?:[a-zà-ž'-]{1,20}|\d{1,3}(?:st|nd|rd|th)|(?:[nsew]|st|jr|mt)\.) ){1,4}?)"
+    r"(?P<name>(?:(?:[a-zà-ž][a-zà-ž'-]{0,20}|\d{1,3}(?:st|nd|rd|th)|(?:[nsew]|st|jr|mt)\.) ){1,4}?)"
     rf"(?:(?P<plain>{one_of(_STREETS)})|{one_of(_DOUBTFUL_STREETS)})\b"
     rf"(?: {one_of(_STREETS + ' st dr ct ln way court place close')}\b)?"
     r"(?: (?:[ns][ew]|north|south|east|west)\b)?"
@@ -149,7 +149,7 @@ def _before_any_drug(note: Note, start: int, end: int) -> int:
 def _is_street(note: Note, street: re.Match[str]) -> bool:
     """`12 Elm Close` is a street. `6 Minute Walk` and `2 hours to drive` are not."""
     words = {word for word in street["name"].split() if len(word) > 1} - {"old", "new", "the"}
-    if any(map(is_filler, words)) or words & {"minute", "lead", "step"}:
+    if any(map(is_filler, words)) or words & {"minute", "minutes", "lead", "step"}:
         return False
     written = note.text[street.start("name") : street.end()].split()
     has_capitals = all(word[0].isupper() or word[0].isdigit() for word in written)

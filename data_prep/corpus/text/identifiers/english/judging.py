@@ -77,6 +77,8 @@ def is_likely_full_name(words: Name) -> bool:
     if first.has_case:
         return first.word not in (Word.WORD, Word.NEVER)
     are_usual = all(is_usual(token.lower) for token in words)
+    if first.lower in ("will", "may"):
+        return False
     is_strange = any(token.word is Word.UNKNOWN and len(token.lower) > 5 for token in words)
     return are_usual or (is_strange and first.word is not Word.WORD)
 

@@ -66,7 +66,7 @@ _OTHER_LOCALES = """en en_IE en_IN en_KE en_NG en_NZ en_PK es_ES es_MX pt_BR fr_
     nl_NL pl_PL ro_RO cs_CZ hr_HR sv_SE tr_TR yo_NG tw_GH sw id_ID ja_JP zh_CN zh_TW
     da_DK no_NO fi_FI hu_HU ga_IE ha_NG ig_NG zu_ZA es_CO de_CH"""
 _CLINICAL_ENDING = re.compile(
-    r".{4,}(?:ology|ologist|amine|azine|idine|azide|phine|pressin|ases?|os(?:us|um|a)|ular|[iy]tic"
+    r".{4,}(?:[ao]logy|schisis|tumou?r|ologist|amine|azine|idine|azide|phine|pressin|ases?|os(?:us|um|a)|ular|[iy]tic"
     r"|alis|orum|ium|oid|ella|bacter|oides|haler)"
     r"|.{5,}(?:[^g]ate|ide|[^vc]ic|yl|arum|aris|opine|umine)"
 )
@@ -160,7 +160,7 @@ def _compound(lower: str) -> Word:
         return Word.NAME
     if Word.NAME in words:
         return Word.NAME if words[-1] not in (Word.WORD, Word.NEVER) else Word.UNKNOWN
-    if are_syllables and (Word.UNKNOWN in words or Word.NAME_OR_WORD in words):
+    if are_syllables and words[-1] in (Word.UNKNOWN, Word.NAME_OR_WORD):
         return Word.WORD if Word.NEVER in words else Word.UNKNOWN
     return Word.WORD if Word.WORD in words or Word.NEVER in words else Word.UNKNOWN
 
