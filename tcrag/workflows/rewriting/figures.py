@@ -31,6 +31,7 @@ _COUNTS_SOMETHING = re.compile(r"[个种类项名例级期型条步]|分之")
 _PER_PERIOD = re.compile(r"(?<![第十每])一(?=[天日周](?:最[多大]|的?[用剂总]量))")
 _PERCENT = re.compile(r"百分之([零一二两三四五六七八九十百点]{1,8}|[\d.]{1,8})")
 _TENTHS = re.compile(r"(?<![第统之])([一二两三四五六七八九])成(?![不人分员功果本为熟年])")
+_ONE_DOSE = re.compile(r"\b(?:per|each|single|one) dose|at a time|at once|each time|[每单]次")
 # A limit's word may stand apart from its figure, as in `at least observe for 12 hours`.
 _LIMIT_WORDS = {
     "<": re.compile(r"max|most|limit|exceed|up to|within|last|first|最[多大高长]|上限|超过|[内前]"),
@@ -87,6 +88,8 @@ def _objection(figure: Figure, stated: Sequence[Figure]) -> str:
         return "is a limit that the passage does not set"
     if all(_gains_a_period(claimed, each, stated) for each in equals):
         return _IN_WORDS["other_schedule"]
+    if all(_takes_a_total_for_one_dose(figure, each.quantity) for each in equals):
+        return "is the passage's limit for a day or a week, and not for one dose"
     return ""
 
 
@@ -138,11 +141,21 @@ def _is_another_limit(claimed: Quantity, source: Figure) -> bool:
 
 
 def _gains_a_period(claimed: Quantity, source: Figure, stated: Sequence[Figure]) -> bool:
-    """Whether a dose becomes daily or weekly, though the passage has no such period at all."""
-    if not claimed.is_dose or not claimed.days or source.quantity.days:
+    """Whether a dose is repeated, though the passage gives it no period and no frequency."""
+    is_repeated = claimed.is_dose and bool(claimed.days or claimed.schedule)
+    if not is_repeated or source.quantity.days or source.quantity.schedule:
         return False
-    known = [each.quantity for each in stated]
-    return not any(each.days or each.kind == FREQUENCY for each in known)
+    if source.own_labels("time of day"):  # A dose at bedtime is one for every night.
+        return False
+    # A frequency in a sentence of its own may be that of any dose.
+    frequencies = [each.sentence for each in stated if each.quantity.kind == FREQUENCY]
+    return all(any(other.is_dose for other in sentence.quantities) for sentence in frequencies)
+
+
+def _takes_a_total_for_one_dose(figure: Figure, stated: Quantity) -> bool:
+    is_one_dose = _ONE_DOSE.search(figure.stretch.of(figure.sentence.folded))
+    is_a_total = bool(stated.days and stated.bound)
+    return bool(is_one_dose) and is_a_total and not figure.quantity.days
 
 
 def _new_numbered_name(claim: Sentence, sources: Sequence[Sentence]) -> str:

@@ -17,7 +17,7 @@ from tcrag_core.text.language import HAN
 
 _SENTENCES_LOOKED_BACK = 3
 _OPENING = re.compile(rf"[a-z]+|[{HAN}]{{2,3}}")
-_REFERS_BACK = re.compile(r"\b(?:it|its|they|their|them|this)\b|[它其该]|本品")
+_REFERS_BACK = re.compile(r"\b(?:it|its|they|their|them|this)\b|[它其该他她]|本品")
 
 
 def moved_figure(
@@ -26,15 +26,20 @@ def moved_figure(
     stated = figures_of(sources)
     topic = topic_terms(sources)
     beside = {figure: _terms_beside(figure) - topic for figure in stated}
-    for figure in figures_of([*question, *claims]):
+    written = figures_of([*question, *claims])
+    asked_and_answered = " ".join(sentence.text for sentence in (*question, *claims))
+    has_a_short_answer = bool(question) and len(claims) == 1
+    for figure in written:
         if figure.quantity.kind == BARE or figure.quantity.is_vague:
             continue
         alike = [each for each in stated if _are_alike(figure, each)]
         equals = [each for each in alike if same_value(figure.quantity, each.quantity)]
         rivals = [each for each in alike if each not in equals] if equals else []
         own = _terms_beside(figure)
-        if figure.sentence in question:  # What it is for may be the very thing that is asked.
-            own |= telling_terms(" ".join(claim.text for claim in claims))
+        # A question and a short answer say together what their one dose is for.
+        is_the_only_one = sum(_are_alike(figure, other) for other in written) == 1
+        if figure.sentence in question or (has_a_short_answer and is_the_only_one):
+            own |= telling_terms(asked_and_answered)
         for rival in rivals:
             is_closer = all(_is_closer(own, beside[rival], beside[equal]) for equal in equals)
             if is_closer or all(_has_its_subject(own, rival, equal) for equal in equals):

@@ -12,6 +12,9 @@ LABEL = (
 TWO_DRUGS = "Belumid is given as 20 mg every morning. Tarquone is given as 75 mg at bedtime."
 WEEKLY = "Methotrexate is started at 7.5 mg weekly, and raised to 15–25 mg. It lowers vitamin B9."
 CHINESE = "洛维坦\n洛维坦用于治疗痛风。成人每次0.5 g，每日2次。儿童每次5 mg/kg，每日1次。孕妇禁用。"
+ONE_OFF = "Give nitrofurantoin 100 mg twice daily, or a single 3 g dose of fosfomycin."
+CAPPED = "Orlavent is an inhaler. The daily total must not exceed 800 mcg."
+FOLATE = "孕前开始补充叶酸，每日0.4 mg。生育过畸形患儿的妇女，每日补充4 mg。"
 TRIAL = "洛维坦使痛风发作减少30%。用药后至少观察12小时。停药至少4周后复查。"
 
 
@@ -33,10 +36,13 @@ def reason(rewrite, passage):
         (WEEKLY, "The dose of methotrexate is later raised to {}.", "15 to 25 mg", "25 mg"),
         (WEEKLY, "Vitamin {} is lowered by methotrexate.", "B9", "B12"),
         (WEEKLY, "Methotrexate lowers {}.", "a vitamin, B9", "five vitamins"),
+        (ONE_OFF, "Fosfomycin is given as 3 g{}.", "", " every day"),
+        (CAPPED, "Take at most 800 mcg of Orlavent per {}.", "day", "dose"),
         (TWO_DRUGS, "One takes {} of Tarquone.", "75 mg", "20 mg"),
         (TWO_DRUGS, "Question: What is the dose of Belumid?\nAnswer: It is {}.", "20 mg", "75 mg"),
         (TWO_DRUGS, "At bedtime, one takes 75 mg of {}.", "Tarquone", "Belumid"),
         (TRIAL, "服洛维坦的人，痛风发作少了{}。", "百分之三十", "百分之八十"),
+        (FOLATE, "问：生过畸形患儿的妇女每天补多少叶酸？\n答：应补充叶酸{}毫克。", "4", "0.4"),
         (TRIAL, "服洛维坦的人，痛风发作少了{}。", "三成", "两成"),
         (TRIAL, "洛维坦的观察时间不能{}十二小时。", "少于", "超过"),
         (TRIAL, "停用洛维坦四周以{}再复查。", "上", "内"),

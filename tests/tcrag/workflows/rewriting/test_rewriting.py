@@ -175,6 +175,7 @@ def test_worker_processes_give_the_same_verdicts(run, monkeypatch):
     assert {line["reason"] for line in lines(run, "labels.dropped.jsonl")} == {"quantity"}
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_nothing_to_pack_and_goes_on_where_it_was(run):
     released = threading.Event()
 
