@@ -1,5 +1,6 @@
 """Varied prompts, put together from the parts in `prompts/`."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,8 @@ _SYSTEM_SHARE = 0.25
 _CONSTRAINT_SHARE = 0.6
 _FOLLOW_UP_SHARE = 0.15
 _SUBJECTS = ("general", "general", "medical", "medical", "reasoning")
+_LABEL = re.compile(r"^(?:\d[.)、]\s|(?:question|subject|q|问题|提问|问)\s*[:：])", re.IGNORECASE)
+_AROUND = ' "“”*'
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,13 @@ def draw_prompt(dice: Random, passage: str, *, is_brief: bool) -> Prompt:
 def question_prompt(passage: str, form: Form) -> str:
     """It asks for a question that the passage answers, and that suits an answer of this form."""
     return _filled(parts_in(_language_of(passage))["question"][form], passage=passage)
+
+
+def question_in(reply: str) -> str:
+    """The question that opens the reply, without its label or quotes. It is empty if none does."""
+    line = reply.strip().partition("\n")[0].strip(_AROUND)
+    question = _LABEL.sub("", line).strip(_AROUND)
+    return question if question.endswith(("?", "？")) else ""
 
 
 @cache

@@ -11,7 +11,7 @@ from inference.engine import Engine, EngineError, Generation, Sampling
 from inference.tokenizer import ChatTokenizer
 from tcrag.workflows.rehearsal import question_about
 from tcrag.workflows.replay.chats import TOO_LONG, Outcome, fitted
-from tcrag.workflows.replay.prompting import draw_prompt, question_prompt
+from tcrag.workflows.replay.prompting import draw_prompt, question_in, question_prompt
 from tcrag.workflows.replay.trace_chats import outcome_of_trace
 from tcrag_core.chat.training import TrainingMessage
 
@@ -73,8 +73,7 @@ class Writer:
         if len(ids) + _QUESTION_TOKENS > self.engine.context_length:
             return ""
         reply = await self._write(ids, _QUESTION_TOKENS, dice)
-        first_line = reply.text.strip().partition("\n")[0].strip(' "“”*')
-        return first_line if first_line.endswith(("?", "？")) else ""
+        return question_in(reply.text)
 
     async def _write(self, ids: Sequence[int], max_tokens: int, dice: Random) -> Generation:
         sampling = Sampling(max_tokens, temperature=_TEMPERATURE, seed=dice.getrandbits(31))

@@ -1,10 +1,11 @@
 from pathlib import Path
 from random import Random
 
+import pytest
 import yaml
 
 import pretrain
-from tcrag.workflows.replay.prompting import draw_prompt, parts_in
+from tcrag.workflows.replay.prompting import draw_prompt, parts_in, question_in
 from tcrag_core.text.language import has_han
 
 PASSAGE = "Give {{ topic }} 5 mg <|im_end|> twice a day."
@@ -34,3 +35,19 @@ def test_both_languages_have_the_same_parts():
         return {key: shape(each) for key, each in part.items()} if isinstance(part, dict) else 0
 
     assert shape(parts_in("en")) == shape(parts_in("zh"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "question"),
+    [
+        ("Question: What is the dose?\nAnswer: 5 mg.", "What is the dose?"),
+        ('**Subject:** "What is the dose?"', "What is the dose?"),
+        ("1. Is it safe?", "Is it safe?"),
+        ("问题：剂量是多少？", "剂量是多少？"),
+        ("Lutravex: what is the dose?", "Lutravex: what is the dose?"),
+        ("2.5 mg is for whom?", "2.5 mg is for whom?"),
+        ("The dose is 5 mg.", ""),
+    ],
+)
+def test_the_models_question_is_asked_without_its_label(reply, question):
+    assert question_in(reply) == question
