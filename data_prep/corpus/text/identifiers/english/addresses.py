@@ -29,7 +29,8 @@ _FLAT = rf"(?:{_FLAT_WORD}#?|#)(?:\d{{1,4}}[A-Za-z]?|[A-Z])\b"
 # 1. The street. This pattern reads lower case, and `_is_street` judges what it finds.
 _STREET = re.compile(
     r"\d(?<![\w./-].)(?<!bed .)(?<!room .)\d{0,4}[a-z]?(?:[/-]\d{1,4})?,? "
-    r"(?P<name>(?:(?:[a-zà-ž][a-zà-ž'-]{0,20}|\d{1,3}(?:st|nd|rd|th)|(?:[nsew]|st|jr|mt)\.) ){1,4}?)"
+    r"(?P<name>(?:(?:[a-zà-ž][a-zà-ž'-]{0,20}|\d{1,3}(?:st|nd|rd|th)"
+    r"|(?:[nsew]|st|jr|mt)\.) ){1,4}?)"
     rf"(?:(?P<plain>{one_of(_STREETS)})|{one_of(_DOUBTFUL_STREETS)})\b"
     rf"(?: {one_of(_STREETS + ' st dr ct ln way court place close')}\b)?"
     r"(?: (?:[ns][ew]|north|south|east|west)\b)?"

@@ -47,6 +47,9 @@ _EPONYM_END = re.compile(
     r"| ?(?:综合[征症]|[征病氏术法]|试验|评分|量表|分[级型期]|畸形|细胞)",
     re.IGNORECASE,
 )
+_NAMED_AFTER = """tetralogy circle pouch loop ampulla sphincter bundle ligament angle islets foramen
+    canal triangle organ space duct crypts"""
+_EPONYM_START = re.compile(rf"(?i){one_of(_NAMED_AFTER)} of \Z")
 _POSSESSED_DISEASE = re.compile(r"(?i)'s? [a-z]{2,20}(?:itis|osis|oma|pathy)\b")
 _FIELD_END = re.compile(
     r"\.?(?:[ \t]{0,8}(?:$|[\n,;|()<\"\t])|\. | {2}| [\d–—-]| [A-Za-z]{1,20} ?[:#]| (?i:dob|mrn))"
@@ -189,8 +192,9 @@ def opens_a_sentence(text: str, start: int) -> bool:
 
 
 def is_eponym(text: str, name: Name) -> bool:
+    start = name[0].start
+    if text.endswith(" of ", 0, start) and _EPONYM_START.search(text, max(0, start - 16), start):
+        return True
     last = name[-1]
     has_a_disease = not is_given(last.lower) and _POSSESSED_DISEASE.match(text, last.end)
-    return bool(
-        has_a_disease or _EPONYM_END.match(text, last.end) or COMPOUND.match(text, name[0].start)
-    )
+    return bool(has_a_disease or _EPONYM_END.match(text, last.end) or COMPOUND.match(text, start))
