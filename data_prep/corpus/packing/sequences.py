@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from data_prep.corpus.matching.runs import Indices
 from data_prep.corpus.matching.units import mixed
-from data_prep.corpus.packing.packer import best_fit
 from data_prep.corpus.packing.pieces import Pieces, by_shard
+from data_prep.corpus.packing.rounds import fit_in_rounds
 from data_prep.corpus.packing.splits import Group
 from data_prep.corpus.workspace import Workspace
 from tcrag_core.storage.atomic import write_json
@@ -36,7 +36,7 @@ def pack(work: Workspace, job: PackJob) -> None:
     """Write one group's pieces as a table with a row for each sequence."""
     # 1. Fit the pieces into sequences.
     pieces = work.read_array(f"pieces/{job.group.path}")
-    sequences = best_fit(pieces["length"].tolist(), job.sequence_length)
+    sequences = fit_in_rounds(pieces, job.sequence_length)
 
     # 2. Order the sequences so that any prefix is a fair sample.
     sequences = [sequences[number] for number in _fair_order(sequences, pieces)]

@@ -183,7 +183,8 @@ def test_a_weight_repeats_or_samples_a_source_but_never_its_validation_data(tmp_
 
 def test_a_book_counts_as_several_documents_that_lose_no_word(tmp_path, tiny_target):
     (tmp_path / "book.txt").write_text(text := ".\n".join(notes(range(900))) + ".")
-    report, out = prepared(tmp_path, tiny_target, tmp_path / "book.txt")
+    kind = "data.sources.book.kind=textbook"
+    report, out = prepared(tmp_path, tiny_target, tmp_path / "book.txt", kind)
     assert report["documents_in"] == len(text) // 100_000 + 1 > 1
     assert "\n".join(document["text"] for document in kept_documents(out)) == text
 
