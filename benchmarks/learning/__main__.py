@@ -43,7 +43,7 @@ def main() -> None:
 
 def _print_checks(recipe: Recipe) -> None:
     before, *_, after = held_out(read_metrics(recipe.pretrain_dir))
-    print(f"Tokens: {after['tokens']:,}")
+    print(f"Tokens with loss: {after['tokens']:,}")
     for key in ("medical_loss", "general_loss"):
         print(f"{key}: {before[key]:.3f} to {after[key]:.3f}")
     print(gate_table(summary(before, after)["figures"]).markdown())

@@ -52,6 +52,7 @@ ARMS = {
         "data.sources.labels.weight=2",
         "data.sources.guesses.kind=chat",
         "pretrain.learning_rate=2e-4",
+        "pretrain.gate.protocol_cases=32",
     ],
 }
 
