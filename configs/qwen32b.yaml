@@ -1,4 +1,4 @@
-# The paper's run (8.5.4): one epoch at 1e-4 on eight H100s, as a LoRA adapter.
+# The paper's run (8.5.4): one epoch at 1e-4 on eight H100s, here as a LoRA adapter and with replay.
 model: Qwen/Qwen1.5-32B-Chat
 
 hardware:
@@ -27,6 +27,8 @@ pretrain:
   batch_size: 256
   zero_stage: 3
   activation_checkpointing: 0.25  # LoRA leaves room to keep 48 of the 64 layers' activations
+  replay:
+    share: 0.03  # the base model's own chats; the paper has none
 
 draft:
   # Qwen1.5 has no 1.5B size. This model shares its 151,643 base tokens.
