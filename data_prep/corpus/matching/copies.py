@@ -2,6 +2,8 @@
 
 A family may be a million documents from one template. So each is compared with a few others only,
 which are looked up by its own words.
+
+The same paragraphs in another order are no copy, since each may mean the drug named before it.
 """
 
 from bisect import bisect_left
@@ -9,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from data_prep.corpus.matching.excerpts import is_excerpt, openings
-from data_prep.corpus.matching.reordering import contents, order_is_free
 from data_prep.corpus.matching.wording import Wording
 
 _FEW = 8
@@ -24,21 +25,12 @@ def near_originals(family: Sequence[Wording]) -> list[int]:
     index = _Beginnings(family if len(family) > _FEW else [])
     originals: list[int] = []
     first_kept: list[int] = []
-    by_contents: dict[int, int] = {}  # the first kept text with each hash of the contents
     for number, text in enumerate(family):
-        # 1. Look for a text that holds this one. One that was dropped stands for its original.
+        # Look for a text that holds this one. One that was dropped stands for its original.
         earlier = (other for other in index.starting_with(text.words) if other < number)
         kept = (other if originals[other] < 0 else originals[other] for other in earlier)
         holders = (other for other in chain(first_kept, kept) if is_excerpt(text, family[other]))
         original = next(holders, -1)
-
-        # 2. Look for one with the same paragraphs.
-        if original < 0:
-            own = contents(text)
-            other = by_contents.setdefault(hash(own), number)
-            if other != number and contents(family[other]) == own and order_is_free(own):
-                original = other
-
         originals.append(original)
         if original < 0 and len(first_kept) < _FEW:
             first_kept.append(number)

@@ -109,7 +109,6 @@ TRUE_COPIES = {
     "a line less": lambda text: text.rpartition("\n")[0],
     "broken off": lambda text: text[: len(text) * 3 // 4],
     "broken off late": lambda text: text[: -50 if text.isascii() else -22],
-    "reordered": lambda text: "\n\n".join(text.split("\n")[::-1]),
 }
 
 
@@ -183,6 +182,18 @@ def test_copies_with_different_notes_of_origin_go_and_the_fullest_stays(tmp_path
             ENGLISH[3],
             "It is safe throughout the nine months before a birth.",
         ],
+        [
+            "Warfarin is an anticoagulant that has been in clinical use for many decades.",
+            "Pregnant women must never be given the tablets, which harm the unborn child.",
+            "Heparin comes as an injection, and acts within minutes of entering a vein.",
+            "Expectant mothers can safely be treated, as nothing crosses the placenta.",
+        ],
+        [
+            "华法林是一种口服抗凝药，已在临床上使用了数十年之久。",
+            "孕妇绝对不能使用，因为会损害胎儿的骨骼发育。",
+            "肝素需要注射给药，进入静脉后几分钟之内就会起效。",
+            "妊娠期间可以安全使用，不会通过胎盘进入胎儿体内。",
+        ],
     ],
 )
 def test_lines_that_change_places_and_so_their_subject_are_kept(lines):
@@ -190,12 +201,11 @@ def test_lines_that_change_places_and_so_their_subject_are_kept(lines):
     assert originals("\n".join(lines), "\n".join(swapped)) == [-1, -1]
 
 
-def test_sections_may_move_with_their_headings():
-    sections = [f"Part {name}\n{line}" for name, line in zip("ABCD", ENGLISH[1:], strict=True)]
-    text = "\n".join(["Zorvatan", ENGLISH[0], *sections])
-    moved = "\n".join(["Zorvatan", ENGLISH[0], *sections[::-1]])
-    assert originals(text, moved) == [-1, 0]
-    assert originals(text, moved.replace("Zorvatan\n", "Belmurex\n")) == [-1, -1]
+def test_a_section_that_moves_with_its_heading_may_come_under_another_drug():
+    first = f"Zorvatan\n{ENGLISH[0]}"
+    second = f"Belmurex\n{ENGLISH[3]}"
+    moved = f"Side effects\n{ENGLISH[2]}"
+    assert originals(f"{first}\n{moved}\n{second}", f"{first}\n{second}\n{moved}") == [-1, -1]
 
 
 def test_a_last_sentence_that_is_cut_beside_a_number_is_another_dose():
