@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +27,13 @@ from data_prep.readers.recognition.items import (
     Turn,
 )
 from data_prep.readers.recognition.record_file import RecordFile
-from data_prep.readers.recognition.turns import is_message, take_earlier_turns, words_of
+from data_prep.readers.recognition.turns import (
+    are_messages,
+    holds_media,
+    is_message,
+    take_earlier_turns,
+    words_of,
+)
 from tcrag_core.chat.training import TrainingMessage
 from tcrag_core.text.given import well_formed
 
@@ -35,6 +42,11 @@ _INSTRUCTORS = frozenset((SYSTEM, "developer", "系统"))
 _BEFORE_A_QUESTION = ("context", "passage", *keys.CASE)
 _NO_LOSS = ("0", "0.0", "false")
 _LOSS = ("", "1", "1.0", "true")
+# OpenAI's files say `weight: 0`, and Axolotl's and ms-swift's say one of the others is false.
+_WEIGHT = ("weight", "train", "training", "loss")
+_THOUGHTS = ("reasoningcontent", "reasoning", "thinking")
+_MEDIA = ("image", "images", "audio", "audios", "video", "videos")
+_HAS_MEDIA = "it rests on a picture, a recording or a file, which the model would not see"
 _LOOKED_AT_BYTES = 1 << 20
 # Inside a JSON string these quotes would be escaped, so a chat about a trace does not match.
 _AUDIT_LOG = re.compile(rb'"format" *: *"tcrag-audit"')
@@ -93,14 +105,20 @@ def _of_columns(record: Record, columns: Columns) -> list[TrainingMessage]:
 
 
 def _of_record(record: Record, file: RecordFile) -> list[TrainingMessage]:
-    fields = file.fields_of(record)
+    fields = file.fields_of(_with_named_messages(record))
     untaken = Fields(fields.whole)
     item = file.recognise(fields)
+    if untaken.get(*_MEDIA) is not None or holds_media(list(fields.whole.values())):
+        raise _NotAChat(_HAS_MEDIA)
 
     # 1. A list of messages is read here, since recognition trims them and knows no weights.
     listed = unpacked(untaken.get(*keys.DIALOGUE))
     if isinstance(item, Dialogue) and isinstance(listed, list) and all(map(is_message, listed)):
-        return [*_of_turns(take_earlier_turns(untaken)), *map(_of_message, listed)]
+        _count_unread(fields, record.place, file.losses)
+        if any(Fields(message).get(*_THOUGHTS) is not None for message in listed):
+            file.losses.count(record.place, "chat(s) are read without their replies' reasoning")
+        messages = [*_of_turns(take_earlier_turns(untaken)), *map(_of_message, listed)]
+        return _with_passage(messages, untaken)
 
     # 2. Options that stand in the question stay there as they were written.
     if isinstance(item, ExamItem) and not any(listed_options(untaken).values()):
@@ -109,13 +127,34 @@ def _of_record(record: Record, file: RecordFile) -> list[TrainingMessage]:
         reply = [answer_of(untaken), item.explanation]
         item = QuestionAndAnswer(question, reply, detail, history=item.history)
 
-    # 3. A reply may rest on a passage or a case in a field of its own.
-    if isinstance(item, QuestionAndAnswer):
-        item.question = as_text([*map(untaken.get, _BEFORE_A_QUESTION), item.question])
-        for name in fields.rest:
-            if not is_known_key(name) and key_of(name) not in _BEFORE_A_QUESTION:
-                file.losses.count(record.place, f"chat(s) are read without the field {name[:40]!r}")
-    return _of_turns(_turns(item))
+    # 3. Any other record is read as it was recognised.
+    messages = _of_turns(_turns(item))
+    if isinstance(item, ExamItem):  # Its question has the passage and the case already.
+        return messages
+    _count_unread(fields, record.place, file.losses)
+    return _with_passage(messages, untaken)
+
+
+def _with_named_messages(record: Record) -> Record:
+    """A line that is only a list of messages is read as a record with one field, `text`."""
+    only = record.fields.get("text") if len(record.fields) == 1 else None
+    return replace(record, fields={"messages": only}) if are_messages(only) else record
+
+
+def _with_passage(messages: list[TrainingMessage], fields: Fields) -> list[TrainingMessage]:
+    """A reply may rest on a passage or a case in a field of its own. The user says that first."""
+    passage = as_text([*map(fields.get, _BEFORE_A_QUESTION)])
+    for number, message in enumerate(messages):
+        if passage and message.role == USER:
+            opening = message._replace(content=f"{passage}\n{message.content}")
+            return [*messages[:number], opening, *messages[number + 1 :]]
+    return messages
+
+
+def _count_unread(fields: Fields, place: str, losses: Losses) -> None:
+    for name in fields.rest:
+        if not is_known_key(name) and key_of(name) not in _BEFORE_A_QUESTION:
+            losses.count(place, f"chat(s) are read without the field {name[:40]!r}")
 
 
 def _turns(item: Item | None) -> Sequence[Turn]:
@@ -149,7 +188,7 @@ def _of_message(message: dict[str, Any]) -> TrainingMessage:
         raise _NotAChat("it calls a tool, and tool calls are not trained on")
     content = fields.get(*keys.UTTERANCE)
     words = well_formed(content) if isinstance(content, str) else words_of(content)
-    weight = as_text(fields.get("weight")).casefold()
+    weight = as_text(fields.get(*_WEIGHT)).casefold()
     if weight not in (*_LOSS, *_NO_LOSS):
         raise _NotAChat("a message has a weight that is neither 0 nor 1")
     return TrainingMessage(role, words, is_trained=role == ASSISTANT and weight in _LOSS)

@@ -13,6 +13,7 @@ _BESIDE_SYSTEM = ("instruction", "prompt", "query", "chosen", *keys.DIALOGUE)
 _ASKED = (*keys.QUESTION, "input", "user", "human")
 _ANSWERED = (*keys.ANSWER, "assistant", "bot")
 _MEDIA = ("image", "audio", "video", "file", "document")
+_NAMES_OF_MEDIA = frozenset(f"[{medium}]" for medium in _MEDIA)
 
 
 def is_message(value: Any) -> bool:
@@ -67,6 +68,17 @@ def words_of(content: Any) -> str:
     if part.has_column("inlinedata", "filedata"):
         return "[file]"
     return as_text(content)
+
+
+def holds_media(value: Any) -> bool:
+    """Whether any message in it has a part that `words_of` can only name, such as a picture."""
+    if isinstance(value, list):
+        return any(map(holds_media, value))
+    if not is_message(value):
+        return False
+    content = Fields(value).get(*keys.UTTERANCE)
+    parts = content if isinstance(content, list) else [content]
+    return any(isinstance(part, dict) and words_of(part) in _NAMES_OF_MEDIA for part in parts)
 
 
 def _is_exchange(entry: Any) -> bool:

@@ -15,6 +15,9 @@ def message(role, content, **more):
     return {"role": role, "content": content, **more}
 
 
+EXCHANGE = [message("user", "Dose?"), message("assistant", "5 mg")]
+
+
 def read(folder, record, columns=None):
     (folder / "a.jsonl").write_text(json.dumps(record) + "\n")
     [chat] = read_chats(folder / "a.jsonl", columns)
@@ -64,6 +67,14 @@ def read(folder, record, columns=None):
             {"instruction": "Dose?", "context": "Give 5 mg.", "response": "5 mg"},
             [("user", "Give 5 mg.\nDose?", False), ANSWERED],
         ),
+        (
+            {"context": "She weighs 12 kg.", "messages": EXCHANGE},
+            [("user", "She weighs 12 kg.\nDose?", False), ANSWERED],
+        ),
+        (
+            {"messages": [EXCHANGE[0], message("assistant", "50 mg", train=False), *EXCHANGE]},
+            [ASKED, ("assistant", "50 mg", False), ASKED, ANSWERED],
+        ),
         ({"prompt": "Dose?", "chosen": "5 mg", "rejected": "50 mg"}, [ASKED, ANSWERED]),
         (
             {"instruction": "Dose?\nA) 5 mg\nB) 50 mg", "output": "A"},
@@ -85,6 +96,19 @@ def test_an_article_in_a_file_of_records_is_not_passed_over(tmp_path):
     assert chat.fault and "Gout is an arthritis." in chat.record
 
 
+def test_what_a_chat_is_read_without_is_named(tmp_path, capsys):
+    reply = message("assistant", "5 mg", reasoning_content="She is a child.")
+    chat = read(tmp_path, {"messages": [EXCHANGE[0], reply], "allergy": "penicillin"})
+    assert chat.messages == [ASKED, ANSWERED]
+    said = capsys.readouterr().err
+    assert "without the field 'allergy'" in said and "without their replies' reasoning" in said
+
+
+def test_each_line_may_be_a_bare_list_of_messages(tmp_path):
+    (tmp_path / "a.jsonl").write_text(f"{json.dumps(EXCHANGE)}\n" * 2)
+    assert [chat.messages for chat in read_chats(tmp_path / "a.jsonl")] == [[ASKED, ANSWERED]] * 2
+
+
 def test_the_last_named_column_is_the_reply(tmp_path):
     chat = read(tmp_path, {"y": "5 mg", "x": "Dose?", "z": "No."}, Columns(text=("x", "y")))
     assert chat.messages == [ASKED, ANSWERED]
@@ -96,6 +120,7 @@ def test_the_last_named_column_is_the_reply(tmp_path):
         (message("assistant", "5 mg", weight=0), "no reply to train on"),
         (message("assistant", "5 mg", weight=0.5), "neither 0 nor 1"),
         (message("assistant", None, tool_calls=[{"id": "1"}]), "calls a tool"),
+        (message("user", [{"type": "image_url", "image_url": "rash.png"}]), "a picture"),
         (message("assistant", " "), "is empty"),
         (message("nurse", "5 mg"), "none of system, user and assistant"),
         (message("system", "Be brief."), "after the first turn"),
