@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from agent.prompt.templating import Templates
+from data_prep.corpus.text.identifiers.spans import Kind
 from inference.engine import Engine, EngineError, Sampling, Unreachable
 from tcrag.workflows.rewriting.checking import RULES
 from tcrag.workflows.rewriting.faults import Fault
@@ -19,7 +21,9 @@ _TEMPERATURE = 0.7
 _MOST_ASKED = 8  # earlier questions that a prompt lists
 _SPARE_TOKENS = 128  # A reply may have twice the tokens of its passage, and these.
 # A chat server applies its own template, and would take `<|im_end|>` or `[INST]` for a mark.
-_OPENS_A_MARK = re.compile(r"<(?=[|｜]|/?[A-Za-z_]+>)|\[(?=/?[A-Z_]{4,}\])")
+# No template knows the masking's own marks, such as `[NAME]`.
+_MASKS = "|".join(get_args(Kind))
+_OPENS_A_MARK = re.compile(rf"<(?=[|｜]|/?[A-Za-z_]+>)|\[(?!(?:{_MASKS})\])(?=/?[A-Z_]{{4,}}\])")
 
 
 async def write(engine: Engine, passage: str, slot: Slot, asked: Sequence[str]) -> Reply:
@@ -49,7 +53,7 @@ async def write(engine: Engine, passage: str, slot: Slot, asked: Sequence[str]) 
         await engine.generate(greeting, Sampling(max_tokens=8))
         return Reply("", Fault("server_error", well_formed(str(error))), RULES)
 
-    said = well_formed(generation.text)
+    said = _unescaped(well_formed(generation.text))
     if generation.truncated:
         return Reply(said, Fault("cut_off"), RULES)
     rewrite = text_of(said, slot.form)
@@ -61,3 +65,8 @@ async def write(engine: Engine, passage: str, slot: Slot, asked: Sequence[str]) 
 def _quoted(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)
     return _OPENS_A_MARK.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+
+
+def _unescaped(reply: str) -> str:
+    """A model may copy `[COPD]` or a quotation as the prompt spelt it, and not as it reads."""
+    return reply.replace("\\u005b", "[").replace("\\u003c", "<").replace('\\"', '"')
