@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from data_prep.corpus.sources import Source
+from data_prep.corpus.sources import REWRITES_SUFFIX, Source
 from data_prep.readers import ocr
 from data_prep.readers.version import FIRST_VERSION, READERS_VERSION, may_need_ocr
 from tcrag_core.output.progress import warn
@@ -26,6 +26,21 @@ def reading_inputs(sources: Sequence[Source]) -> dict[str, Any]:
 
 def same_but_for_reading(old: dict[str, Any], new: dict[str, Any]) -> bool:
     return all(old.get(key) == new.get(key) for key in {*old, *new} if key not in _KEYS)
+
+
+def same_but_for_rewrites(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Readers and rules aside. A corpus has a chat template among its inputs only if needed."""
+    has_one_template = ("chat_template" in old) != ("chat_template" in new)
+    compared = []
+    for inputs in (old, new):
+        others = {
+            name: source
+            for name, source in inputs["sources"].items()
+            if not (source["kind"] == "rewrite" and name.endswith(REWRITES_SUFFIX))
+        }
+        template = None if has_one_template else inputs.get("chat_template")
+        compared.append(inputs | {"sources": others, "chat_template": template})
+    return same_but_for_reading(*compared)
 
 
 def how_outdated(corpus: Manifest) -> str:

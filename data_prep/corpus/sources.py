@@ -14,6 +14,7 @@ from tcrag_core.storage.atomic import new_file
 from tcrag_core.text.given import user_path, well_formed
 
 SHARES_FILE = "shares.json"  # A work folder has this once its files depend on the shares.
+REWRITES_SUFFIX = "_rewrites"
 _MAX_UNNAMED = 50  # A path with more subfolders than this is one source.
 
 
@@ -61,12 +62,12 @@ def find_sources(
         grouped.setdefault(named.source, []).append(named.path)
     settings_of = dict(data.sources)
     for name in list(grouped):
-        files = [file for file in _rewrites_of(name, rewrites) if file.resolve() not in owners]
+        files = [file for file in rewrites_of(name, rewrites) if file.resolve() not in owners]
         if files:
-            rewrites_name = f"{name}_rewrites"
+            rewrites_name = name + REWRITES_SUFFIX
             settings_of[rewrites_name] = _rewrite_settings(rewrites_name, data, grouped)
             grouped.setdefault(rewrites_name, []).extend(files)
-            say(f"took in the model-written rewrites of {rewrites / name} as {rewrites_name}")
+            say(f"the model-written rewrites in {rewrites / name} are the source {rewrites_name}")
     filled = data.sources.keys() & grouped.keys()
     empty = data.sources.keys() - grouped.keys()
     if filled and empty:
@@ -94,11 +95,11 @@ def warn_of_stray_rewrites(sources: Sequence[Source], rewrites: Path) -> None:
         for file in source.files
     }
     for folder in sorted(rewrites.glob("*/")):
-        if any(file.resolve() not in taken for file in _rewrites_of(folder.name, rewrites)):
+        if any(file.resolve() not in taken for file in rewrites_of(folder.name, rewrites)):
             warn(f"{folder} is left out: the corpus has no source {folder.name} that it rewrites")
 
 
-def _rewrites_of(name: str, rewrites: Path) -> list[Path]:
+def rewrites_of(name: str, rewrites: Path) -> list[Path]:
     """A file that is still being written is hidden, and has another suffix."""
     return sorted((rewrites / name).glob("[!.]*.jsonl"))
 

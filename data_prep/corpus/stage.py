@@ -16,11 +16,13 @@ from data_prep.corpus.exclusions import (
     earlier_exclusions,
     exclusions_digest,
 )
+from data_prep.corpus.omissions import refuse_forgotten_paths
 from data_prep.corpus.packing.shares import check_shares
 from data_prep.corpus.readings import (
     how_outdated,
     reading_inputs,
     same_but_for_reading,
+    same_but_for_rewrites,
     unfinished_run,
 )
 from data_prep.corpus.sources import (
@@ -57,6 +59,9 @@ def prepare(
     with sole_writer(out), keeping(notices):
         # 1. Find the exclusions and the sources.
         earlier = CORPUS.claim(out)
+        before = read_stored_inputs(out)
+        if before and not paths:
+            refuse_forgotten_paths(out, before, recipe.data)
         carried = Exclusions() if clear_exclusions else _carried(out, earlier)
         exclusions, benchmarks = add_exclusions(carried, recipe.data.exclude)
         must_record = clear_exclusions or bool(exclusions.paths)
@@ -69,7 +74,6 @@ def prepare(
         if place == recipe.corpus_dir.resolve():
             warn_of_stray_rewrites(sources, recipe.rewrites_dir)
         tokenizer = models.model_folder(recipe.model, weights=False)
-        before = read_stored_inputs(out)
         hashes = {source.name: content_digests(source.files) for source in sources}
         if before:
             _keep_stamps(hashes, before, out)
@@ -91,7 +95,8 @@ def prepare(
             check_present(exclusions, benchmarks, packing=False)
             if must_record:
                 exclusions.write(out)
-            _say_skipped(out, earlier)
+            if earlier.inputs == inputs:
+                _say_skipped(out, earlier)
             return earlier
         files = InputFiles(sources=hashes, excluded=exclusions.files)
         if earlier:
@@ -139,19 +144,32 @@ def tokenizer_digest(folder: Path) -> str:
 
 
 def _can_stay(earlier: Manifest, inputs: dict[str, Any], out: Path, recipe: Recipe) -> bool:
-    """Better readers or rules alone do not take its corpus from a run, which could not resume."""
+    """New readers, rules or rewrites do not take its corpus from a run, which could not resume.
+
+    They come by themselves, even into the command that began the run. Any other change was asked.
+    """
     if earlier.inputs == inputs:
         return True
-    if not same_but_for_reading(earlier.inputs, inputs):
-        return False
     run = unfinished_run(earlier, run_dirs=[out.absolute().parent, recipe.run_dir])
-    if run:
+    if run is None:
+        return False
+    if not same_but_for_rewrites(earlier.inputs, inputs):
         warn(
-            f"{out} is out of date: {how_outdated(earlier)}. It is kept, because {run} is "
-            "unfinished and needs it. To pack the files again, finish that run, delete it, or "
-            "set another run_dir."
+            f"{run} is unfinished, and can resume only on the corpus that is about to be set "
+            f"aside. To keep that at {out}, stop now, and restore its files and settings."
         )
-    return run is not None
+        return False
+    if same_but_for_reading(earlier.inputs, inputs):
+        cause = how_outdated(earlier)
+        other_way = "set another run_dir"
+    else:
+        cause = "it was packed with other rewrites, or with none"
+        other_way = f"set another run_dir and copy {recipe.rewrites_dir} into it"
+    warn(
+        f"{out} is out of date: {cause}. It is kept, because {run} is unfinished and needs it. "
+        f"To pack the files again, finish that run, delete it, or {other_way}."
+    )
+    return True
 
 
 def _work_folder(scratch: Path, inputs: dict[str, Any], sources: Sequence[Source]) -> Path:

@@ -21,8 +21,15 @@ class InputFiles(BaseModel):
         write_json(folder / "inputs.json", self.model_dump())
 
 
+class _Source(BaseModel):
+    paths: tuple[str, ...] = ()
+    dataset: str | None = None
+
+
 class _Data(BaseModel):
     exclude: tuple[str, ...]
+    paths: tuple[str, ...] = ()
+    sources: dict[str, _Source] = {}
 
 
 class _Recipe(BaseModel):
@@ -37,6 +44,7 @@ class StoredInputs:
     files: InputFiles
     model: str
     exclude: tuple[str, ...]
+    given_sources: tuple[str, ...] = ()  # Its recipe names no files for these.
 
 
 def read_stored_inputs(folder: Path) -> StoredInputs | None:
@@ -46,4 +54,7 @@ def read_stored_inputs(folder: Path) -> StoredInputs | None:
         recipe = _Recipe.model_validate(yaml.safe_load((folder / "recipe.yaml").read_bytes()))
     except (FileNotFoundError, ValidationError, yaml.YAMLError):
         return None
-    return StoredInputs(files=files, model=recipe.model, exclude=recipe.data.exclude)
+    data = recipe.data
+    named = {name for name, source in data.sources.items() if source.paths or source.dataset}
+    given = () if data.paths else tuple(name for name in files.sources if name not in named)
+    return StoredInputs(files=files, model=recipe.model, exclude=data.exclude, given_sources=given)

@@ -139,5 +139,5 @@ def test_a_rewrite_is_trained_on_only_if_its_original_may_be(tmp_path, tiny_targ
     assert source["model_written"] and source["validation_tokens"] == 0
     assert source["share"] == pytest.approx(0.6, abs=0.02)
     said = capsys.readouterr().err
-    assert "took in the model-written rewrites" in said and "1 rewrite(s) have no `of`" in said
+    assert "are the source labels_rewrites" in said and "1 rewrite(s) have no `of`" in said
     assert "other is left out" in said

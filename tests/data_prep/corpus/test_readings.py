@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from configs import load_recipe
+from data_prep.corpus.omissions import warn_of_unpacked_rewrites
 from tcrag.cli import main
 from tcrag_core.storage.manifest import digest
 from tests.support.archives import zipped
@@ -80,3 +82,35 @@ def test_an_older_corpus_is_packed_again_but_not_under_an_unfinished_run(prepare
     assert cause in prepare("data")
     assert json.loads(Path("run/corpus.1/manifest.json").read_text()) == old
     assert "skipped" in prepare("data")
+
+
+def test_rewrites_wait_for_an_unfinished_run_and_no_file_is_left_out_in_silence(prepare, capsys):
+    write_texts(Path("data/a.jsonl"), notes(range(10)))
+    write_texts(Path("more.jsonl"), notes(range(10, 20)))
+    named = "data.sources.more.paths=[more.jsonl]"
+    prepare("data", named, "data.executor.workers=1")
+    inputs = json.loads(Path("run/corpus/manifest.json").read_text())["inputs"]
+    run = {"format": "pretraining run", "version": 1, "complete": False}
+    run["inputs"] = {"corpus": digest(inputs)}
+    Path("run/pretrain").mkdir()
+    Path("run/pretrain/manifest.json").write_text(json.dumps(run))
+    recipe = load_recipe("run/corpus/recipe.yaml")
+
+    # The recipe names one file, and must not replace the corpus with that alone.
+    assert main(["prepare", "--recipe", "run/corpus/recipe.yaml"]) == 2
+    assert "holds data, whose files were given with DATA" in capsys.readouterr().err
+
+    write_texts(Path("run/rewrites/data/rewrites.jsonl"), notes(range(20, 30)))
+    warn_of_unpacked_rewrites(recipe)
+    assert "they are not trained on" in capsys.readouterr().err
+    assert "or with none. It is kept, because run/pretrain is" in _relative(prepare("data", named))
+    assert not Path("run/corpus.1").exists()
+
+    # A change that the user asks for does replace it, and takes the rewrites in.
+    assert "can resume only on the corpus" in prepare("data", "data.executor.workers=1")
+    warn_of_unpacked_rewrites(recipe)
+    assert not capsys.readouterr().err
+
+
+def _relative(said):
+    return said.replace(f"{Path.cwd()}/", "")
