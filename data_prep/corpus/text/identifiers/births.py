@@ -37,7 +37,7 @@ _FIELD = (
 )
 _BORN = r"\bborn(?: on| in)?|\bb\.(?=.{0,16}(?:19|20)\d\d)|出生于?|(?<![发产])生于"
 _CUE = re.compile(r"birth|born|d\W?o\W?b|b\. ?\d")
-_CHINESE_CUE = re.compile("生 *[日于年时:]|出 *生|[日月号]生")
+_CHINESE_CUE = re.compile("生 *[日于年时:]|出 *生|[日月号\\d]生")
 _IN_A_FIELD = re.compile(
     rf"(?:{_FIELD})(?: ?\([a-z/ -]{{3,14}}\))?(?: (?:confirmed|verified|given)(?: as)?)?{GAP}"
     rf"(?:on |农历|\()?({_DATE}|\d\d?月\d\d?[日号]|(?:19|20)\d\d(?!\d)年?)"

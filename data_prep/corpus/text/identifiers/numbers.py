@@ -21,12 +21,14 @@ _CHINESE_PHONES = spaced("电话 手机 传真 联系方式 座机 我的号码 
 _ENGLISH_LABEL = re.compile(
     rf"\b(?:(?P<ID>(?:ssn|nhs|nric|hkid|nino|aadhaar|npi|gmc|nmc|national id"
     "|social security|passport)"
-    rf"(?:{_NUMBER_WORD})?|ss ?#|{one_of(_ENGLISH_IDS)}{_NUMBER_WORD})"
-    rf"|(?P<RECORD>(?:mrn|urn?|chi|nhi|csn|fin|uhid|mbi|medicare|medicaid|accession|acct)"
+    rf"(?:{_NUMBER_WORD})?(?: end(?:s|ing)(?: in| with)?| last (?:4|four))?"
+    rf"|ss ?#|{one_of(_ENGLISH_IDS)}{_NUMBER_WORD})"
+    rf"|(?P<RECORD>(?:mrn|urn?|chi|nhi|csn|fin|uhid|mbi"
+    r"|phn|ohip|hcn|ppsn?|ihi|hicn|medicare|medicaid|accession|acct)"
     rf"(?:{_NUMBER_WORD})?|{one_of(_ENGLISH_RECORDS)}{_NUMBER_WORD}|(?:our|your) ref"
     r"|(?:account|specimen|chart|policy|group|case|ref)(?=[ :]{1,2}[a-z]{0,3}(?:-?\d){6})"
     r"|(?:(?<![^\n])|(?<=[,;.|(] )|(?<=\())id(?=[ :#]+[a-z]{0,2}\d{5}))"
-    rf"|(?P<PHONE>{one_of(_ENGLISH_PHONES)}(?:{_NUMBER_WORD})?"
+    rf"|(?P<PHONE>(?<!lot )(?<!batch ){one_of(_ENGLISH_PHONES)}(?:{_NUMBER_WORD})?"
     r"(?: (?:me|us|him|her|them|back))?(?: (?:at|on))?))(?![a-z])" + GAP,
     re.ASCII,
 )
@@ -35,9 +37,27 @@ _CHINESE_LABEL = re.compile(
     rf"|(?P<RECORD>{spaced(_CHINESE_RECORDS)} {{0,6}}(?:编?号码?|id))"
     rf"|(?P<PHONE>{_CHINESE_PHONES}号?码?|qq号?))(?:\([^()\n]{{1,8}}\)|[也就]是|改成|换成|尾号)?{GAP}"
 )
+# In a text about patients, any kind of number is a person's unless it is known to be a thing's.
+_ANY_LABEL = re.compile(
+    rf"(?:\b(?:number|no\b|id\b|identifier|licen[cs]e|dea|record|card|ref|reference|insurance)"
+    rf"(?![a-z])|#|号码?|[卡证]|账户){GAP}"
+)
+_OF_A_THING = re.compile(
+    r"(?:\b(?:lot|batch|model|catalog(?:ue)?|cat|product|ndc|cas|ec|omim|mim|gene|trial|study"
+    r"|protocol|grant|patent|publication|pubmed|approval|item|part|code|copy|cell|total|the)\W{0,2}"
+    r"|[批型货刊书序信符字文]|(?:批准|注册|专利|标准|试验|产品)[证编]?|[\d第])\Z"
+)
+# These are a specimen's number, such as S24-18833, and a US Medicare number.
+_CODE = re.compile(
+    r"\b(?:[A-Z]{1,3}-?(?:20)?[012]\d-\d{5,7}|\d[A-Z][A-Z\d]\d(?:-?[A-Z][A-Z\d]\d)-?[A-Z]{2}\d\d)\b"
+)
+_LOCAL_PHONE = re.compile(
+    r"\b(?:call|phone|voicemail|message|reach)[^\d\n]{0,50} (?:at|on) ([2-9]\d\d-\d{4})"
+    r"(?![\d-]| ?(?:m[gl]|mcg|units|iu|kcal))"
+)
 _MOST_DIGITS = 19
 _FIRST_GROUP = re.compile(
-    r"(?:[A-Z]{1,3} (?=\d)|[A-Za-z]{1,6}-?(?:[A-Z]{1,4}-)?)?\(?\+?\d[A-Za-z\d]{0,24}"
+    r"(?:[A-Z]{1,3} (?=\d)|[A-Za-z]{1,6}[-/]?(?:[A-Z]{1,4}-)?)?\(?\+?\d[A-Za-z\d]{0,24}"
     r"(?:(?:[-./]|\) ?-?| ?\()[A-Z]{0,3}\d[A-Z\d]{0,18}|-[A-Z]{1,2}\b){0,8}",
     re.ASCII,
 )
@@ -106,6 +126,7 @@ def numbers(note: Note) -> Iterator[Span]:
         yield from (Span(*handle.span(1), "PHONE") for handle in _HANDLE.finditer(note.text))
     if note.is_about_patients:
         yield from _spoken(note)
+        yield from (Span(*code.span(), "RECORD") for code in _CODE.finditer(note.text))
     if not _FOUR_DIGITS.search(note.text):
         return
     if note.has_chinese:
@@ -113,6 +134,9 @@ def numbers(note: Note) -> Iterator[Span]:
     if note.has_english:
         yield from _labelled(note, _ENGLISH_LABEL)
     yield from _unlabelled(note)
+    if note.is_about_patients:
+        yield from _after_any_label(note)
+        yield from (Span(*phone.span(1), "PHONE") for phone in _LOCAL_PHONE.finditer(note.lower))
 
 
 def _labelled(note: Note, labels: re.Pattern[str]) -> Iterator[Span]:
@@ -130,6 +154,19 @@ def _labelled(note: Note, labels: re.Pattern[str]) -> Iterator[Span]:
             second = _SECOND_PHONE.match(note.text, end) if kind == "PHONE" else None
             if second:
                 yield Span(*second.span(1), kind)
+
+
+def _after_any_label(note: Note) -> Iterator[Span]:
+    for label in _ANY_LABEL.finditer(note.lower):
+        end = _end_of_number(note.text, label.end())
+        number = note.text[label.end() : end]
+        if sum(map(str.isdigit, number)) < 6 or _is_toll_free(note, number):
+            continue
+        is_value = _IS_A_VALUE.match(note.text, end) or _DATE.match(number) or "." in number
+        if not is_value and not _OF_A_THING.search(
+            note.lower, max(0, label.start() - 16), label.start()
+        ):
+            yield Span(label.end(), end, "RECORD")
 
 
 def _is_toll_free(note: Note, number: str) -> bool:

@@ -16,7 +16,7 @@ _FIELDS = spaced(
     "住址 地址 户籍 户籍地 户籍所在地 户口所在地 居住地 出生地 籍贯 家住 现住 现居 常住地"
 )
 _LABEL = re.compile(
-    rf"(?:{_FIELDS}(?:{COLON}(?P<field>)|[于在是为 ]{{0,2}})"
+    rf"(?:{_FIELDS}(?:(?:{COLON}|(?<=籍贯))(?P<field>)|[于在是为 ]{{0,2}})"
     r"|(?:居住|住在|居于|家在|住(?<=,住)(?!院)|(?<![^:,。出])生于|我住|搬到|寄到)[于在]?)"
     r"(?!不详|同上|未|无(?!锡)|地|址|住址|http)"
 )
@@ -43,6 +43,7 @@ _DISTRICTS = re.compile(
     rf"(?:[省市][{HAN}]{{2,6}}[区县市]|[县镇乡]|区(?=[{HAN}]{{2,10}}\d{{1,4}}{_DOOR}))"
     rf"[{HAN}]{{2,12}}(?:[镇乡村街区]|(?<![通回环])路|街道|{_ESTATE})(?:{_DOORS})?"
 )
+_HOME_TOWN = re.compile(rf"(?<![{HAN}])([{HAN}]{{2,3}}省[{HAN}]{{2,10}}[市县区])人(?![{HAN}])")
 _NO_DISTRICTS = re.compile(
     "医院|卫生|[的和及与或等在]|[农乡]村|[地社病]区|城[乡镇]|乡镇|^[县镇乡][级上里痛静咳吐定]"
 )
@@ -78,6 +79,8 @@ def _address_in_a_sentence(words: str) -> str:
 
 
 def _by_their_shape(text: str) -> Iterator[Span]:
+    if "省" in text:
+        yield from (Span(*town.span(1), "ADDRESS") for town in _HOME_TOWN.finditer(text))
     endings = list(_STREET.finditer(text))
     endings += [found for found in _DISTRICTS.finditer(text) if not _NO_DISTRICTS.search(found[0])]
     for ending in endings:

@@ -28,6 +28,7 @@ USUAL_SURNAMES = frozenset(
 FREQUENT_SURNAMES = PLAIN_SURNAMES | USUAL_SURNAMES
 # These are frequent as surnames, and far more so as grammar.
 GRAMMAR_SURNAMES = frozenset("于曾任余常向付左关")
+_RARE_SURNAMES = frozenset("时单商代钮邴郜郇缪訾逄綦蒯禤沐习宓郗仝亓芮邰昝逯闾厍阚璩")
 USUAL_GIVEN = frozenset(
     "伟芳娜敏静丽强磊军洋勇艳杰娟涛明超秀霞平刚桂英华建国志玉兰红梅萍燕鹏辉玲婷雪琳晓小海波斌宇浩"
     "凯俊峰健丹莉慧颖倩欣怡佳嘉淑珍凤春荣德福永庆东亮飞鑫云芬琴文武民祥瑞鸿宏辰晨旭昊雨虹梦雅雯婉"
@@ -44,7 +45,7 @@ GIVEN = USUAL_GIVEN | frozenset(
     "韬韵顺颂风馨驰高魁鸣鹤麒麟黎一亚京亭亦佩依俏传冠凝力勋卓占厚发可叶向啸园圆如妙姣娣孟守富尔尚"
     "屹峥巧常年庭开念恺悠惟慕懿招捷斯晋景曙来杨果柔栩楚歌沁洲浪淳渝然熠爽玛珺瑛璟畅百皓真祺秦竣筠"
     "纯缘群翊臣舟芊苏菡萃蕴衡言谊贻赫轶铃阔陶隆雍震靓韶颜馥骁齐丰之乾亨伊伶佑全其冲千南同吉墨大存"
-    "宪寅岭柱梦堂奎炎珮儿令音野实修升朴贺侠蕙熹睦烈茵茉莎妹"
+    "宪寅岭柱梦堂奎炎珮儿令音野实修升朴贺侠蕙熹睦烈茵茉莎妹遥"
 )
 # Uyghur, Tibetan and Mongolian names are spelt with these.
 FOREIGN_SOUNDS = frozenset(
@@ -60,18 +61,19 @@ GRAMMAR = frozenset(
 # A name before one of these is an eponym, a remedy or a place.
 NO_PERSON_AFTER = re.compile(
     "氏|综合[征症]|[病征症](?![情史历人房区案理状例程床假重危逝])|试验|评分|量表|分[级型期]|细胞"
-    "|[法汤散丸膏胶酸碱素苷醇](?![律步])|颗粒|注射液|现象|畸形|憩室|肉芽肿|口服液|[省市县镇村路街区]|医院|大学|杆菌|病毒"
+    "|(?<=高敏)[A-Za-z肌]|[法汤散丸膏胶酸碱素苷醇](?![律步])|颗粒|注射液|现象|畸形|憩室|肉芽肿|口服液|[省市县镇村路街区]|医院|大学|杆菌|病毒"
 )
 # These herbs, drugs, eponyms and findings are spelt as a person's name is.
 NO_NAME = re.compile(
-    one_of("""徐长卿 刘寄奴 何首乌 杜仲 罗汉 王不留 胡黄连 胡桃 丁香 朱砂 陈皮 陈香 林可霉 罗红霉
-    罗格列 罗哌 杜冷丁 姜黄 葛根 葛花 罗布麻 金银花 白芷 白芍 黄芩 黄连 黄莲 石菖蒲 夏天无 金樱子
-    马钱子 苏子 白芥子 白花蛇 龙胆 赖诺普 贺普丁 贺维力 罗氏芬 霍香 洪恩 金水宝 安博维 康泰克 安宫
-    霍奇金 范德华 韦伯 罗杰斯 鲍曼 雷诺 马凡 马方 库欣 杜兴 柯兴 李斯特 韦尼克 张力 窦道 窦根 窦房
-    窦性 罗音 胡子 孙子 黎明现象 陆军 王道 杨梅疮 白天 安静 安宁 康复 高兴 周末 温水 高龄 文明 谢谢
-    祝健 丁卡因 丁螺 桑叶 桑白皮 郁金 舒乐安 舒喘灵 常规 丁肝 阿德福 利福 华法 巴氯 舒必利 白消安
-    谷维素 罗通定 桂利嗪 舒林酸 米诺 蒲公英 金莲花 熊胆 熊猫 罗圈腿 高凝 高功能 高雄激 高年 韦格纳
-    梅克尔 麦克尔 柯莱斯 柯萨奇 尤文肉 贾第 孟德尔 鲍恩 鲍温 马德隆""")
+    one_of("""徐长卿 刘寄奴 何首乌 杜仲 罗汉 王不留 胡黄连 胡桃 丁香 朱砂 陈皮 陈香 林可霉
+    罗红霉 罗格列 罗哌 杜冷丁 姜黄 葛根 葛花 罗布麻 金银花 白芷 白芍 黄芩 黄连 黄莲 石菖蒲
+    夏天无 金樱子 马钱子 苏子 白芥子 白花蛇 龙胆 赖诺普 贺普丁 贺维力 罗氏芬 霍香 洪恩 金水宝
+    安博维 康泰克 安宫 霍奇金 范德华 韦伯 罗杰斯 鲍曼 雷诺 马凡 马方 库欣 杜兴 柯兴 李斯特
+    韦尼克 张力 窦道 窦根 窦房 窦性 罗音 胡子 孙子 黎明现象 陆军 王道 杨梅疮 白天 安静 安宁 康复
+    高兴 周末 温水 高龄 文明 谢谢 祝健 丁卡因 丁螺 桑叶 桑白皮 郁金 舒乐安 舒喘灵 常规 丁肝
+    阿德福 利福 华法 巴氯 舒必利 白消安 谷维素 罗通定 桂利嗪 舒林酸 米诺 蒲公英 金莲花 熊胆 熊猫
+    罗圈腿 高凝 高功能 高雄激 高年 韦格纳 梅克尔 麦克尔 柯莱斯 柯萨奇 尤文肉 贾第 孟德尔 林格
+    全科 儿科 高级 本科 高中 金牌 白班 文化 卫生 高原 水平 鲍恩 鲍温 马德隆""")
 )
 IS_HAN = re.compile(f"[{HAN}]")
 _LONGEST_WORD = 5
@@ -82,7 +84,7 @@ def surnames() -> frozenset[str]:
     from faker.providers.person.zh_CN import Provider
 
     listed = frozenset(name for name in Provider.last_names if len(name) == 1)
-    return listed | FREQUENT_SURNAMES | GRAMMAR_SURNAMES | frozenset("代钮邴郜郇缪訾逄綦蒯禤")
+    return listed | FREQUENT_SURNAMES | GRAMMAR_SURNAMES | _RARE_SURNAMES
 
 
 def word_length(text: str, start: int) -> int:
@@ -101,6 +103,13 @@ def is_listed_person(word: str) -> bool:
     import rjieba
 
     return bool(rjieba.tag(word, False)[0][1].startswith(("nr", "nz")))
+
+
+def is_a_noun(word: str) -> bool:
+    """A word that the dictionary lacks counts as a noun."""
+    import rjieba
+
+    return not rjieba.has_word(word) or rjieba.tag(word, False)[0][1].startswith("n")
 
 
 def word_before(text: str, start: int) -> str | None:

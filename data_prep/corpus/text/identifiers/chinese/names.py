@@ -15,11 +15,13 @@ from data_prep.corpus.text.identifiers.chinese.lexicon import (
     NO_NAME,
     NO_PERSON_AFTER,
     PLAIN_SURNAMES,
+    USUAL_GIVEN,
     USUAL_SURNAMES,
     is_listed_person,
     word_before,
     word_length,
 )
+from data_prep.corpus.text.identifiers.chinese.minorities import minority_names
 from data_prep.corpus.text.identifiers.chinese.reading import (
     ALONE,
     AS_A_FIELD,
@@ -29,12 +31,15 @@ from data_prep.corpus.text.identifiers.chinese.reading import (
     given_name_end,
     is_free_after,
     is_free_before,
+    is_spelt_as_a_name,
     likeness,
     needed_beside_a_role,
     nickname_end,
     surname_length,
 )
+from data_prep.corpus.text.identifiers.chinese.remedies import is_a_remedy
 from data_prep.corpus.text.identifiers.spans import Note, Span
+from tcrag_core.text.language import HAN
 
 _GIVEN = f"[{''.join(sorted(GIVEN))}]"
 # This finds the few surnames that are worth judging.
@@ -43,7 +48,11 @@ _SPELLING = re.compile(
     f"|[{''.join(sorted(USUAL_SURNAMES | GRAMMAR_SURNAMES))}]"
     f"(?={_GIVEN}(?:{_GIVEN}|(?<=[:{''.join(cues.PREPOSITIONS)}]..)))"
     f"|(?:{'|'.join(COMPOUND_SURNAMES)})(?={_GIVEN})"
+    f"|[{HAN}](?=[{''.join(sorted(USUAL_GIVEN))}]{{2}})"
 )
+_ONLY_GRAMMAR = GRAMMAR - GRAMMAR_SURNAMES
+_GREETED = re.compile(f"(?<![{HAN}])({_GIVEN}[{''.join(sorted(USUAL_GIVEN))}]),[你您]")
+_CLAUSE = re.compile(f"(?<![^, \n。;])[{HAN}]{_GIVEN}{{1,2}}(?![^, \n。;])")
 
 
 def chinese_names(note: Note) -> list[Span]:
@@ -54,8 +63,9 @@ def chinese_names(note: Note) -> list[Span]:
         places += _before_titles(text)
         places += _familiar_names(text)
         places += _before_details(text)
-        places += _before_verbs(text)
-        places += _spelt(text)
+        places += minority_names(text)
+        uncued = [*_before_verbs(text), *_spelt(text), *_whole_clauses(text)]
+        places += [place for place in uncued if not is_a_remedy(text, *place)]
     if places:
         places += _mentions(text, places)
     return [Span(start, end, "NAME") for start, end in places]
@@ -66,7 +76,7 @@ def _starts_of_names(text: str, end: int) -> Iterator[int]:
     for start in range(max(0, end - 4), end):
         length = surname_length(text, start)
         is_in_reach = length > 0 and 0 <= end - start - length <= 2
-        is_grammar = length == 1 and text[start] in GRAMMAR and text[start] not in GRAMMAR_SURNAMES
+        is_grammar = length == 1 and text[start] in _ONLY_GRAMMAR and text[start] != "时"
         is_han = is_in_reach and not is_grammar and all(map(IS_HAN.match, text[start:end]))
         if is_han and word_before(text, start) is not None:
             yield start
@@ -79,6 +89,7 @@ def _before_titles(text: str) -> Iterator[Place]:
             surname = text[start : start + surname_length(text, start)]
             if start + len(surname) < end:
                 is_name = likeness(text, start, end) >= needed_beside_a_role(text, start, end)
+                is_name = is_name or is_spelt_as_a_name(text, start, end)
             else:
                 is_name = len(surname) == 2 or surname in FREQUENT_SURNAMES
             if is_name:
@@ -88,6 +99,19 @@ def _before_titles(text: str) -> Iterator[Place]:
 
 def _familiar_names(text: str) -> Iterator[Place]:
     """As in 老王 and 我姓吴, and the child's name in 小雨妈妈."""
+    yield from (
+        found.span(1)
+        for found in _GREETED.finditer(text)
+        if not word_length(text, found.start()) or is_listed_person(found[1])
+    )
+    for found in cues.CONSULTED.finditer(text):
+        start = found.start()
+        if (
+            surname_length(text, start)
+            and found[1] not in _ONLY_GRAMMAR
+            and not word_length(text, start)
+        ):
+            yield found.span(1)
     for parent in cues.PARENT.finditer(text, 2):
         start = parent.start() - 2
         if nickname_end(text, start) > start:
@@ -106,7 +130,16 @@ def _before_details(text: str) -> Iterator[Place]:
             continue
         for start in _starts_of_names(text, end):
             needed = AS_A_FIELD if start and IS_HAN.match(text, start - 1) else BEFORE_DETAILS
-            if likeness(text, start, end) >= needed:
+            is_plain = (
+                text[start] in PLAIN_SURNAMES
+                and end - start > 1
+                and cues.SEX_AND_AGE.match(text, end)
+            )
+            if (
+                is_plain
+                or likeness(text, start, end) >= needed
+                or is_spelt_as_a_name(text, start, end)
+            ):
                 yield start, end
                 break
 
@@ -127,6 +160,8 @@ def _spelt(text: str) -> Iterator[Place]:
     for surname in _SPELLING.finditer(text):
         start = surname.start()
         length = surname_length(text, start)
+        if length == 0 or text[start] in _ONLY_GRAMMAR:
+            continue
         end = given_name_end(text, start + length)
         is_plain = length == 2 or text[start] in PLAIN_SURNAMES
         opens_a_clause = not IS_HAN.match(text, start - 1, start)
@@ -137,6 +172,16 @@ def _spelt(text: str) -> Iterator[Place]:
             needed = BESIDE_A_ROLE
         is_likely = likeness(text, start, end) >= needed
         if is_likely and is_free_after(text, end) and is_free_before(text, start):
+            yield start, end
+
+
+def _whole_clauses(text: str) -> Iterator[Place]:
+    """Characters that are spelt as a name, make no word, and have a clause to themselves."""
+    for clause in _CLAUSE.finditer(text):
+        start, end = clause.span()
+        is_usual = text[start] in FREQUENT_SURNAMES and text[end - 1] in USUAL_GIVEN
+        is_usual = is_usual or text[start] in PLAIN_SURNAMES
+        if is_usual and not word_length(text, start) and is_spelt_as_a_name(text, start, end):
             yield start, end
 
 

@@ -35,7 +35,7 @@ _STRETCHED = re.compile(
     f"[{HAN}] {{1,2}}(?![男女])[{HAN}](?: (?![男女])[{HAN}])?(?![{HAN}]| +[别龄族]| *:)"
 )
 _NICKNAME = re.compile(
-    f"[小阿](?![小平])[{''.join(sorted(USUAL_GIVEN))}]"
+    f"(?:[小阿](?![小平])|大(?=[伟军勇鹏刚强]))[{''.join(sorted(USUAL_GIVEN))}]"
     f"|(?![刚明小平])([{''.join(sorted(USUAL_GIVEN))}乐豆朵糖果妞甜苗欢安贝晴瑶童萌])\\1"
 )
 _ONLY_GIVEN = GIVEN - GRAMMAR
@@ -123,6 +123,22 @@ def likeness(text: str, start: int, end: int) -> int:
     if not is_free_after(text, end):
         points -= 1 if surname_points > 1 else 3
     return points
+
+
+def is_spelt_as_a_name(text: str, start: int, end: int) -> bool:
+    """The test where only a name fits. It passes words such as 江南, and rare surnames."""
+    name = text[start:end]
+    if not 1 < len(name) < 4 or name[0] not in surnames() or not set(name[1:]) <= GIVEN:
+        return False
+    is_grammar = name[0] in GRAMMAR and not (len(name) == 3 and set(name[1:]) <= _ONLY_GIVEN)
+    if (
+        is_grammar
+        or name[1] in GRAMMAR
+        or NO_NAME.match(text, start)
+        or NO_PERSON_AFTER.match(text, end)
+    ):
+        return False
+    return word_length(text, start) <= len(name) and not TITLE.search(name)
 
 
 def needed_beside_a_role(text: str, start: int, end: int) -> int:

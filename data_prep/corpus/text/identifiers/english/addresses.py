@@ -13,7 +13,7 @@ _STREETS = "street road avenue lane drive boulevard terrace crescent parkway hig
 _DOUBTFUL_STREETS = """st dr ct ln pl way court place close square circle row walk gardens grove
     hill park mews trail loop parade plaza green view rise end pkwy hwy cres cir ter sq broadway
     quay alley ridge path run pike crossing heights commons nagar marg cottages vale wharf
-    meadows"""
+    meadows esplanade promenade circuit"""
 
 _WORD = r"[A-Z][A-Za-zÀ-ž'-]{1,20}"
 _TOWN_WORD = rf"(?!(?:Tel|Phone|Mob|DOB|MRN|NHS|GP|Dr|Mrs?|Ms|Dear|Re)\b)(?:St\.? )?{_WORD}\b(?!:)"

@@ -23,10 +23,10 @@ _FIELDS = """re cc to from attn author signed countersigned cosigned signature c
     guarantor referring admitting proxy poa by present attendees operator for"""
 _ROLES = """patient pt next_of_kin nok proxy poa caller dear name's goes_by née nee to_be_called
     signed attn w/o s/o d/o spoke_with spoke_to spoken_to spoken_with speaking_with speaking_to
-    talked_to d/w s/w s/b handover_to handover_from handed_over_to report_to report_given_to phoned
-    paged notified ask_for hi hello thanks thank_you good_morning good_afternoon good_evening
-    rounded_on call_from message_from call_me i'm i_am explained_to client visit_to reassured
-    advised asked counselled counseled educated my_names"""
+    talked_to d/w s/w s/b handover_to handover_from handed_over_to report_to report_given_to
+    phoned paged notified ask_for hi hello thanks thank_you good_morning good_afternoon
+    good_evening rounded_on call_from message_from note_from letter_from email_from call_me i'm
+    i_am explained_to client visit_to reassured asked counselled counseled educated my_names"""
 _DONE = """seen signed reviewed dictated transcribed referred accompanied examined assessed written
     prepared completed verified reported performed authored attended visited witnessed approved
     cosigned co-signed entered documented brought_in collected checked authorised authorized
@@ -36,7 +36,7 @@ _TALKED = """reviewed seen attended came checked confirmed agreed verified consu
     chatted arrived staying stays living met discussed speak talk discuss lives live visit"""
 _WEAK = """this_is im it's its hey morning afternoon evening bye called named informed
     updated met saw see seeing reviewed referring per regarding re about told contacted up_with
-    under care_of"""
+    under care_of advised md dw sr"""
 _CLOSINGS = "sincerely faithfully regards truly wishes"
 _PERSON = one_of(f"{RELATIVES} {STAFF}")
 _REMARK = r"(?: ?\([a-z ]{1,20}\))?"
@@ -57,7 +57,7 @@ INTRODUCED = re.compile(
 
 # What comes after a name.
 _DEGREES = """m.d d.o rn np pa-c phd mbbs mbchb mrcp frcs frcp mrcgp facp facc pharmd lcsw msw lpn
-    cna crna aprn fnp dnp dpt bsn rph dds cnm slp otr fy1 fy2 pgy"""
+    cna crna aprn fnp dnp dpt bsn rph dds cnm slp otr fy1 fy2 pgy rgn rmn lvn"""
 # Without its comma, the MD of `Becker MD` is a muscular dystrophy.
 DEGREE = re.compile(
     rf",? \(?(?i:{one_of(_DEGREES)})(?![A-Za-z])|, (?:MD|md|DO|RD|PA|PT|OT|RT)\b(?! ?\d)"
@@ -87,13 +87,21 @@ _VERBS = """said says states stated reports reported denies denied complains com
 _STATES = """comfortable doing feeling keen alert pleasant taking able unable due_for settled
     confused drowsy sleeping eating drinking pregnant allergic afebrile happy worried anxious aware
     awake independent retired married widowed mobile mobilising mobilizing breastfeeding recovering
-    struggling tolerating complaining resting staying living coming unwell well tired agitated
+    struggling tolerating complaining resting staying living coming unwell tired agitated
     orientated oriented tearful ready reviewed assessed transferred started_on advised"""
 _HIS = f"{RELATIVES} pain mood wound bloods blood_pressure appetite weight care results symptoms"
 ACTS = re.compile(
     rf"(?: {one_of(_VERBS)}|'s {one_of(_HIS)}| (?:is|was|has been|remains|seems|appears)"
-    rf"(?: (?:now|still|very|not|more|currently))? {one_of(_STATES)})\b"
+    rf"(?: (?:now|still|very|not|more|currently))? (?:{one_of(_STATES)}|well(?![ -][a-z]+ed)))\b"
 )
+# A drug does these too, so they make no person of a word that no list has.
+_OF_A_DRUG = """stopped needs completed continues_to requested tolerated came went ran fell missed
+    found returned took takes was_reviewed was_assessed is_ready is_due_for"""
+ACTS_AS_A_DRUG = re.compile(
+    rf" {one_of(_OF_A_DRUG)}\b(?! (?:his|her|by|home|in|to)\b)"
+    r"| (?:denied|declined|refused)(?:[.,;]| by)"
+)
+TOPICS = ("re", "subject", "for")
 IS_OR_ACTS = re.compile(rf"{ACTS.pattern}| (?:is|was|has|had|will|[a-z]{{3,12}}ing)\b")
 SUBJECT = re.compile(
     rf"{IS_OR_ACTS.pattern}|'s\b|[,:]| (?:and|does|did|can|remains|[a-z]{{2,12}}ed)\b"
@@ -105,10 +113,10 @@ ADDRESSED = re.compile(r", (?:\w{2,6} ){0,3}your?\b")
 PERSONAL = re.compile(r"\b(?:he|she|his|her|him|pt|my|dob|mrn|patient)\b")
 NO_PERSON_BEFORE = re.compile(
     r"\b(?:st\.?|saint|san|santa|los|las|new|fort|costa|mount|lake|port"
-    r"|vitamin|hepatitis|type|an?) \Z"
+    r"|vitamin|hepatitis|type|group|stage|grade|class|an?) \Z"
 )
 THING_BEFORE = re.compile(
-    r"\b(?:in|the|of|on|as|from|takes|took|take|taking|started|start|given|uses|using) \Z"
+    r"\b(?:in|the|of|on|as|from|takes|took|take|taking|started|start|given|uses|using|has) \Z"
 )
 DRUGS_BEFORE = re.compile(r"\b(?:medications?|meds|drugs|rx|allerg\w+) ?:|\d ?(?:mg|mcg)[^.\n]*\Z")
 PREPOSITION_BEFORE = re.compile(r"\b(?:for|with|by|to) \Z")
@@ -119,6 +127,7 @@ DEPARTMENT_AFTER = re.compile(
     r" (?:from|in) (?:the )?(?:pharmacy|lab|physio|palliative|social|reception|[a-z]{2,20}logy)\b"
 )
 UNIT_BEFORE = re.compile(r"(?:[a-z]/|\d{1,2}(?<![\d:]\d\d) )\Z")
-RESULT_AFTER = re.compile(r" (?:\d{1,2}(?![\d:]| ?[ap]m)|i{2,3}\b|positive|negative)")
+RESULT_AFTER = re.compile(r"(?:'s)? (?:\d{1,2}(?![\d:]| ?[ap]m)|(?:i{2,3}|iv)\b|positive|negative)")
+GRADE_AFTER = re.compile(r" (?:(?:[0-5]|i{2,3}|iv)[ab]?(?:[.,;](?!\d)|$)|positive|negative)")
 DOSE_AFTER = re.compile(r" \(?\d[\d./]{0,8} ?(?:mg|mcg|g|ml|units?|%|puffs?)| (?:daily|bid|prn)\b")
 DAY_OF_MONTH = re.compile(r"(?<=\d )(?:jan|april|may|june|august)|(?:jan|april|may|june|august) \d")

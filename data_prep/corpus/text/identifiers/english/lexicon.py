@@ -28,6 +28,9 @@ STAFF = """doctor nurse physician surgeon consultant registrar attending residen
     neurologist psychiatrist psychologist dentist podiatrist hospitalist specialist paramedic
     practitioner provider clinician technician tech sonographer worker visitor manager coordinator
     assistant aide student scribe counsellor counselor receptionist secretary educator gp pcp rn np
+    embryologist audiologist urologist dermatologist gynaecologist gynecologist obstetrician
+    paediatrician pediatrician geriatrician nephrologist endocrinologist rheumatologist optometrist
+    haematologist hematologist gastroenterologist radiographer phlebotomist doula navigator
     cna lpn hca sho sn sw ot crna"""
 PARTICLES = frozenset(
     """de del della di da dos das du la le van von der den ter al el bin binti bint ibn ben

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from data_prep.corpus.text.identifiers.english import cues
 from data_prep.corpus.text.identifiers.english.judging import (
+    NO_WORD,
     follows_a_title,
     is_likely,
     is_listed,
@@ -16,12 +17,14 @@ from data_prep.corpus.text.identifiers.english.reading import (
     Name,
     Token,
     after_titles,
+    ends_a_field,
     is_eponym,
     opens_a_sentence,
     read_name,
     token_at,
     words_of,
 )
+from data_prep.corpus.text.identifiers.english.remedies import is_a_remedy
 from data_prep.corpus.text.identifiers.english.uncued import stands_alone
 from data_prep.corpus.text.identifiers.spans import Note, Span
 from tcrag_core.text.terms.english_words import EPONYMS
@@ -32,6 +35,7 @@ _AND = re.compile(r",? (?:and|&) |, |/")
 _CHARACTERS_TO_A_CAPITAL = 200
 _CAPITALISED = re.compile("[A-Z][a-z]")
 _DETAILS_WITHIN = 200
+_HEADING = 40
 
 
 def english_names(note: Note) -> list[Span]:
@@ -77,13 +81,23 @@ def _cued(note: Note) -> Iterator[Name]:
             is_name = follows_a_title(note, text[cue.start() : cue.end()], name)
         elif start > cue.end():
             is_name = follows_a_title(note, text[cue.end() : start], name)
-        elif cue["field"] or cue["role"]:
-            is_name = is_likely(note, name)
+        elif _expects_a_name(note, cue, name):
+            is_name = is_likely(note, name) and not is_a_remedy(note, name)
         else:
             is_name = is_likely(note, name) and is_listed(note, name)
+            is_name = is_name and not is_a_remedy(note, name)
         if is_name:
             yield name
             yield from _listed_after(note, name)
+
+
+def _expects_a_name(note: Note, cue: re.Match[str], name: Name) -> bool:
+    """A drug may open a turn of speech after `Patient:`, or be a letter's topic after `Re:`."""
+    if cue["speaker"]:
+        return len(name) > 1 and ends_a_field(note.text, name[-1].end)
+    if cue["field"] and cue[0].partition(":")[0] in cues.TOPICS:
+        return len(name) > 1 or name[0].word is not Word.UNKNOWN
+    return bool(cue["field"] or cue["role"])
 
 
 def _with_given_names(text: str, name: Name) -> Name:
@@ -105,7 +119,13 @@ def _listed_after(note: Note, name: Name) -> Iterator[Name]:
     """The second of `her sons Tom and Kwame`. After a comma, an unknown word may be a drug."""
     joint = _AND.match(note.text, name[-1].end)
     other = read_name(note.text, joint.end()) if joint else []
-    if joint and other and other[0].has_case and is_likely(note, other):
+    if (
+        joint
+        and other
+        and other[0].has_case
+        and is_likely(note, other)
+        and not is_a_remedy(note, other)
+    ):
         is_known = other[0].word is Word.NAME and is_listed(note, other)
         if is_known or (joint[0] == " and " and other[0].word is not Word.PROPER):
             yield other
@@ -125,13 +145,28 @@ def _uncued(note: Note, has_names: bool) -> Iterator[Name]:
         if not name:
             continue
         turned = _with_given_names(text, name) if len(words_of(name)) == 1 else name
-        if len(turned) > len(name) and cues.DETAILS_AFTER.match(note.lower, turned[-1].end):
-            name = turned
+        if len(turned) > len(name) and _is_surname_first(note, turned):
+            done = turned[-1].end
+            yield turned
+            continue
         if is_eponym(text, name):
             done = name[-1].end
-        elif stands_alone(note, name, has_names):
+        elif stands_alone(note, name, has_names) and not is_a_remedy(note, name):
             done = name[-1].end
             yield name
+
+
+def _is_surname_first(note: Note, name: Name) -> bool:
+    """With no label, `HARGROVE, LUCILLE` needs a person's details, or a place in a heading."""
+    end = name[-1].end
+    if cues.DETAILS_AFTER.match(note.lower, end):
+        return is_likely(note, name)
+    first, last = words_of(name)[0], words_of(name)[-1]
+    is_in_heading = name[0].start < _HEADING or note.text.endswith("\n", 0, name[0].start)
+    are_names = first.word in NO_WORD and last.word is Word.NAME and is_given(last.lower)
+    are_long = min(len(first.lower), len(last.lower)) > 3
+    is_whole = ends_a_field(note.text, end) or note.text.startswith(":", end)
+    return is_in_heading and are_names and are_long and is_whole and not is_a_remedy(note, [first])
 
 
 def _mentions(note: Note, names: list[Name]) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from data_prep.corpus.text.identifiers.english.lexicon import (
     word_of,
 )
 from data_prep.corpus.text.identifiers.spans import one_of
-from tcrag_core.text.terms.english_words import EPONYM_HEADS
+from tcrag_core.text.terms.english_words import EPONYM_HEADS, EPONYMS
 from tcrag_core.text.terms.proper_names import COMPOUND
 
 LETTER = "A-Za-zÀ-ÖØ-öø-žơưȘ-țḀ-ỿ"
@@ -36,6 +36,7 @@ _HEADS = """disorder sign reflex test score scale criteria classification class 
     diet protocol stool contraction respiration breathing pupil spot lesion effect trial study
     tubercle gag blade retractor clamp speculum splint sling stocking suture stitch flap approach
     view pattern reaction phenomena factor deformity malformation granulomatosis ring nodule reagent
+    hallucination wave rhythm block tear bleed plaque score sarcoma lymphoma thyroiditis
     hospital clinic center centre medical memorial university institute college foundation school
     infirmary ward unit house health pharmacy practice surgery general county street road avenue"""
 # A name before one of these is an eponym, or names a place.
@@ -47,6 +48,11 @@ _EPONYM_END = re.compile(
     r"| ?(?:综合[征症]|[征病氏术法]|试验|评分|量表|分[级型期]|畸形|细胞)",
     re.IGNORECASE,
 )
+_FULL_EPONYMS = """braxton_hicks charles_bonnet austin_flint graham_steell marcus_gunn lou_gehrig
+    argyll_robertson ramsay_hunt pierre_robin treacher_collins cornelia_de_lange ivor_lewis
+    jackson_pratt mallory_weiss reed_sternberg hill_sachs salter_harris von_willebrand
+    virchow_robin mary_joseph tommy_john jod_basedow wolff_parkinson kayser_fleischer"""
+_FULL_EPONYM = re.compile(rf"(?i){one_of(_FULL_EPONYMS)}\b")
 _NAMED_AFTER = """tetralogy circle pouch loop ampulla sphincter bundle ligament angle islets foramen
     canal triangle organ space duct crypts"""
 _EPONYM_START = re.compile(rf"(?i){one_of(_NAMED_AFTER)} of \Z")
@@ -55,6 +61,9 @@ _FIELD_END = re.compile(
     r"\.?(?:[ \t]{0,8}(?:$|[\n,;|()<\"\t])|\. | {2}| [\d–—-]| [A-Za-z]{1,20} ?[:#]| (?i:dob|mrn))"
 )
 _NOTE_WORD = re.compile(r" (?:pain|history|note|summary|\d+(?:\.\d+)? ?(?:mg|mcg|g|units))\b")
+_BRAND_ENDINGS = """Plus Forte Retard Flex Duo Extra Ultra Rapid Depot Chrono Comp Mite Advance
+    XR XL CR HFA ODT"""
+BRAND_ENDING = re.compile(rf" {one_of(_BRAND_ENDINGS)}\b")
 _SHORT_SURNAMES = ("He", "Do", "So", "An", "Oh", "To")
 _SHORT_NAMES = (*_SHORT_SURNAMES, "Son", "Man", "My")
 _MOST_TOKENS = 6
@@ -163,7 +172,7 @@ def _follows(text: str, words: Name, token: Token) -> bool:
         return token.written in _SHORT_NAMES and is_last
     if token.word is Word.NAME:
         return True
-    if _NOTE_WORD.match(text, token.end):
+    if _NOTE_WORD.match(text, token.end) or BRAND_ENDING.match(text, token.end):
         return False
     if token.word is Word.WORD:
         is_surname = wants_surname and len(words) == 1 and not is_label
@@ -191,10 +200,21 @@ def opens_a_sentence(text: str, start: int) -> bool:
     return not before or before[-1] in ".!?:\n|"
 
 
+def _is_a_bare_eponym(text: str, name: Name) -> bool:
+    """Notes leave out the word `disease`, as in `father Parkinson's` and `has Braxton Hicks`."""
+    if _FULL_EPONYM.match(text, name[0].start):
+        return True
+    if len(name) > 1 or name[0].lower not in EPONYMS:
+        return False
+    return text.startswith("'", name[0].end) or text.endswith((" has ", " had "), 0, name[0].start)
+
+
 def is_eponym(text: str, name: Name) -> bool:
     start = name[0].start
     if text.endswith(" of ", 0, start) and _EPONYM_START.search(text, max(0, start - 16), start):
         return True
     last = name[-1]
+    if _is_a_bare_eponym(text, name):
+        return True
     has_a_disease = not is_given(last.lower) and _POSSESSED_DISEASE.match(text, last.end)
     return bool(has_a_disease or _EPONYM_END.match(text, last.end) or COMPOUND.match(text, start))

@@ -44,6 +44,8 @@ def stands_alone(note: Note, name: Name, has_names: bool) -> bool:
         return True
     if cues.DOSE_AFTER.match(note.lower, end) and words[-1].word is not Word.NAME:
         return False
+    if len(words) > 1 and cues.GRADE_AFTER.match(note.lower, end) and not is_usual(words[0].lower):
+        return False
     if len(words) > 1:
         return _is_several_words(note, name, has_names)
     word = words[0]
@@ -136,7 +138,8 @@ def _is_lone_word(note: Note, word: Token, has_names: bool) -> bool:
     if not is_known and not is_strange:
         return False
     if cues.ACTS.match(note.lower, word.end):
-        return is_known or _is_personal(note, word, has_names)
+        may_be_drug = cues.ACTS_AS_A_DRUG.match(note.lower, word.end)
+        return is_known or (not may_be_drug and _is_personal(note, word, has_names))
     # If the text has another name, an unknown word that `has` something is more likely a drug.
     if cues.HAS_OR_WILL.match(note.lower, word.end):
         return is_known or not has_names
