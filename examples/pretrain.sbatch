@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Pretraining on two nodes of eight GPUs. In a checkout on a disk that all nodes share:
-#   make data DATA=corpus/ && make .venv/gpu && sbatch examples/pretrain.sbatch
+#   make data DATA=corpus/ && make .venv/gpu .venv/serve && sbatch examples/pretrain.sbatch
+# .venv/serve is vLLM, without which the replay takes days.
 # Submit it again to resume, on any number of nodes that divides the batch.
 #SBATCH --job-name=tcrag-pretrain
 #SBATCH --nodes=2

@@ -1,13 +1,14 @@
 """The model card of an export: what it was trained on, and what was measured."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import yaml
 from huggingface_hub import metadata_load
 
 from configs import Recipe
 from pretrain.gating.card_sections import as_text, figures_section, replies_section
+from pretrain.replay import REAL_USE, has_its_data
 from pretrain.trainer.runs import Record, is_check
 from tcrag_core.errors import first_line
 from tcrag_core.models import weights_fingerprint
@@ -29,28 +30,31 @@ def model_card(
     adapter_share: float = 1.0,
     *,
     with_sources: bool = True,
+    merged: bool = True,
 ) -> str:
     """The card names no path, and quotes nothing of the corpus or the exam.
 
     `exported` is the step's check, or its training record if it has none. Without `with_sources`
-    the corpus is not read.
+    the corpus is not read. The card of an adapter with no model beside it is not `merged`.
     """
     from pretrain.rows import training_mix  # This imports `datasets`, which takes seconds.
 
     name, earlier_rounds = _ancestry(recipe.model)
     base_label = f"Round {len(earlier_rounds)}" if earlier_rounds else "Base model"
     mix = training_mix(recipe) if with_sources else {}
-    training = f"{exported['tokens']:,} tokens"
+    method = _method(recipe, merged)
+    training = f"{exported['tokens']:,} tokens with a loss"
     if mix:
-        training += f" of {', '.join(mix)}"
-    training += f"; {_method(recipe)}"
+        trained = [name for name, source in mix.items() if source["tokens"]]
+        training += f", of {', '.join(trained)}"
+    training += f"; {method}"
     if adapter_share != 1:
         training += f", at a share of {adapter_share:g}"
     rounds = [*earlier_rounds, {"training": training}]
     lines = [
         "---",
         f"base_model: {json.dumps(name, ensure_ascii=False)}",
-        "library_name: transformers",
+        f"library_name: {'transformers' if merged else 'peft'}",
         "tags: [medical, continued-pretraining, tcrag]",
         f"{_ROUNDS}: {json.dumps(rounds, ensure_ascii=False)}",
         "---",
@@ -60,7 +64,7 @@ def model_card(
         "training text. The base model's licence applies, and those of the data.",
         "",
         *_lineage_section(name, earlier_rounds),
-        *_training_section(recipe, exported),
+        *_training_section(recipe, exported, method),
         *_mix_section(recipe, mix),
         "## Figures",
         "",
@@ -71,9 +75,19 @@ def model_card(
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _method(recipe: Recipe) -> str:
+def can_list_sources(recipe: Recipe, inputs: dict[str, Any]) -> bool:
+    """The corpus may have been packed again since the run of these `inputs` began."""
+    has_data = has_its_data(recipe, inputs)
+    if not has_data:
+        warn("the run's corpus or replay is gone or was packed again, so the card lists no sources")
+    return has_data
+
+
+def _method(recipe: Recipe, merged: bool) -> str:
     rank = recipe.pretrain.lora_rank
-    return f"LoRA of rank {rank}, merged" if rank else "all parameters"
+    if not rank:
+        return "all parameters"
+    return f"LoRA of rank {rank}, {'merged' if merged else 'not merged'}"
 
 
 def _ancestry(model: str) -> tuple[str, list[Round]]:
@@ -106,17 +120,22 @@ def _lineage_section(name: str, earlier_rounds: list[Round]) -> list[str]:
     return [*lines, ""]
 
 
-def _training_section(recipe: Recipe, exported: Record) -> list[str]:
+def _training_section(recipe: Recipe, exported: Record, method: str) -> list[str]:
     settings = recipe.pretrain
     return [
         "## Training",
         "",
-        f"Next-token loss, {_method(recipe)}, in {settings.precision}: step {exported['step']:,} "
-        f"of {exported['steps']:,}, after {exported['tokens']:,} tokens. A step is "
-        f"{settings.batch_size} sequences of {recipe.data.sequence_length:,} tokens, and the peak "
-        f"learning rate {settings.learning_rate:g}.",
+        f"Next-token loss, {method}, in {settings.precision}: step {exported['step']:,} of "
+        f"{exported['steps']:,}, after {exported['tokens']:,} tokens with a loss. The whole run is "
+        f"{_counted(settings.epochs, 'epoch')}. A step is "
+        f"{_counted(settings.batch_size, 'sequence')} of up to {recipe.data.sequence_length:,} "
+        f"tokens, and the peak learning rate is {settings.learning_rate:g}.",
         "",
     ]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _mix_section(recipe: Recipe, mix: dict[str, "SourceMix"]) -> list[str]:
@@ -128,7 +147,8 @@ def _mix_section(recipe: Recipe, mix: dict[str, "SourceMix"]) -> list[str]:
             "",
         ]
     lines = [
-        "One whole epoch holds these sources. In a chat, only the assistant's turns have a loss.",
+        "One whole epoch holds these sources. In a chat, and in a rewrite that is a question with "
+        "its answer, only the assistant's turns have a loss.",
         "",
         "| Source | Kind | Documents | Tokens | Tokens with a loss | Share of tokens |",
         "|---|---|---|---|---|---|",
@@ -137,13 +157,18 @@ def _mix_section(recipe: Recipe, mix: dict[str, "SourceMix"]) -> list[str]:
     for name, source in mix.items():
         kind = source["kind"]
         is_replay = name not in of_the_corpus
-        if is_replay or kind == "rewrite":
+        if is_replay and name.startswith(REAL_USE):
+            kind += ", real users' questions with a model's answers"
+        elif is_replay or kind == "rewrite":
             kind += ", model-written"
         lines.append(
             f"| {as_text(name)} | {kind} | {source['documents']:,} | {source['tokens']:,} "
             f"| {source['predicted_tokens']:,} | {source['share']:.1%} |"
         )
-    return [*lines, ""]
+    documents = sum(source["documents"] for source in mix.values())
+    tokens = sum(source["tokens"] for source in mix.values())
+    predicted = sum(source["predicted_tokens"] for source in mix.values())
+    return [*lines, f"| **All** | | {documents:,} | {tokens:,} | {predicted:,} | 100.0% |", ""]
 
 
 def _share_notice(recipe: Recipe, exported: Record, share: float) -> list[str]:

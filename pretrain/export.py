@@ -4,8 +4,9 @@ from typing import Any
 
 from configs import Recipe
 from inference.vllm.adapter import ADAPTER_FOLDER
-from pretrain.card import model_card
+from pretrain.card import can_list_sources, model_card
 from pretrain.gate import best_step, not_compared, regressions, summary
+from pretrain.kept import trained_base
 from pretrain.trainer.runs import PRETRAINING, held_out, read_metrics
 from pretrain.trainer.saving.checkpoints import Checkpoint, checkpoint_at, prune, stored_steps
 from tcrag_core import models
@@ -32,12 +33,14 @@ def finish_run(recipe: Recipe, inputs: dict[str, Any]) -> Manifest:
     failed = regressions(before, after, settings.gate)
     for note in not_compared(before, after):
         warn(note)
-    _write_model(recipe, chosen, model_card(recipe, before, after, failed), inputs["model"])
+    card = model_card(recipe, before, after, failed, with_sources=can_list_sources(recipe, inputs))
+    _write_model(recipe, chosen, card, inputs["model"])
 
     # 3. Mark the run as finished.
     results = {
         "fingerprint": models.weights_fingerprint(folder / "model"),
         "step": chosen.step,
+        "steps": last["step"],
         "tokens": after["tokens"],
         "validation_tokens": after["validation_tokens"],
         "loss_before": before["validation_loss"],
@@ -66,7 +69,9 @@ def _write_model(recipe: Recipe, chosen: Checkpoint, card: str, base_fingerprint
     settings = recipe.pretrain
     folder = recipe.pretrain_dir
     staged = {"model": folder / ".next"}
-    base = models.model_folder(recipe.model)
+    # In the hours of a run, the hub or the folder may have got other weights under that name.
+    remedy = "The checkpoints are kept. Run the command again with model=DIR for those weights."
+    base = trained_base(recipe.model, base_fingerprint, folder, remedy)
     export_model(base, chosen, out=staged["model"], precision=settings.precision, card=card)
     if settings.lora_rank:
         staged[ADAPTER_FOLDER] = folder / ".next-adapter"
@@ -91,10 +96,12 @@ def _choose(recipe: Recipe, last: int, best: int | None, failed: list[str]) -> C
         return checkpoint_at(folder, best)
     if failed and wanted != "last":
         other = f"pretrain.export=best for step {best}, which passes, or " if best else ""
+        kept = "The checkpoints are kept" if best else "The checkpoints are kept, and none passes"
         raise TcragError(
-            f"The gate blocks the export: {'; '.join(failed)}. The checkpoints are kept. Run the "
+            f"The gate blocks the export: {'; '.join(failed)}. {kept}. Run the "
             f"command again with {other}pretrain.export=last to export the last step regardless. "
-            "For a new run, lower the learning rate or add general text."
+            "To try less of what was learnt: tcrag export --adapter-share 0.5. For a new run, move "
+            f"{folder} away, and lower pretrain.learning_rate or raise pretrain.replay.share."
         )
     for regression in failed:
         warn(f"exporting although {regression}")

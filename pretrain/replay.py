@@ -13,6 +13,7 @@ from tcrag_core.errors import TcragError, explained
 from tcrag_core.storage.manifest import Format, Manifest, described_changes, digest
 
 REPLAY = Format("chat replay", 1)
+REAL_USE = "replay_real_use"  # This is the source of the verified answers that the user gave.
 # How many are written at a time does not change what a run trains on.
 _DECISIVE = ("share", "max_chats", "traces")
 
@@ -44,6 +45,15 @@ def replay_of_run(recipe: Recipe) -> MixedReplay | None:
             "began with. Put that back, or delete the run or set another run_dir to start anew."
         )
     return MixedReplay(replay_corpus(recipe), named["share"])
+
+
+def has_its_data(recipe: Recipe, inputs: dict[str, Any]) -> bool:
+    """Whether the corpus and the replay are still those that a run's `inputs` name."""
+    corpus = CORPUS.read(recipe.corpus_dir)
+    has_corpus = corpus is not None and digest(corpus.inputs) == inputs["corpus"]
+    replay = inputs.get("replay")
+    has_replay = replay is None or replay["corpus"] == replay_digest(recipe)
+    return has_corpus and has_replay
 
 
 def source_kinds(corpus: Path) -> dict[str, str]:

@@ -8,13 +8,11 @@ from typing import Any
 from torch import Tensor
 
 from configs import Recipe
-from data_prep.corpus.stage import CORPUS
 from inference.vllm.adapter import ADAPTER_FOLDER
-from pretrain.card import model_card
+from pretrain.card import can_list_sources, model_card
 from pretrain.destination import require_free, require_room
 from pretrain.gate import not_compared, regressions, summary
 from pretrain.kept import StoredRun
-from pretrain.replay import replay_digest
 from pretrain.trainer.runs import METRICS, Record, held_out, is_check, read_metrics
 from pretrain.trainer.saving.adapter import read_adapter, write_adapter
 from pretrain.trainer.saving.checkpoints import checkpoint_at
@@ -24,7 +22,7 @@ from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.atomic import new_folder, write_text
-from tcrag_core.storage.manifest import digest, sole_writer
+from tcrag_core.storage.manifest import sole_writer
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def export_step(
         needed_bytes += sum(factor.nbytes for factor in trained.values())
     require_room(out, run, needed_bytes)
     before, after = _figures(run, step)
-    card = _card(run, before, after, share)
+    card = _card(run, before, after, share, merged)
 
     # 4. Write under another name, so that `out` is whole or absent.
     with sole_writer(out), new_folder(out) as folder:
@@ -131,7 +129,7 @@ def _figures(run: StoredRun, step: int) -> tuple[Record, Record]:
     return checks[0], (held_out(of_step) or of_step)[-1]
 
 
-def _card(run: StoredRun, before: Record, after: Record, share: float) -> str:
+def _card(run: StoredRun, before: Record, after: Record, share: float, merged: bool) -> str:
     """It also warns of whatever the card holds against this export."""
     step = after["step"]
     failed = regressions(before, after, run.recipe.pretrain.gate)
@@ -145,16 +143,7 @@ def _card(run: StoredRun, before: Record, after: Record, share: float) -> str:
     if share != 1:
         say(f"The gate has not measured a share of {share:g}. Compare it with `tcrag eval`.")
 
-    has_data = _has_its_data(run)
-    if not has_data:
-        warn("the run's corpus or replay is gone or was packed again, so the card lists no sources")
-    return model_card(run.recipe, before, after, failed, share, with_sources=has_data)
-
-
-def _has_its_data(run: StoredRun) -> bool:
-    inputs = run.manifest.inputs
-    corpus = CORPUS.read(run.recipe.corpus_dir)
-    has_corpus = corpus is not None and digest(corpus.inputs) == inputs["corpus"]
-    replay = inputs.get("replay")
-    has_replay = replay is None or replay["corpus"] == replay_digest(run.recipe)
-    return has_corpus and has_replay
+    has_data = can_list_sources(run.recipe, run.manifest.inputs)
+    return model_card(
+        run.recipe, before, after, failed, share, with_sources=has_data, merged=merged
+    )

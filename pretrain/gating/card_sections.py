@@ -32,6 +32,8 @@ def figures_section(
         ]
     verdict = f"failed, and was overridden: {'; '.join(regressions)}" if regressions else "passed"
     lines = [f"The gate {verdict}.", ""]
+    if not regressions:
+        lines[0] += " That means only that no harm was shown beyond its tolerances and the noise."
     compared = summary(base, exported)
     if compared["figures"]:
         lines += [gate_table(compared["figures"], base_label).markdown(), ""]
@@ -87,7 +89,8 @@ def _loss_table(base: Record, exported: Record, base_label: str) -> list[str]:
     if "outcomes" not in base and "outcomes" not in exported:  # Both checks are of version 1.
         labels["replies_ended"] = "Share of chat replies that end"
     lines = [
-        f"On {exported['validation_tokens']:,} held-out tokens:",
+        f"Lower is better for a loss. The held-out ones are on {exported['validation_tokens']:,} "
+        "tokens of the corpus.",
         "",
         f"| | {base_label} | This model |",
         "|---|---|---|",

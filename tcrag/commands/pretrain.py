@@ -1,6 +1,7 @@
 """Continue a model's pretraining on a corpus, and export it."""
 
 import argparse
+from typing import Any
 
 from tcrag import options
 
@@ -25,4 +26,17 @@ def run(args: argparse.Namespace) -> None:
         from tcrag.display import print_pretraining  # A refusal need not wait for this import.
 
         print_pretraining(pretrained.results)
+        _warn_of_the_export(pretrained.results, recipe.pretrain.export)
         print(f"Model: {pretrained.model}")
+
+
+def _warn_of_the_export(results: dict[str, Any], wanted: str) -> None:
+    """These also hold for a run that is skipped, whose own warnings are long gone."""
+    from tcrag_core.output.progress import warn
+
+    step = results["step"]
+    last = results.get("steps", step)  # A run of version 1 does not say.
+    if step != last and wanted != "best":
+        warn(f"this model is step {step} of {last}, which pretrain.export=best chose")
+    if results["regressions"]:
+        warn(f"this model failed the gate: {'; '.join(results['regressions'])}")

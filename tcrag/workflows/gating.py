@@ -29,6 +29,8 @@ WORKER = "tcrag.workflows.pretraining_worker"
 def prepare_gate(recipe: Recipe) -> Recipe:
     """Refuse now what the gate could not ask, and return the recipe with the exam excluded."""
     gate = recipe.pretrain.gate
+    if not gate.exam:
+        _warn_if_exam_was_forgotten(recipe)
     if not gate.exam and not gate.protocol_cases:
         return recipe
     files = TokenizerFiles.read(models.model_folder(recipe.model, weights=False))
@@ -41,6 +43,17 @@ def prepare_gate(recipe: Recipe) -> Recipe:
     elif gate.protocol_cases:
         warn(f"{recipe.model} has no chat template, so the gate cannot try the agent's protocol")
     return with_exam_excluded(recipe)
+
+
+def keeps_its_corpus(recipe: Recipe) -> bool:
+    """Whether packing for a new or edited exam would cost the run that is there.
+
+    An unfinished run could not resume. One that ended with an exam would be trained again by the
+    very command that finished it.
+    """
+    if not recipe.pretrain.gate.exam or exam_is_excluded(recipe):
+        return False
+    return _has_unfinished_run(recipe) or _has_finished_with_an_exam(recipe)
 
 
 def with_exam_excluded(recipe: Recipe) -> Recipe:
@@ -65,7 +78,9 @@ def warn_if_exam_was_packed(recipe: Recipe) -> None:
         return
     remedy = "To exclude it, pack the corpus again: make data DATA=PATH, with the same settings."
     if _has_unfinished_run(recipe):
-        remedy = "The corpus is kept, since the unfinished run needs it."
+        remedy = "The corpus is kept and no files are packed, since the unfinished run needs it."
+    elif _has_finished_with_an_exam(recipe):
+        remedy = f"No files are packed now, so that the finished run stays. {remedy}"
     warn(
         f"{recipe.corpus_dir} was packed without excluding the gate's exam. If it holds those "
         f"questions, the exam's accuracy will be too high. {remedy}"
@@ -88,6 +103,24 @@ def questions_of(recipe: Recipe, base: Path) -> Questions:
 def _has_unfinished_run(recipe: Recipe) -> bool:
     run = PRETRAINING.read(recipe.pretrain_dir)
     return run is not None and not run.complete and bool(checkpoints(recipe.pretrain_dir))
+
+
+def _has_finished_with_an_exam(recipe: Recipe) -> bool:
+    run = PRETRAINING.read(recipe.pretrain_dir)
+    if run is None or not run.complete:
+        return False
+    return "exam_accuracy" in run.results.get("gate", {}).get("figures", {})
+
+
+def _warn_if_exam_was_forgotten(recipe: Recipe) -> None:
+    if not _has_unfinished_run(recipe):
+        return
+    checks = held_out(read_metrics(recipe.pretrain_dir))
+    if checks and "exam_accuracy" in checks[-1] and checks[-1]["step"] < checks[-1]["steps"]:
+        warn(
+            f"the run in {recipe.pretrain_dir} has been asked an exam, and this command names "
+            "none, so the gate goes on without it. To keep it, give pretrain.gate.exam again."
+        )
 
 
 def _warn_if_training_ended_without_exam(folder: Path) -> None:

@@ -30,7 +30,7 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
     from pretrain.lineage import with_base_of_interrupted_round
     from pretrain.stage import exported_model, require_corpus
     from pretrain.tuning.results import with_tuned_layout
-    from tcrag.workflows.gating import prepare_gate, warn_if_exam_was_packed
+    from tcrag.workflows.gating import keeps_its_corpus, prepare_gate, warn_if_exam_was_packed
     from tcrag.workflows.readiness import later_stage_problems
 
     recipe = with_base_of_interrupted_round(recipe)
@@ -46,7 +46,7 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
     on_one_node = recipe.pretrain.nodes == 1
     if data and not on_one_node:
         raise TcragError("On several nodes, pack the corpus first: make data DATA=PATH.")
-    if has_files and on_one_node:
+    if has_files and on_one_node and not keeps_its_corpus(recipe):
         _pack(recipe, data or recipe.data.paths)
     else:
         warn_if_older(recipe.corpus_dir, require_corpus(recipe))
@@ -67,7 +67,12 @@ def pretrain_with_replay(recipe: Recipe) -> Manifest | None:
 
 
 def _make_replay(recipe: Recipe) -> bool:
-    from tcrag.workflows.replay.stage import make_replay  # Only a new run needs this slow import.
+    """Only a new run needs these imports."""
+    if recipe.hardware.gpus:
+        from tcrag.workflows.replay.apart import make_replay_apart
+
+        return make_replay_apart(recipe)
+    from tcrag.workflows.replay.stage import make_replay
 
     return make_replay(recipe)
 

@@ -80,6 +80,8 @@ def test_the_model_card_has_the_data_and_the_figures_and_no_path(lora_run):
     loss = held_out(read_metrics(lora_run.folder))[-1]["medical_loss"]
     assert "| clinic | text |" in card and f"| {loss:.3f} |" in card and "The gate passed" in card
     assert str(lora_run.home.parent) not in card
+    trained = f"{lora_run.results()['tokens']:,}"
+    assert f"after {trained} tokens with a loss" in card and f" | {trained} | 100.0% |" in card
 
 
 def test_a_damaged_run_is_reported_early_and_exports_only_when_told_to(training):
@@ -90,7 +92,8 @@ def test_a_damaged_run_is_reported_early_and_exports_only_when_told_to(training)
     assert said.index("the gate fails: the general loss rose") < said.index("step 6/6")
     assert "The gate blocks the export" in said and not (run.folder / "model").exists()
 
-    assert "training on" not in run.run("pretrain.export=last").stderr
+    said = run.run("pretrain.export=last").stderr
+    assert "training on" not in said and "this model failed the gate" in said
     assert run.results()["regressions"] and run.results()["step"] == 6
     assert "failed, and was overridden" in (run.folder / "model" / "README.md").read_text()
 

@@ -11,9 +11,13 @@ from peft import PeftModel
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM
 
+from configs import load_recipe
 from pretrain import step_export
+from pretrain.export import finish_run
+from pretrain.trainer.runs import PRETRAINING
 from pretrain.trainer.saving.checkpoints import prune
 from tcrag.cli import main
+from tcrag_core.errors import TcragError
 from tcrag_core.storage.manifest import sole_writer
 from tests.stored.sample import HERE, unpack
 
@@ -120,6 +124,7 @@ def test_a_share_of_full_training_lies_between_the_two_models(full_run, tiny_tar
 def test_the_adapter_alone_comes_with_the_card_and_no_model(export):
     export("run_dir=stopped", "--adapter-only", "--out", "out")
     assert sorted(path.name for path in Path("out").iterdir()) == ["README.md", "adapter"]
+    assert "LoRA of rank 8, not merged" in Path("out/README.md").read_text()
 
 
 @pytest.mark.parametrize("rank", [8, 0])
@@ -159,6 +164,26 @@ def test_the_card_lists_no_sources_of_a_corpus_that_was_packed_again(export):
     assert "lists no sources" in export("run_dir=run", "--out", "second")
     assert "| notes |" in Path("first/README.md").read_text()
     assert "| notes |" not in Path("second/README.md").read_text()
+
+
+def finish_the_stopped_run():
+    edit_metrics(lambda records: [record for record in records if record["step"] <= 2])
+    recipe = load_recipe(STOPPED / "recipe.yaml", ["run_dir=stopped", "pretrain.export=last"])
+    return finish_run(recipe, PRETRAINING.read(STOPPED).inputs)
+
+
+def test_a_run_whose_corpus_has_gone_meanwhile_still_ends_with_its_model(export):
+    shutil.rmtree("stopped/corpus")
+    assert finish_the_stopped_run().complete
+    assert "its sources are not listed" in (STOPPED / "model/README.md").read_text()
+
+
+def test_a_run_is_not_merged_into_a_base_that_has_changed_meanwhile(export):
+    shutil.rmtree("base")
+    shutil.copytree("run/pretrain/model", "base")
+    with pytest.raises(TcragError, match="was trained on other weights"):
+        finish_the_stopped_run()
+    assert CHECKPOINT.exists() and not (STOPPED / "model").exists()
 
 
 def test_only_the_base_that_was_trained_on_is_taken_wherever_it_lies(export):

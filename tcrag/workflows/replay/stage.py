@@ -1,5 +1,6 @@
 """Make the replay: gather verified answers, have the base model write the rest, and pack it all."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -161,7 +162,16 @@ def _pack(recipe: Recipe, sources: dict[str, SourceSettings], exclusions: tuple[
     dropped = CORPUS.require(replay_corpus(recipe), "").results["dropped"]
     if dropped:
         say(f"packing the replay dropped: {_counted(dropped)}")
+    _say_masked(replay_corpus(recipe))
     return True
+
+
+def _say_masked(corpus: Path) -> None:
+    """The rules cannot tell a patient from a person that the base model has made up."""
+    report = json.loads((corpus / "report.json").read_bytes())
+    for name, source in report["sources"].items():
+        if source["masked"]:
+            say(f"packing masked in {name}: {_counted(source['masked'])}")
 
 
 def _chat_file(recipe: Recipe, name: str) -> Path:

@@ -14,10 +14,12 @@ from data_prep.corpus.stage import prepare
 from inference import hosting
 from inference.engine import Selection, Token, finish
 from pretrain import nodes, stage
+from pretrain.card import model_card
 from pretrain.rows import trained_sources, training_mix, training_rows
 from pretrain.trainer.batches import collate
 from pretrain.trainer.runs import PRETRAINING, read_metrics
 from tcrag.workflows.pretraining import pretrain_with_replay
+from tcrag.workflows.replay.apart import make_replay_apart
 from tcrag.workflows.replay.passages import sample_passages
 from tcrag_core.errors import TcragError
 from tests.support import corpora, tiny
@@ -216,7 +218,7 @@ def test_a_run_from_before_there_was_replay_goes_on_as_it_is(run, capsys, is_int
     assert not (run.folder / "pretrain.1").exists()
 
 
-def test_real_use_is_masked_decontaminated_and_not_repeated_beside_own_chats(run, tmp_path):
+def test_real_use_is_masked_decontaminated_and_not_repeated_beside_own_chats(run, tmp_path, capsys):
     shutil.rmtree(run.folder / "pretrain")
     own = f"data.sources.own={{kind: chat, paths: {tmp_path / 'own.jsonl'}}}"
     shutil.copy(run.folder / "replay/chats/replies.jsonl", tmp_path / "own.jsonl")
@@ -232,6 +234,17 @@ def test_real_use_is_masked_decontaminated_and_not_repeated_beside_own_chats(run
     assert text.count("Conclusion: Who treats gout") == text.count("Conclusion: Which ward") == 1
     assert "13812345678" not in text and "warfarin" not in text
     assert run.model.requests == 0
+    assert "packing masked in replay_real_use: " in capsys.readouterr().err
+    card = model_card(recipe, {}, {"step": 1, "steps": 1, "tokens": 1}, [])
+    assert "| replay_real_use | chat, real users' questions" in card
+
+
+@pytest.mark.slow
+def test_a_process_of_its_own_hands_back_the_outcome_or_the_refusal(run, capfd):
+    assert make_replay_apart(run.recipe())
+    assert "already holds the replay" in capfd.readouterr().err
+    with pytest.raises(TcragError, match=r"无\.jsonl does not exist"):
+        make_replay_apart(run.recipe("pretrain.replay.traces=无.jsonl"))
 
 
 def test_a_base_with_no_chat_template_goes_on_without(run, tiny_target, tmp_path, capsys):
