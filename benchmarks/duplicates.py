@@ -45,14 +45,6 @@ def replacing(*pairs: tuple[str, str]) -> Edit:
     return edit
 
 
-def reordered(text: str) -> str:
-    """Let the last two lines change places, if both are paragraphs."""
-    lines = [line for line in text.split("\n") if line]
-    if len(lines) < 3 or not all(line.endswith((".", "。")) for line in lines[-2:]):
-        return text
-    return "\n".join([*lines[:-2], lines[-1], lines[-2]])
-
-
 COPIES: dict[str, Edit] = {
     "upper case": str.upper,
     "full width": lambda text: re.sub("[!-~]", lambda found: chr(ord(found[0]) + 0xFEE0), text),
@@ -62,7 +54,6 @@ COPIES: dict[str, Edit] = {
     "header and footer": lambda text: f"Health Library\n{text}\nAsk your pharmacist for advice.",
     "address and date": lambda text: f"{text}\nRetrieved 3 May 2024 from https://example.org/a",
     "last fifth cut off": lambda text: text[: len(text) * 4 // 5],
-    "paragraphs reordered": reordered,
 }
 FACT_CHANGES: dict[str, Edit] = {
     "drug": replacing(

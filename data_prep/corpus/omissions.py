@@ -12,20 +12,27 @@ from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
 
 
-def refuse_forgotten_paths(out: Path, before: StoredInputs, data: DataSettings) -> None:
-    """With no paths given, a recipe that names a few chats would replace the corpus by those."""
-    named = {name for name, source in data.sources.items() if source.paths or source.dataset}
+def check_forgotten_paths(out: Path, before: StoredInputs, data: DataSettings) -> None:
+    """With no paths given, the recipe's own files replace the corpus.
+
+    That may be meant. It is a slip where those are only chats or rewrites, which add to a corpus.
+    """
+    named = {name: each for name, each in data.sources.items() if each.paths or each.dataset}
     lost = [
         name
         for name in before.given_sources
         if name not in named and not name.endswith(REWRITES_SUFFIX)
     ]
-    if lost:
-        raise TcragError(
-            f"{out} holds {shortened(lost)}, whose files were given with DATA. The recipe names "
-            "only other files, and would replace the corpus with those. Give the same DATA=PATH "
-            f"again, or put it in data.paths. To pack only the recipe's files, delete {out}."
-        )
+    if not lost:
+        return
+    message = (
+        f"{out} holds {shortened(lost)}, whose files were given with DATA. The recipe names only "
+        "other files, and a corpus of those lacks these. To keep them, give the same DATA=PATH "
+        "again, or put it in data.paths."
+    )
+    if all(source.kind in ("chat", "rewrite") for source in named.values()):
+        raise TcragError(f"{message} To pack only the recipe's files, delete {out}.")
+    warn(message)
 
 
 def warn_of_unpacked_rewrites(recipe: Recipe) -> None:

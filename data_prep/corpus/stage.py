@@ -16,7 +16,7 @@ from data_prep.corpus.exclusions import (
     earlier_exclusions,
     exclusions_digest,
 )
-from data_prep.corpus.omissions import refuse_forgotten_paths
+from data_prep.corpus.omissions import check_forgotten_paths
 from data_prep.corpus.packing.shares import check_shares
 from data_prep.corpus.readings import (
     how_outdated,
@@ -61,7 +61,7 @@ def prepare(
         earlier = CORPUS.claim(out)
         before = read_stored_inputs(out)
         if before and not paths:
-            refuse_forgotten_paths(out, before, recipe.data)
+            check_forgotten_paths(out, before, recipe.data)
         carried = Exclusions() if clear_exclusions else _carried(out, earlier)
         exclusions, benchmarks = add_exclusions(carried, recipe.data.exclude)
         must_record = clear_exclusions or bool(exclusions.paths)

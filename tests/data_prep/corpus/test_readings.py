@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from configs import load_recipe
-from data_prep.corpus.omissions import warn_of_unpacked_rewrites
+from data_prep.corpus.omissions import check_forgotten_paths, warn_of_unpacked_rewrites
+from data_prep.corpus.stored_inputs import read_stored_inputs
 from tcrag.cli import main
 from tcrag_core.storage.manifest import digest
 from tests.support.archives import zipped
@@ -96,8 +97,11 @@ def test_rewrites_wait_for_an_unfinished_run_and_no_file_is_left_out_in_silence(
     Path("run/pretrain/manifest.json").write_text(json.dumps(run))
     recipe = load_recipe("run/corpus/recipe.yaml")
 
-    # The recipe names one file, and must not replace the corpus with that alone.
-    assert main(["prepare", "--recipe", "run/corpus/recipe.yaml"]) == 2
+    # Without DATA, chats alone must not replace the corpus. Other files may, with a warning.
+    as_chats = "data.sources.more.kind=chat"
+    assert main(["prepare", "--recipe", "run/corpus/recipe.yaml", as_chats]) == 2
+    assert "holds data, whose files were given with DATA" in capsys.readouterr().err
+    check_forgotten_paths(recipe.corpus_dir, read_stored_inputs(recipe.corpus_dir), recipe.data)
     assert "holds data, whose files were given with DATA" in capsys.readouterr().err
 
     write_texts(Path("run/rewrites/data/rewrites.jsonl"), notes(range(20, 30)))
