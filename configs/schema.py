@@ -65,6 +65,7 @@ class SourceSettings(Section):
     ] = "text"
     weight: Annotated[float, Field(gt=0, le=100)] = 1  # how often its documents are trained on
     share: Annotated[float, Field(gt=0, le=1)] | None = None  # of the training tokens
+    about_patients: bool | None = None  # how hard masking looks; None follows the kind
     paths: Names = ()
     dataset: str | None = None  # on the Hugging Face hub
     subset: str | None = None

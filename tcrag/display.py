@@ -52,7 +52,7 @@ def _trial_row(trial: "Trial") -> list[str]:
 def print_pretraining(results: dict[str, Any]) -> None:
     print(
         f"Held-out loss: {results['loss_before']:.3f} before, {results['loss_after']:.3f} after "
-        f"({results['tokens']:,} tokens trained on, {results['validation_tokens']:,} held out)",
+        f"({results['tokens']:,} tokens predicted, {results['validation_tokens']:,} held out)",
         flush=True,
     )
     if "gate" in results:  # A run of version 1 has no such figures.

@@ -18,6 +18,7 @@ from data_prep.corpus.packing.sequences import PackJob, describe_dataset, pack
 from data_prep.corpus.packing.splits import Group, TooLittle, lay_out
 from data_prep.corpus.report import summarise, write_report
 from data_prep.corpus.sources import SHARES_FILE, Source, shares_of
+from data_prep.corpus.text.identifiers import KINDS_ABOUT_PATIENTS
 from data_prep.corpus.workspace import Shard, Workspace
 from data_prep.readers.notices import notify
 from data_prep.readers.paths import stored_size
@@ -115,10 +116,13 @@ class Build:
         return reader.unreadable
 
     def _refine(self) -> None:
-        jobs = [
-            steps.RefineJob(shard, self._sources[shard.source].settings.kind)
-            for shard in self._shards
-        ]
+        jobs = []
+        for shard in self._shards:
+            settings = self._sources[shard.source].settings
+            is_about_patients = settings.about_patients
+            if is_about_patients is None:
+                is_about_patients = settings.kind in KINDS_ABOUT_PATIENTS
+            jobs.append(steps.RefineJob(shard, settings.kind, is_about_patients))
         self._run_step(steps.refine, jobs)
 
     def _tokenize(self, end_token: int) -> None:

@@ -252,4 +252,6 @@ def _identity(source: Source, hashes: Digests) -> dict[str, object]:
     settings = {"kind", "weight", "columns"}
     if source.settings.share:  # A corpus that has no shares stays what it was without them.
         settings.add("share")
+    if source.settings.about_patients is not None:
+        settings.add("about_patients")
     return {"files": files, **source.settings.model_dump(mode="json", include=settings)}

@@ -24,7 +24,7 @@ from data_prep.corpus.sources import Source
 from data_prep.corpus.text import chats
 from data_prep.corpus.text.cleaning import clean
 from data_prep.corpus.text.documents import Text, source_texts
-from data_prep.corpus.text.identifiers import KINDS_ABOUT_PATIENTS, mask
+from data_prep.corpus.text.identifiers import mask
 from data_prep.corpus.text.quality import faults
 from data_prep.corpus.workspace import Shard, Workspace
 from data_prep.readers.notices import not_printing
@@ -45,6 +45,7 @@ class ReadJob(NamedTuple):
 class RefineJob(NamedTuple):
     shard: Shard
     kind: str
+    is_about_patients: bool
 
 
 class _Refined(NamedTuple):
@@ -90,7 +91,7 @@ def refine(work: Workspace, job: RefineJob) -> None:
     documents = [Text(**row) for row in raw.to_pylist()]
     questions = _questions(work)
     masked: Counter[str] = Counter()
-    mask_text = partial(mask, counts=masked, titles=job.kind in KINDS_ABOUT_PATIENTS)
+    mask_text = partial(mask, counts=masked, titles=job.is_about_patients)
     refined, signatures = _refine_all(documents, questions, mask_text)
 
     table = raw.select(["id", "origin"])

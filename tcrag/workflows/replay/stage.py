@@ -61,7 +61,9 @@ def make_replay(recipe: Recipe) -> bool:
     for name, tally in tallies.items():
         if tally.kept:
             paths = (str(_chat_file(recipe, name)),)
-            sources[f"replay_{name}"] = SourceSettings(kind="chat", paths=paths)
+            # The base model saw only masked text. Its Shakespeare must not become [NAME].
+            source = SourceSettings(kind="chat", paths=paths, about_patients=name == _REAL_USE)
+            sources[f"replay_{name}"] = source
     is_packed = bool(sources) and _pack(recipe, sources, exclusions)
     if not is_packed:
         warn(f"fewer than two chats were kept, {_WITHOUT}.")

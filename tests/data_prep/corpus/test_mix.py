@@ -141,3 +141,15 @@ def test_a_rewrite_is_trained_on_only_if_its_original_may_be(tmp_path, tiny_targ
     said = capsys.readouterr().err
     assert "are the source labels_rewrites" in said and "1 rewrite(s) have no `of`" in said
     assert "other is left out" in said
+
+
+def test_a_source_may_say_whether_it_is_about_patients(tmp_path, tiny_target):
+    sentence = "Mrs Eleanor Whitcombe was seen today."
+    for start, name in enumerate(["notes", "essays", "cases"]):
+        texts = [f"{sentence} {note}" for note in notes(range(10 * start, 10 * start + 4))]
+        write_texts(tmp_path / f"data/{name}/1.jsonl", texts)
+    settings = ["essays.about_patients=false", "cases.kind=textbook", "cases.about_patients=true"]
+    report, _ = packed(tmp_path, tiny_target, *(f"data.sources.{each}" for each in settings))
+
+    masked = {name: sum(source["masked"].values()) for name, source in report["sources"].items()}
+    assert masked == {"notes": 4, "essays": 0, "cases": 4}
