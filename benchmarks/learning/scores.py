@@ -25,7 +25,7 @@ def choices_by_fact(exam: Path, check: Record, model: Path) -> list[float]:
     """For each fact, the share of its questions that the gate marked right."""
     tokenizer = ChatTokenizer(TokenizerFiles.read(model))
     outcomes = outcomes_of(check, "exam_accuracy")
-    [benchmark] = read_benchmarks([exam])
+    [benchmark] = read_benchmarks([str(exam)])
     marks = []
     for question in benchmark.questions:
         [asked] = exam_of([question], tokenizer, most=1).questions
