@@ -73,6 +73,8 @@ def _translation(font: str) -> dict[int, str]:
     name = font.casefold().replace(" ", "")
     if _SYMBOL_NAME.match(name):
         stored = {code: sign for code, sign in _SYMBOL.items() if chr(code) not in _NAMED_SIGNS}
+        # On some machines PDFium has already turned the `m` into the Greek letter.
+        stored[ord("\N{GREEK SMALL LETTER MU}")] = "\N{MICRO SIGN}"
         return _PLAIN_FORMS | stored | _in_private_use(_SYMBOL)
     if "wingdings" in name or "webdings" in name:
         signs = dict.fromkeys(range(0x21, 0x100), "•") | {0x20: " "} | _meaningful_signs(name)
