@@ -26,6 +26,7 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
     """
     # A machine that cannot train is told so at once, before the slow imports.
     require_trainable(recipe, recipe.pretrain, f"Pretraining {recipe.model}")
+    from data_prep.corpus.omissions import warn_of_unpacked_rewrites
     from data_prep.corpus.readings import warn_if_older
     from pretrain.lineage import with_base_of_interrupted_round
     from pretrain.stage import exported_model, require_corpus
@@ -50,6 +51,7 @@ def run_pretraining(recipe: Recipe, data: Sequence[str], given: set[str]) -> Pre
         _pack(recipe, data or recipe.data.paths)
     else:
         warn_if_older(recipe.corpus_dir, require_corpus(recipe))
+        warn_of_unpacked_rewrites(recipe)
     warn_if_exam_was_packed(recipe)
 
     manifest = pretrain_with_replay(recipe)

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from configs import load_recipe
+from configs.schema import DataSettings
 from data_prep.corpus.omissions import check_forgotten_paths, warn_of_unpacked_rewrites
 from data_prep.corpus.stored_inputs import read_stored_inputs
 from tcrag.cli import main
+from tcrag.workflows.pretraining import run_pretraining
 from tcrag_core.storage.manifest import digest
 from tests.support.archives import zipped
 from tests.support.corpora import notes, write_texts
@@ -85,7 +87,9 @@ def test_an_older_corpus_is_packed_again_but_not_under_an_unfinished_run(prepare
     assert "skipped" in prepare("data")
 
 
-def test_rewrites_wait_for_an_unfinished_run_and_no_file_is_left_out_in_silence(prepare, capsys):
+def test_rewrites_wait_for_an_unfinished_run_and_no_file_is_left_out_in_silence(
+    prepare, capsys, monkeypatch
+):
     write_texts(Path("data/a.jsonl"), notes(range(10)))
     write_texts(Path("more.jsonl"), notes(range(10, 20)))
     named = "data.sources.more.paths=[more.jsonl]"
@@ -105,7 +109,9 @@ def test_rewrites_wait_for_an_unfinished_run_and_no_file_is_left_out_in_silence(
     assert "holds data, whose files were given with DATA" in capsys.readouterr().err
 
     write_texts(Path("run/rewrites/data/rewrites.jsonl"), notes(range(20, 30)))
-    warn_of_unpacked_rewrites(recipe)
+    monkeypatch.setattr("tcrag.workflows.pretraining.pretrain_with_replay", lambda _: None)
+    monkeypatch.setattr("tcrag.workflows.readiness.later_stage_problems", lambda _: [])
+    run_pretraining(recipe.model_copy(update={"data": DataSettings()}), data=(), given=set())
     assert "they are not trained on" in capsys.readouterr().err
     assert "or with none. It is kept, because run/pretrain is" in _relative(prepare("data", named))
     assert not Path("run/corpus.1").exists()
