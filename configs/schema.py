@@ -185,6 +185,8 @@ class PretrainSettings(TrainSettings):
 class DraftSettings(TrainSettings):
     model: str = "Qwen/Qwen2.5-1.5B-Instruct"
     traces: Names = ()  # saved traces; without them, the agent answers `questions` first
+    # The user's own questions. It is stored only when it is set, so that earlier runs still match.
+    question_files: Names = Field(default=(), exclude_if=lambda files: not files)
     questions: Annotated[int, Field(ge=2)] = 20_000
     kb: str | None = None
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None  # None asks the server
@@ -203,6 +205,7 @@ class DraftSettings(TrainSettings):
 
 Host = Annotated[str, Field(pattern=r"^[\w:][\w.:-]*$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
+Word = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
 class ServeSettings(Section):
@@ -212,6 +215,11 @@ class ServeSettings(Section):
     max_model_len: PositiveInt = 16384
     speculation: Literal["draft", "ngram", "none"] = "draft"
     speculative_tokens: NonNegativeInt | None = None  # None takes the draft's; 0 turns it off
+    speculative_config: dict[str, Any] | None = None  # vLLM's own, in place of ours
+    quantization: Word | None = None  # such as fp8
+    kv_cache_dtype: Word = "auto"
+    extra_args: Names = ()  # for vLLM's command line
+    concurrency: PositiveInt = 8  # questions at a time, for which `tcrag bench` has a winner
     tensor_parallel: PositiveInt | None = None
     gpu_memory_share: Annotated[float, Field(gt=0, lt=1)] | None = None  # None takes what is safe
     model_runner: Literal["auto", "v1", "v2"] = "auto"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -16,11 +16,17 @@ class Request:
     prompt: list[int]
     max_tokens: int
     stop: list[str]
+    # The action that the prompt asks for, or several if the reply opens with the one it chooses.
+    actions: list[str] = field(default_factory=list)
+    language: str = ""  # of the question: en or zh
+    document: str = ""  # Questions with the same digest here are held out together.
+    is_greedy: bool = False  # It is sent at temperature 0, whatever the agent's is.
+    is_alongside: bool = False  # It is sent with the request before it, and does not wait for that.
 
     def sampling(self, temperature: float, seed: int | None = None, top_k: int = 0) -> Sampling:
         return Sampling(
             max_tokens=self.max_tokens,
-            temperature=temperature,
+            temperature=0 if self.is_greedy else temperature,
             seed=seed,
             stop=tuple(self.stop),
             top_k=top_k,
