@@ -185,8 +185,7 @@ class PretrainSettings(TrainSettings):
 class DraftSettings(TrainSettings):
     model: str = "Qwen/Qwen2.5-1.5B-Instruct"
     traces: Names = ()  # saved traces; without them, the agent answers `questions` first
-    # The user's own questions. It is stored only when it is set, so that earlier runs still match.
-    question_files: Names = Field(default=(), exclude_if=lambda files: not files)
+    question_files: Names = ()  # the user's own questions, which the agent answers first
     questions: Annotated[int, Field(ge=2)] = 20_000
     kb: str | None = None
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None  # None asks the server

@@ -37,14 +37,16 @@ class LocalEngine:
         draft: Path | None = None,
         lookahead: int = 4,
         thinking_tokens: int = THINKING_TOKENS,
+        half: bool | None = None,
     ) -> None:
+        """`half` runs the models in bfloat16. By default a GPU does, and a CPU does not."""
         self.tokenizer = ChatTokenizer(TokenizerFiles.read(model))
         self.fingerprint = models.weights_fingerprint(model)
         self.parameters = models.rough_parameters(model)
         if draft:
             require_fitting(draft, model)
-        self._target = _load(model)
-        self._draft = _load(draft) if draft else None
+        self._target = _load(model, half)
+        self._draft = _load(draft, half) if draft else None
         self._lookahead = lookahead
         self._thinking_tokens = thinking_tokens
         self.context_length = int(self._target.model.config.max_position_embeddings)
@@ -145,9 +147,11 @@ class LocalEngine:
             raise EngineError(f"{tokens} tokens exceed the context of {self.context_length}.")
 
 
-def _load(folder: Path) -> BatchedModel:
+def _load(folder: Path, half: bool | None) -> BatchedModel:
     gpu = torch.cuda.is_available()
-    model = load_model(folder, half=gpu, device_map="auto" if gpu else None)
+    if half is None:
+        half = gpu
+    model = load_model(folder, half=half, device_map="auto" if gpu else None)
     if not gpu:
         pack_linear_layers(model)
     return BatchedModel(model)

@@ -5,7 +5,7 @@ from pathlib import Path
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
-from tcrag_core.storage.manifest import Format
+from tcrag_core.storage.manifest import Format, Manifest
 
 DRAFT = Format("draft run", 1)
 STOCK = "stock"  # in a draft run: the draft before distillation, with the target's vocabulary
@@ -15,6 +15,35 @@ _DEFAULT_LOOKAHEAD = 4
 
 
 def draft_for(target: Path, run: Path) -> Path:
+    """The draft to serve by default: the distilled one, if it is better than the stock one."""
+    distilled = distilled_draft(target, run)
+    if draft_helped(DRAFT.require(run, "")):
+        return distilled
+    stock = run / STOCK
+    if not stock.is_dir():
+        raise TcragError(
+            f"{distilled} was no better than the stock draft on held-out questions, and {stock} "
+            f"is gone. Serve it all the same with --draft {distilled}, or do without a draft: "
+            "serve.speculation=none."
+        )
+    warn(
+        f"the distilled draft was no better than the stock one on held-out questions, so {stock} "
+        f"is used. To use the distilled one all the same: --draft {distilled}"
+    )
+    return stock
+
+
+def draft_helped(manifest: Manifest) -> bool:
+    """The gate: the whole 95% interval of the saving in rejected tokens must lie above zero."""
+    results = manifest.results
+    if "fewer_rejected" not in results:  # The first release stored no paired interval.
+        return bool(results["acceptance_after"] > results["acceptance_before"])
+    low, _ = results["fewer_rejected"]["interval"]
+    return bool(low > 0)
+
+
+def distilled_draft(target: Path, run: Path) -> Path:
+    """The draft that `run` trained, whatever the gate says of it."""
     manifest = DRAFT.require(
         run, "Run `make distill` first, or do without a draft: serve.speculation=none."
     )

@@ -38,6 +38,7 @@ _FREE = {
     "model",
     "replay",
     "traces",
+    "question_files",
     "questions",
     "kb",
 }
