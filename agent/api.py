@@ -22,17 +22,14 @@ from agent.shaping import shaped, wanted_fields
 from agent.toolbox import GivenTool, Toolbox, toolbox_of
 from agent.trace.ending import result_of_run
 from agent.trace.notices import scope_notices
-from agent.trace.replay import Step
+from agent.trace.requests import requests_of as requests_of
+from agent.trace.requests import steps_of as steps_of
 from configs.schema import AgentSettings
-from inference.chat import ChatEncoder, Span
 from inference.engine import Engine, conversation
-from inference.speculation.requests import Request
-from inference.tokenizer import ChatTokenizer
 from knowledge.filter_parsing import Filters, filter_of
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.scope import Scope, scope_of
 from tcrag_core.errors import TcragError
-from tcrag_core.storage.manifest import digest
 from tcrag_core.system.tasks import run_to_its_end
 from tcrag_core.telemetry import agent_span
 from tcrag_core.text.given import well_formed
@@ -233,37 +230,6 @@ class Agent:
         if asking.schema is None:
             return result
         return await shaped(result, run=run, schema=asking.schema, max_tokens=asking.max_tokens)
-
-
-def requests_of(
-    result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
-) -> list[Request]:
-    """The requests in which a model would write the actions of a trace.
-
-    A trace holds text, so any model's tokenizer will do. It holds no earlier exchanges.
-    """
-    encoder = ChatEncoder(tokenizer)
-    requests = []
-    for step in steps_of(result, tokenizer, context_length, settings):
-        if step.body_was_given:
-            continue
-        request = Request(
-            question=digest(result.question),
-            prompt=encoder.ids(step.chat, [Span(step.choice.label)]),
-            max_tokens=step.choice.longest(settings.max_action_tokens),
-            stop=list(step.choice.stops),
-        )
-        requests.append(request)
-    return requests
-
-
-def steps_of(
-    result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
-) -> list[Step]:
-    """The model's own steps in a trace, but for those whose prompt exceeds `context_length`."""
-    run, replay = assembly.assemble_replay(result, tokenizer, context_length, settings)
-    run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay, caller=replay))
-    return replay.steps
 
 
 def _with_instructions(settings: AgentSettings, instructions: str) -> AgentSettings:
