@@ -1,11 +1,37 @@
-"""Run async work: many items a few at a time, or one piece from code that is not async."""
+"""Run async work: side by side, a few items at a time, or from code that is not async."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 T = TypeVar("T")
+U = TypeVar("U")
+_Work = Coroutine[Any, Any, T]
+
+
+@overload
+async def together(first: _Work[T], second: _Work[U], /) -> tuple[T, U]: ...
+
+
+@overload
+async def together(*works: _Work[T]) -> tuple[T, ...]: ...
+
+
+async def together(*works: _Work[Any]) -> tuple[Any, ...]:
+    """The results in order, as from `asyncio.gather`, which would go on after a failure.
+
+    The first failure cancels the rest, and is raised as it is once they have all ended.
+    """
+    tasks = [asyncio.create_task(work) for work in works]
+    try:
+        return tuple(await asyncio.gather(*tasks))
+    except BaseException:
+        for task in tasks:
+            if not task.cancelling():  # A second cancellation would break off its cleaning up.
+                task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        raise
 
 
 async def for_each(work: Callable[[T], Awaitable[None]], items: Iterable[T], at_once: int) -> None:
@@ -24,7 +50,7 @@ async def for_each(work: Callable[[T], Awaitable[None]], items: Iterable[T], at_
         raise failures.exceptions[0] from None
 
 
-def run_to_its_end(work: Coroutine[Any, Any, T]) -> T:
+def run_to_its_end(work: _Work[T]) -> T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
