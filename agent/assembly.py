@@ -165,13 +165,11 @@ def start_run(
 ) -> Run:
     """`fields` name what a JSON answer will need. `max_tokens` then bounds that JSON instead."""
     model = chat_model_of(engine)
-    answer_tokens = asking.max_tokens if asking.schema is None else None
-    if answer_tokens and answer_tokens >= settings.max_action_tokens:
-        answer_tokens = None
+    answer_tokens = answer_limit(asking.max_tokens, settings) if asking.schema is None else None
     brief = Brief(
         tools={tool.name: tool.description for tool in tools},
         functions={function.name: _described(function) for function in functions},
-        actions=_actions(settings),
+        actions=allowed_actions(settings),
         question=asking.text,
         history=asking.exchanges,
         form=asking.form,
@@ -210,6 +208,13 @@ def start_run(
     )
 
 
+def answer_limit(max_tokens: int | None, settings: AgentSettings) -> int | None:
+    """The caller's limit on a conclusion, or None if that on every action is as strict."""
+    if max_tokens and max_tokens >= settings.max_action_tokens:
+        return None
+    return max_tokens
+
+
 def _described(function: FunctionTool) -> str:
     return f"{function.description} {function.signature()}".strip()
 
@@ -224,7 +229,7 @@ def assemble_replay(
     brief = Brief(
         tools=result.tools or {event.tool: "" for event in searches if event.tool},
         functions=result.functions,
-        actions=_actions(settings),
+        actions=allowed_actions(settings),
         question=question,
         form=result.form,
         given=result.trace[0].passages if result.trace else (),
@@ -254,7 +259,7 @@ def assemble_replay(
     return run, replay
 
 
-def _actions(settings: AgentSettings) -> set[Action]:
+def allowed_actions(settings: AgentSettings) -> set[Action]:
     actions = set(Action)
     if not settings.backtrack:
         actions.remove(Action.BACKTRACK)

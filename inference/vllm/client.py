@@ -144,17 +144,18 @@ class VllmEngine:
         """None for a server that does not say how many sequences it runs."""
         if not self._sequences:
             return None
-        cache = re.search(r'kv_cache_size_tokens="(\d+)"', self._metrics())
+        cache = re.search(r'kv_cache_size_tokens="(\d+)"', self.metrics())
         cache_tokens = self._replicas * int(cache[1]) if cache else None
         return Capacity(sequences=self._replicas * self._sequences, cache_tokens=cache_tokens)
 
     def speculation_counters(self) -> dict[str, int]:
         """vLLM's running totals of `drafts`, `draft_tokens` and `accepted_tokens`."""
-        metrics = self._metrics()
+        metrics = self.metrics()
         names = ("drafts", "draft_tokens", "accepted_tokens")
         return {name: _total(metrics, f"vllm:spec_decode_num_{name}_total") for name in names}
 
-    def _metrics(self) -> str:
+    def metrics(self) -> str:
+        """The text of vLLM's /metrics. It is empty if the server has none."""
         reply = self._server.get("/metrics")
         return reply.text if reply else ""
 
