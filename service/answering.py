@@ -161,6 +161,8 @@ class Answering:
             knowledge_base_after=None if kb_now == kb_at_first else kb_now,
             question=record.ask.question if record.ask else None,
             history=plain(record.ask.history) if record.ask else [],
+            schema=record.ask.json_schema if record.ask else None,
+            max_tokens=record.ask.max_tokens if record.ask else None,
             trace=result.to_dict() if result else None,
             events=[] if result else plain(record.events),
         )

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from agent.result import Event, Result, stored_trace
+from agent.trace.untraced import Untraced
 from data_prep.readers.archives import member_at
 from data_prep.readers.files import open_stream
 from tcrag_core.errors import TcragError
@@ -40,6 +41,8 @@ class AuditLine:
     knowledge_base_after: str | None = None  # It was replaced by this one during the answer.
     question: str | None = None
     history: list[list[str]] = field(default_factory=list)
+    schema: dict[str, Any] | None = None  # This and the next are as the caller gave them.
+    max_tokens: int | None = None
     trace: dict[str, Any] | None = None  # This is `Result.to_dict()`.
     events: list[dict[str, Any]] = field(default_factory=list)  # An unfinished answer has these.
 
@@ -53,6 +56,13 @@ class AuditLine:
         if self.trace is None:
             return None
         return stored_trace(self.trace, f"{log}, request {self.request_id}")
+
+    def untraced(self, log: Path) -> Untraced:
+        try:
+            history = tuple((asked, answer) for asked, answer in self.history)
+        except ValueError:
+            raise TcragError(f"{log}, request {self.request_id} has a damaged history.") from None
+        return Untraced(history, self.schema, self.max_tokens)
 
     def events_so_far(self, log: Path) -> list[Event]:
         """JSON has no infinity, so a state that has no value yet is stored as null."""

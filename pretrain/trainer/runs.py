@@ -39,6 +39,7 @@ _FREE = {
     "replay",
     "traces",
     "question_files",
+    "question_files",
     "questions",
     "kb",
 }

@@ -9,6 +9,7 @@ from typing import Any
 from agent import Result
 from agent.result import read_trace, stored_trace
 from agent.trace.audit_log import is_audit_log, read_audit_log
+from agent.trace.untraced import NOTHING, Untraced
 from data_prep.readers.files import file_type, find_files, read_lines
 from evaluation.scoring.scores import is_right
 from evaluation.store import ANSWERS
@@ -22,8 +23,13 @@ class StoredTrace:
     """A trace, with what its file knows beside it."""
 
     result: Result
-    has_history: bool = False  # The audit log says that earlier exchanges came with the question.
+    untraced: Untraced = NOTHING
+    document: str = ""  # The question is known to be about this.
     is_wrong: bool = False  # The evaluation has marked the answer so.
+
+    @property
+    def has_history(self) -> bool:
+        return bool(self.untraced.history)
 
 
 def read_traces(paths: Sequence[str | Path]) -> Iterator[StoredTrace]:
@@ -54,7 +60,7 @@ def _audited_traces(file: Path) -> Iterator[StoredTrace]:
     for line in read_audit_log(file):
         result = line.result(file)
         if result:
-            yield StoredTrace(result, has_history=bool(line.history))
+            yield StoredTrace(result, line.untraced(file))
 
 
 def _line_traces(file: Path) -> Iterator[StoredTrace]:

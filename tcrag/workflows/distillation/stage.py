@@ -1,21 +1,15 @@
 """Have the agent render its prompts, and hand them to distillation as a file."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-
-from agent.api import requests_of
 from configs import Recipe
 from draft_model.stage import distill
 from inference.hosting import Host
 from inference.speculation.draft import require_same_tokens
-from inference.speculation.requests import Request, write_requests
-from inference.tokenizer import ChatTokenizer, TokenizerFiles
-from inference.vllm.deployment import Deployment
+from inference.speculation.requests import write_requests
 from pretrain.planning.shapes import config_of
 from pretrain.stage import exported_model
 from pretrain.trainer.launching.launch import require_trainable
+from tcrag.workflows.distillation.traced import traced_requests
 from tcrag.workflows.rehearsal import rehearse
-from tcrag.workflows.trace_files import read_traces
 from tcrag_core.models import model_folder
 from tcrag_core.storage.manifest import Manifest, sole_writer
 
@@ -34,16 +28,3 @@ def run_distillation(recipe: Recipe, model: str | None = None, url: str | None =
         traces = settings.traces or rehearse(recipe, target.fingerprint, target.engine)
         write_requests(requests_file, traced_requests(traces, folder, recipe))
         return distill(recipe, target, requests_file)
-
-
-def traced_requests(paths: Sequence[str | Path], model: Path, recipe: Recipe) -> Iterator[Request]:
-    """The requests behind the traces in `paths`, with each prompt only once."""
-    tokenizer = ChatTokenizer(TokenizerFiles.read(model))
-    context_length = Deployment(model, None, 0, recipe.serve).context_length
-    seen: set[int] = set()
-    for stored in read_traces(paths):
-        for request in requests_of(stored.result, tokenizer, context_length, recipe.agent):
-            prompt_hash = hash(tuple(request.prompt))
-            if prompt_hash not in seen:
-                seen.add(prompt_hash)
-                yield request
