@@ -55,14 +55,14 @@ pretrain: $(TRAINING) $(SERVING) | gpus ## Continue pretraining on DATA, and exp
 export: .venv/train ## Export the checkpoint of STEP to OUT, also during a run
 	@exec $(TCRAG) export $(if $(STEP),--step "$$STEP") $(if $(OUT),--out "$$OUT") $(ARGS) $(SETTINGS)
 
-distill: $(TRAINING) $(SERVING) | gpus ## Distil a draft for that export or any MODEL, from TRACES if given
-	@exec $(TCRAG) distill $(TARGET) $(if $(URL),--url "$$URL") \
+distill: $(TRAINING) $(SERVING) | gpus ## Distil a draft for that export or any MODEL, on QUESTIONS or TRACES
+	@exec $(TCRAG) distill $(TARGET) $(SOURCES) $(if $(QUESTIONS),--questions "$$QUESTIONS") \
 		$(if $(TRACES),--traces "$$TRACES") $(ARGS) $(SETTINGS)
 
 serve: .venv/base $(SERVING) ## Serve the export and its draft with vLLM, any MODEL, or an ADAPTER
 	@exec $(TCRAG) serve $(TARGET) $(if $(ADAPTER),--adapter "$$ADAPTER") $(ARGS) $(SETTINGS)
 
-bench: .venv/base $(SERVING) ## Measure which kind of speculation is fastest here
+bench: .venv/base $(SERVING) ## Find the fastest way to serve here, and store it for serve
 	@exec $(TCRAG) bench $(TARGET) $(if $(TRACES),--traces "$$TRACES") $(ARGS) $(SETTINGS)
 
 api: .venv/service $(if $(MODEL),.venv/local) ## Serve the agent, with KB, over HTTP and as a page

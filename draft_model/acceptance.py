@@ -1,46 +1,16 @@
 """What speculation will accept of a draft, worked out on text that the target wrote."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import chain
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from draft_model.objective import was_drafted
-from draft_model.trees import TreeRow
-from inference.weights import load_model
-from pretrain.trainer.batches import collate
-from pretrain.trainer.network.model import Network, losses
+from draft_model.replies import Reply
 from tcrag_core.intervals import ratio_interval
 
 MOST_TOKENS = 8  # drafted at a time
-# For each question, an array for each continuation: the chance that each token stands as drafted.
-Chances = dict[str, list[NDArray[np.float64]]]
 _TINY = 1e-12
-
-
-@torch.no_grad()
-def chances_of(draft: Path, rows: Iterable[TreeRow], temperature: float, *, gpu: bool) -> Chances:
-    device = "cuda" if gpu else "cpu"
-    network = Network(load_model(draft, half=gpu).to(device))
-    objective = partial(was_drafted, temperature=temperature)
-    found: Chances = {}
-    for row in rows:
-        _, chances = losses(network, collate([row], device), objective)
-        parts = chances.double().cpu().split(_continuation_lengths(row))
-        for question, part in zip(row["questions"], parts, strict=True):
-            found.setdefault(question, []).append(part.numpy())
-    return found
-
-
-def _continuation_lengths(row: TreeRow) -> list[int]:
-    """A trained piece is the prompt's last token and then a continuation."""
-    pieces = zip(row["lengths"], row["trained"], strict=True)
-    return [length - 1 for length, trained in pieces if trained]
 
 
 def expected_counts(chances: NDArray[np.float64], lookahead: int) -> NDArray[np.float64]:
@@ -63,12 +33,13 @@ def expected_counts(chances: NDArray[np.float64], lookahead: int) -> NDArray[np.
     return counts
 
 
-def counts_by_question(chances: Chances, lookahead: int) -> NDArray[np.float64]:
-    """[questions, 1 + lookahead], in the order of the questions' digests."""
-    counts = []
-    for question in sorted(chances):
-        counts.append(sum(expected_counts(each, lookahead) for each in chances[question]))
-    return np.array(counts)
+def counts_by_document(replies: Sequence[Reply], lookahead: int) -> NDArray[np.float64]:
+    """[documents, 1 + lookahead]. Questions on one document are alike, so intervals draw these."""
+    counts: dict[str, NDArray[np.float64]] = {}
+    for reply in replies:
+        earlier = counts.get(reply.document, np.zeros(1 + lookahead))
+        counts[reply.document] = earlier + expected_counts(reply.chances, lookahead)
+    return np.array([counts[document] for document in sorted(counts)])
 
 
 def accepted_length(counts: NDArray[np.float64]) -> float:
@@ -84,30 +55,76 @@ def best_lookahead(lengths: Sequence[float], step_cost: float) -> int:
     return 1 + int(np.argmax(speedups))
 
 
-def acceptance_report(before: Chances, after: Chances, step_cost: float) -> dict[str, Any]:
-    """Compare the stock and the distilled draft, at the lookahead that suits the distilled one."""
+def acceptance_report(
+    before: Sequence[Reply], after: Sequence[Reply], step_cost: float, lookahead: int | None = None
+) -> dict[str, Any]:
+    """Compare the stock and the distilled draft on the same replies.
+
+    Both draft `lookahead` tokens, or else the number that suits the distilled one.
+    """
     counts_before = _counts_by_lookahead(before)
     counts_after = _counts_by_lookahead(after)
-    best = best_lookahead([accepted_length(counts) for counts in counts_after], step_cost)
-    tokens_before = _of_all_tokens(before)
-    tokens_after = _of_all_tokens(after)
+    lengths_after = [accepted_length(counts) for counts in counts_after]
+    lookahead = lookahead or best_lookahead(lengths_after, step_cost)
     return {
-        "questions": len(after),
-        "speculative_tokens": best,
-        "validation_tokens": len(tokens_after),
-        "acceptance_before": float(tokens_before.mean()),
-        "before": _figures(counts_before, best),
-        "acceptance_after": float(tokens_after.mean()),
-        "after": _figures(counts_after, best),
+        **_comparison(before, after, lookahead),
+        "documents": len(counts_after[0]),
+        "speculative_tokens": lookahead,
+        "before": _figures(counts_before, lookahead),
+        "after": _figures(counts_after, lookahead),
+        "by_action": _comparisons(before, after, lookahead, lambda reply: reply.action),
+        "by_language": _comparisons(before, after, lookahead, lambda reply: reply.language),
     }
 
 
-def _counts_by_lookahead(chances: Chances) -> list[NDArray[np.float64]]:
-    return [counts_by_question(chances, lookahead) for lookahead in range(1, MOST_TOKENS + 1)]
+def fewer_rejected(
+    before: Sequence[Reply], after: Sequence[Reply], lookahead: int
+) -> dict[str, Any]:
+    """The share of the first draft's rejected tokens that the second saves, with its interval."""
+    rejected_before = _rejected(counts_by_document(before, lookahead))
+    rejected_after = _rejected(counts_by_document(after, lookahead))
+    saved = rejected_before - rejected_after
+    return {
+        "share": float(saved.sum() / max(rejected_before.sum(), _TINY)),
+        "interval": ratio_interval(saved, rejected_before),
+    }
 
 
-def _of_all_tokens(chances: Chances) -> NDArray[np.float64]:
-    return np.concatenate(list(chain.from_iterable(chances.values())))
+def _rejected(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The drafted tokens less the accepted ones, for each row of `counts`."""
+    drafts = counts[:, 0]
+    accepted_by_position = counts[:, 1:]
+    lookahead = accepted_by_position.shape[1]
+    rejected: NDArray[np.float64] = lookahead * drafts - accepted_by_position.sum(1)
+    return rejected
+
+
+def _comparisons(
+    before: Sequence[Reply], after: Sequence[Reply], lookahead: int, kind_of: Callable[[Reply], str]
+) -> dict[str, dict[str, Any]]:
+    """One comparison for each kind of reply."""
+    comparisons = {}
+    for kind in sorted({kind_of(reply) for reply in after}):
+        own_before = [reply for reply in before if kind_of(reply) == kind]
+        own_after = [reply for reply in after if kind_of(reply) == kind]
+        comparisons[kind] = _comparison(own_before, own_after, lookahead)
+    return comparisons
+
+
+def _comparison(before: Sequence[Reply], after: Sequence[Reply], lookahead: int) -> dict[str, Any]:
+    chances_before = np.concatenate([reply.chances for reply in before])
+    chances_after = np.concatenate([reply.chances for reply in after])
+    return {
+        "questions": len({reply.question for reply in after}),
+        "validation_tokens": len(chances_after),
+        "acceptance_before": float(chances_before.mean()),
+        "acceptance_after": float(chances_after.mean()),
+        "fewer_rejected": fewer_rejected(before, after, lookahead),
+    }
+
+
+def _counts_by_lookahead(replies: Sequence[Reply]) -> list[NDArray[np.float64]]:
+    return [counts_by_document(replies, lookahead) for lookahead in range(1, MOST_TOKENS + 1)]
 
 
 def _figures(by_lookahead: list[NDArray[np.float64]], lookahead: int) -> dict[str, Any]:

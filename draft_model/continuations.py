@@ -29,6 +29,7 @@ Question = Sequence[Request]
 # A shard holds this many questions, and eight times as many on GPUs. It is named after its
 # questions, so with another size the stored shards would not be found.
 _SHARD_QUESTIONS = 64
+_DECIDING_FIELDS = ("question", "prompt", "max_tokens", "stop")
 _SCHEMA = pa.schema(
     [
         ("question", pa.string()),
@@ -91,7 +92,14 @@ def read_shard(path: Path) -> list[Continuation]:
 
 
 def _as_dicts(question: Question) -> list[dict[str, Any]]:
-    return [vars(request) for request in question]
+    """What decides a question's continuations. Its labels do not, and may change."""
+    described = []
+    for request in question:
+        fields = {name: getattr(request, name) for name in _DECIDING_FIELDS}
+        if request.is_greedy:
+            fields["is_greedy"] = True
+        described.append(fields)
+    return described
 
 
 def _shard_path(recipe: Recipe, inputs: object) -> Path:
@@ -154,8 +162,9 @@ async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Con
 def _samplings(request: Request, recipe: Recipe) -> list[Sampling]:
     """Each sample has a seed of its own, which does not depend on the order of the requests."""
     draft = recipe.draft
+    samples = 1 if request.is_greedy else draft.samples
     samplings = []
-    for sample in range(draft.samples):
+    for sample in range(samples):
         hex_digits = digest([draft.seed, request.prompt, sample])
         seed = int(hex_digits[:7], 16)
         samplings.append(request.sampling(recipe.agent.temperature, seed, draft.top_k))

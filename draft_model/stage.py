@@ -1,6 +1,5 @@
 """`tcrag distill`: have the target continue the agent's prompts, and train the draft on that."""
 
-import math
 import os
 import shutil
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import Any
 
 from configs import Recipe, save_recipe
 from draft_model.continuations import Question, scored_by, written_by
+from draft_model.holding_out import Split, hold_out
 from draft_model.trees import write_rows
 from inference.hosting import Host
 from inference.speculation.draft import DRAFT, HELD_OUT, NOTE, STOCK
@@ -59,13 +59,10 @@ def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
         if finished:
             say_skipped(folder)
             return finished
-        held_count = math.ceil(settings.validation_fraction * len(questions))
-        held = questions[:held_count]
-        trained = questions[held_count:]
-        write_requests(folder / HELD_OUT, chain.from_iterable(held))
-        tokens = _train(recipe, target, student, trained=trained, held=held)
-        results = {"tokens": tokens, **_measure(recipe)}
-        _note_in_config(folder / "model", target, results["speculative_tokens"])
+        split = hold_out(questions, settings.validation_fraction)
+        write_requests(folder / HELD_OUT, chain.from_iterable(split.held))
+        tokens = _train(recipe, target, student, split)
+        results = {"tokens": tokens, **_measure(recipe, target, split.held)}
         manifest = DRAFT.manifest(inputs, results)
         manifest.write(folder)
         for name in ("rows", "first", CHECKPOINTS, f"on-policy/{CHECKPOINTS}"):
@@ -73,17 +70,11 @@ def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
         return manifest
 
 
-def _train(
-    recipe: Recipe,
-    target: Host,
-    student: Path,
-    *,
-    trained: Sequence[Question],
-    held: Sequence[Question],
-) -> int:
+def _train(recipe: Recipe, target: Host, student: Path, split: Split) -> int:
     """Returns the count of tokens trained on."""
     settings = recipe.draft
     folder = recipe.draft_dir
+    trained, held = split
 
     # 1. The target writes the text to learn from.
     say(f"the target continues the prompts of {len(trained):,} questions to train on")
@@ -155,21 +146,26 @@ def _held_rows(recipe: Recipe) -> Path:
     return recipe.draft_dir / "rows" / "held_out.arrow"
 
 
-def _measure(recipe: Recipe) -> dict[str, Any]:
-    """Compare the stock and the distilled draft on the held-out questions."""
-    from datasets import Dataset
+def _measure(recipe: Recipe, target: Host, held: Sequence[Question]) -> dict[str, Any]:
+    """Compare the stock and the distilled draft on the held-out questions, and note the result."""
+    from draft_model.acceptance import acceptance_report, best_lookahead
+    from draft_model.replies import replies_of
 
-    from draft_model.acceptance import acceptance_report, chances_of
+    stock = recipe.draft_dir / STOCK
+    distilled = recipe.draft_dir / "model"
+    step_cost = recipe.draft.step_cost
+    shards = written_by(target, held, recipe)  # These are stored, so the target is not loaded.
+    before = replies_of(stock, shards, held, recipe)
+    after = replies_of(distilled, shards, held, recipe)
+    report = acceptance_report(before, after, step_cost)
 
-    rows = Dataset.from_file(str(_held_rows(recipe)))
-    temperature = recipe.agent.temperature
-    gpu = recipe.hardware.gpus > 0
-    before = chances_of(recipe.draft_dir / STOCK, rows, temperature, gpu=gpu)
-    after = chances_of(recipe.draft_dir / "model", rows, temperature, gpu=gpu)
-    return acceptance_report(before, after, recipe.draft.step_cost)
+    # Whoever serves a draft learns from its config how many tokens to draft.
+    stock_tokens = best_lookahead(report["before"]["by_speculative_tokens"], step_cost)
+    _note_in_config(stock, target, stock_tokens)
+    _note_in_config(distilled, target, report["speculative_tokens"])
+    return report
 
 
-def _note_in_config(export: Path, target: Host, speculative_tokens: int) -> None:
-    """Tell whoever serves this draft which weights it predicts, and how many tokens to draft."""
+def _note_in_config(draft: Path, target: Host, speculative_tokens: int) -> None:
     note = {"target": target.fingerprint, "speculative_tokens": speculative_tokens}
-    write_json(export / "config.json", models.read_config(export) | {NOTE: note})
+    write_json(draft / "config.json", models.read_config(draft) | {NOTE: note})

@@ -21,7 +21,8 @@ import pyarrow as pa
 from draft_model.continuations import Continuation, read_shard
 from tcrag_core.storage.atomic import new_file
 
-# pretrain.trainer.batches describes the columns. `questions` has that of each trained piece.
+# pretrain.trainer.batches describes the columns. For each trained piece, `places` says which of
+# the continuations that were given it is.
 TreeRow = dict[str, list[Any]]
 _SCHEMA = pa.schema(
     [
@@ -31,7 +32,7 @@ _SCHEMA = pa.schema(
         ("top_ids", pa.list_(pa.int32())),
         ("trained", pa.list_(pa.bool_())),
         ("top_logprobs", pa.list_(pa.float32())),
-        ("questions", pa.list_(pa.string())),
+        ("places", pa.list_(pa.int32())),
     ]
 )
 
@@ -59,7 +60,10 @@ def write_rows(shards: Sequence[Path], path: Path, row_tokens: int, limit: int |
 def tree_rows(continuations: Iterable[Continuation], row_tokens: int) -> Iterator[TreeRow]:
     """A prompt stays with its samples, even where they are more than `row_tokens` together."""
     # 1. Sort by stem. Of all earlier stems, the one just before a stem then shares most with it.
-    written = [continuation for continuation in continuations if continuation["ids"]]
+    written = []
+    for place, continuation in enumerate(continuations):
+        if continuation["ids"]:
+            written.append(continuation | {"place": place})
     ordered = sorted(written, key=_stem)
 
     group: list[Continuation] = []
@@ -133,7 +137,7 @@ def _add_sample(row: TreeRow, sample: Continuation, parent: int) -> None:
     _add_piece(row, [sample["prompt"][-1], *sample["ids"]], parent, trained=True)
     row["top_ids"] += sample["top_ids"]
     row["top_logprobs"] += sample["top_logprobs"]
-    row["questions"].append(sample["question"])
+    row["places"].append(sample["place"])
 
 
 def _stem(continuation: Continuation) -> list[int]:

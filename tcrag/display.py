@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from agent import Check, Event, Result
 from agent.trace.findings import failure_lines, quote_line
 from agent.trace.text import event_lines, shorten
+from draft_model.report import acceptance_text
+from inference.speculation.draft import draft_helped
 from knowledge.labels import labelled_source
 from tcrag_core.output.progress import printable, say, warn
 from tcrag_core.output.tables import Table
@@ -67,24 +69,12 @@ def print_gate(summary: dict[str, Any]) -> None:
 
 
 def print_distillation(results: dict[str, Any]) -> None:
-    print(
-        f"Draft acceptance: {results['acceptance_before']:.1%} before, "
-        f"{results['acceptance_after']:.1%} after (expected, over {results['validation_tokens']:,} "
-        f"tokens of {results['questions']:,} held-out questions)"
-    )
-    for name in ("before", "after"):
-        figures = results[name]
-        low, high = figures["interval"]
-        length = f"{figures['accepted_length']:.2f}"
-        if results["questions"] > 1:  # The interval resamples questions.
-            length += f" ({low:.2f} to {high:.2f})"
-        by_position = " ".join(f"{share:.0%}" for share in figures["by_position"])
-        print(f"  {name:<6}  accepted length {length}; by position {by_position}")
-    print(f"  Best number of speculative tokens: {results['speculative_tokens']}", flush=True)
-    if results["acceptance_after"] <= results["acceptance_before"]:
+    print(acceptance_text(results), flush=True)
+    if not draft_helped(results):
         warn(
-            "the draft is no better than before on the held-out questions. Distil on more of "
-            "them (draft.questions), and compare both drafts with `make bench`."
+            "the draft is no better than before on the held-out questions, or too few of them "
+            "show it. So `make serve` will use the stock draft. Distil on more questions "
+            "(draft.questions), or with a lower draft.learning_rate."
         )
 
 

@@ -1,11 +1,12 @@
 """Find the draft that was distilled for a model, and check that a draft fits its target."""
 
 from pathlib import Path
+from typing import Any
 
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
-from tcrag_core.storage.manifest import Format, Manifest
+from tcrag_core.storage.manifest import Format
 
 DRAFT = Format("draft run", 1)
 STOCK = "stock"  # in a draft run: the draft before distillation, with the target's vocabulary
@@ -17,7 +18,7 @@ _DEFAULT_LOOKAHEAD = 4
 def draft_for(target: Path, run: Path) -> Path:
     """The draft to serve by default: the distilled one, if it is better than the stock one."""
     distilled = distilled_draft(target, run)
-    if draft_helped(DRAFT.require(run, "")):
+    if draft_helped(DRAFT.require(run, "").results):
         return distilled
     stock = run / STOCK
     if not stock.is_dir():
@@ -33,9 +34,8 @@ def draft_for(target: Path, run: Path) -> Path:
     return stock
 
 
-def draft_helped(manifest: Manifest) -> bool:
+def draft_helped(results: dict[str, Any]) -> bool:
     """The gate: the whole 95% interval of the saving in rejected tokens must lie above zero."""
-    results = manifest.results
     if "fewer_rejected" not in results:  # The first release stored no paired interval.
         return bool(results["acceptance_after"] > results["acceptance_before"])
     low, _ = results["fewer_rejected"]["interval"]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,9 +9,9 @@ from transformers import AutoModelForCausalLM
 
 from configs import load_recipe
 from draft_model import continuations
-from draft_model.acceptance import chances_of
 from draft_model.continuations import read_shard, scored_by, written_by
 from draft_model.objective import forward_kl
+from draft_model.replies import replies_of
 from draft_model.trees import tree_rows
 from draft_model.vocabulary import match_vocabulary
 from inference.engine import Sampling
@@ -59,10 +60,21 @@ def test_the_target_has_no_loss_on_text_that_it_wrote_or_scored(
 
 
 def test_a_draft_that_is_the_target_has_every_likely_token_accepted(recipe, questions, tiny_target):
-    greedy = recipe.model_copy(update={"agent": recipe.agent.model_copy(update={"temperature": 0})})
-    rows = rows_of(written_by(Host(tiny_target, greedy), questions, greedy))
-    chances = chances_of(tiny_target, rows, 0, gpu=False)
-    assert len(chances) == 3 and {c for q in chances.values() for each in q for c in each} == {1}
+    greedy = [[replace(request, is_greedy=True) for request in each] for each in questions[:2]]
+    asked = [*greedy, questions[2]]
+    shards = written_by(Host(tiny_target, recipe), asked, recipe)
+    replies = replies_of(tiny_target, shards, asked, recipe)
+    sampled = [reply for reply in replies if reply.question == questions[2][0].question]
+    certain = [reply for reply in replies if reply.question != questions[2][0].question]
+    assert {chance for reply in certain for chance in reply.chances} == {1}
+    assert len(certain) == sum(map(len, greedy))  # A greedy request has one continuation.
+    assert min(chance for reply in sampled for chance in reply.chances) < 1
+
+
+def test_a_requests_labels_do_not_change_the_name_of_its_shard(recipe, questions, tiny_target):
+    relabelled = [[replace(request, document="x", actions=["y"]) for request in questions[0]]]
+    target = Host(tiny_target, recipe)
+    assert written_by(target, relabelled, recipe) == written_by(target, questions[:1], recipe)
 
 
 def test_finished_shards_are_kept_and_need_no_model(recipe, questions, tiny_target, monkeypatch):

@@ -26,7 +26,7 @@ def continuation(prompt, ids):
 def test_every_continuation_stands_once_after_its_whole_prompt(pairs, row_tokens):
     found = []
     for row in tree_rows([continuation(*pair) for pair in pairs], row_tokens):
-        batch, stems = collate([row]), set()
+        batch, stems, places = collate([row]), set(), iter(row["places"])
         assert batch.top_ids[:, 0].tolist() == batch.labels.tolist()
         ids, positions = (t[0].split(row["lengths"]) for t in (batch.input_ids, batch.position_ids))
         for piece in (n for n, trained in enumerate(row["trained"]) if trained):
@@ -34,9 +34,10 @@ def test_every_continuation_stands_once_after_its_whole_prompt(pairs, row_tokens
             text, written = torch.cat([ids[n] for n in line]).tolist(), len(ids[piece]) - 1
             assert torch.cat([positions[n] for n in line]).tolist() == list(range(len(text)))
             found.append((text[:-written], text[-written:]))
+            assert found[-1] == pairs[next(places)]
             stems.add(tuple(text[: -written - 1]))
         prefixes = {stem[: n + 1] for stem in stems for n in range(len(stem))}
-        assert len(row["input_ids"]) == len(prefixes) + len(batch.labels) + len(row["questions"])
+        assert len(row["input_ids"]) == len(prefixes) + len(batch.labels) + len(row["places"])
         assert len(row["input_ids"]) <= row_tokens or len(stems) == 1
     assert sorted(found) == sorted(pairs)
 

@@ -1,0 +1,1 @@
+"""What distillation gains, for a target that was pretrained further on medical text."""
