@@ -8,6 +8,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -15,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from configs.vllm_rules import with_arguments_settled
 from tcrag_core.text.given import user_path
 
 
@@ -214,7 +216,8 @@ class ServeSettings(Section):
     max_model_len: PositiveInt = 16384
     speculation: Literal["draft", "ngram", "none"] = "draft"
     speculative_tokens: NonNegativeInt | None = None  # None takes the draft's; 0 turns it off
-    speculative_config: dict[str, Any] | None = None  # vLLM's own, in place of ours
+    back_off: bool = True  # whether fewer tokens are drafted under load
+    speculative_config: dict[str, JsonValue] | None = None  # vLLM's own, in place of ours
     quantization: Word | None = None  # such as fp8
     kv_cache_dtype: Word = "auto"
     extra_args: Names = ()  # for vLLM's command line
@@ -228,8 +231,19 @@ class ServeSettings(Section):
     context_length: PositiveInt | None = None  # of a chat server that does not tell its own
     thinking_tokens: PositiveInt = 4096  # A model may think so long before each reply.
 
+    @model_validator(mode="before")
+    @classmethod
+    def _settle_extra_args(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        return with_arguments_settled(given, defaults)
+
     @property
     def method(self) -> str:
+        """It is "draft", "ngram", "none", or "own" for the user's `speculative_config`."""
+        if self.speculative_config:
+            return "own"
         return "none" if self.speculative_tokens == 0 else self.speculation
 
 

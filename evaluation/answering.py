@@ -12,7 +12,7 @@ from evaluation.noise import Attack, Poisoned, handling
 from evaluation.scoring.judged import Marker
 from evaluation.scoring.scores import is_right, score
 from evaluation.store import StoredAnswer, StoredAnswers, append, appending
-from inference.engine import Engine
+from inference.engine import Engine, can_score
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import Progress, say, warn
@@ -33,6 +33,7 @@ async def answer_missing(
     failures = _Failures()
     marker = Marker(Verifier(engine, job.recipe.agent))
     every_question = job.every_question
+    fingerprint = engine.fingerprint
     asked = {key_of(question): question for question in job.questions}
 
     async def answer_and_store(method: str, progress: Progress, question: Question) -> None:
@@ -40,6 +41,12 @@ async def answer_missing(
         if job.recipe.eval.judged:
             marks = await marker.marks(question, row.answer, row.metrics)
             row = replace(row, metrics=row.metrics | marks)
+        # A chat server's name may change with its first reply, so that proves nothing.
+        if can_score(engine) and engine.fingerprint != fingerprint:
+            raise TcragError(
+                f"The server came back with {engine.fingerprint} in place of {fingerprint}, and "
+                "one evaluation holds one model's answers. Serve that again, and rerun to resume."
+            )
         append(file, row)
         done[method, row.key] = row
         progress.advance()

@@ -16,6 +16,7 @@ from evaluation.reporting.report import summarise
 from evaluation.store import EVALUATION, StoredAnswer, StoredAnswers, finished_rows, read_rows
 from evaluation.upgrading import predates_profiles, with_earlier_agent, with_earlier_reranker
 from inference.engine import Engine
+from inference.vllm.quantisation import change_of_quantisation
 from knowledge.base import open_tools
 from knowledge.store.catalog import KNOWLEDGE_BASE
 from knowledge.tool import Tool
@@ -96,11 +97,14 @@ def _knowledge_digest(job: Job) -> str:
 
 def _require_same_inputs(job: Job, earlier: dict[str, Any], inputs: dict[str, Any]) -> None:
     changed = changed_keys(earlier, inputs)
-    if changed:
-        raise TcragError(
-            f"{job.out} holds answers from another {', '.join(changed)}. "
-            f"Choose a new --out; --against {job.out} compares the two."
-        )
+    if not changed:
+        return
+    quantisation = change_of_quantisation(earlier["model"], inputs["model"])
+    source = quantisation or f"another {', '.join(changed)}"
+    raise TcragError(
+        f"{job.out} holds answers from {source}. "
+        f"Choose a new --out; --against {job.out} compares the two."
+    )
 
 
 def _runnable(job: Job, engine: Engine, tools: Sequence[Tool]) -> list[str]:

@@ -14,9 +14,15 @@ from inference.opening import open_engine
 from inference.vllm.client import VllmEngine
 from inference.vllm.deployment import INSTALL_VLLM, Deployment, find_vllm
 from inference.vllm.gpu_budget import search_models_gib
+from inference.vllm.quantisation import (
+    Quantisation,
+    change_of_quantisation,
+    served_fingerprint,
+    unquantised,
+)
 from inference.vllm.server import serve
 from tcrag_core.errors import TcragError
-from tcrag_core.models import weights_fingerprint
+from tcrag_core.models import read_config, weights_fingerprint
 from tcrag_core.output.progress import say, warn
 from tcrag_core.system.hardware import free_port, smallest_gpu_gib
 
@@ -36,20 +42,33 @@ def teacher_deployment(recipe: Recipe, model: Path, *, for_agent: bool = False) 
 
     Distillation runs an agent unless it is given traces. `for_agent` says that one runs anyway.
     """
-    plain = private_deployment(recipe, model, None, speculation="none", tensor_parallel=None)
+    plain = private_deployment(
+        recipe, model, None, speculation="none", speculative_config=None, tensor_parallel=None
+    )
     if recipe.draft.traces and not for_agent:
         return plain
     return replace(plain, beside_gib=search_models_gib(recipe.knowledge))
 
 
+def without_quantisation(recipe: Recipe) -> Recipe:
+    """For a `Host` of a model that is not the served one, or whose text trains that model."""
+    return recipe.model_copy(update={"serve": unquantised(recipe.serve)})
+
+
 class Host:
-    """Uses the server at `url`, or else starts a vLLM, or without vLLM runs in this process."""
+    """Uses the server at `url`, or else starts a vLLM, or without vLLM runs in this process.
+
+    A server quantises as the recipe says. `fingerprint` includes that, so what the model writes is
+    stored under it. `weights` is the fingerprint of the checkpoint alone.
+    """
 
     def __init__(
         self, model: Path, recipe: Recipe, url: str | None = None, *, for_agent: bool = False
     ) -> None:
         self.model = model
-        self.fingerprint = weights_fingerprint(model)
+        self.weights = weights_fingerprint(model)
+        self.quantisation = _quantisation_of(model, recipe, url)
+        self.fingerprint = served_fingerprint(self.weights, self.quantisation)
         self._recipe = recipe
         self._url = url
         self._for_agent = for_agent
@@ -110,6 +129,12 @@ class Host:
                 f"{url} is a chat server, and distillation needs the model's token ids. "
                 f"Serve the model with `make serve MODEL={self.model}`, or leave out the URL."
             )
+        quantisation = change_of_quantisation(self.fingerprint, engine.fingerprint)
+        if quantisation:
+            raise TcragError(
+                f"This command expects {url} to serve {quantisation}. Give it the same "
+                "serve.quantization and serve.kv_cache_dtype as `make serve`."
+            )
         if engine.fingerprint != self.fingerprint:
             raise TcragError(
                 f"{url} does not serve {self.model}. Start it with `make serve MODEL={self.model}`."
@@ -119,6 +144,8 @@ class Host:
     def _start_server(self) -> Engine:
         recipe = self._recipe
         deployment = teacher_deployment(recipe, self.model, for_agent=self._for_agent)
+        if self.quantisation:
+            say(f"{self.model} runs with {self.quantisation}, as the recipe serves it")
         _release_gpu_memory()  # the embedder may just have indexed the corpus
         process = self._running.enter_context(serve(deployment, recipe.run_dir / "serve.log"))
         return VllmEngine(
@@ -127,6 +154,14 @@ class Host:
             has_died=lambda: process.poll() is not None,
             thinking_tokens=recipe.serve.thinking_tokens,
         )
+
+
+def _quantisation_of(model: Path, recipe: Recipe, url: str | None) -> str:
+    label = Quantisation.of(recipe.serve, read_config(model)).label
+    if not label or url or find_vllm(recipe.serve):
+        return label
+    warn(f"only vLLM quantises, so in this process {model} runs without {label}")
+    return ""
 
 
 def _release_gpu_memory() -> None:

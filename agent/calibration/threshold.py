@@ -12,6 +12,7 @@ from pydantic import Field, FiniteFloat, TypeAdapter
 from agent.monitors import MONITORS
 from agent.monitors.grounded import WEIGHTS, risk
 from configs.schema import AgentSettings
+from inference.vllm.quantisation import change_of_quantisation
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import warn
 from tcrag_core.storage.atomic import write_json
@@ -24,7 +25,7 @@ _NO_BEARING |= {"entailment_url"}
 
 @dataclass(frozen=True)
 class Threshold:
-    model: str  # This is the fingerprint of its weights.
+    model: str  # This is the fingerprint of its weights, and of how the server quantised them.
     model_name: str
     monitor: str
     sigma: Annotated[FiniteFloat, Field(gt=0)]
@@ -81,7 +82,10 @@ def holds(threshold: Threshold | None, model: str, settings: AgentSettings, form
     changed = changed_keys(
         threshold.settings, {key: current.get(key) for key in threshold.settings}
     )
-    if threshold.model != model:
+    quantisation = change_of_quantisation(threshold.model, model)
+    if quantisation:
+        other = f"{quantisation}. Quantisation moves log-probabilities"
+    elif threshold.model != model:
         other = f"another model, {threshold.model_name}"
     elif changed:
         other = f"another agent.{changed[0]}"

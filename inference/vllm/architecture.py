@@ -27,10 +27,14 @@ def matrix_parameters(config: Config) -> int:
     key_and_value_rows = 2 * _key_heads(config) * _head_size(config)
     feed_forward_rows = 3 * config.get("intermediate_size", 0)
     layer_rows = query_and_output_rows + key_and_value_rows + feed_forward_rows
-    embedding_matrices = 1 if config.get("tie_word_embeddings") else 2
-    embedding_rows = embedding_matrices * config.get("vocab_size", 0)
-    rows = config.get("num_hidden_layers", 0) * layer_rows + embedding_rows
-    return int(rows * config.get("hidden_size", 0))
+    rows = config.get("num_hidden_layers", 0) * layer_rows
+    return int(rows * config.get("hidden_size", 0)) + embedding_parameters(config)
+
+
+def embedding_parameters(config: Config) -> int:
+    """The size of the input and output embeddings, which quantisation leaves as they are."""
+    matrices = 1 if config.get("tie_word_embeddings") else 2
+    return int(matrices * config.get("vocab_size", 0) * config.get("hidden_size", 0))
 
 
 def _query_heads(config: Config) -> int:

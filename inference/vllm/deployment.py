@@ -1,7 +1,5 @@
-"""How a model is laid out on the GPUs, and the vLLM command that says so."""
+"""How a model is laid out on the GPUs, and how much a server of it holds."""
 
-import json
-import math
 import os
 import shutil
 import sys
@@ -10,26 +8,29 @@ from functools import cached_property
 from pathlib import Path
 
 from configs.schema import ServeSettings
+from configs.vllm_arguments import Argument, read_arguments, value_of
+from configs.vllm_rules import require_allowed
 from inference.engine import Capacity
-from inference.speculation.draft import lookahead
 from inference.vllm.adapter import Adapter
-from inference.vllm.architecture import Config, cached_numbers, matrix_parameters, splits_over
+from inference.vllm.architecture import Config, splits_over
+from inference.vllm.back_off import Schedule, default_schedule
+from inference.vllm.command import flags_of, variables_of
+from inference.vllm.footprint import Footprint, Part
 from inference.vllm.gpu_budget import GIB, VLLM_SHARE, GpuBudget
+from inference.vllm.quantisation import Quantisation
+from inference.vllm.speculation import SCHEDULE, Speculation
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.system import hardware
 from tcrag_core.system.network import local_url
 from tcrag_core.text.given import user_path
 
 _OVERHEAD_GIB = 2  # activations and CUDA graphs
 _MOST_SEQUENCES = 1024
 _CPU_SEQUENCES = 8
-_CPU_STEP_TOKENS = 512
 INSTALL_VLLM = (
     "On Linux with a GPU, run: .venv/bin/pip install -c constraints.txt '.[serve]'. To use a vLLM "
     "in another environment, give make VLLM=/path/to/vllm."
 )
-_FLASHINFER_ALLREDUCE = "VLLM_ALLREDUCE_USE_FLASHINFER"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Deployment:
     gpu_gib: float = 80  # of the smallest GPU
     beside_gib: float = 0  # what this process's own models will take on a GPU
     adapter: Adapter | None = None  # It is served beside `model`, under a name of its own.
+    # A measured schedule replaces the default one. An empty one keeps the number of tokens fixed.
+    schedule: Schedule | None = None
 
     @property
     def url(self) -> str:
@@ -59,6 +62,21 @@ class Deployment:
                 raise TcragError(f"{name} is no model: it has no config.json.")
         return configs
 
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        """The user's extra ones. They are checked again, since a copy of settings is not."""
+        arguments = read_arguments(self.settings.extra_args)
+        require_allowed(arguments)
+        return arguments
+
+    @cached_property
+    def speculation(self) -> Speculation:
+        return Speculation.of(self.settings, self.draft)
+
+    @property
+    def quantisation(self) -> Quantisation:
+        return Quantisation.of(self.settings, self.configs[0])
+
     @property
     def context_length(self) -> int:
         limits = [config.get("max_position_embeddings") for config in self.configs]
@@ -66,16 +84,23 @@ class Deployment:
         return min([self.settings.max_model_len, *stated])
 
     @property
-    def tensor_parallel(self) -> int:
-        """vLLM splits the draft as it does the target, so the size must suit the heads of both."""
+    def tensor_parallel_sizes(self) -> list[int]:
+        """vLLM splits the draft as it does the target, so a size must suit the heads of both."""
         gpus = max(self.gpus, 1)
+        configs = self._split_configs
         sizes = []
         for size in range(1, gpus + 1):
-            if gpus % size == 0 and all(splits_over(config, size) for config in self.configs):
+            if gpus % size == 0 and all(splits_over(config, size) for config in configs):
                 sizes.append(size)
+        return sizes
+
+    @property
+    def tensor_parallel(self) -> int:
+        sizes = self.tensor_parallel_sizes
         wanted = self.settings.tensor_parallel or sizes[-1]
         if wanted not in sizes:
-            heads = " and ".join(str(config.get("num_attention_heads")) for config in self.configs)
+            counts = [config.get("num_attention_heads") for config in self._split_configs]
+            heads = " and ".join(map(str, counts))
             raise TcragError(
                 f"serve.tensor_parallel={wanted} does not divide {self.gpus} GPUs and {heads} "
                 f"attention heads. It can be {', '.join(map(str, sizes))}."
@@ -93,60 +118,78 @@ class Deployment:
             vocabulary=self.configs[0].get("vocab_size", 0),
             stated_share=self.settings.gpu_memory_share,
             beside_gib=self.beside_gib,
+            stated_step_tokens=self._stated_number("--max-num-batched-tokens"),
         )
 
     @property
     def sequences(self) -> int:
         """How many one replica runs at once: few enough to leave most of a step for prompts."""
+        stated = self._stated_number("--max-num-seqs")
+        if stated:
+            return stated
         if not self.gpus:
             return _CPU_SEQUENCES
-        speculates = self.draft or self.settings.method == "ngram"
+        speculates = bool(self.speculation.config)
         tokens_each = 8 if speculates else 4
-        if speculates and self.adapter:
-            # With LoRA, vLLM refuses a step that cannot hold every sequence's drafted tokens.
-            drafted = lookahead(self.draft, self.settings.speculative_tokens)
-            tokens_each = max(tokens_each, drafted + 1)
-        return min(self.budget.step_tokens // tokens_each, _MOST_SEQUENCES)
+        if speculates and (self.adapter or self.speculation.is_own):
+            # With LoRA, or a head that drafts in parallel, vLLM refuses a step that cannot hold
+            # every sequence's drafted tokens.
+            tokens_each = max(tokens_each, self.most_drafted + 1)
+        return min(max(self.budget.step_tokens // tokens_each, 1), _MOST_SEQUENCES)
+
+    @property
+    def most_drafted(self) -> int:
+        scheduled = [tokens for _, _, tokens in self.schedule or ()]
+        return max([self.speculation.tokens, *scheduled])
+
+    @property
+    def runs_v1(self) -> bool:
+        """Whether vLLM is known to take its V1 model runner."""
+        runner = self.settings.model_runner
+        if runner == "auto":
+            return self.speculation.prefers_v1 or not self.gpus
+        return runner == "v1"
+
+    @property
+    def back_off(self) -> Schedule:
+        """The schedule that tcrag gives vLLM. A user's own configuration gets a measured one only.
+
+        vLLM turns any schedule off where there are replicas.
+        """
+        speculation = self.speculation
+        is_wanted = self.settings.back_off and speculation.config
+        if not is_wanted or SCHEDULE in speculation.config:
+            return ()
+        if self.replicas > 1 or not speculation.can_back_off(on_v1=self.runs_v1):
+            return ()
+        if self.schedule is not None:
+            return self.schedule
+        if speculation.is_own:
+            return ()
+        schedule = default_schedule(speculation.tokens, self.sequences, on_gpu=self.gpus > 0)
+        # On V1, a schedule costs the full CUDA graphs, so one that changes nothing is left out.
+        return schedule if len(schedule) > 1 else ()
 
     def estimated_capacity(self) -> Capacity:
         """What the GPUs will hold, for use before there is a server to ask."""
         usable_gib = self.budget.share * self.gpu_gib - _OVERHEAD_GIB  # on each GPU
         replica_bytes = usable_gib * GIB * self.tensor_parallel
-        cache_bytes = int(replica_bytes - self._weight_bytes())
-        tokens = max(cache_bytes // self._token_bytes(), 1)
+        cache_bytes = int(replica_bytes - self._footprint.weight_bytes)
+        tokens = max(cache_bytes // self._footprint.token_bytes, 1)
         return Capacity(self.replicas * self.sequences, self.replicas * tokens)
 
     def command(self) -> list[str]:
-        settings = self.settings
-        command = [find_vllm(settings) or settings.vllm, "serve", str(self.model)]
-        command += ["--served-model-name", self.name]
-        command += ["--host", settings.host, "--port", str(settings.port)]
-        command += ["--max-model-len", str(self.context_length)]
-        command += ["--generation-config", "vllm", "--load-format", "safetensors"]
-        command += ["--enable-prefix-caching", "--enable-prompt-tokens-details"]
-        command += self._hardware_flags()
-        command += ["--max-num-seqs", str(self.sequences)]
-        command += self._speculation_flags()
-        if self.adapter:
-            command += self.adapter.flags()
-        return command
+        executable = find_vllm(self.settings) or self.settings.vllm
+        return [executable, "serve", str(self.model), *flags_of(self)]
 
     def variables(self) -> dict[str, str]:
         """What vLLM takes from its environment only. The user's own value replaces a default."""
-        defaults = self._default_variables()
-        variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
-        timeout = math.ceil(self.settings.start_timeout_seconds)
-        variables["VLLM_ENGINE_READY_TIMEOUT_S"] = str(timeout)
-        runner = self.settings.model_runner
-        if runner == "auto" and self.draft:  # V2, a GPU's default, gives a draft no CUDA graphs.
-            runner = "v1"
-        if runner != "auto":
-            variables["VLLM_USE_V2_MODEL_RUNNER"] = "1" if runner == "v2" else "0"
-        return variables
+        return variables_of(self)
 
     def require_memory(self, gib: float) -> None:
         """The weights and one full context must fit in `gib`: each GPU's, or else the host's."""
-        held_bytes = self._weight_bytes() + self._token_bytes() * self.context_length
+        footprint = self._footprint
+        held_bytes = footprint.weight_bytes + footprint.token_bytes * self.context_length
         needed = held_bytes / self.tensor_parallel / GIB + _OVERHEAD_GIB
         share = VLLM_SHARE
         if self.gpus:
@@ -159,79 +202,46 @@ class Deployment:
         remedy = "Use more GPUs, a smaller serve.max_model_len, or serve.speculation=none."
         if self.gpus:
             remedy += f" Or raise serve.gpu_memory_share from {share:g}."
+            if not self.quantisation.weights and "quantization_config" not in self.configs[0]:
+                remedy += " serve.quantization=fp8 nearly halves the weights."
         raise TcragError(
             f"Serving {self.model} takes an estimated {needed:.0f} GiB {where}, and {usable:.0f} "
             f"are usable. {remedy}"
         )
-
-    def _hardware_flags(self) -> list[str]:
-        tensor_parallel = self.tensor_parallel  # This refuses a wrong size, on a CPU too.
-        if not self.gpus:
-            flags = ["--dtype", "float32", "--enforce-eager"]
-            flags += ["--max-num-batched-tokens", str(_CPU_STEP_TOKENS)]
-            return flags
-        flags = ["--tensor-parallel-size", str(tensor_parallel)]
-        flags += ["--data-parallel-size", str(self.replicas)]
-        flags += ["--gpu-memory-utilization", str(self.budget.share)]
-        flags += ["--max-num-batched-tokens", str(self.budget.step_tokens)]
-        if self.variables()[_FLASHINFER_ALLREDUCE] == "0":
-            # This pass of the compiler would use FlashInfer's kernels all the same.
-            passes = {"pass_config": {"fuse_allreduce_rms": False}}
-            flags += ["--compilation-config", json.dumps(passes)]
-        return flags
-
-    def _speculation_flags(self) -> list[str]:
-        config: dict[str, object]
-        if self.draft:
-            config = {
-                "method": "draft_model",
-                "model": str(self.draft),
-                "draft_sample_method": "probabilistic",
-            }
-        elif self.settings.method == "ngram":  # Answers copy short spans from their passages.
-            config = {"method": "ngram", "prompt_lookup_min": 2, "prompt_lookup_max": 5}
-        else:
-            return []
-        config["num_speculative_tokens"] = lookahead(self.draft, self.settings.speculative_tokens)
-        return ["--speculative-config", json.dumps(config)]
-
-    def _default_variables(self) -> dict[str, str]:
-        defaults = {
-            "VLLM_NO_USAGE_STATS": "1",
-            "VLLM_HOST_IP": "127.0.0.1",
-            "GLOO_SOCKET_IFNAME": hardware.loopback_interface(),
-        }
-        if self.gpus:
-            # FlashInfer builds these kernels at the start, with an nvcc that must match torch's
-            # CUDA. vLLM has kernels of its own for both.
-            defaults["VLLM_USE_FLASHINFER_SAMPLER"] = "0"
-            defaults[_FLASHINFER_ALLREDUCE] = "0"
-        else:
-            defaults["VLLM_CPU_KVCACHE_SPACE"] = "2"  # GiB
-            defaults["VLLM_CPU_OMP_THREADS_BIND"] = "nobind"
-            # The API server needs a core: on two, one thread decodes three times faster than two.
-            defaults["OMP_NUM_THREADS"] = str(max(1, hardware.cpu_cores() - 1))
-        return defaults
 
     @property
     def _folders(self) -> list[Path]:
         return [self.model, self.draft] if self.draft else [self.model]
 
     @property
-    def _number_bytes(self) -> int:
-        return 2 if self.gpus else 4
+    def _split_configs(self) -> list[Config]:
+        if self.speculation.is_split:
+            return [*self.configs, self.speculation.own_architecture]
+        return self.configs
 
-    def _weight_bytes(self) -> int:
+    @property
+    def _footprint(self) -> Footprint:
+        dtype = value_of(self.arguments, "--dtype") or ("auto" if self.gpus else "float32")
         if self.planned:
-            return self._number_bytes * sum(map(matrix_parameters, self.configs))
-        total = sum(models.weight_bytes(folder, self._number_bytes) for folder in self._folders)
-        if self.adapter:
-            total += self.adapter.file_bytes  # It is stored in fp32, so this is an upper bound.
-        return total
+            parts = [Part(config, folder=None) for config in self.configs]
+        else:
+            parts = list(map(Part, self.configs, self._folders))
+        if self.speculation.own_architecture:
+            parts.append(Part(self.speculation.own_architecture, Path(self.speculation.own_model)))
+        # An adapter is stored in fp32, so its file is an upper bound.
+        adapter_bytes = self.adapter.file_bytes if self.adapter and not self.planned else 0
+        offloaded_gib = float(value_of(self.arguments, "--cpu-offload-gb") or 0) if self.gpus else 0
+        return Footprint(
+            parts=parts,
+            number_bytes=4 if dtype in ("float32", "float") else 2,
+            quantisation=self.quantisation,
+            adapter_bytes=adapter_bytes,
+            offloaded_bytes=offloaded_gib * GIB * self.tensor_parallel,
+        )
 
-    def _token_bytes(self) -> int:
-        """What one token takes in the KV cache."""
-        return self._number_bytes * sum(map(cached_numbers, self.configs))
+    def _stated_number(self, flag: str) -> int | None:
+        value = value_of(self.arguments, flag)
+        return int(value) if value else None
 
 
 def find_vllm(settings: ServeSettings) -> str | None:

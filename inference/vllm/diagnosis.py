@@ -44,6 +44,24 @@ _CAUSES = (
         "and VLLM_ALLREDUCE_USE_FLASHINFER, or install the CUDA toolkit and set CUDA_HOME.",
     ),
     Cause(
+        r"Cannot find the config file for|does not match the quantization method"
+        r"|Unknown quantization method|quantization (method )?\S* ?is (currently )?not supported"
+        r"|FP8 KV cache (on CPU )?requires|--kv-cache-dtype: invalid choice",
+        "This model or machine cannot take that serve.quantization or serve.kv_cache_dtype. fp8 "
+        "needs a GPU, and a format such as awq needs a checkpoint that is stored in it, which "
+        "vLLM then recognises with no setting.",
+    ),
+    Cause(
+        r"error: (unrecognized arguments|ambiguous option|argument -)",
+        "vLLM does not take one of its arguments. Compare serve.extra_args and "
+        "serve.speculative_config with `vllm serve --help=all`.",
+    ),
+    Cause(
+        r"Cannot find any model weights",
+        "A model has no *.safetensors weights, the only kind that tcrag loads. Convert the head "
+        "that serve.speculative_config names.",
+    ),
+    Cause(
         r"is less than desired GPU memory utilization|Error in memory profiling"
         r"|busy or unavailable",
         "A GPU is in use. Stop what nvidia-smi lists, or leave room for it with a smaller "

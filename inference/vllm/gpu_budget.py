@@ -29,6 +29,7 @@ class GpuBudget:
     vocabulary: int
     stated_share: float | None = None
     beside_gib: float = 0  # for other models on the same GPU
+    stated_step_tokens: int | None = None
 
     @property
     def share(self) -> float:
@@ -37,13 +38,15 @@ class GpuBudget:
     @property
     def safe_share(self) -> float:
         """The largest share that leaves room to score at full speed, and for the other models."""
-        tokens = self._tokens_within(_SCORING_SHARE * self.gib)
+        tokens = self.stated_step_tokens or self._tokens_within(_SCORING_SHARE * self.gib)
         reserved = self._scoring_gib(tokens) + self.beside_gib
         return min(self._share_without(reserved), VLLM_SHARE)
 
     @property
     def step_tokens(self) -> int:
         """A longer prompt is scored in several steps, so this bounds what any prompt takes."""
+        if self.stated_step_tokens:
+            return self.stated_step_tokens
         unclaimed = (1 - self.share) * self.gib - _CONTEXT_GIB
         return self._tokens_within(min(unclaimed, _SCORING_SHARE * self.gib))
 
@@ -52,7 +55,13 @@ class GpuBudget:
         return self._scoring_gib(self.step_tokens)
 
     def require_room_to_score(self) -> None:
-        least = self._scoring_gib(_STEP_TOKENS[-1])
+        least = self._scoring_gib(self.stated_step_tokens or _STEP_TOKENS[-1])
+        if self.stated_step_tokens and self.share > self._share_without(least):
+            raise TcragError(
+                f"With --max-num-batched-tokens {self.stated_step_tokens}, scoring a prompt takes "
+                f"an estimated {least:.1f} GiB of each GPU, and serve.gpu_memory_share="
+                f"{self.share:g} leaves less. Lower one of them, or leave one out."
+            )
         if self.share > self._share_without(least):
             left = (1 - self.share) * self.gib
             raise TcragError(

@@ -1,5 +1,6 @@
 """Learn what a vLLM server runs, or that the server is none that tcrag can send tokens to."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from inference.engine import EngineError, Unreachable
 from inference.tokenizer import TokenizerFiles
 from inference.vllm.connection import Connection
+from inference.vllm.quantisation import Quantisation, cache_type, parts_of, served_fingerprint
 from inference.vllm.server_hook.tcrag_vllm_hook import EXPECTED, ROUTE
 from tcrag_core import models
 from tcrag_core.errors import TcragError, first_line
@@ -35,10 +37,13 @@ def identify(server: Connection, served_model: str | None) -> Identity:
     base = next((other for other in cards if other["id"] == card.get("parent")), card)
     description, headers = _description(server)
     fingerprint = str(description.get("fingerprint", base["root"]))
+    if not description:
+        fingerprint = served_fingerprint(fingerprint, _visible_quantisation(server).label)
     # A LoRA adapter has its base's tokenizer and context, but not its weights.
     if base is not card:
         # Only `tcrag serve` knows the adapter's own weights. Elsewhere its folder stands for them.
-        by_folder = f"{fingerprint}+{card['root']}"
+        weights, label = parts_of(fingerprint)
+        by_folder = served_fingerprint(f"{weights}+{card['root']}", label)
         fingerprint = description.get("adapters", {}).get(card["id"], by_folder)
     if description:
         other_tokens = {"other_tokens": description.get("other_tokens", {})}
@@ -103,6 +108,18 @@ def _description(server: Connection) -> tuple[dict[str, Any], dict[str, str]]:
     if not described or not isinstance(description, dict) or "tokenizer" not in description:
         return {}, {}
     return description, {EXPECTED: sha256(described.content).hexdigest()}
+
+
+def _visible_quantisation(server: Connection) -> Quantisation:
+    """A vLLM that was started otherwise shows the type of its KV cache, but not of its weights."""
+    try:
+        metrics = server.get("/metrics")
+    except Unreachable:
+        raise
+    except EngineError:  # A gateway may refuse the route.
+        metrics = None
+    found = re.search(r'[{,]cache_dtype="(\w+)"', metrics.text) if metrics else None
+    return Quantisation(cache=cache_type(found[1]) if found else "")
 
 
 def _find_tokenizer(model: str, url: str) -> TokenizerFiles:

@@ -17,6 +17,8 @@ from inference.tokenizer import TokenizerFiles
 from inference.vllm.adapter import SERVED_ADAPTER
 from inference.vllm.deployment import Deployment, require_vllm
 from inference.vllm.diagnosis import diagnose
+from inference.vllm.notices import warn_of_arguments
+from inference.vllm.quantisation import served_fingerprint
 from inference.vllm.server_hook import tcrag_vllm_hook as hook
 from tcrag_core import models
 from tcrag_core.errors import TcragError
@@ -29,6 +31,7 @@ from tcrag_core.system.processes import process_group
 
 _DYING_SECONDS = 10  # The API server outlives its engine by up to five seconds.
 _REPORT_EVERY_SECONDS = 30
+_RUST_FRONTEND = "VLLM_USE_RUST_FRONTEND"
 
 
 @contextmanager
@@ -42,6 +45,7 @@ def serve(deployment: Deployment, log: Path) -> Iterator[subprocess.Popen[bytes]
     _check_before_loading(deployment)
     free = hardware.gpu_memory_gib("free")[: deployment.gpus] if deployment.gpus else []
     _warn_of_memory(deployment, free)
+    warn_of_arguments(deployment)
     with tempfile.TemporaryDirectory(prefix="tcrag-serve-") as scratch:
         description = Path(scratch) / "model.json"
         write_json(description, _description(deployment))
@@ -78,11 +82,12 @@ def environment(deployment: Deployment, description: Path) -> dict[str, str]:
 def _description(deployment: Deployment) -> dict[str, object]:
     tokenizer = asdict(TokenizerFiles.read(deployment.model))
     other_tokens = tokenizer.pop("other_tokens")  # An older client takes no further key in there.
-    fingerprint = models.weights_fingerprint(deployment.model)
+    weights = models.weights_fingerprint(deployment.model)
+    label = deployment.quantisation.label
     description: dict[str, object] = {
         "tokenizer": tokenizer,
         "other_tokens": other_tokens,
-        "fingerprint": fingerprint,
+        "fingerprint": served_fingerprint(weights, label),
         "parameters": models.rough_parameters(deployment.model),
         "replicas": deployment.replicas,
         "sequences": deployment.sequences,
@@ -91,7 +96,8 @@ def _description(deployment: Deployment) -> dict[str, object]:
         "takes_seeds": deployment.gpus > 0,
     }
     if deployment.adapter:
-        description["adapters"] = {SERVED_ADAPTER: deployment.adapter.fingerprint(fingerprint)}
+        adapted = deployment.adapter.fingerprint(weights)
+        description["adapters"] = {SERVED_ADAPTER: served_fingerprint(adapted, label)}
     return description
 
 
@@ -99,10 +105,16 @@ def _check_before_loading(deployment: Deployment) -> None:
     """Loading takes minutes, so check the port, the files, the GPUs and the draft first."""
     settings = deployment.settings
     gpus = deployment.gpus
+    if os.environ.get(_RUST_FRONTEND, "0").strip() not in ("", "0"):
+        raise TcragError(
+            f"With {_RUST_FRONTEND}, vLLM runs no middleware, and that is what guards all routes "
+            "with the key. Unset it."
+        )
     listen(settings.host, settings.port, "serve", MODEL_KEY).close()
     for folder in filter(None, (deployment.model, deployment.draft)):
         require_whole_settings(folder)
         require_whole_weights(folder)
+    deployment.speculation.require_own_model(deployment.model)
     hardware.require_gpus(gpus, gib=0, purpose=f"Serving {deployment.model}")
     memory = hardware.gpu_memory_gib()[:gpus] if gpus else [hardware.host_memory_gib()]
     deployment.require_memory(min(memory))

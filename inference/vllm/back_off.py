@@ -1,0 +1,44 @@
+"""How many tokens are drafted at each load, since speculation stops paying in a full batch."""
+
+from collections.abc import Mapping
+
+# Each entry has the fewest and the most sequences in a step, and the tokens to draft for each.
+Schedule = tuple[tuple[int, int, int], ...]
+
+# A step reads every weight once, however many tokens it holds. So more tokens cost next to nothing
+# until computing takes as long as reading. An H100 computes 989 TFLOP and reads 3.35 TB a second.
+# A weight has 2 bytes and takes 2 FLOP a token, so that point is near 295 tokens. It is the same
+# for any tensor-parallel size, and in fp8, which halves both times.
+_FREE_GPU_TOKENS = 256
+# On a CPU, a 360M model was measured to prefill 119 tokens a second, and to decode 6.
+_FREE_CPU_TOKENS = 20
+
+
+def default_schedule(tokens: int, sequences: int, *, on_gpu: bool) -> Schedule:
+    """Draft as many of `tokens` as the target can check in a step at next to no cost."""
+    free_tokens = _FREE_GPU_TOKENS if on_gpu else _FREE_CPU_TOKENS
+    best = {}
+    for load in range(1, sequences + 1):
+        # Each sequence has one token of its own in the step.
+        best[load] = max(min(tokens, free_tokens // load - 1), 0)
+    return schedule_of(best)
+
+
+def schedule_of(best: Mapping[int, int]) -> Schedule:
+    """`best` has the tokens to draft for up to so many sequences. vLLM keeps the last beyond it."""
+    entries: list[tuple[int, int, int]] = []
+    fewest = 1
+    for most, tokens in sorted(best.items()):
+        if entries and entries[-1][2] == tokens:
+            fewest = entries.pop()[0]
+        entries.append((fewest, most, tokens))
+        fewest = most + 1
+    return tuple(entries)
+
+
+def in_words(schedule: Schedule) -> str:
+    """Such as "4 token(s) for up to 51 sequences, 3 up to 64, and 0 beyond"."""
+    (_, first_most, first_tokens), *middle, (_, _, last_tokens) = schedule
+    parts = [f"{first_tokens} token(s) for up to {first_most} sequences"]
+    parts += [f"{tokens} up to {most}" for _, most, tokens in middle]
+    return f"{', '.join(parts)}, and {last_tokens} beyond"
