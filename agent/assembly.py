@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from agent.aids.conclude_last import ConcludeLast
 from agent.aids.discards import RefuseDiscards, RememberDiscards
@@ -29,16 +28,14 @@ from agent.own_parts import OwnMonitor, OwnPolicy
 from agent.policy import ModelPolicy, Policy
 from agent.profiles import profile_of
 from agent.prompt import Brief, Prompt
-from agent.result import Action, Form, Result
+from agent.result import Action, Form
 from agent.run import Run
 from agent.searching import Retriever, ToolRetriever
 from agent.stack import Stack
 from agent.tools import FunctionTool
-from agent.trace.replay import Replay, ReplayedRun
 from configs.schema import AgentSettings
-from inference.chat import ChatEncoder, ChatModel, chat_model_of
+from inference.chat import chat_model_of
 from inference.engine import Engine
-from inference.tokenizer import ChatTokenizer
 from knowledge.filters import LIVE, Filter
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.tool import BlockingTool, Tool
@@ -74,6 +71,11 @@ def assemble(
         searches = _search_tools(tools)
         policy = KeepResults(policy, _patient_searches(tools) - searches)
         policy = _aided_policy(policy, settings, form, repeats, searches)
+        policy = CompleteFollowUp(
+            policy,
+            trusts_the_model=not settings.aids_a_small_model,
+            first_step_waits=settings.searches_first or own_policy is not None,
+        )
         retriever = _aided_retriever(retriever, settings, repeats, searches)
     if threshold:
         monitor = CalibratedMonitor(monitor, threshold)
@@ -118,8 +120,7 @@ def _aided_policy(
         policy = FollowLead(policy, searches)
     policy = StopInDoubt(policy)
     policy = FollowVerdict(policy, searches)
-    policy = RememberDiscards(policy, repeats)
-    return CompleteFollowUp(policy, trusts_the_model=not settings.aids_a_small_model)
+    return RememberDiscards(policy, repeats)
 
 
 def _aided_retriever(
@@ -217,46 +218,6 @@ def answer_limit(max_tokens: int | None, settings: AgentSettings) -> int | None:
 
 def _described(function: FunctionTool) -> str:
     return f"{function.description} {function.signature()}".strip()
-
-
-def assemble_replay(
-    result: Result, tokenizer: ChatTokenizer, context_length: int, settings: AgentSettings
-) -> tuple[Run, Replay]:
-    """A trace holds no earlier exchanges, so a follow-up is replayed as its whole question."""
-    settings = settings.model_copy(update={"profile": result.profile})
-    question = result.whole_question or result.question
-    searches = [event for event in result.trace if not event.is_call]
-    brief = Brief(
-        tools=result.tools or {event.tool: "" for event in searches if event.tool},
-        functions=result.functions,
-        actions=allowed_actions(settings),
-        question=question,
-        form=result.form,
-        given=result.trace[0].passages if result.trace else (),
-        language=result.language,
-    )
-    prompt = Prompt(
-        brief,
-        encoder=ChatEncoder(tokenizer),
-        context_length=context_length,
-        max_action_tokens=settings.max_action_tokens,
-    )
-    no_engine = cast(Engine, None)  # A replay asks no model.
-    run = ReplayedRun(
-        question=question,
-        settings=settings,
-        prompt=prompt,
-        stack=Stack(prompt.question, result.sigma, prompt.given),
-        model=ChatModel(no_engine, prompt.encoder),
-        judge=Judge(None, question),
-        review=Review(Verifier(), question),
-    )
-    replay = Replay(
-        result,
-        first_search_was_given=settings.searches_first,
-        discards_were_shown=not settings.paper,
-    )
-    return run, replay
 
 
 def allowed_actions(settings: AgentSettings) -> set[Action]:

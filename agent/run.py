@@ -1,6 +1,5 @@
 """All that is known about one question while the agent works on it."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +15,7 @@ from agent.stack import Entry, Stack
 from configs.schema import AgentSettings
 from inference.chat import Chat, ChatModel, Span
 from inference.engine import Generation, Sampling
+from tcrag_core.system.tasks import together
 
 _SAMPLE_TEMPERATURE = 0.7
 _SAMPLE_SPARE_TOKENS = 8  # A further sample may be so much longer than the answer.
@@ -122,7 +122,7 @@ class Run:
                 stop=("\n",),
             )
             requests.append(self.model.write(chat, start, sampling))
-        replies = await asyncio.gather(*requests)
+        replies = await together(*requests)
         for reply in replies:
             cost.tokens += self.model.length(chat, start) - reply.cached_tokens + len(reply.tokens)
         return [reply.text.strip() for reply in replies]

@@ -16,9 +16,10 @@ from inference.engine import (
     can_score,
 )
 from inference.joining import Joiner
-from inference.spelling import tokens_without_thinking
-from inference.tokenizer import Mark, Marks, Message
+from inference.spelling import tokens_between, tokens_without_thinking
+from inference.tokenizer import ChatTokenizer, Mark, Marks, Message
 from tcrag_core.chat.thinking import has_thinking, without_thinking
+from tcrag_core.text.sentences import Stretch
 
 ASIDE_TOKENS = 96
 LONGEST_TOKEN = 20  # No real text has more characters in its average token.
@@ -73,6 +74,10 @@ class ChatEncoder:
         self._joiner = Joiner(tokenizer)
         self._openings: dict[tuple[Message, ...], list[int]] = {}
         self._turns: dict[tuple[Turn, Marks], list[int]] = {}
+
+    @property
+    def always_thinks(self) -> bool:
+        return isinstance(self._tokenizer, ChatTokenizer) and self._tokenizer.always_thinks
 
     def ids(self, chat: Chat, start: Sequence[Span] = ()) -> list[int]:
         """The prompt. `start` is what has been written for the assistant already."""
@@ -203,10 +208,13 @@ class ChatModel:
         text = text.rstrip()
         last = self._tokens_before(reply, start + len(text))
         first = self._tokens_before(reply, start)
-        if text:  # It may lie inside one token, which is then kept.
-            first = min(first, last - 1)
+        tokens = reply.tokens[first:last]
+        if text and len(self.text_of(reply.tokens[:first])) > start:
+            # One token, such as `:No`, holds the end of the label and the start of the body.
+            stretch = Stretch(start, len(self.text_of(reply.tokens[:last])))
+            tokens = tuple(tokens_between(self.engine.tokenizer, reply.tokens[:last], stretch))
         truncated = reply.truncated and end >= len(reply.text)  # A limit cuts only the last part.
-        return replace(reply, text=text, tokens=reply.tokens[first:last], truncated=truncated)
+        return replace(reply, text=text, tokens=tokens, truncated=truncated)
 
     def _tokens_before(self, reply: Generation, offset: int) -> int:
         prefix = reply.text[:offset]

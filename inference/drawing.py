@@ -37,6 +37,8 @@ async def reply_past_thinking(
     reply = finish(tokenizer, drawn.tokens, sampling, drawn.cached_tokens)
     if not reply.truncated or not _has_thought(tokenizer, drawn):
         return reply
+    if sampling.until and sampling.until(drawn.tokens):
+        return reply
 
     # 2. A stop string or the limit ended the reply early, so ask again with room to think.
     max_tokens = min(sampling.max_tokens + thinking_tokens, room)

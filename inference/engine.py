@@ -55,6 +55,8 @@ class Sampling:
     top_k: int = 0  # how many alternatives to report at each token; it does not limit sampling
     # The reply should be JSON of this schema. An engine that cannot enforce that ignores it.
     json_schema: dict[str, Any] | None = field(default=None, hash=False)
+    # Given the tokens so far, it says that the caller needs no more. An engine may then stop.
+    until: "Callable[[Sequence[Token]], bool] | None" = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ httpx takes several times the CPU for a request, and that grows with the size of
 
 import asyncio
 import ssl
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import NamedTuple
 
 import aiohttp
@@ -37,6 +37,7 @@ class NoReply(Exception):
 class Reply(NamedTuple):
     status: int
     content: bytes
+    was_streamed: bool = False  # Its events have gone to the listener, so it has no content.
 
 
 class _Opened(NamedTuple):
@@ -54,12 +55,22 @@ class Pool:
         self._tls = tls
         self._opened: dict[asyncio.AbstractEventLoop, _Opened] = {}
 
-    async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
+    async def post(
+        self,
+        url: str,
+        body: bytes,
+        headers: Mapping[str, str],
+        listener: Callable[[bytes], bool] | None = None,
+    ) -> Reply:
+        """If the reply is a stream, `listener` gets each event's data, and says when to hang up."""
         session = await self._session()
         try:
             async with session.post(
                 url, data=body, headers=headers, proxy=self._http_proxy, allow_redirects=False
             ) as reply:
+                if listener and reply.ok and reply.content_type == "text/event-stream":
+                    await _listen(reply, listener)
+                    return Reply(reply.status, b"", was_streamed=True)
                 return Reply(reply.status, await reply.read())
         except _ERRORS as error:
             raise NoReply(_cause(error)) from None
@@ -101,6 +112,17 @@ class Pool:
         return aiohttp.TCPConnector(
             limit=limit, keepalive_timeout=_KEEP_ALIVE_SECONDS, ssl=self._tls
         )
+
+
+async def _listen(reply: aiohttp.ClientResponse, listener: Callable[[bytes], bool]) -> None:
+    """aiohttp's own reading by lines refuses a long one, which a busy client may be sent."""
+    unfinished = b""
+    async for piece in reply.content.iter_any():
+        *lines, unfinished = (unfinished + piece).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:") and listener(line.removeprefix(b"data:").strip()):
+                reply.close()
+                return
 
 
 def _cause(error: Exception) -> str:

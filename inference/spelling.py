@@ -22,6 +22,13 @@ def tokens_without_thinking(tokenizer: "Tokenizer", tokens: Sequence["Token"]) -
     return kept
 
 
+def tokens_between(
+    tokenizer: "Tokenizer", tokens: Sequence["Token"], stretch: Stretch
+) -> list["Token"]:
+    """The tokens that spell just this stretch of their text."""
+    return _Reply(tokenizer, tokens).tokens_of(stretch)
+
+
 class _Reply:
     def __init__(self, tokenizer: "Tokenizer", tokens: Sequence["Token"]) -> None:
         self._tokenizer = tokenizer

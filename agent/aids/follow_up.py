@@ -6,16 +6,17 @@ earlier questions is carried over by rule.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.actions import Choice
 from agent.carrying_over import as_an_age, own_terms, with_an_aside, with_its_subject
 from agent.checking.kinds import needs_no_search
-from agent.moves import Move
+from agent.moves import Move, Search
 from agent.policy import Policy, write_aside
 from agent.prompt.parsing import opens_with_a_label
 from agent.run import Run
 from knowledge.words import terms
+from tcrag_core.system.tasks import together
 
 _MOST_TOKENS = 200
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
@@ -25,18 +26,34 @@ _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 class CompleteFollowUp:
     inner: Policy
     trusts_the_model: bool
+    # The first prompt has the conversation itself. Only a search that is made for the model, or
+    # a user's own policy, may need the whole question before the first move.
+    first_step_waits: bool = True
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
         may_follow_up = run.step == 1 and run.prompt.has_history and run.prompt.short_question
-        if may_follow_up and not needs_no_search(run.question, has_history=True):
-            whole = await _rewritten(run) if self.trusts_the_model else ""
-            if not whole:
-                _, last_answer = run.history[-1]
-                follow_up = as_an_age(run.question, asked_back=last_answer)
-                whole = with_its_subject(follow_up, [asked for asked, _ in run.history])
-            if whole != run.question:
-                run.restate(whole)
-        return await self.inner.next(run, choices)
+        if not may_follow_up or needs_no_search(run.question, has_history=True):
+            return await self.inner.next(run, choices)
+        if self.first_step_waits or not self.trusts_the_model:
+            _restate(run, await _rewritten(run) if self.trusts_the_model else "")
+            return await self.inner.next(run, choices)
+
+        whole, move = await together(_rewritten(run), self.inner.next(run, choices))
+        _restate(run, whole)
+        if isinstance(move, Search) and move.written and not move.written.text.strip():
+            # An empty search stands for the question, which is whole only now.
+            return replace(move, text=run.whole_question or move.text)
+        return move
+
+
+def _restate(run: Run, whole: str) -> None:
+    """With no `whole` question from the model, the rule makes one."""
+    if not whole:
+        _, last_answer = run.history[-1]
+        follow_up = as_an_age(run.question, asked_back=last_answer)
+        whole = with_its_subject(follow_up, [asked for asked, _ in run.history])
+    if whole != run.question:
+        run.restate(whole)
 
 
 async def _rewritten(run: Run) -> str:

@@ -22,6 +22,8 @@ _LABEL = re.compile(
     + r"(?: ?[ (\[](?P<argument>[\w-]{1,40})\)?)?[*\]】 ]{0,4}[:：]\*{0,2}",
     re.IGNORECASE | re.MULTILINE,
 )
+_BEFORE_A_LABEL = re.compile(r"[\s#*>\[【\d.-]*")
+_FIRST_WORDS = (*"|".join(_SPELLINGS.values()).split("|"), "action", "<tool_call>")
 # Only a tool may write an observation, so one in a reply is made up. In a conclusion it is a
 # clinical heading, unless passages follow it.
 _INVENTED = re.compile(
@@ -29,6 +31,7 @@ _INVENTED = re.compile(
 )
 _INVENTED_PASSAGES = re.compile(_INVENTED.pattern + r"\**\s*\[\d+\]", _INVENTED.flags)
 _CLINICAL = (Action.PLAN, Action.SUMMARY)  # "Assessment: ... Plan: ..." is one conclusion.
+_AFTERTHOUGHTS = (Action.CONCLUSION, Action.THOUGHT)
 _PREAMBLES = (Action.THOUGHT, Action.PLAN)
 _AFTER_A_THOUGHT = (Action.CONCLUSION, Action.BACKTRACK)
 _ARGUMENTS = re.compile(r"\s{0,8}(?:```(?:json)?\s{0,8})?\{")  # "Call 999: ..." is advice.
@@ -51,7 +54,7 @@ def body_end(
 ) -> int:
     """Where a body ends: at an observation that the model invents, or at its next action.
 
-    A conclusion `in_prose` goes on over a second label, since what follows may take it back.
+    A conclusion `in_prose` goes on over a thought or a second conclusion, which may take it back.
     """
     rest = text[start:]
     if action is Action.OBSERVATION and not is_call:  # A search is one line.
@@ -60,9 +63,10 @@ def body_end(
     invented = _INVENTED_PASSAGES if action is Action.CONCLUSION else _INVENTED
     ends = [start + _before(invented, rest)]
     for label in _LABEL.finditer(text, start + 1):
-        is_heading = action is Action.CONCLUSION and _action_of(label) in _CLINICAL
-        goes_on = in_prose and action is Action.CONCLUSION and _action_of(label) is action
-        if not is_heading and not goes_on and not _is_advice(label):
+        is_heading = _action_of(label) in _CLINICAL
+        is_an_afterthought = in_prose and _action_of(label) in _AFTERTHOUGHTS
+        goes_on = action is Action.CONCLUSION and (is_heading or is_an_afterthought)
+        if not goes_on and not _is_advice(label):
             ends.append(label.start())
     return min(ends)
 
@@ -75,13 +79,37 @@ def opens_with_a_label(text: str, action: Action | None = None) -> bool:
     return action is None or _action_of(label) is action
 
 
+def label_is_unfinished(text: str) -> bool:
+    """Whether a reply that has only begun may be in the middle of a label."""
+    label = _LABEL.match(text.lstrip())
+    if label:  # "Call:" may still name its function.
+        return _says_call(label) and not label["argument"]
+    marks = _BEFORE_A_LABEL.match(text)
+    assert marks, "the pattern also matches nothing"
+    begun = text[marks.end() :].rstrip("\ufffd").casefold()  # A character may be unfinished.
+    return any(word.startswith(begun) or begun.startswith(word) for word in _FIRST_WORDS)
+
+
+def opening_action(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
+    """The legal action whose label opens the text, and where its body starts."""
+    first = len(text) - len(text.lstrip())
+    for choice in choices:
+        if text.startswith(choice.label, first):
+            return choice, first + len(choice.label)
+    label = _LABEL.match(text, text.rfind("\n", 0, first) + 1)
+    if label and sum(_names(label, choice) for choice in choices) > 1:
+        return None  # "Search:" does not say which of several tools is meant.
+    actions = _actions_in(text, choices)
+    return next((action for place, action in actions.items() if place <= first), None)
+
+
 def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
     """The first legal action in free text, and where its body starts (section 8.9).
 
     A thought that leads into another action is only its preamble. A model that always thinks
     first would otherwise never get to act.
     """
-    actions = _actions_in(text[: _before(_INVENTED, text)], choices)
+    actions = list(_actions_in(text[: _before(_INVENTED, text)], choices).values())
     if not actions:
         return None
     first, _ = actions[0]
@@ -94,8 +122,8 @@ def salvage(text: str, choices: Sequence[Choice]) -> tuple[Choice, int] | None:
     return actions[0]
 
 
-def _actions_in(text: str, choices: Sequence[Choice]) -> list[tuple[Choice, int]]:
-    """Each legal action with the start of its body, in their order."""
+def _actions_in(text: str, choices: Sequence[Choice]) -> dict[int, tuple[Choice, int]]:
+    """Each legal action with the start of its body, by the place of its label and in that order."""
     functions = {each.tool.casefold(): each for each in choices if each.tool and each.is_call}
     found: dict[int, tuple[Choice, int]] = {}
     for label in _LABEL.finditer(text):
@@ -109,7 +137,7 @@ def _actions_in(text: str, choices: Sequence[Choice]) -> list[tuple[Choice, int]
             function = functions.get(call["name"].casefold())
             if function:
                 found.setdefault(call.start(), (function, call.end()))
-    return [found[place] for place in sorted(found)]
+    return {place: found[place] for place in sorted(found)}
 
 
 def _is_advice(label: re.Match[str]) -> bool:

@@ -25,6 +25,7 @@ from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from inference.vllm.connection import Connection
 from inference.vllm.identity import NotOurVllm, identify
 from inference.vllm.replies import cached_tokens_of, tokens_of
+from inference.vllm.streaming import STREAMED, Stream
 from tcrag_core.output.progress import warn
 from tcrag_core.telemetry import model_span
 
@@ -34,6 +35,7 @@ __all__ = ["NotOurVllm", "VllmEngine"]
 _NEUTRAL = {"top_p": 1.0, "top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
 _MOST_STOPS = 4  # vLLM takes no more stop strings. `finish` cuts at the others.
 _STUCK_CHARACTERS = 32
+_Until = Callable[[Sequence[Token]], bool] | None
 
 
 class VllmEngine:
@@ -91,6 +93,7 @@ class VllmEngine:
             constraint["structured_outputs"] = {"json": sampling.json_schema}
         reply = await self._complete(
             prompt,
+            until=sampling.until,
             max_tokens=sampling.max_tokens,
             temperature=sampling.temperature,
             seed=self._seed(sampling),
@@ -190,7 +193,7 @@ class VllmEngine:
                 raise EngineError(f"{self._url} came back with another tokenizer. Restart tcrag.")
             self._stale = False
 
-    async def _complete(self, prompt: Sequence[int], **settings: Any) -> Any:
+    async def _complete(self, prompt: Sequence[int], until: _Until = None, **settings: Any) -> Any:
         with model_span(
             "text_completion",
             provider="vllm",
@@ -199,13 +202,17 @@ class VllmEngine:
             max_tokens=settings["max_tokens"],
             temperature=settings["temperature"],
         ) as span:
-            reply = await self._server.patiently(lambda: self._complete_once(prompt, settings))
+            reply = await self._server.patiently(
+                lambda: self._complete_once(prompt, settings, until)
+            )
             generated = int(reply["usage"].get("completion_tokens") or 0)
             span.tokens(prompt=len(prompt), generated=generated, cached=cached_tokens_of(reply))
             span.finished(truncated=reply["choices"][0].get("finish_reason") == "length")
         return reply
 
-    async def _complete_once(self, prompt: Sequence[int], settings: dict[str, object]) -> Any:
+    async def _complete_once(
+        self, prompt: Sequence[int], settings: dict[str, object], until: _Until
+    ) -> Any:
         if self._stale:
             await asyncio.to_thread(self._identify_again)
         body = {
@@ -215,8 +222,12 @@ class VllmEngine:
             **_NEUTRAL,
             **settings,
         }
+        stream = None
+        if until:
+            body |= STREAMED
+            stream = Stream(until)
         try:
-            return await self._server.post("/v1/completions", body, self._headers())
+            return await self._server.post("/v1/completions", body, self._headers(), stream)
         except EngineError as error:
             model_is_unknown = " 404: " in str(error)
             if isinstance(error, Unreachable) or model_is_unknown:

@@ -11,6 +11,7 @@ import pydantic_core
 from inference.engine import EngineError, Unreachable
 from inference.patience import Patience
 from inference.pool import NoReply, Pool, Reply
+from inference.vllm.streaming import Stream
 from tcrag_core.errors import first_line
 from tcrag_core.system.network import MODEL_KEY, api_key, bearer
 from tcrag_core.system.proxies import HTTP_ERRORS, route_to
@@ -51,18 +52,23 @@ class Connection:
         self._require_success(Reply(reply.status_code, reply.content))
         return reply
 
-    async def post(self, route: str, body: object, headers: dict[str, str]) -> Any:
+    async def post(
+        self, route: str, body: object, headers: dict[str, str], stream: Stream | None = None
+    ) -> Any:
+        """A server, or a gateway before it, may answer at once although it was asked to stream."""
         content = pydantic_core.to_json(body)  # It writes token ids several times as fast as json.
         all_headers = (
             {"Content-Type": "application/json"} | self._headers | trace_headers() | headers
         )
+        listener = stream.take if stream else None
         try:
-            reply = await self._pool.post(self.url + route, content, all_headers)
+            reply = await self._pool.post(self.url + route, content, all_headers, listener)
+            self._require_success(reply)
+            if stream and reply.was_streamed:
+                return self._streamed_reply(stream)
+            return json.loads(reply.content)
         except NoReply as error:
             raise self._unreachable(error) from error
-        self._require_success(reply)
-        try:
-            return json.loads(reply.content)
         except ValueError as error:
             raise EngineError(f"{self.url} did not answer in JSON.{self.note}") from error
 
@@ -71,6 +77,14 @@ class Connection:
 
     async def aclose(self) -> None:
         await self._pool.aclose()
+
+    def _streamed_reply(self, stream: Stream) -> Any:
+        """A stream has its status 200 before anything can go wrong."""
+        if stream.error:
+            self._require_success(Reply(500, stream.error))
+        if not stream.is_complete:
+            raise NoReply("its reply broke off")
+        return stream.reply()
 
     def _require_success(self, reply: Reply) -> None:
         if 200 <= reply.status < 300:

@@ -11,10 +11,17 @@ from inference.tokenizer import TokenizerFiles
 from tests.support import tiny
 
 METRICS = 'vllm:cache_config_info{block_size="16",engine="0",kv_cache_size_tokens="819200"} 1.0\n'
+_TO_THE_ASSISTANT = "<|im_start|>assistant\n"
+_END = 2
+_EVENTS = "text/event-stream"
 
 
 class MockVllm(ThreadingHTTPServer):
-    """It always writes `text`, after giving the statuses in `faults`."""
+    """It writes `text`, after giving the statuses in `faults`.
+
+    If `text` is a function, that gives the assistant's whole reply to a prompt's text. The mock
+    then goes on from what has been written for it, and chooses as that reply does.
+    """
 
     request_queue_size = 1024
 
@@ -31,6 +38,8 @@ class MockVllm(ThreadingHTTPServer):
         }
         self.cards = [{"id": "tcrag", "root": "model", "max_model_len": 8192}]
         self.obeys_limit = False
+        self.streams = True
+        self.stream_faults = []  # Each is the event that ends one stream after its first token.
         self.faults, self.text = list(faults), " It is normal."
         self.url, self.requests, self.connections = f"http://127.0.0.1:{self.server_port}", [], []
         self.answering = threading.Event()
@@ -72,28 +81,52 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.answering.wait()
         if self.server.faults:
             return self._reply(self.server.faults.pop(0), {"error": {"message": "a planned fault"}})
-        ids = (
-            body.get("allowed_token_ids", [])[:1]
-            or [
-                *tiny.chat_tokenizer().encode(self.server.text),
-                2,
-            ][: body["max_tokens"] if self.server.obeys_limit else None]
-        )
-        found = {
-            "tokens": [f"token_id:{id_}" for id_ in ids],
-            "token_logprobs": [-0.1] * len(ids),
-            "top_logprobs": [None] * len(ids),
-        }
-        return self._reply(200, {"choices": [{"logprobs": found}], "usage": {}})
+        ids = self._written(body)
+        if body.get("stream") and self.server.streams:
+            return self._stream(ids)
+        return self._reply(200, {"choices": [_choice(ids)], "usage": {}})
+
+    def _written(self, body):
+        tokenizer = tiny.chat_tokenizer()
+        if body.get("echo"):
+            return body["prompt"]
+        text = self.server.text
+        if callable(text):
+            prompt, _, begun = tokenizer.decode(body["prompt"]).rpartition(_TO_THE_ASSISTANT)
+            text = text(prompt).removeprefix(begun)
+        ids = [*tokenizer.encode(text), _END]
+        allowed = body.get("allowed_token_ids")
+        if allowed:
+            return ids[:1] if callable(self.server.text) and ids[0] in allowed else allowed[:1]
+        return ids[: body["max_tokens"]] if self.server.obeys_limit else ids
+
+    def _stream(self, ids):
+        events = [{"choices": [_choice([id_])]} for id_ in ids]
+        events[-1]["choices"][0]["finish_reason"] = "stop" if ids[-1] == _END else "length"
+        events.append({"choices": [], "usage": {"completion_tokens": len(ids)}})
+        lines = [*map(json.dumps, events), "[DONE]"]
+        if self.server.stream_faults:
+            lines[1:] = [self.server.stream_faults.pop(0)]
+        self._send(200, "".join(f"data: {line}\n\n" for line in lines).encode(), _EVENTS)
 
     def _reply(self, status, value):
         self._send(status, json.dumps(value).encode())
 
-    def _send(self, status, body):
+    def _send(self, status, body, kind="application/json"):
         self.send_response(status)
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
 
     def log_message(self, *_):
         pass
+
+
+def _choice(ids):
+    found = {
+        "tokens": [f"token_id:{id_}" for id_ in ids],
+        "token_logprobs": [-0.1] * len(ids),
+        "top_logprobs": [None] * len(ids),
+    }
+    return {"logprobs": found}

@@ -32,14 +32,25 @@ class ScriptedEngine:
 
     async def generate(self, prompt, sampling):
         assert len(prompt) + sampling.max_tokens <= self.context_length
+        label = self._own_label(sampling)
+        if label and sampling.until(label):  # It is illegal, so the step is kept for the repair.
+            return finish(self.tokenizer, label, sampling, 0)
         self.prompts.append(list(prompt))
         self.step = self.steps.pop(0)
         if isinstance(self.step[1], Exception):
             raise self.step[1]
         if self.step[1] is FOREVER:
             await asyncio.Event().wait()
-        ids = self.tokenizer.encode(f" {self.step[1]}")[: sampling.max_tokens]
-        return finish(self.tokenizer, [Token(i, self.logprob) for i in ids], sampling, 0)
+        tokens = label + self._tokens(f" {self.step[1]}")
+        return finish(self.tokenizer, tokens[: sampling.max_tokens], sampling, 0)
+
+    def _own_label(self, sampling):
+        """A strong model's step is one request, and only that one has an `until`."""
+        name = self.steps[0][0]
+        return self._tokens(f"{name}:") if sampling.until and name else []
+
+    def _tokens(self, text):
+        return [Token(i, self.logprob) for i in self.tokenizer.encode(text)]
 
     async def score(self, context, text, top_k=0):
         self.scored.append((self.tokenizer.decode(context), self.tokenizer.decode(text)))
