@@ -5,7 +5,7 @@ The target writes them, or scores what the draft wrote. Training then needs no t
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -150,7 +150,9 @@ def _save(shard: _OpenShard[T]) -> None:
 async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Continuation]:
     """The requests go one after another, and the samples of a request all at once."""
     rows = []
-    for request in question:
+    # The agent sends one prompt several times when it compares further samples of an answer.
+    by_prompt = {tuple(request.prompt): request for request in question}
+    for request in by_prompt.values():
         samplings = _samplings(request, recipe)
         calls = [engine.generate(request.prompt, sampling) for sampling in samplings]
         asked = {"question": request.question, "prompt": request.prompt}
@@ -167,7 +169,9 @@ def _samplings(request: Request, recipe: Recipe) -> list[Sampling]:
     for sample in range(samples):
         hex_digits = digest([draft.seed, request.prompt, sample])
         seed = int(hex_digits[:7], 16)
-        samplings.append(request.sampling(recipe.agent.temperature, seed, draft.top_k))
+        sampling = request.sampling(recipe.agent.temperature, seed, draft.top_k)
+        # Under a schema, vLLM would not give the target's raw log-probabilities.
+        samplings.append(replace(sampling, json_schema=None))
     return samplings
 
 
