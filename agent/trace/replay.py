@@ -7,12 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from agent.actions import Choice
+from agent.aids.conclude_last import ConcludeLast
 from agent.aids.discards import REPEATED
+from agent.aids.pruning import PruneActions
+from agent.aids.search_first import SearchFirst
 from agent.monitors import Moment
 from agent.moves import Backtrack, Call, Conclusion, Move, Plan, Search, Stop, Summary, Thought
+from agent.policy import Policy
+from agent.requesting import StepRequest, first_request
 from agent.result import Action, Check, Event, Result
 from agent.run import Run
 from agent.stack import Entry
+from configs.schema import AgentSettings
 from inference.chat import Chat
 
 _NO_EVENT = Event(0, "push", Action.QUERY, Action.QUERY, text="", state=math.inf, depth=1)
@@ -24,13 +30,20 @@ class Step:
 
     chat: Chat
     choice: Choice
+    request: StepRequest
     place: int  # The action's first event has this index in the trace.
     body_was_given: bool  # The model chose a search, and the question was filled in as its text.
 
 
-class ReplayedRun(Run):
-    def limit_reached(self) -> None:
-        """A trace goes on to its end, whatever the limits of the model that it is replayed for."""
+@dataclass
+class Offer:
+    """A policy that makes no move, and notes which choices the aids around it have left."""
+
+    choices: Sequence[Choice] = ()
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        self.choices = choices
+        return Stop()
 
 
 @dataclass
@@ -41,8 +54,7 @@ class Replay:
     """
 
     result: Result
-    first_search_was_given: bool
-    discards_were_shown: bool
+    settings: AgentSettings
     top_k: int = 0
 
     def __post_init__(self) -> None:
@@ -50,7 +62,7 @@ class Replay:
         self.sigma = self.result.sigma
         self.steps: list[Step] = []
         self._events = deque(self.result.trace[1:])
-        self._event = _NO_EVENT  # This event is being replayed.
+        self.event = _NO_EVENT  # This event is being replayed.
         self._step_opener = _NO_EVENT
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
@@ -59,33 +71,33 @@ class Replay:
         is_a_new_step = self._events[0].step != self._step_opener.step
         if is_a_new_step or self._has_withdrawn:
             self._step_opener = self._events[0]
-            self._note_step(run)
-        self._event = self._events.popleft()
-        if self._event.kind == "pop":
+            await self._note_step(run, choices)
+        self.event = self._events.popleft()
+        if self.event.kind == "pop":
             return self._popping(run)
         return self._pushing()
 
     async def value(self, moment: Moment) -> float:
-        if moment.review and self._event.claims:  # Later prompts name the claims that failed.
-            moment.review.latest = Check("", risk=1.0, claims=self._event.claims)
-        if self._event.value is None:  # JSON has no infinity, and an echo is never valued.
+        if moment.review and self.event.claims:  # Later prompts name the claims that failed.
+            moment.review.latest = Check(self.event.text, risk=1.0, claims=self.event.claims)
+        if self.event.value is None:  # JSON has no infinity, and an echo is never valued.
             return math.inf
-        return self._event.value
+        return self.event.value
 
     async def observe(self, run: Run, search: Search) -> Entry:
-        found = replace(search.entry(), passages=self._event.passages, note=self._event.note)
+        found = replace(search.entry(), passages=self.event.passages, note=self.event.note)
         run.push(found, by=search.by)
         return found
 
     async def call(self, run: Run, call: Call) -> None:
-        run.push(replace(call.entry(), passages=self._event.passages, note=self._event.note))
+        run.push(replace(call.entry(), passages=self.event.passages, note=self.event.note))
 
     @property
     def _has_withdrawn(self) -> bool:
         """The gate has just replaced a conclusion, and the model goes on in the same step."""
-        return self._event.by == "gate" and self._event.cause is Action.THOUGHT
+        return self.event.by == "gate" and self.event.cause is Action.THOUGHT
 
-    def _note_step(self, run: Run) -> None:
+    async def _note_step(self, run: Run, choices: Sequence[Choice]) -> None:
         """Note what the model was asked in the step that begins, if that step was the model's."""
         opener = self._step_opener
         if opener.by != "model" or run.room < 0:
@@ -101,13 +113,28 @@ class Replay:
         step = Step(
             chat=run.chat(),
             choice=choice,
+            request=first_request(run, await self._offered(run, choices), choice),
             place=len(self.result.trace) - len(self._events),
-            body_was_given=is_the_question and self.first_search_was_given,
+            body_was_given=is_the_question and self.settings.searches_first,
         )
         self.steps.append(step)
 
+    async def _offered(self, run: Run, choices: Sequence[Choice]) -> Sequence[Choice]:
+        """What the model could choose among. That decides whether it wrote the label itself."""
+        settings = self.settings
+        if settings.paper:
+            return choices
+        offer = Offer()
+        policy: Policy = PruneActions(offer, insists_on_evidence=settings.aids_a_small_model)
+        policy = ConcludeLast(policy)
+        if settings.searches_first:
+            policy = SearchFirst(policy, run.prompt.tools)
+        run.step = self._step_opener.step  # The loop has counted every event as a step.
+        await policy.next(run, choices)
+        return offer.choices
+
     def _popping(self, run: Run) -> Move:
-        event = self._event
+        event = self.event
         if len(run.stack) == 1:  # Only an edited trace pops the query.
             return Backtrack(pops=0)
         if event.cause is Action.SUMMARY and event.by == "model" and self._events:
@@ -116,12 +143,12 @@ class Replay:
         top = run.stack.top
         searched = top.tool and not top.is_call and self._step_opener.by == "model"
         discarded = searched and event.cause is Action.BACKTRACK and event.note != REPEATED
-        if discarded and self.discards_were_shown:
+        if discarded and not self.settings.paper:
             run.discarded.append(top)
         return Backtrack(event.note)
 
     def _pushing(self) -> Move:
-        event = self._event
+        event = self.event
         if event.tool and event.is_call:
             return Call(event.tool, event.text)
         if event.tool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from inference.engine import Sampling
 from tcrag_core.storage.atomic import new_file
@@ -22,6 +23,7 @@ class Request:
     document: str = ""  # Questions with the same digest here are held out together.
     is_greedy: bool = False  # It is sent at temperature 0, whatever the agent's is.
     is_alongside: bool = False  # It is sent with the request before it, and does not wait for that.
+    json_schema: dict[str, Any] | None = None  # The reply is held to this.
 
     def sampling(self, temperature: float, seed: int | None = None, top_k: int = 0) -> Sampling:
         return Sampling(
@@ -30,6 +32,7 @@ class Request:
             seed=seed,
             stop=tuple(self.stop),
             top_k=top_k,
+            json_schema=self.json_schema,
         )
 
 

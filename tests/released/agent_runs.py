@@ -8,7 +8,7 @@ import hashlib
 import json
 import random
 import tarfile
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -114,7 +114,7 @@ def _of(sampling):
 
 
 def _as_released(request):
-    return astuple(replace(request, stop=_released_stops(request.stop)))
+    return request.question, request.prompt, request.max_tokens, _released_stops(request.stop)
 
 
 def _released_stops(stops):

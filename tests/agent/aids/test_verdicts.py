@@ -38,7 +38,7 @@ def test_a_stored_trace_replays_to_the_prompts_that_named_the_claim():
     result, agent = ask(SEARCH, WRONG, RIGHT)
     stored = result_of(json.loads(json.dumps(result.to_dict())))
     assert stored == result
-    requests = requests_of(stored, agent.engine.tokenizer, 8192, AgentSettings())
+    requests = requests_of(stored, agent.engine.tokenizer, 8192, agent.settings)
     assert [request.prompt for request in requests] == agent.engine.prompts
 
 
