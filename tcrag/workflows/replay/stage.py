@@ -13,7 +13,7 @@ from data_prep.corpus.packing.splits import TooLittle
 from data_prep.corpus.stage import CORPUS, prepare
 from data_prep.readers.files import find_files
 from data_prep.readers.reading import content_digests
-from inference.hosting import Host
+from inference.hosting import Host, without_quantisation
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from pretrain.mixing import replay_tokens_wanted
 from pretrain.replay import REPLAY, has_own_chats, replay_corpus, replay_digest
@@ -137,7 +137,9 @@ def _write_chats(
 
     say(f"{recipe.model} writes {tokens:,} tokens of replay (for none: pretrain.replay.share=0)")
     work = recipe.replay_dir / "work" / digest(inputs["writer"])
-    with Host(models.model_folder(recipe.model), recipe, for_agent=True) as host:
+    # These chats keep the base model as it is, so they must be its own, whatever `serve` rounds.
+    unrounded = without_quantisation(recipe)
+    with Host(models.model_folder(recipe.model), unrounded, for_agent=True) as host:
         base = BaseChats(recipe, host, tokenizer, work, tokens)
         try:
             journal = base.traces()
