@@ -1,6 +1,7 @@
-"""Measure plain, n-gram and draft speculation on the agent's requests, and recommend one."""
+"""Time whole answers with each kind of speculation and layout, and store the winner for serve."""
 
 import argparse
+import math
 
 from tcrag import options
 
@@ -14,34 +15,81 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--mode",
         nargs="+",
         default=[],
-        choices=("plain", "ngram", "stock", "distilled"),
-        help="what to compare with plain (default: all that there are)",
+        choices=("plain", "ngram", "stock", "distilled", "own"),
+        help="what to compare with plain; own is your serve.speculative_config (default: all that "
+        "there are)",
     )
+    lists = {
+        "--speculative-tokens": "tokens to draft at a time; every mode takes the first, and the "
+        "fastest mode the others (default: the draft's own number, half of it, and two more)",
+        "--tensor-parallel": "GPUs for each replica; every mode takes the first, and plain and the "
+        "fastest mode the others (default: all that suit the model, the largest first)",
+        "--concurrency": "questions at a time (default: 1 8 32 on GPUs, 1 4 on a CPU)",
+    }
+    for flag, text in lists.items():
+        parser.add_argument(flag, nargs="+", type=options.count, default=[], metavar="N", help=text)
     parser.add_argument(
-        "--concurrency",
-        nargs="+",
+        "--limit",
         type=options.count,
         metavar="N",
-        help="questions at a time (default: 1 8 32 on GPUs, 1 4 on a CPU)",
+        help="questions in all (default: four times each concurrency, and at least 20 for each)",
     )
-    parser.add_argument("--limit", type=options.count, metavar="N", help="questions in all")
+    parser.add_argument(
+        "--probes",
+        type=options.count,
+        metavar="N",
+        help="greedy replies to compare with plain's (default: 16 on GPUs, 4 on a CPU)",
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=_above_zero,
+        metavar="X",
+        help="the gap to plain that a token's log-probability may have; cppl may differ by the "
+        "share X/2, and uct by 2X (default: 0.25 on GPUs, 0.001 on a CPU)",
+    )
+    parser.add_argument(
+        "--fresh", action="store_true", help="start again, and do not go on after an interruption"
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     options.add_recipe(parser, "qwen32b")
 
 
 def run(args: argparse.Namespace) -> None:
     from tcrag.display import print_json
-    from tcrag.workflows.bench import bench_text, run_bench
+    from tcrag.workflows.bench.run import BenchOptions, run_bench
+    from tcrag.workflows.bench.text import bench_text
+    from tcrag_core.errors import TcragError
 
-    report = run_bench(
-        options.recipe_of(args, "qwen32b"),
-        model_name=args.model,
+    wanted = BenchOptions(
+        model=args.model,
         traces=args.traces or (),
         modes=args.mode,
-        concurrencies=args.concurrency or (),
+        concurrencies=args.concurrency,
+        tokens=args.speculative_tokens,
+        layouts=args.tensor_parallel,
         limit=args.limit,
+        probes=args.probes,
+        tolerance=args.tolerance,
+        fresh=args.fresh,
     )
+    recipe = options.recipe_of(args, "qwen32b")
+    report = run_bench(recipe, options.given_of(args, "qwen32b"), wanted)
     if args.json:
         print_json(report)
     else:
         print(bench_text(report))
+    if not report["baseline"]:
+        raise TcragError(
+            "No plain server ran, so no mode could be checked against it, and none has won. Mend "
+            "the cause above and run this again: what was measured is kept."
+        )
+
+
+def _above_zero(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = 0
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError("give a number above 0")
+    return number

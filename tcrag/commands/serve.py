@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="NAME_OR_DIR", help="serve this model, with no draft")
+    parser.add_argument(
+        "--model",
+        metavar="NAME_OR_DIR",
+        help="serve this model, with no draft unless one won `tcrag bench` for it",
+    )
     parser.add_argument(
         "--adapter",
         nargs="?",
@@ -30,14 +34,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from inference.vllm.notices import announce
     from inference.vllm.server import serve
     from tcrag.workflows.deployments import to_serve
     from tcrag_core.output.progress import say
 
     recipe = options.recipe_of(args, "qwen32b")
     deployment = to_serve(
-        recipe, model=args.model, draft=args.draft, adapter=args.adapter, dry_run=args.dry_run
+        recipe,
+        model=args.model,
+        draft=args.draft,
+        adapter=args.adapter,
+        dry_run=args.dry_run,
+        given=options.given_of(args, "qwen32b"),
     )
+    announce(deployment)
     if args.dry_run:
         _print_command(deployment)
         if deployment.gpus:
@@ -73,6 +84,8 @@ def _say_ready(deployment: "Deployment", ask: list[str]) -> None:
 def _speculation(deployment: "Deployment") -> str:
     if deployment.draft:
         return f"with the draft {deployment.draft}"
+    if deployment.settings.method == "own":
+        return "with your serve.speculative_config"
     if deployment.settings.method == "ngram":
         return "with n-gram speculation"
     return "with no speculation"

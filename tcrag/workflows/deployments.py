@@ -1,5 +1,6 @@
 """What a recipe serves: its own export and draft, an adapter beside its base, or any model."""
 
+from collections.abc import Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +10,13 @@ from inference.vllm.adapter import ADAPTER, ADAPTER_FOLDER, SERVED_BASE, Adapter
 from inference.vllm.deployment import Deployment, require_vllm
 from pretrain.kept import trained_base
 from pretrain.stage import PRETRAINING, exported_model
+from tcrag.workflows.bench.following import choose
+from tcrag.workflows.bench.setups import Subject, bench_folder
+from tcrag.workflows.bench.winners import valid_decision
 from tcrag_core.errors import TcragError
 from tcrag_core.models import model_folder
 from tcrag_core.output.progress import say, warn
-from tcrag_core.storage.manifest import Manifest
+from tcrag_core.storage.manifest import MANIFEST, Manifest
 from tcrag_core.system.hardware import gpu_memory_gib, smallest_gpu_gib
 from tcrag_core.text.given import user_path
 
@@ -24,15 +28,23 @@ def to_serve(
     draft: str | None,
     dry_run: bool,
     adapter: str | None = None,
+    given: Set[str] = frozenset(),
 ) -> Deployment:
     """What `tcrag serve` runs: the named model, or else what the recipe has trained.
 
     With an `adapter`, `model` is its base. An empty one stands for the finished run's own.
+    `given` names the settings that the user has stated, which `tcrag bench` does not overrule.
     """
     if not dry_run:
         require_vllm(recipe.serve)
+    was_benched = (bench_folder(recipe) / MANIFEST).is_file()
     if adapter is not None:
+        if was_benched:
+            say("the winner of `make bench` is not used, since it was measured with no adapter")
         return _adapter_beside_base(recipe, adapter, model, draft, dry_run)
+    winner = _bench_winner(recipe, model, draft, given, dry_run) if was_benched else None
+    if winner:
+        return winner
     if model:
         return _any_model(recipe, model, draft, dry_run)
     return trained(recipe, draft, dry_run=dry_run)
@@ -69,12 +81,43 @@ def planned(recipe: Recipe, draft: str | None = None) -> Deployment:
     return replace(deployment, planned=tuple(base_models))
 
 
-def _any_model(recipe: Recipe, name: str, draft: str | None, dry_run: bool) -> Deployment:
-    """It runs on as many of the recipe's GPUs as this machine has."""
-    gpus = min(recipe.hardware.gpus, len(gpu_memory_gib()))
+def gpus_here(recipe: Recipe) -> int:
+    """A model that the user names runs on as many of the recipe's GPUs as this machine has."""
+    return min(recipe.hardware.gpus, len(gpu_memory_gib()))
+
+
+def _bench_winner(
+    recipe: Recipe, name: str | None, draft: str | None, given: Set[str], dry_run: bool
+) -> Deployment | None:
+    """None, after saying why, if the decision of `tcrag bench` does not hold for this server."""
+    if name:
+        subject = Subject.of(recipe, model_folder(name, weights=not dry_run), gpus_here(recipe))
+    else:
+        run = PRETRAINING.read(recipe.pretrain_dir)
+        if not run or not run.complete:
+            say("the winner of `make bench` is not used, since this run has no finished model")
+            return None
+        subject = Subject.of(recipe, exported_model(recipe), recipe.hardware.gpus)
+    decision = valid_decision(subject)
+    if decision is None:
+        return None
+    choice = choose(decision, subject, given, _named_draft(recipe, draft, dry_run))
+    say(choice.explanation)
+    if choice.deployment and name:
+        _say_where(recipe, subject.gpus)
+        return replace(choice.deployment, name=name)
+    return choice.deployment
+
+
+def _say_where(recipe: Recipe, gpus: int) -> None:
     if gpus != recipe.hardware.gpus:
         where = f"the {gpus} GPU(s) here" if gpus else "the CPU: there is no GPU here"
         say(f"serving on {where}")
+
+
+def _any_model(recipe: Recipe, name: str, draft: str | None, dry_run: bool) -> Deployment:
+    gpus = gpus_here(recipe)
+    _say_where(recipe, gpus)
     model = model_folder(name, weights=not dry_run)
     draft_folder = _named_draft(recipe, draft, dry_run)
     deployment = _deployment(recipe, model, draft_folder, gpus)
@@ -132,6 +175,10 @@ def _deployment(recipe: Recipe, model: Path, draft: Path | None, gpus: int) -> D
 def _named_draft(recipe: Recipe, draft: str | None, dry_run: bool) -> Path | None:
     if not draft:
         return None
+    if recipe.serve.method == "own":
+        raise TcragError(
+            "--draft and serve.speculative_config both say how to speculate. Leave one out."
+        )
     if recipe.serve.method != "draft":
         raise TcragError("--draft needs serve.speculation=draft, and speculative tokens above 0.")
     return model_folder(draft, weights=not dry_run)

@@ -32,20 +32,24 @@ class _Gpu(NamedTuple):
 
     number: str
     uuid: str
-    memory_mib: str  # not a number where the driver does not know it
+    value: str  # of the field that was asked for
 
 
 def gpu_memory_gib(kind: str = "total") -> list[float]:
     """The `total` or `free` memory of each NVIDIA GPU that this process may use."""
-    gpus = [gpu for gpu in _listed_gpus(kind) if _is_visible(gpu)]
-    return [int(gpu.memory_mib) / 1024 for gpu in gpus if gpu.memory_mib.isdigit()]
+    all_mib = [gpu.value for gpu in _listed_gpus(f"memory.{kind}") if _is_visible(gpu)]
+    return [int(mib) / 1024 for mib in all_mib if mib.isdigit()]  # The driver may not know it.
 
 
-def _listed_gpus(kind: str) -> list[_Gpu]:
+def gpu_names() -> list[str]:
+    return [gpu.value for gpu in _listed_gpus("name") if _is_visible(gpu)]
+
+
+def _listed_gpus(field: str) -> list[_Gpu]:
     smi = shutil.which("nvidia-smi")
     if not smi:
         return []
-    query = [smi, f"--query-gpu=index,uuid,memory.{kind}", "--format=csv,noheader,nounits"]
+    query = [smi, f"--query-gpu=index,uuid,{field}", "--format=csv,noheader,nounits"]
     done = subprocess.run(query, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return []

@@ -15,10 +15,11 @@ from agent.checking.judges.judge import Cost
 from agent.monitors import MONITORS, Moment
 from agent.stack import Stack
 from inference.engine import EngineError, Sampling
-from inference.speculation.bench import agreement, probe, replay
+from inference.speculation.bench import replay
 from inference.speculation.requests import by_question, read_requests
 from inference.vllm.server_hook.tcrag_vllm_hook import EXPECTED
 from tcrag import Agent, Citation, Verifier, open_engine
+from tcrag.workflows.bench.fidelity import Tolerance, agreement, probe
 from tests.support.commands import run_tcrag
 from tests.support.distribution import assert_sampled_from_the_target
 from tests.support.judges import Credulous, JudgingEngine
@@ -158,9 +159,16 @@ def test_bench_replays_requests_and_reads_vllms_counters(served, local, demo_run
     # Each step of the target gives a token of its own, and each request starts with a prefill.
     steps = load.counters["drafts"] + load.counters["accepted_tokens"] + load.requests
     assert load.tokens == pytest.approx(steps, abs=load.requests)
-    plain, drafted = (run(e, probe(e, [q[0] for q in questions])) for e in (local, served))
-    assert agreement(plain, drafted).identical == 4 and agreement(plain, drafted).logprob_gap < 1e-3
-    assert agreement(plain, drafted[::-1]).logprob_gap > 1e-3
+    assert sum(answer.counters["drafts"] for answer in load.answers) == load.counters["drafts"]
+    thrown_away = load.counters["draft_tokens"] - load.counters["accepted_tokens"]
+    assert 0 < load.counters["rejections"] <= thrown_away
+    # vLLM's own time for decoding was read, and that leaves out the prefill.
+    decoding = load.seconds_per_token * (load.tokens - load.requests)
+    assert 0 < decoding < 0.99 * sum(answer.seconds for answer in load.answers)
+    requests = [replace(question[0], max_tokens=16) for question in questions[:2]]
+    plain = run(local, probe(local, requests, None))
+    found = agreement(plain, run(served, probe(served, requests, plain)), Tolerance.of(1e-3))
+    assert found.identical == 2 and found.agrees
 
 
 def test_a_client_that_knows_another_model_learns_of_this_one_before_it_asks(server, local):
