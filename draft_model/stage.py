@@ -11,7 +11,7 @@ from configs import Recipe, save_recipe
 from draft_model.continuations import Question, scored_by, written_by
 from draft_model.holding_out import Split, hold_out
 from draft_model.trees import write_rows
-from inference.hosting import Host
+from inference.hosting import Host, without_quantisation
 from inference.speculation.draft import DRAFT, HELD_OUT, NOTE, STOCK
 from inference.speculation.requests import by_question, read_requests, write_requests
 from pretrain.trainer.launching.launch import launch
@@ -49,11 +49,13 @@ def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
     student = models.model_folder(settings.model)
     inputs = {
         "requests": file_digest(requests),
-        "target": target.fingerprint,
+        "target": target.weights,
         "model": models.weights_fingerprint(student),
         "draft": training_inputs(settings),
         "temperature": recipe.agent.temperature,
     }
+    if target.quantisation:  # The target then writes other text.
+        inputs["quantisation"] = target.quantisation
     with sole_writer(folder):
         finished = open_run(DRAFT, folder, inputs, recipe)
         if finished:
@@ -95,7 +97,8 @@ def _train(recipe: Recipe, target: Host, student: Path, split: Split) -> int:
 
     # 3. On policy, a second round trains the draft on text that it has written itself.
     say("on policy: the draft continues the prompts, and the target scores its text")
-    with Host(first, recipe) as draft:
+    # vLLM never quantises a draft's weights.
+    with Host(first, without_quantisation(recipe)) as draft:
         written = written_by(draft, trained, recipe)
     scored = scored_by(target, written, recipe)
     target.close()
@@ -137,7 +140,7 @@ def _train_round(
     )
     last = last_checkpoint(run)
     assert last
-    card = _CARD.format(student=Path(settings.model).name, target=target.fingerprint)
+    card = _CARD.format(student=Path(settings.model).name, target=target.weights)
     export_model(student, last, out=out, precision=settings.precision, card=card)
     return int(read_metrics(run)[-1]["tokens"])
 
@@ -167,5 +170,5 @@ def _measure(recipe: Recipe, target: Host, held: Sequence[Question]) -> dict[str
 
 
 def _note_in_config(draft: Path, target: Host, speculative_tokens: int) -> None:
-    note = {"target": target.fingerprint, "speculative_tokens": speculative_tokens}
+    note = {"target": target.weights, "speculative_tokens": speculative_tokens}
     write_json(draft / "config.json", models.read_config(draft) | {NOTE: note})

@@ -90,6 +90,8 @@ class LocalEngine:
             tokens += _tokens([token_id], logits[None], sampling.top_k)
             if self._has_ended(tokens, sampling.stop):
                 break
+            if sampling.until and sampling.until(tokens):
+                break
         target.keep()
         if draft:
             draft.keep()
