@@ -12,7 +12,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--url", help="a running server of the target (default: start vLLM, or run it in process)"
     )
-    options.add_traces(parser, "draft.traces, or else the agent answers questions from the corpus")
+    parser.add_argument(
+        "--questions",
+        nargs="+",
+        metavar="PATH",
+        help="your own questions, for the agent to answer: tables, JSON, a question a line, chat "
+        "logs or audit logs (default: draft.question_files)",
+    )
+    parser.add_argument(
+        "--kb",
+        metavar="DIR",
+        help="the knowledge base that it searches (default: draft.kb, or else the passages that "
+        "came with the questions, or else the corpus)",
+    )
+    options.add_traces(
+        parser, "draft.traces; with no questions either, the target writes some on the corpus"
+    )
     options.add_recipe(parser, "qwen32b")
 
 
@@ -20,7 +35,12 @@ def run(args: argparse.Namespace) -> None:
     from tcrag.display import print_distillation
     from tcrag.workflows.distillation import run_distillation
 
-    options.flags_as_settings(args, {"draft.traces": args.traces})
+    flags = {
+        "draft.traces": args.traces,
+        "draft.question_files": args.questions,
+        "draft.kb": args.kb,
+    }
+    options.flags_as_settings(args, flags)
     recipe = options.recipe_of(args, "qwen32b")
     manifest = run_distillation(recipe, args.model, args.url)
     print_distillation(manifest.results)

@@ -15,6 +15,7 @@ from knowledge.store.catalog import KNOWLEDGE_BASE, recorded_settings, require_s
 from pretrain.planning.shapes import config_of, shape_of
 from pretrain.trainer.launching.launch import require_even_batches
 from tcrag.workflows.deployments import planned
+from tcrag.workflows.distillation.question_files import read_questions
 from tcrag_core.errors import TcragError, explained
 from tcrag_core.models import hub_note, model_folder
 from tcrag_core.system import hardware
@@ -77,7 +78,7 @@ def _require_even_batches(recipe: Recipe) -> None:
 
 
 def _require_sources(recipe: Recipe) -> None:
-    """With traces the agent does not run, so it needs no knowledge base."""
+    """With traces alone the agent does not run, so it needs no knowledge base."""
     settings = recipe.draft
     if settings.traces:
         try:
@@ -86,13 +87,22 @@ def _require_sources(recipe: Recipe) -> None:
             raise TcragError(f"{error} Correct draft.traces, or leave it out.") from error
         if not files:
             raise TcragError("draft.traces names no file. Correct it, or leave it out.")
-    elif settings.kb:
+    if settings.question_files:
+        try:
+            read_questions(recipe)
+        except TcragError as error:
+            raise TcragError(f"{error} Correct draft.question_files, or leave it out.") from error
+    if settings.kb and _runs_the_agent(recipe):
         kb = user_path(settings.kb)
         manifest = KNOWLEDGE_BASE.require(kb, "Build it with `tcrag index`, or correct draft.kb.")
         knowledge = recipe.knowledge
         names_embedder = "embedder" in knowledge.model_fields_set and bool(knowledge.embedder)
         if names_embedder and manifest.inputs["embedder"]:
             require_same(kb, manifest, knowledge, {"embedder"})
+
+
+def _runs_the_agent(recipe: Recipe) -> bool:
+    return bool(recipe.draft.question_files) or not recipe.draft.traces
 
 
 def _require_embedder(recipe: Recipe) -> None:
@@ -104,9 +114,9 @@ def _require_reranker(recipe: Recipe) -> None:
 
 
 def _require_search_model(recipe: Recipe, setting: str) -> None:
-    """With traces no search runs, and a model behind a URL need not be up yet."""
+    """With traces alone no search runs, and a model behind a URL need not be up yet."""
     knowledge = recipe.knowledge
-    if recipe.draft.traces or getattr(knowledge, f"{setting}_url"):
+    if not _runs_the_agent(recipe) or getattr(knowledge, f"{setting}_url"):
         return
     name = getattr(knowledge, setting)
     if recipe.draft.kb and setting not in knowledge.model_fields_set:
@@ -117,7 +127,8 @@ def _require_search_model(recipe: Recipe, setting: str) -> None:
 
 
 def _require_room_for_teacher(recipe: Recipe) -> None:
-    teacher = teacher_deployment(recipe, recipe.pretrain_dir / "model")
+    model = recipe.pretrain_dir / "model"
+    teacher = teacher_deployment(recipe, model, for_agent=_runs_the_agent(recipe))
     _require_room(replace(teacher, planned=(recipe.model,)))
 
 

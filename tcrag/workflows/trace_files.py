@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel, ValidationError
 
 from agent import Result
 from agent.result import read_trace, stored_trace
@@ -15,7 +17,10 @@ from evaluation.scoring.scores import is_right
 from evaluation.store import ANSWERS
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import warn
+from tcrag_core.storage.atomic import write_json
 from tcrag_core.text.given import user_path
+
+_BESIDE = "asked_with"
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,11 @@ class StoredTrace:
         return bool(self.untraced.history)
 
 
+class _Beside(BaseModel):
+    untraced: Untraced = NOTHING
+    document: str = ""
+
+
 def read_traces(paths: Sequence[str | Path]) -> Iterator[StoredTrace]:
     named = _named_files(paths)
     for file in find_files(named):
@@ -42,7 +52,26 @@ def read_traces(paths: Sequence[str | Path]) -> Iterator[StoredTrace]:
         elif file_type(file) == ".jsonl":
             yield from _line_traces(file)
         elif file_type(file) == ".json" or file in named:  # A named file may have any extension.
-            yield StoredTrace(read_trace(file))
+            yield _file_trace(file)
+
+
+def write_trace(path: Path, trace: StoredTrace) -> None:
+    """As `tcrag ask --json` would, with one more key for what the trace itself does not hold."""
+    beside = _Beside(untraced=trace.untraced, document=trace.document)
+    write_json(path, trace.result.to_dict() | {_BESIDE: beside.model_dump(mode="json")})
+
+
+def _file_trace(file: Path) -> StoredTrace:
+    result = read_trace(file)
+    return _with_what_is_beside(result, json.loads(file.read_bytes()), file)
+
+
+def _with_what_is_beside(result: Result, stored: dict[str, Any], place: object) -> StoredTrace:
+    try:
+        beside = _Beside.model_validate(stored.get(_BESIDE, {}))
+    except ValidationError:
+        raise TcragError(f"{place} has a damaged `{_BESIDE}`. Delete that key.") from None
+    return StoredTrace(result, beside.untraced, beside.document)
 
 
 def _named_files(paths: Sequence[str | Path]) -> list[Path]:
@@ -74,8 +103,9 @@ def _line_traces(file: Path) -> Iterator[StoredTrace]:
         except (ValueError, AttributeError, RecursionError):
             raise TcragError(f"{file}, line {number} is not a trace in JSON.") from None
         if trace is not None:  # A baseline's answer has none.
-            result = stored_trace(trace, f"{file}, line {number}")
-            yield StoredTrace(result, is_wrong=_is_marked_wrong(stored))
+            place = f"{file}, line {number}"
+            found = _with_what_is_beside(stored_trace(trace, place), trace, place)
+            yield replace(found, is_wrong=_is_marked_wrong(stored))
 
 
 def _is_marked_wrong(line: dict[str, Any]) -> bool:

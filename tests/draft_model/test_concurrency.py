@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from agent import Agent
+from agent.asking import Asking
 from configs import load_recipe
 from draft_model import continuations
 from draft_model.continuations import read_shard, written_by
@@ -14,6 +15,8 @@ from inference.engine import Sampling
 from inference.speculation.requests import Request
 from tcrag import open_engine
 from tcrag.workflows import rehearsal
+from tcrag.workflows.distillation.answering import answer_all, task_of
+from tcrag.workflows.distillation.question import Question
 from tests.support import tiny
 from tests.support.commands import wait_for
 from tests.support.mock_vllm import MockVllm
@@ -123,7 +126,8 @@ def test_questions_that_lose_a_search_are_counted_aloud(tmp_path, capsys):
     traces = {f"Is it {word}?": tmp_path / f"{word}.json" for word in ("slow", "quick")}
     with MockVllm() as model:
         agent = Agent(open_engine(url=model.url), [tool], settings)
-        asyncio.run(rehearsal._answer(agent, traces, 2))
+        tasks = [task_of(path, Question(Asking(text))) for text, path in traces.items()]
+        asyncio.run(answer_all(agent, tasks, 2))
     said = capsys.readouterr().err
     assert "no reply in 0.01 s" in said and "1 of 2 questions" in said
     assert json.loads(traces["Is it slow?"].read_text())["question"] == "Is it slow?"

@@ -49,10 +49,9 @@ def _conversation(trace: StoredTrace) -> str:
     """A conversation is known by its first question. Many open with the same greeting."""
     questions = [asked.strip() for asked, _ in trace.untraced.history]
     questions.append(trace.result.question)
-    for question in questions:
-        if not only_greets(question):
-            return f"question {question}"
-    return f"question {questions[0]}"
+    asking = [question for question in questions if not only_greets(question)]
+    first, *_ = asking or questions
+    return digest([first, trace.document])
 
 
 def _sources(trace: StoredTrace) -> list[str]:

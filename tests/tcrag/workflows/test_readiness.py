@@ -49,6 +49,7 @@ def test_on_a_cpu_only_serving_needs_vllm(problems, monkeypatch):
         ("draft.batch_size=3", "distill", "must be a multiple"),
         ("draft.traces=absent", "distill", "Correct draft.traces"),
         ("draft.traces=.", "distill", "names no file"),
+        ("draft.question_files=absent", "distill", "Correct draft.question_files"),
         ("draft.kb=absent", "distill", "correct draft.kb"),
         ("knowledge.embedder=/no/model", "distill", "knowledge.embedder: "),
         ("knowledge.reranker=.", "distill", "knowledge.reranker: . has no *.safetensors"),
@@ -76,6 +77,8 @@ def test_search_models_count_only_where_the_agent_will_load_them(problems, tmp_p
     absent = "knowledge.reranker=/no/model"
     (tmp_path / "trace.json").touch()
     assert problems(absent, "draft.traces=trace.json") == []
+    (tmp_path / "asked.txt").write_text("Why?")
+    assert problems(absent, "draft.traces=trace.json", "draft.question_files=asked.txt")
     assert problems(absent, "knowledge.reranker_url=http://127.0.0.1:1") == []
 
 
