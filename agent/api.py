@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Unpack
 
@@ -16,17 +17,18 @@ from agent.monitors import Monitor, require_monitor_support
 from agent.monitors.paper import Scores, scores
 from agent.policy import Policy
 from agent.prompt import Exchange
+from agent.rebuilding.requests import requests_of as requests_of
+from agent.rebuilding.requests import steps_of as steps_of
 from agent.result import Event, Form, Limit, Result
 from agent.run import Run
 from agent.shaping import shaped, wanted_fields
 from agent.toolbox import GivenTool, Toolbox, toolbox_of
 from agent.trace.ending import result_of_run
 from agent.trace.notices import scope_notices
-from agent.trace.requests import requests_of as requests_of
-from agent.trace.requests import steps_of as steps_of
 from configs.schema import AgentSettings
-from inference.engine import Engine, conversation
+from inference.engine import Engine, Served, conversation
 from knowledge.filter_parsing import Filters, filter_of
+from knowledge.models.memory import remembering
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.scope import Scope, scope_of
 from tcrag_core.errors import TcragError
@@ -141,12 +143,15 @@ class Agent:
             fields=fields,
         )
         run.on_event = on_event
-        with conversation(), agent_span() as span:
-            result = await self._answer(run, asking, scope, toolbox)
+        with conversation(), remembering(), agent_span() as span:
+            with self._exam_alongside(settings):
+                result = await self._answer(run, asking, scope, toolbox)
             usage = result.usage
             cached = usage.prompt_tokens - usage.prefilled_tokens
             span.answered(status=result.status, steps=usage.steps)
             span.tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens, cached=cached)
+        # The server may have come back with other weights during the answer.
+        calibrated = calibrated and holds(self.threshold, self.engine.fingerprint, settings, form)
         return replace(
             result,
             calibrated=calibrated and asking.is_as_in_calibration and not usage.calls,
@@ -200,6 +205,27 @@ class Agent:
         if len(text) > MAX_QUESTION_CHARACTERS:
             raise TcragError(f"The text is over {MAX_QUESTION_CHARACTERS:,} characters long.")
         return await scores(self.engine, question, well_formed(text))
+
+    @contextmanager
+    def _exam_alongside(self, settings: AgentSettings) -> Iterator[None]:
+        """A served model sits the judge's exam during its first steps, and not at its first check.
+
+        That check waits for the same sitting. Once the marks are known, this asks nothing.
+        """
+
+        async def find_the_judge() -> None:
+            with suppress(TcragError):  # The check meets the same fault, and tells the reader.
+                await self.verifier.judge()
+
+        will_judge = self.monitor.name == "verified" and settings.profile == "strong"
+        if not will_judge or not isinstance(self.engine, Served):
+            yield
+            return
+        finding = asyncio.create_task(find_the_judge())
+        try:
+            yield
+        finally:
+            finding.cancel()
 
     async def _answer(self, run: Run, asking: Asking, scope: Scope, toolbox: Toolbox) -> Result:
         parts = assembly.assemble(

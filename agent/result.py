@@ -115,7 +115,7 @@ class Usage:
     prefilled_tokens: int  # The KV cache did not spare these. A monitor's requests are not counted.
     generated_tokens: int
     seconds: float
-    malformed: int = 0  # No action could be read in so many replies.
+    malformed: int = 0  # No legal action could be read in so many replies.
     generations: int = 0  # The model wrote so many times. Some steps need no writing.
     check_requests: int = 0  # `verified` made so many requests to the model, beside the above.
     check_tokens: int = 0  # The model prefilled or wrote so many tokens for those.

@@ -18,6 +18,7 @@ from inference.engine import CannotChoose, Generation, Selection, Token
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag import Agent, AgentSettings, tool
 from tests.support import tiny
+from tests.support.judges import JudgingEngine
 from tests.support.scripted import QUESTION, SHELF, Shelf
 
 TO_THE_ASSISTANT = "<|im_start|>assistant\n"
@@ -278,3 +279,23 @@ def test_a_reply_is_never_broken_off_on_the_way_to_a_legal_label(text):
     if found:
         for end in range(found[1]):
             assert opening_action(text[:end], CHOICES) or label_is_unfinished(text[:end])
+
+
+def test_a_served_model_sits_the_exam_while_it_takes_its_first_step():
+    class Server(JudgingEngine):
+        """It answers a step only once the exam has begun."""
+
+        def require_healthy(self):
+            pass
+
+        async def generate(self, prompt, sampling):
+            if sampling.until:
+                await self.exam_has_begun.wait()
+            self.exam_has_begun.set()
+            return await super().generate(prompt, sampling)
+
+    fact = "The normal CVP is 5 to 12 cmH2O."
+    engine = Server(("Search documents", "cvp"), ("Conclusion", fact), verdicts={fact: "A 1"})
+    engine.exam_has_begun = asyncio.Event()
+    agent = Agent(engine, [SHELF], AgentSettings(profile="strong", max_seconds=30))
+    assert agent.ask("What is the normal CVP?").status == "converged"

@@ -119,6 +119,8 @@ def _as_released(request):
 
 def _released_stops(stops):
     """A line of an answer may now open with "Observation:", where it used to end the answer."""
+    if "\nBacktrack:" in stops and "\nThought:" not in stops:  # Sentences go on over these two too.
+        stops = [*stops[:-1], "\nConclusion:", "\nThought:", stops[-1]]
     if NARROWED_STOP not in stops:
         return list(stops)
     others = [stop for stop in stops if stop != NARROWED_STOP]
@@ -200,6 +202,9 @@ def _corrections_met(result, engine, reranker):
     """The wrong results of ffafd12 that this run ran into. It may then differ from its record."""
     if engine.wrote_past_an_observation:
         yield "a conclusion keeps its lines, and so a reply that may be one does not stop there"
+    conclusions = [event.text for event in result.trace if event.cause.name == "CONCLUSION"]
+    if any("\nthought:" in text for text in conclusions):
+        yield "a conclusion in sentences keeps a thought that follows it"
     searched_for_its_end = any(event.tool and len(event.text) > 200 for event in result.trace)
     is_judged = reranker or result.monitor == "grounded"
     if len(result.question) > 1000 and (is_judged or searched_for_its_end):

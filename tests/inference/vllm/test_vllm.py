@@ -100,6 +100,19 @@ def test_both_engines_choose_alike_and_stop_alike(served, local):
     assert [token.id for token in remote.tokens] == [token.id for token in own.tokens]
 
 
+def test_a_streamed_reply_is_the_plain_one_and_can_be_ended_early(served, local):
+    greedy = Sampling(max_tokens=40, temperature=0)
+    prompt = local.tokenizer.chat([("user", QUESTIONS[0])])
+    plain = run(served, served.generate(prompt, greedy))
+    whole = run(served, served.generate(prompt, replace(greedy, until=lambda tokens: False)))
+    assert whole.text == plain.text
+    expected = [token.logprob for token in plain.tokens]
+    assert [token.logprob for token in whole.tokens] == pytest.approx(expected, abs=1e-3)
+    for engine in (served, local):
+        early = run(engine, engine.generate(prompt, replace(greedy, until=lambda tokens: True)))
+        assert len(early.tokens) < len(plain.tokens) and plain.text.startswith(early.text)
+
+
 def test_the_agents_requests_use_the_draft_and_the_prefix_cache(server, served, demo_run):
     before = served.speculation_counters()["accepted_tokens"]
     settings = ["agent.max_steps=4", "agent.max_action_tokens=40", "agent.seed=0"]
