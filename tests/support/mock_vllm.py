@@ -36,6 +36,7 @@ class MockVllm(ThreadingHTTPServer):
             "replicas": replicas,
             "sequences": sequences,
         }
+        self.tokenizer = tiny.chat_tokenizer()  # It writes with this, whichever it describes.
         self.cards = [{"id": "tcrag", "root": "model", "max_model_len": 8192}]
         self.obeys_limit = False
         self.streams = True
@@ -87,7 +88,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._reply(200, {"choices": [_choice(ids)], "usage": {}})
 
     def _written(self, body):
-        tokenizer = tiny.chat_tokenizer()
+        tokenizer = self.server.tokenizer
         if body.get("echo"):
             return body["prompt"]
         text = self.server.text
