@@ -28,7 +28,8 @@ from evaluation.datasets.questions import Question
 from evaluation.scoring.metrics import contains
 from inference.engine import Generation, Token
 from inference.opening import open_engine
-from knowledge.models.reranking import LocalCrossEncoder, Reranker
+from knowledge.models.cross_encoders import LocalCrossEncoder
+from knowledge.models.reranking import Reranker
 from knowledge.models.scale import MS_MARCO
 from knowledge.tool import Passage
 from tcrag_core.output.progress import track

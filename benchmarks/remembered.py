@@ -6,8 +6,9 @@ from pathlib import Path
 
 from configs.schema import KnowledgeSettings
 from data_prep.readers.document import stable_id
+from knowledge.models.cross_encoders import LocalCrossEncoder
 from knowledge.models.embedding import Embedder
-from knowledge.models.reranking import LocalCrossEncoder, Reranker
+from knowledge.models.reranking import Reranker
 
 
 class RememberedCrossEncoder:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from configs.schema import KnowledgeSettings
 from knowledge.documents.chunking import Span, SpansOf, word_spans
+from knowledge.models.memory import recalled
 from knowledge.models.served import ServedModel
 from tcrag_core import models
 from tcrag_core.errors import TcragError
@@ -55,6 +56,9 @@ class LocalEmbedder:
         return _token_spans(models.model_folder(self._name, weights=False))
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        return recalled(self, (query, *texts), lambda: self._encode(texts, query))
+
+    def _encode(self, texts: Sequence[str], query: bool) -> Vectors:
         with self._lock:
             encode = self._model.encode_query if query else self._model.encode_document
             vectors = encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
@@ -103,6 +107,9 @@ class ServedEmbedder:
         return word_spans
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        return recalled(self, (query, *texts), lambda: self._request(texts, query))
+
+    def _request(self, texts: Sequence[str], query: bool) -> Vectors:
         prompt = self._prompts.get("query" if query else "document") or ""
         reply = self._server.post("/v1/embeddings", {"input": [prompt + text for text in texts]})
         with self._server.reading():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from tokenizers import Encoding, Tokenizer
 
+from knowledge.models.memory import recalled
 from knowledge.models.served import ServedModel
 from tcrag_core import models
 from tcrag_core.errors import TcragError, require_extra
@@ -47,6 +48,9 @@ class _Classifier(ABC):
         self.name = name
 
     def chances(self, pairs: Sequence[Pair]) -> list[Chances]:
+        return recalled(self, tuple(pairs), lambda: self._judge(pairs))
+
+    def _judge(self, pairs: Sequence[Pair]) -> list[Chances]:
         """A long premise is judged in windows that cover it, and its best window counts."""
         windows_of_each = [self._windows(pair) for pair in pairs]
         every_window = [window for windows in windows_of_each for window in windows]

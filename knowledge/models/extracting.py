@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from tokenizers import Encoding, Tokenizer
 
 from knowledge.models.entailment import MAX_TOKENS, load_on_cpu
+from knowledge.models.memory import recalled
 from tcrag_core import models
 
 if TYPE_CHECKING:
@@ -34,6 +35,9 @@ class LocalExtractor:
 
     def extracts(self, question: str, text: str) -> list[Extract]:
         """The likeliest spans. Of a long text, those of the window that most surely answers."""
+        return recalled(self, (question, text), lambda: self._extract(question, text))
+
+    def _extract(self, question: str, text: str) -> list[Extract]:
         asked = self._tokenizer.encode(question, add_special_tokens=False)
         asked.truncate(_QUESTION_TOKENS, direction="left")
         context = self._tokenizer.encode(text, add_special_tokens=False)

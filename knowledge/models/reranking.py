@@ -1,22 +1,16 @@
 """Judge how well passages answer a query."""
 
 import math
-import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Protocol
 
 from configs.schema import KnowledgeSettings
 from knowledge.filters import DATE
 from knowledge.labels import edition_label, is_superseded
-from knowledge.models.embedding import (
-    Embedder,
-    can_run_locally,
-    safe_loading,
-    sentence_transformers,
-)
+from knowledge.models.cross_encoders import CrossEncoder, LocalCrossEncoder, ServedCrossEncoder
+from knowledge.models.embedding import Embedder, can_run_locally
 from knowledge.models.scale import (
     KNOWN,
     MS_MARCO,
@@ -25,56 +19,12 @@ from knowledge.models.scale import (
     measured_scale,
     unrelated_cosine,
 )
-from knowledge.models.served import ServedModel
 from knowledge.tool import Passage
 from knowledge.words import terms
-from tcrag_core import models
 from tcrag_core.text.language import is_chinese
-
-if TYPE_CHECKING:
-    from sentence_transformers import CrossEncoder as Model
 
 CANDIDATES = 20  # the passages that a model judges in one search
 _MODEL_WEIGHT = 0.05  # of a logit, against a first-stage score between 0 and 1
-_MAX_TOKENS = 512
-
-
-class CrossEncoder(Protocol):
-    def logits(self, query: str, texts: Sequence[str]) -> list[float]: ...
-
-
-class LocalCrossEncoder:
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._lock = threading.Lock()
-
-    @cached_property
-    def _model(self) -> "Model":
-        folder = models.model_folder(self.name)
-        with models.loading(folder):
-            load = sentence_transformers().CrossEncoder
-            return load(str(folder), max_length=_MAX_TOKENS, **safe_loading())
-
-    def logits(self, query: str, texts: Sequence[str]) -> list[float]:
-        with self._lock:
-            pairs = [(query, text) for text in texts]
-            found = self._model.predict(
-                pairs, batch_size=8, activation_fn=lambda logits: logits, show_progress_bar=False
-            )
-        return list(found.tolist())
-
-
-class ServedCrossEncoder:
-    def __init__(self, name: str, url: str) -> None:
-        self.name = name
-        self._server = ServedModel(name, url, "knowledge.reranker")
-
-    def logits(self, query: str, texts: Sequence[str]) -> list[float]:
-        body = {"query": query, "documents": list(texts), "use_activation": False}
-        with self._server.reading():
-            reply = self._server.post("/rerank", body)
-            results = sorted(reply["results"], key=lambda result: result["index"])
-            return [result["relevance_score"] for result in results]
 
 
 class Reranker:

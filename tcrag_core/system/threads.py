@@ -4,13 +4,17 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Unlike asyncio.to_thread, nothing waits for the thread once the caller has given up."""
+    """Unlike asyncio.to_thread, nothing waits for the thread once the caller has given up.
+
+    The work sees the caller's context variables.
+    """
     future: Future[T] = Future()
 
     def run() -> None:
@@ -21,5 +25,5 @@ async def in_thread(work: Callable[[], T]) -> T:
         except Exception as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
     return await asyncio.wrap_future(future)

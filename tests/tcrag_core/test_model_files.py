@@ -8,8 +8,8 @@ from configs import load_recipe
 from inference.hosting import private_deployment
 from inference.vllm.server import serve
 from inference.weights import load_model
+from knowledge.models.cross_encoders import LocalCrossEncoder
 from knowledge.models.embedding import LocalEmbedder
-from knowledge.models.reranking import LocalCrossEncoder
 from tcrag import open_engine
 from tcrag_core.errors import TcragError
 from tcrag_core.models import model_folder

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from configs import load_recipe
+from knowledge.models.cross_encoders import LocalCrossEncoder, ServedCrossEncoder
 from knowledge.models.embedding import LocalEmbedder, ServedEmbedder
 from knowledge.models.entailment import LocalEntailment, Pair, ServedEntailment
-from knowledge.models.reranking import LocalCrossEncoder, ServedCrossEncoder
 from tcrag import KnowledgeSettings, TcragError
 from tcrag_core.system.hardware import free_port
 from tcrag_core.system.processes import process_group
