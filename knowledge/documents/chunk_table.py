@@ -8,13 +8,20 @@ import lance
 import pyarrow as pa
 
 from knowledge.documents.table import upkeep, version_1
-from knowledge.documents.table.rows import Hit, StoredChunk, chunks_in, to_arrow, vectors_in
+from knowledge.documents.table.rows import (
+    Hit,
+    Matches,
+    StoredChunk,
+    chunks_in,
+    to_arrow,
+    vectors_in,
+)
 from knowledge.documents.table.searching import Searcher
 from knowledge.filters import LIVE, Filter
 from knowledge.models.embedding import Vectors
 from tcrag_core.storage.atomic import writing_to
 
-__all__ = ["ChunkTable", "Hit", "StoredChunk"]
+__all__ = ["ChunkTable", "Hit", "Matches", "StoredChunk"]
 
 _TABLE = "chunks.lance"
 _ROWS_A_READ = 4096
@@ -50,7 +57,13 @@ class ChunkTable:
         self, query: str, limit: int, vector: Vectors | None = None, only: Filter = LIVE
     ) -> list[Hit]:
         """Search by BM25. With the query's `vector`, each hit also gets its similarity."""
-        return self._searcher.by_words(query, limit, vector, only) if self._searcher else []
+        return self.matches(query, limit, only, with_vectors=vector is not None).hits(vector)
+
+    def matches(self, query: str, limit: int, only: Filter, *, with_vectors: bool) -> Matches:
+        """The same search, for a caller that does not have the query's vector yet."""
+        if self._searcher is None:
+            return Matches()
+        return self._searcher.matches(query, limit, only, with_vectors)
 
     def by_vector(self, vector: Vectors, limit: int, only: Filter = LIVE) -> list[Hit]:
         return self._searcher.by_vector(vector, limit, only) if self._searcher else []

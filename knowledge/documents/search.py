@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
+from typing import NamedTuple
 
-from knowledge.documents.chunk_table import ChunkTable, Hit
+from knowledge.documents.chunk_table import ChunkTable, Hit, Matches
 from knowledge.documents.excerpts import passages_of
 from knowledge.documents.expansion import OtherNames, Query, as_typed, from_graph, from_passages
 from knowledge.documents.later_editions import with_later_editions
 from knowledge.documents.naming import TOOL_DESCRIPTION, TOOL_NAME
 from knowledge.filters import LIVE, Filter
-from knowledge.models.embedding import Embedder
+from knowledge.models.embedding import Embedder, Vectors
 from knowledge.models.reranking import CANDIDATES, Reranker, best_first, identity, standing
 from knowledge.tool import BlockingTool, Passage
 from tcrag_core.text.language import is_chinese
@@ -19,6 +21,16 @@ from tcrag_core.text.language import is_chinese
 _FROM_EACH_INDEX = 40
 _WORD_WEIGHT = 0.5  # of BM25 as a share of the best hit's; the cosine has the rest
 _REPEAT_PENALTY = 0.15  # for each better chunk of the same section, which it overlaps
+
+
+class _Nearest(NamedTuple):
+    vector: Vectors | None  # This is the query's.
+    hits: list[Hit]
+
+
+class _Search(NamedTuple):
+    matches: Matches  # These were found by words.
+    nearest: Future[_Nearest]
 
 
 class DocumentSearch(BlockingTool):
@@ -53,36 +65,40 @@ class DocumentSearch(BlockingTool):
         return self._candidates(query, count, only)[1]
 
     def _candidates(self, query: str, count: int, only: Filter) -> tuple[Query, list[Hit]]:
-        # 1. Search for the query with the other names that the graph knows.
         limit = max(count, _FROM_EACH_INDEX)
-        expanded = as_typed(query)
-        if self._other_names:
-            expanded = expanded.with_names(from_graph(query, self._other_names, only))
-        by_words, by_vector = self._search_indexes(expanded, limit, only)
+        with ThreadPoolExecutor(2) as threads:
+            # 1. Search for the query with the other names that the graph knows.
+            expanded = as_typed(query)
+            if self._other_names:
+                expanded = expanded.with_names(from_graph(query, self._other_names, only))
+            first = self._search_indexes(expanded, limit, only, threads)
 
-        # 2. If the hits define a name in the query, search again, for the documents that do not.
-        defined = expanded.with_names(from_passages(query, (hit.passage.text for hit in by_words)))
-        if defined != expanded:
-            expanded = defined
-            by_words, by_vector = self._search_indexes(expanded, limit, only)
+            # 2. If the hits by words define a name in the query, search again, for the documents
+            #    that do not. This does not wait for the first search's vector.
+            last = first
+            defined = expanded.with_names(from_passages(query, first.matches.texts()))
+            if defined != expanded:
+                last = self._search_indexes(defined, limit, only, threads)
 
         # 3. Fuse the two lists.
-        fused = _fuse(query, by_words, by_vector, limit)
+        first.nearest.result()  # Its failure is not passed over.
+        vector, by_vector = last.nearest.result()
+        fused = _fuse(query, last.matches.hits(vector), by_vector, limit)
         ranked = best_first([hit.passage for hit in fused])
-        return expanded, _penalise_repeats(ranked, fused)[:count]
+        return defined, _penalise_repeats(ranked, fused)[:count]
 
-    def _search_indexes(
-        self, query: Query, limit: int, only: Filter
-    ) -> tuple[list[Hit], list[Hit]]:
-        """The hits by words, and the hits by vector."""
-        if not self._embedder:
-            return self._table.by_words(query.for_words, limit, only=only), []
-        vector = self._embedder.embed([query.for_models], query=True)[0]
-        # Lance releases Python's lock while it searches, so the two searches run at once.
-        with ThreadPoolExecutor(1) as thread:
-            by_vector = thread.submit(self._table.by_vector, vector, limit, only)
-            by_words = self._table.by_words(query.for_words, limit, vector, only)
-        return by_words, by_vector.result()
+    def _search_indexes(self, query: Query, limit: int, only: Filter, threads: Executor) -> _Search:
+        """Lance and the embedder release Python's lock, so the two searches run at once."""
+        nearest = threads.submit(copy_context().run, self._nearest, query.for_models, limit, only)
+        has_vectors = self._embedder is not None
+        matches = self._table.matches(query.for_words, limit, only, with_vectors=has_vectors)
+        return _Search(matches, nearest)
+
+    def _nearest(self, query: str, limit: int, only: Filter) -> _Nearest:
+        if self._embedder is None:
+            return _Nearest(vector=None, hits=[])
+        vector = self._embedder.embed([query], query=True)[0]
+        return _Nearest(vector, self._table.by_vector(vector, limit, only))
 
 
 def _fuse(query: str, by_words: list[Hit], by_vector: list[Hit], limit: int) -> list[Hit]:

@@ -76,6 +76,19 @@ def hits_in(found: pa.Table, vector: Vectors | None) -> list[Hit]:
     return hits
 
 
+class Matches:
+    """What a search by words has found. It can be read before the query has its vector."""
+
+    def __init__(self, found: pa.Table | None = None) -> None:
+        self._found = found
+
+    def texts(self) -> list[str]:
+        return [] if self._found is None else list(self._found["text"].to_pylist())
+
+    def hits(self, vector: Vectors | None = None) -> list[Hit]:
+        return [] if self._found is None else hits_in(self._found, vector)
+
+
 def _rows_in(batch: pa.RecordBatch | pa.Table, columns: Sequence[str]) -> list[dict[str, Any]]:
     """A version-1 table has neither excerpts nor metadata, so they are left empty."""
     present = [name for name in columns if name in batch.schema.names]

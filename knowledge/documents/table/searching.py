@@ -4,13 +4,14 @@ import json
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 from lance import LanceDataset
 from lance.query import MatchQuery
 
 from knowledge.documents import terms
 from knowledge.documents.table import vector_index, version_1
 from knowledge.documents.table.labels import condition_of
-from knowledge.documents.table.rows import HIT_COLUMNS, Hit, hits_in
+from knowledge.documents.table.rows import HIT_COLUMNS, Hit, Matches, hits_in
 from knowledge.filters import Filter
 from knowledge.models.embedding import Vectors
 
@@ -40,16 +41,17 @@ class Searcher:
                     keys.update(json.loads(listed))
         return frozenset(keys)
 
-    def by_words(self, query: str, limit: int, vector: Vectors | None, only: Filter) -> list[Hit]:
+    def matches(self, query: str, limit: int, only: Filter, with_vectors: bool) -> Matches:
         spell = version_1.query_terms if self._is_version_1 else terms.query_terms
         distinct_terms = list(dict.fromkeys(spell(query)))
         selection = self._select(only)
         if not distinct_terms or not selection.rows:
-            return []
+            return Matches()
         # A MatchQuery is never parsed, so quotes and operators are only text.
         match = MatchQuery(" ".join(distinct_terms[:_MAX_QUERY_TERMS]), "terms")
         limit = min(limit, selection.rows)
-        return self._hits(selection, "_score", vector, full_text_query=match, limit=limit)
+        found = self._found(selection, "_score", with_vectors, full_text_query=match, limit=limit)
+        return Matches(found)
 
     def by_vector(self, vector: Vectors, limit: int, only: Filter) -> list[Hit]:
         selection = self._select(only)
@@ -57,7 +59,8 @@ class Searcher:
             return []
         effort = vector_index.effort(self._tuning, selection.rows, all_rows=self._count_rows())
         nearest = vector_index.nearest(vector, min(limit, selection.rows), effort)
-        return self._hits(selection, "_distance", vector, nearest=nearest)
+        found = self._found(selection, "_distance", with_vectors=True, nearest=nearest)
+        return hits_in(found, vector)
 
     def _select(self, only: Filter) -> _Selection:
         all_rows = self._count_rows()
@@ -67,13 +70,12 @@ class Searcher:
         rows = self._count_rows(condition)
         return _Selection(None if rows == all_rows else condition, rows)
 
-    def _hits(
-        self, selection: _Selection, score_column: str, vector: Vectors | None, **search: Any
-    ) -> list[Hit]:
+    def _found(
+        self, selection: _Selection, score_column: str, with_vectors: bool, **search: Any
+    ) -> pa.Table:
         columns = [*self._columns, score_column]
-        if vector is not None:
+        if with_vectors:
             columns.append("vector")
-        found = self._dataset.to_table(
+        return self._dataset.to_table(
             columns=columns, filter=selection.condition, prefilter=True, **search
         )
-        return hits_in(found, vector)
