@@ -1,6 +1,5 @@
 """The `verified` monitor: the risk of the conclusion's weakest claim, by `agent/checking`."""
 
-import asyncio
 import re
 import time
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from agent.monitors.monitor import Measure, Moment, Review
 from agent.prompt.forms import echoes, is_short, strays
 from agent.result import RISK_LIMIT, Action, Check, Form
 from agent.stack import Stack
+from tcrag_core.system.tasks import together
 
 _LISTS_ALLERGIES = re.compile(r"(?!.*(?:guid|protocol|指南)).*(?:allerg|过敏).*", re.IGNORECASE)
 _OF_A_PATIENT = re.compile(r"patient|\bbed\b|chart|患者|病人|床|病历", re.IGNORECASE)
@@ -43,7 +43,7 @@ async def _checked(moment: Moment) -> Check:
     checking = check_on_the_stack(answer, moment.form, review, moment.stack)
     if is_short(moment.form) and passages:
         # The samples go out with the judge's requests, so that both take one round trip.
-        check, samples = await asyncio.gather(checking, moment.resample())
+        check, samples = await together(checking, moment.resample())
         if samples:
             check, moment.figures["agreement"] = with_agreement(
                 check, question, samples, moment.form, review.language

@@ -7,28 +7,29 @@ from typing import Any, TypeVar, overload
 
 T = TypeVar("T")
 U = TypeVar("U")
-_Work = Coroutine[Any, Any, T]
 
 
 @overload
-async def together(first: _Work[T], second: _Work[U], /) -> tuple[T, U]: ...
+async def together(first: Awaitable[T], second: Awaitable[U], /) -> tuple[T, U]: ...
 
 
 @overload
-async def together(*works: _Work[T]) -> tuple[T, ...]: ...
+async def together(*works: Awaitable[T]) -> tuple[T, ...]: ...
 
 
-async def together(*works: _Work[Any]) -> tuple[Any, ...]:
+async def together(*works: Awaitable[Any]) -> tuple[Any, ...]:
     """The results in order, as from `asyncio.gather`, which would go on after a failure.
 
     The first failure cancels the rest, and is raised as it is once they have all ended.
     """
-    tasks = [asyncio.create_task(work) for work in works]
+    tasks = [asyncio.ensure_future(work) for work in works]
     try:
         return tuple(await asyncio.gather(*tasks))
     except BaseException:
         for task in tasks:
-            if not task.cancelling():  # A second cancellation would break off its cleaning up.
+            # A second cancellation would break off a task's cleaning up.
+            is_ending = isinstance(task, asyncio.Task) and task.cancelling()
+            if not is_ending:
                 task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         raise
@@ -50,7 +51,7 @@ async def for_each(work: Callable[[T], Awaitable[None]], items: Iterable[T], at_
         raise failures.exceptions[0] from None
 
 
-def run_to_its_end(work: _Work[T]) -> T:
+def run_to_its_end(work: Coroutine[Any, Any, T]) -> T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

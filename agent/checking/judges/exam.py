@@ -16,9 +16,11 @@ from agent.checking.judges.served import PROMPTS, ServedJudge
 from agent.checking.texts import Sentence, sentences_of
 from agent.result import RISK_LIMIT, Citation
 from inference.engine import Engine
+from inference.vllm.quantisation import parts_of
 from tcrag_core.errors import TcragError
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import digest
+from tcrag_core.system.tasks import together
 
 _PAPER = Path(__file__).parent / "exam.yaml"
 _MOST_WRONG_PASSED = 1
@@ -66,7 +68,7 @@ async def sit(engine: Engine, *, to_the_end: bool = False) -> Marks:
     judge = ServedJudge(engine)
     marks = Marks()
     for part in exam_parts():
-        accepted = await asyncio.gather(*(_accepts(judge, case) for pair in part for case in pair))
+        accepted = await together(*(_accepts(judge, case) for pair in part for case in pair))
         marks = Marks(
             pairs=marks.pairs + len(part),
             wrong_passed=marks.wrong_passed + accepted[1::2].count(True),
@@ -102,11 +104,14 @@ async def _accepts(judge: ServedJudge, case: Case) -> bool:
 
 
 async def _stored_or_new(engine: Engine) -> Marks:
-    if not _NAMES_WEIGHTS.fullmatch(engine.fingerprint):
+    weights, quantisation = parts_of(engine.fingerprint)
+    if not _NAMES_WEIGHTS.fullmatch(weights):
         return await sit(engine)
     # A new exam or a new prompt needs a new sitting.
     texts = [path.read_text(encoding="utf-8") for path in (_PAPER, *sorted(PROMPTS.glob("*.yaml")))]
-    path = user_cache_path("tcrag") / "exams" / f"{engine.fingerprint}-{digest(texts)}.json"
+    if quantisation:  # It moves the verdicts' probabilities, so these marks are kept apart.
+        texts.append(quantisation)
+    path = user_cache_path("tcrag") / "exams" / f"{weights}-{digest(texts)}.json"
     with suppress(OSError, ValueError, TypeError):
         return Marks(**json.loads(path.read_bytes()))
     marks = await sit(engine)

@@ -1,6 +1,6 @@
 """What a judge is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -19,6 +19,9 @@ class Case:
     traits: Sequence[Sentence] = ()  # These give the age, size and kidney function among those.
     is_on_the_chart: bool = False  # The claims report on the patient, and the sources are records.
     answer: str = ""  # This is the whole answer, of which the claims may be only a part.
+    # A judge may spare itself the rulings that its caller will set aside.
+    settled: Collection[Sentence] = ()  # These claims need no ruling.
+    needs_pertinence: bool = True
 
     @property
     def asked(self) -> list[Sentence]:

@@ -1,6 +1,7 @@
 """The served model as the judge: one short request for each claim, all sent at once.
 
-The requests differ only in their last lines, so the server prefills the sources once.
+The requests differ only in their last lines, so the server prefills the sources once. vLLM does so
+even for requests that arrive together, since it caches a prompt's blocks as it schedules them.
 """
 
 import asyncio
@@ -9,12 +10,15 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from agent.checking.judges.judge import Case, Cost, Ruling, Rulings
 from agent.checking.texts import Sentence
 from agent.prompt.templating import Templates
 from inference.engine import Engine, Generation, Sampling
+from knowledge.models.memory import replies_of
 from tcrag_core.errors import TcragError
+from tcrag_core.system.tasks import together
 
 PROMPTS = Path(__file__).parent / "prompts"
 _SAMPLING = Sampling(max_tokens=16, temperature=0, stop=("\n",), top_k=20)
@@ -25,6 +29,12 @@ _LETTER = re.compile(
 _LINE_TOKENS = 16  # A sentence's number, its passage's number and its quotes take no more.
 _LEAST_ROOM = 256
 _SENTENCES_REPEATED = 2  # The next window opens with so many sentences of the last one.
+
+
+class _Request(NamedTuple):
+    system: str
+    shared: str  # This has the sources, the question and the answer.
+    task: str
 
 
 class ServedJudge:
@@ -43,29 +53,37 @@ class ServedJudge:
             answer=_quoted(answer),
             facts=[_quoted(fact.text) for fact in case.facts],
         )
-        tasks = [text("claim", claim=_quoted(claim.text)) for claim in case.claims]
+        tasks = {claim: text("claim", claim=_quoted(claim.text)) for claim in case.claims}
         pertinence_task = text("pertinence")
 
         # 1. Sources that do not fit the context at once are shown in several windows.
-        longest_task = max([*tasks, pertinence_task], key=len)
-        taken = len(self._prompt(text, [], background, longest_task)) + 2 * _SAMPLING.max_tokens
+        longest_task = max([*tasks.values(), pertinence_task], key=len)
+        empty = self._prompt(_Request(text("system"), _shared(text, [], background), longest_task))
+        taken = len(empty) + 2 * _SAMPLING.max_tokens
         windows = self._windows(case.sources, self._engine.context_length - taken)
 
-        # 2. Ask about every claim in every window, in one round trip.
-        prompts = []
+        # 2. Ask about every open claim in every window, in one round trip.
+        open_claims = [claim for claim in case.claims if claim not in case.settled]
+        asked = [tasks[claim] for claim in open_claims]
+        if case.needs_pertinence:
+            asked.append(pertinence_task)
+        requests = []
         for window in windows:
-            for task in (*tasks, pertinence_task):
-                prompts.append(self._prompt(text, window, background, task))
-        replies = await asyncio.gather(*(self._ask(prompt, cost) for prompt in prompts))
+            shared = _shared(text, window, background)
+            requests += [_Request(text("system"), shared, task) for task in asked]
+        replies = await self._replies(requests, cost)
 
         # 3. Gather each claim's replies from all the windows.
-        per_window = len(tasks) + 1
-        rulings = []
-        for index in range(len(tasks)):
+        per_window = len(asked)
+        rulings = dict.fromkeys(case.claims, Ruling(0.0))
+        for index, claim in enumerate(open_claims):
             own_replies = zip(replies[index::per_window], windows, strict=True)
-            rulings.append(_joined([self._ruling(*each) for each in own_replies]))
-        pertinence = max(self._chance(reply, "A") for reply in replies[len(tasks) :: per_window])
-        return Rulings(rulings, pertinence)
+            rulings[claim] = _joined([self._ruling(*each) for each in own_replies])
+        pertinence = 1.0
+        if case.needs_pertinence:
+            last_replies = replies[per_window - 1 :: per_window]
+            pertinence = max(self._chance(reply, "A") for reply in last_replies)
+        return Rulings([rulings[claim] for claim in case.claims], pertinence)
 
     async def equivalence(self, question: str, gold: str, answer: str) -> float:
         text = Templates(PROMPTS, question)
@@ -75,12 +93,26 @@ class ServedJudge:
         reply = await self._ask(self._engine.tokenizer.chat([("user", request)]), Cost())
         return self._chance(reply, "A")
 
-    def _prompt(
-        self, text: Templates, window: Sequence[Sentence], background: str, task: str
-    ) -> list[int]:
-        lines = [(sentence.quote().number, _quoted(sentence.text)) for sentence in window]
-        request = "\n\n".join([text("sources", lines=lines), background, task])
-        return self._engine.tokenizer.chat([("system", text("system")), ("user", request)])
+    async def _replies(self, requests: Sequence[_Request], cost: Cost) -> list[Generation]:
+        """The judge is greedy, so a request that it has had during this answer is not repeated."""
+        known = replies_of(self._engine.fingerprint)
+        encoding = asyncio.Lock()
+
+        async def ask(request: _Request) -> None:
+            # Encoding all the prompts at a stretch would hold up the other questions, and the
+            # first request. A thread will not do, since a user's tokenizer may not be thread-safe.
+            async with encoding:
+                prompt = self._prompt(request)
+                await asyncio.sleep(0)
+            known[request] = await self._ask(prompt, cost)
+
+        new = [request for request in dict.fromkeys(requests) if request not in known]
+        await together(*map(ask, new))
+        return [known[request] for request in requests]
+
+    def _prompt(self, request: _Request) -> list[int]:
+        message = f"{request.shared}\n\n{request.task}"
+        return self._engine.tokenizer.chat([("system", request.system), ("user", message)])
 
     def _windows(self, sources: Sequence[Sentence], room: int) -> list[list[Sentence]]:
         if room < _LEAST_ROOM:
@@ -145,6 +177,11 @@ class ServedJudge:
             if self._engine.tokenizer.decode([token_id]).strip() == letter:
                 chance += math.exp(logprob)
         return min(chance, 1.0)
+
+
+def _shared(text: Templates, window: Sequence[Sentence], background: str) -> str:
+    lines = [(sentence.quote().number, _quoted(sentence.text)) for sentence in window]
+    return f"{text('sources', lines=lines)}\n\n{background}"
 
 
 def _letter_of(reply: Generation) -> str:

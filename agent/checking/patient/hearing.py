@@ -1,6 +1,5 @@
 """Have both cases of an answer judged, and join the parts of each claim again."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,32 +12,34 @@ from agent.checking.texts import Sentence, all_names, all_quantities
 from agent.checking.verdicts import FAULTY, claims_of
 from agent.prompt.templating import Templates
 from agent.result import Citation, Claim
+from tcrag_core.system.tasks import together
 
 _SETTLED = 0.95  # This is the support of a warning against a drug that she is allergic to.
 
 
 async def rulings_on(division: Division, judge: ClaimJudge, cost: Cost) -> tuple[Rulings, Rulings]:
     """On the advice and on the reports. The requests for both go out together."""
+    # 1. One of the two has to answer the question, and a report is no answer to a call for advice.
+    has_advice = bool(division.advice.claims)
+    reports_must_answer = division.wants_a_report or not (has_advice or division.wants_advice)
     settled = division.settled
-    is_all_settled = all(claim in settled for claim in division.advice.claims)
-    on_advice, on_reports = await asyncio.gather(
-        _rulings(division.advice, None if is_all_settled else judge, cost),
-        _rulings(division.reports, judge, cost),
+    advice = replace(division.advice, settled=settled, needs_pertinence=not division.wants_a_report)
+    reports = replace(division.reports, needs_pertinence=reports_must_answer)
+
+    # 2. Have both judged, and put in what was known without the judge.
+    on_advice, on_reports = await together(
+        _rulings(advice, judge, cost), _rulings(reports, judge, cost)
     )
     on_claims = []
-    for claim, ruling in zip(division.advice.claims, on_advice.on_claims, strict=True):
+    for claim, ruling in zip(advice.claims, on_advice.on_claims, strict=True):
         on_claims.append(
             Ruling(_SETTLED, witnesses=(settled[claim],)) if claim in settled else ruling
         )
     on_advice = replace(on_advice, on_claims=on_claims)
-
-    # One of the two has to answer the question, and a report is no answer to a call for advice.
-    if division.wants_a_report:
-        return replace(on_advice, pertinence=1.0), on_reports
-    if on_claims:
-        return on_advice, replace(on_reports, pertinence=1.0)
-    if division.wants_advice:
-        return on_advice, replace(on_reports, pertinence=FAULTY)
+    if not advice.needs_pertinence:
+        on_advice = replace(on_advice, pertinence=1.0)
+    if not reports.needs_pertinence:
+        on_reports = replace(on_reports, pertinence=1.0 if has_advice else FAULTY)
     return on_advice, on_reports
 
 
@@ -88,8 +89,9 @@ def held_to_arguments(
     return held, tuple(doubts.values())
 
 
-async def _rulings(case: Case, judge: ClaimJudge | None, cost: Cost) -> Rulings:
-    if judge and case.claims and case.sources:
+async def _rulings(case: Case, judge: ClaimJudge, cost: Cost) -> Rulings:
+    has_an_open_claim = any(claim not in case.settled for claim in case.claims)
+    if has_an_open_claim and case.sources:
         return await judge.rule(case, cost)
     return Rulings([Ruling(0.0)] * len(case.claims), pertinence=1.0)
 

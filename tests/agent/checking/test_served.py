@@ -5,6 +5,7 @@ import re
 import pytest
 
 from agent.checking.judges import exam
+from inference.vllm.quantisation import served_fingerprint
 from tcrag import AgentSettings, Verifier
 from tests.support.judges import Credulous, JudgingEngine
 
@@ -74,6 +75,21 @@ def test_the_exam_is_sat_once_for_a_fingerprint_also_by_another_process(tmp_path
     assert len(first.judged) == 12 * 2 * 2  # Each claim takes two requests.
     monkeypatch.setattr(exam, "_known", {})
     assert asyncio.run(exam.marks_of(second)).passed and not second.judged
+
+
+def test_a_quantised_model_sits_an_exam_of_its_own_which_is_also_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    weights = os.urandom(8).hex()
+    plain = JudgingEngine()
+    plain.fingerprint = weights
+    quantised = JudgingEngine(knows_the_key=False)
+    quantised.fingerprint = served_fingerprint(weights, "fp8 weights")
+    assert asyncio.run(exam.marks_of(plain)).passed
+    assert not asyncio.run(exam.marks_of(quantised)).passed
+
+    monkeypatch.setattr(exam, "_known", {})
+    quantised.judged.clear()
+    assert not asyncio.run(exam.marks_of(quantised)).passed and not quantised.judged
 
 
 def judged_after_the_exam(engine, *arguments):
