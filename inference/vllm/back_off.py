@@ -9,18 +9,15 @@ Schedule = tuple[tuple[int, int, int], ...]
 # until computing takes as long as reading. An H100 computes 989 TFLOP and reads 3.35 TB a second.
 # A weight has 2 bytes and takes 2 FLOP a token, so that point is near 295 tokens. It is the same
 # for any tensor-parallel size, and in fp8, which halves both times.
-_FREE_GPU_TOKENS = 256
-# On a CPU, a 360M model was measured to prefill 119 tokens a second, and to decode 6.
-_FREE_CPU_TOKENS = 20
+_FREE_TOKENS = 256
 
 
-def default_schedule(tokens: int, sequences: int, *, on_gpu: bool) -> Schedule:
-    """Draft as many of `tokens` as the target can check in a step at next to no cost."""
-    free_tokens = _FREE_GPU_TOKENS if on_gpu else _FREE_CPU_TOKENS
+def default_schedule(tokens: int, sequences: int) -> Schedule:
+    """Draft as many of `tokens` as a GPU can check in a step at next to no cost."""
     best = {}
     for load in range(1, sequences + 1):
         # Each sequence has one token of its own in the step.
-        best[load] = max(min(tokens, free_tokens // load - 1), 0)
+        best[load] = max(min(tokens, _FREE_TOKENS // load - 1), 0)
     return schedule_of(best)
 
 

@@ -152,9 +152,9 @@ class Deployment:
 
     @property
     def back_off(self) -> Schedule:
-        """The schedule that tcrag gives vLLM. A user's own configuration gets a measured one only.
+        """The schedule that tcrag gives vLLM, which would turn it off where there are replicas.
 
-        vLLM turns any schedule off where there are replicas.
+        A CPU, and a user's own configuration, get a measured one only.
         """
         speculation = self.speculation
         is_wanted = self.settings.back_off and speculation.config
@@ -164,9 +164,9 @@ class Deployment:
             return ()
         if self.schedule is not None:
             return self.schedule
-        if speculation.is_own:
+        if speculation.is_own or not self.gpus:
             return ()
-        schedule = default_schedule(speculation.tokens, self.sequences, on_gpu=self.gpus > 0)
+        schedule = default_schedule(speculation.tokens, self.sequences)
         # On V1, a schedule costs the full CUDA graphs, so one that changes nothing is left out.
         return schedule if len(schedule) > 1 else ()
 

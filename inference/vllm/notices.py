@@ -90,4 +90,6 @@ def _backing_off(deployment: Deployment) -> str:
         return f"{off}, since one number of tokens was best at every load that was measured"
     if speculation.is_own:
         return f"{off}. For that, add {SCHEDULE} to serve.speculative_config."
+    if not deployment.gpus:
+        return f"{off}, since on a CPU that takes a schedule which `make bench` has measured"
     return f"{off}, since {deployment.sequences} sequences are too few to need it"

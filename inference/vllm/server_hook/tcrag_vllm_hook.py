@@ -8,6 +8,7 @@ import hashlib
 import hmac
 import ipaddress
 import json
+import logging
 import os
 from collections.abc import Awaitable, Callable, MutableMapping
 from pathlib import Path
@@ -53,12 +54,31 @@ def _names_this_machine(host: str) -> bool:
         return False
 
 
+class QuietStop(logging.Filter):
+    """vLLM logs its engine's death as an error even when it has just stopped that engine itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_stopping = False
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if "shutdown triggered" in str(record.msg):
+            self._is_stopping = True
+        error = record.exc_info[1] if record.exc_info else None
+        return not (self._is_stopping and type(error).__name__ == "EngineDeadError")
+
+    def install(self) -> None:
+        for name in ("vllm.entrypoints.launchers.launcher", "vllm.v1.engine.async_llm"):
+            logging.getLogger(name).addFilter(self)
+
+
 class Guard:
     def __init__(self, app: Callable[[Message, Receive, Send], Awaitable[None]]) -> None:
         self._app = app
         self._key = os.environ.get("VLLM_API_KEY")
         self._description = Path(os.environ[DESCRIPTION_VARIABLE]).read_bytes()
         self._description_hash = hashlib.sha256(self._description).hexdigest().encode()
+        QuietStop().install()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] == "/health":

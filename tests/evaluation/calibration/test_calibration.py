@@ -14,6 +14,7 @@ from evaluation.datasets.benchmark import read_benchmark
 from evaluation.job import Job
 from evaluation.runs import evaluate
 from inference.engine import Selection, Token, finish
+from inference.vllm.quantisation import served_fingerprint
 from tcrag import Agent, AgentSettings, TcragError
 from tcrag.cli import main
 from tests.support.tiny import chat_tokenizer
@@ -38,15 +39,19 @@ class Graded:
         pass
 
 
-def evaluated(folder, numbers, **settings):
-    folder.mkdir()
+class Quantised(Graded):
+    fingerprint = served_fingerprint("graded", "fp8 weights")
+
+
+def evaluated(folder, numbers, engine=Graded, **settings):
+    folder.mkdir(exist_ok=True)
     rows = [f"{row},Case {n}?,right\n" for row, n in enumerate(numbers)]
     (folder / "q.csv").write_text("id,question,answer\n" + "".join(rows))
     overrides = [f"agent.{name}={value}" for name, value in (SETTINGS | settings).items()]
     recipe = load_recipe("laptop", [*overrides, "eval.judged=false"])
     benchmark = read_benchmark(folder / "q.csv")
     evaluate(
-        Job([benchmark], benchmark.questions, ["tcrag"], recipe, folder / "out", "graded-1"), Graded
+        Job([benchmark], benchmark.questions, ["tcrag"], recipe, folder / "out", "graded-1"), engine
     )
     return folder / "out"
 
@@ -93,6 +98,39 @@ def test_the_agent_warns_when_its_threshold_is_for_something_else_or_uncalibrate
     ):
         assert not agent.ask("Case 1?", form=form).calibrated
         assert warning in capsys.readouterr().err
+
+
+def test_a_threshold_holds_only_with_the_quantisation_it_was_made_with(graded, tmp_path, capsys):
+    out = evaluated(tmp_path, range(20), Quantised)
+    assert main(["calibrate", str(out), "--risk", "0.2"]) == 0
+    assert agent_with(out / "threshold.json", Quantised()).ask("Case 1?", form="phrase").calibrated
+    for folder, engine, warning in (
+        (graded, Quantised(), "with no quantisation, but it now runs with fp8 weights"),
+        (out, Graded(), "with fp8 weights, but it now runs with no quantisation"),
+    ):
+        result = agent_with(folder / "threshold.json", engine).ask("Case 1?", form="phrase")
+        assert not result.calibrated
+        assert warning in " ".join(capsys.readouterr().err.split())
+
+
+def test_an_evaluation_does_not_resume_on_a_quantised_server(tmp_path):
+    evaluated(tmp_path, range(1))
+    with pytest.raises(TcragError, match="no quantisation, but it now runs with fp8 weights"):
+        evaluated(tmp_path, range(2), Quantised)
+
+
+def test_an_evaluation_stops_if_its_server_comes_back_quantised(tmp_path):
+    class Restarted(Graded):
+        async def generate(self, prompt, sampling):
+            self.fingerprint = Quantised.fingerprint
+            return await super().generate(prompt, sampling)
+
+        async def score(self, context, text, top_k=0):
+            raise AssertionError("it only has to be an engine that could score")
+
+    with pytest.raises(TcragError, match="came back with graded served with fp8 weights"):
+        evaluated(tmp_path, range(1), Restarted)
+    assert not (tmp_path / "out" / "answers.jsonl").read_text()
 
 
 def test_a_file_for_another_monitor_or_of_no_threshold_is_refused(graded):

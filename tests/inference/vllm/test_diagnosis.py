@@ -32,6 +32,10 @@ ENDING = "(APIServer pid=9) RuntimeError: Engine core initialization failed. See
         ("Worker proc VllmWorker-3 died unexpectedly (exit code: -9), shutting", "killed"),
         ("Worker proc VllmWorker-3 died unexpectedly (exit code: None), shutting", "killed"),
         ("RuntimeError: Failed core proc(s): {'EngineCore': -9}", "killed"),
+        ("ValueError: Cannot find the config file for awq", "a checkpoint that is stored in it"),
+        ("NotImplementedError: FP8 KV cache on CPU requires x86 with AVX-512", "needs a GPU"),
+        ("vllm: error: unrecognized arguments: --swap-space 4", "serve.extra_args"),
+        ("RuntimeError: Cannot find any model weights with `head`", "Convert the head"),
         ("KeyError: 'a cause that tcrag does not know'", "The log is"),
     ],
 )
