@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from pydantic.main import IncEx
-
 from configs import Recipe, load_recipe
 from draft_model.stage import distill
 from inference.hosting import Host
@@ -20,7 +18,7 @@ from tcrag_core.models import model_folder
 from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.manifest import Manifest, file_digest, sole_writer
 
-_SOURCES: IncEx = {"draft": {"traces", "question_files", "questions", "kb"}, "agent": True}
+_SOURCES = {"traces", "question_files", "questions", "kb"}
 
 
 def run_distillation(recipe: Recipe, model: str | None = None, url: str | None = None) -> Manifest:
@@ -73,9 +71,12 @@ def _was_interrupted_on(requests_file: Path, recipe: Recipe, target: Host) -> bo
     saved_recipe = recipe.draft_dir / "recipe.yaml"
     if not earlier or earlier.complete or not requests_file.exists() or not saved_recipe.exists():
         return False
-    sources = recipe.model_dump(include=_SOURCES)
     return (
-        load_recipe(saved_recipe).model_dump(include=_SOURCES) == sources
+        _sources(load_recipe(saved_recipe)) == _sources(recipe)
         and earlier.inputs["target"] == target.fingerprint
         and earlier.inputs["requests"] == file_digest(requests_file)
     )
+
+
+def _sources(recipe: Recipe) -> object:
+    return recipe.draft.model_dump(include=_SOURCES), recipe.agent.model_dump()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from agent.trace.requests import requests_of
+from agent.rebuilding.requests import requests_of
 from configs import Recipe
 from inference.speculation.requests import Request
 from inference.tokenizer import ChatTokenizer, TokenizerFiles

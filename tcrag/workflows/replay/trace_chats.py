@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 
 from agent import Result
-from agent.api import steps_of
 from agent.prompt.citations import marks_in
+from agent.rebuilding.requests import steps_of
 from agent.result import Action, Event
 from agent.trace.replay import Step
 from configs import Recipe

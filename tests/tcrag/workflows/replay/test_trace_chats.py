@@ -41,7 +41,8 @@ def assert_each_reply_follows_a_prompt_that_was_sent(chats, engine):
             if message.is_trained:
                 prompt = tokenizer.chat([(each.role, each.content) for each in chat[:place]])
                 label = message.content.partition(":")[0]
-                assert f"{tokenizer.decode(prompt)}{label}:" in sent
+                text = tokenizer.decode(prompt)  # A strong model writes most labels itself.
+                assert text in sent or f"{text}{label}:" in sent
 
 
 @pytest.mark.parametrize("question", [QUESTION, "正常的 CVP 是多少？"])

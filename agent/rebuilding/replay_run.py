@@ -6,11 +6,11 @@ from agent.assembly import allowed_actions, answer_limit
 from agent.monitors.monitor import Review
 from agent.monitors.relevance import Judge
 from agent.prompt import Brief, Prompt
+from agent.rebuilding.recorder import RecordedVerifier, Recorder
 from agent.result import Result
 from agent.run import Run
 from agent.shaping import wanted_fields
 from agent.stack import Stack
-from agent.trace.recorder import RecordedVerifier, Recorder
 from agent.trace.untraced import Untraced
 from configs.schema import AgentSettings
 from inference.chat import chat_model_of

@@ -12,13 +12,13 @@ from agent.aids.follow_up import CompleteFollowUp
 from agent.loop import solve
 from agent.monitors import MONITORS
 from agent.moves import Conclusion, Move
+from agent.rebuilding.recorder import Recorder, Sent
+from agent.rebuilding.replay_run import replayed_run
 from agent.result import Result
 from agent.run import Run
 from agent.shaping import shaped
 from agent.trace.ending import result_of_run
-from agent.trace.recorder import Recorder, Sent
 from agent.trace.replay import Offer, Replay, Step
-from agent.trace.replay_run import replayed_run
 from agent.trace.untraced import NOTHING, Untraced
 from configs.schema import AgentSettings
 from inference.engine import Generation, Sampling

@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import pytest
 
+from agent.rebuilding.requests import requests_of
 from agent.result import result_of
-from agent.trace.requests import requests_of
 from agent.trace.untraced import Untraced
 from inference.engine import finish
 from tcrag import Agent, AgentSettings, Verifier
