@@ -18,6 +18,7 @@ from inference.concurrency import choose_concurrency
 from inference.engine import Engine, Sampling, Token, conversation
 from inference.hosting import Host
 from inference.speculation.requests import Request
+from inference.tokenizer import ChatTokenizer
 from tcrag_core.output.progress import Progress
 from tcrag_core.storage.atomic import new_file
 from tcrag_core.storage.manifest import digest
@@ -153,7 +154,7 @@ async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Con
     # The agent sends one prompt several times when it compares further samples of an answer.
     by_prompt = {tuple(request.prompt): request for request in question}
     for request in by_prompt.values():
-        samplings = _samplings(request, recipe)
+        samplings = _samplings(request, recipe, engine.tokenizer)
         calls = [engine.generate(request.prompt, sampling) for sampling in samplings]
         asked = {"question": request.question, "prompt": request.prompt}
         for reply in await asyncio.gather(*calls):
@@ -161,7 +162,7 @@ async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Con
     return rows
 
 
-def _samplings(request: Request, recipe: Recipe) -> list[Sampling]:
+def _samplings(request: Request, recipe: Recipe, tokenizer: ChatTokenizer) -> list[Sampling]:
     """Each sample has a seed of its own, which does not depend on the order of the requests."""
     draft = recipe.draft
     samples = 1 if request.is_greedy else draft.samples
@@ -171,7 +172,7 @@ def _samplings(request: Request, recipe: Recipe) -> list[Sampling]:
         seed = int(hex_digits[:7], 16)
         sampling = request.sampling(recipe.agent.temperature, seed, draft.top_k)
         # Under a schema, vLLM would not give the target's raw log-probabilities.
-        samplings.append(replace(sampling, json_schema=None))
+        samplings.append(replace(sampling, json_schema=None, until=request.until(tokenizer)))
     return samplings
 
 

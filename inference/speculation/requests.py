@@ -1,14 +1,18 @@
 """The agent's requests to its model, in a file: what a draft is distilled and measured on."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from inference.engine import Sampling
+from inference.engine import Sampling, Token
+from inference.tokenizer import ChatTokenizer
 from tcrag_core.storage.atomic import new_file
+
+_SEARCH = "Search"  # the word that opens the label of a search
+_LABEL_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,19 @@ class Request:
             top_k=top_k,
             json_schema=self.json_schema,
         )
+
+    def until(self, tokenizer: ChatTokenizer) -> Callable[[Sequence[Token]], bool] | None:
+        """A model that chooses its action may write a search, which the agent ends at its line."""
+        if len(self.actions) < 2:
+            return None
+
+        def has_ended_a_search(tokens: Sequence[Token]) -> bool:
+            opening = tokenizer.decode([token.id for token in tokens[:_LABEL_TOKENS]])
+            if not opening.lstrip().startswith(_SEARCH):
+                return False
+            return "\n" in tokenizer.decode([token.id for token in tokens]).lstrip()
+
+        return has_ended_a_search
 
 
 def write_requests(path: Path, requests: Iterable[Request]) -> None:
