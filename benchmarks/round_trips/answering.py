@@ -56,7 +56,7 @@ class Asker:
             return
         meter = Meter(self.url, salt=secrets.token_hex())
         with meter.running():
-            # This loads the judge, sits the exam and caches the instructions, as on a ward.
+            # This loads the judge, sits the exam and caches the instructions.
             asyncio.run(self._batch(meter, [warm_up]))
             for start in range(0, len(left), at_once):
                 rows += asyncio.run(self._batch(meter, left[start : start + at_once]))

@@ -9,11 +9,13 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from agent.checking.judges.exam import exam_parts
 from benchmarks.round_trips.meter import Meter, longest_chain
 from configs import load_recipe
+from configs.schema import MonitorName
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from tcrag import Agent, AgentSettings, Passage, open_engine, tool
 from tcrag_core.models import model_folder
@@ -32,7 +34,7 @@ class Script:
     steps: Sequence[str]
     question: str = _QUESTION
     options: dict[str, Any] = field(default_factory=dict)
-    monitor: str = "verified"
+    monitor: MonitorName = "verified"
 
 
 _SCRIPTS = (
@@ -82,13 +84,14 @@ def main() -> None:
     print("| Scripted answer | Requests | Round trips |\n| --- | --- | --- |")
     # How many requests a constrained choice takes depends on the tokenizer, so it is a real one.
     files = TokenizerFiles.read(model_folder(load_recipe("laptop").model, weights=False))
-    with MockVllm() as server:
+    server: Any = MockVllm()  # type: ignore[no-untyped-call]
+    with server:
         server.tokenizer = ChatTokenizer(files)
         server.described["tokenizer"] = asdict(files)
         meter = Meter(server.url, salt="scripted")
         with meter.running():
             for number, script in enumerate(_SCRIPTS):
-                server.text = lambda prompt, script=script: _reply(script, prompt)
+                server.text = partial(_reply, script)
                 settings = AgentSettings(
                     profile="strong", monitor=script.monitor, entailment_model=None
                 )

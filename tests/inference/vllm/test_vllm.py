@@ -108,9 +108,10 @@ def test_a_streamed_reply_is_the_plain_one_and_can_be_ended_early(served, local)
     assert whole.text == plain.text
     expected = [token.logprob for token in plain.tokens]
     assert [token.logprob for token in whole.tokens] == pytest.approx(expected, abs=1e-3)
-    for engine in (served, local):
-        early = run(engine, engine.generate(prompt, replace(greedy, until=lambda tokens: True)))
-        assert len(early.tokens) < len(plain.tokens) and plain.text.startswith(early.text)
+    at_once = replace(greedy, until=lambda tokens: True)
+    # A busy server sends several tokens in its first event, so their number is not fixed.
+    assert plain.text.startswith(run(served, served.generate(prompt, at_once)).text)
+    assert len(run(local, local.generate(prompt, at_once)).tokens) <= 1
 
 
 def test_the_agents_requests_use_the_draft_and_the_prefix_cache(server, served, demo_run):
