@@ -15,7 +15,7 @@ _FREE_TOKENS = 256
 def default_schedule(tokens: int, sequences: int) -> Schedule:
     """Draft as many of `tokens` as a GPU can check in a step at next to no cost."""
     best = {}
-    for load in range(1, sequences + 1):
+    for load in [*range(1, min(sequences, _FREE_TOKENS)), sequences]:
         # Each sequence has one token of its own in the step.
         best[load] = max(min(tokens, _FREE_TOKENS // load - 1), 0)
     return schedule_of(best)

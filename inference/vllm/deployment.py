@@ -199,7 +199,8 @@ class Deployment:
         if needed <= usable:
             return
         where = "on each GPU" if self.gpus else "of memory"
-        remedy = "Use more GPUs, a smaller serve.max_model_len, or serve.speculation=none."
+        plain = "speculative_config=null" if self.speculation.is_own else "speculation=none"
+        remedy = f"Use more GPUs, a smaller serve.max_model_len, or serve.{plain}."
         if self.gpus:
             remedy += f" Or raise serve.gpu_memory_share from {share:g}."
             if not self.quantisation.weights and "quantization_config" not in self.configs[0]:

@@ -2,6 +2,7 @@
 
 Standard input holds a JSON object of starts by name, each with a `command` and an `environment`.
 The last line of the output holds, for each, the settings that vLLM arrived at or its `refusal`.
+Under `flags` it also holds the names of all of vLLM's flags.
 """
 
 import contextlib
@@ -14,7 +15,12 @@ import sys
 from types import ModuleType, SimpleNamespace
 from unittest.mock import patch
 
-CUDA_EXTENSIONS = ("_C", "_C_stable_libtorch", "_moe_C_stable_libtorch")
+CUDA_EXTENSIONS = (
+    "_C",
+    "_C_stable_libtorch",
+    "_moe_C_stable_libtorch",
+    "vllm_flash_attn._vllm_fa3_C",
+)
 
 
 def pretend_h100s():
@@ -40,6 +46,9 @@ def pretend_h100s():
             module.current_platform = platforms.current_platform
     # With no driver vLLM turns Triton off, and would then pass over its V2 runner.
     patch("vllm.config.vllm.HAS_TRITON", True).start()
+    # Quantisation asks the missing extension what the GPU can do.
+    for ability in ("fp8", "block_fp8"):
+        patch(f"vllm._custom_ops.cutlass_scaled_mm_supports_{ability}", return_value=True).start()
 
 
 def pretend_qwen_was_inspected():
@@ -72,12 +81,39 @@ def parse(command):
     return arguments
 
 
+def flag_names():
+    """Each spelling of a flag, with the first long name of that flag."""
+    from vllm.entrypoints.launchers.cli_args import make_arg_parser
+    from vllm.utils.argparse_utils import FlexibleArgumentParser
+
+    actions = make_arg_parser(FlexibleArgumentParser())._option_string_actions
+    return {
+        name: next(each for each in action.option_strings if each.startswith("--"))
+        for name, action in actions.items()
+    }
+
+
 def build_middleware(path):
     """From the start's own PYTHONPATH, with the description that it names."""
     module, _, name = path.rpartition(".")
     with patch.object(sys, "path", [*os.environ["PYTHONPATH"].split(os.pathsep), *sys.path]):
         middleware = getattr(importlib.import_module(module), name)
     return type(middleware(app=None)).__name__
+
+
+def options_of(config):
+    """What the user's own options have come to."""
+    speculation = config.speculative_config
+    draft = speculation.draft_model_config if speculation else None
+    has_own_weights = draft is not None and draft is not config.model_config
+    return {
+        "weights": config.model_config.quantization,
+        "draft_weights": draft.quantization if has_own_weights else None,
+        "cache": config.cache_config.cache_dtype,
+        "seed": config.model_config.seed,
+        "schedule": speculation.num_speculative_tokens_per_batch_size if speculation else None,
+        "graphs": config.compilation_config.cudagraph_mode.name,
+    }
 
 
 def settings_of(command):
@@ -95,6 +131,7 @@ def settings_of(command):
     parallel = config.parallel_config
     speculation = config.speculative_config
     return {
+        "options": options_of(config),
         "device": config.device_config.device_type,
         "layout": [parallel.tensor_parallel_size, parallel.data_parallel_size],
         "speculation": speculation.method if speculation else None,
@@ -117,7 +154,7 @@ def settings_of(command):
 def main():
     pretend_h100s()
     pretend_qwen_was_inspected()
-    outcomes = {}
+    outcomes = {"flags": flag_names()}
     for name, start in json.load(sys.stdin).items():
         with patch.dict(os.environ, start["environment"]):
             try:

@@ -9,9 +9,13 @@ from pathlib import Path
 import pytest
 
 from configs import load_recipe
+from configs.schema import ServeSettings
+from configs.vllm_arguments import SHORT_FLAGS
+from configs.vllm_rules import KNOWN_FLAGS
 from inference.hosting import teacher_deployment
 from inference.vllm.adapter import Adapter
 from inference.vllm.server import environment, guarded_command
+from tcrag import TcragError
 from tcrag.workflows.deployments import planned
 from tcrag_core.models import model_config
 
@@ -57,7 +61,22 @@ def outcomes(vllm, tmp_path_factory):
         return start(replace(planned(recipe(*settings)), adapter=adapter))
 
     long_drafts = with_adapter("serve.speculative_tokens=15")
+    head = run / "head"
+    eagle3 = {"architectures": ["LlamaForCausalLMEagle3"], "model_type": "llama"}
+    write_config(head, recipe().model, num_hidden_layers=1, draft_vocab_size=32000, **eagle3)
+    own = json.dumps({"method": "eagle3", "model": str(head), "num_speculative_tokens": 3})
+    fp8 = ["serve.quantization=fp8", "serve.kv_cache_dtype=fp8"]
+    extra = "[--seed 3, --max_num_seqs=64, -cc.cudagraph_mode, PIECEWISE, -q, fp8_per_block]"
     starts = {
+        "fp8": start(planned(recipe(*fp8))),
+        "fp8 on one": start(planned(recipe(*fp8, "hardware.gpus=1"))),
+        "eagle3": start(planned(recipe(f"serve.speculative_config={own}"))),
+        "extra": start(planned(recipe("serve.speculation=none", f"serve.extra_args={extra}"))),
+        "schedule and replicas": broken(
+            start(planned(recipe("hardware.gpus=4"))),
+            '"--data-parallel-size", "1"',
+            '"--data-parallel-size", "2"',
+        ),
         "draft": draft,
         "ngram": start(planned(recipe("serve.speculation=ngram"))),
         "plain": start(planned(recipe("serve.speculation=none"))),
@@ -74,7 +93,7 @@ def outcomes(vllm, tmp_path_factory):
         "unequal vocabularies": broken(draft, "draft/model", "stock/model"),
         "misspelt variable": broken(draft, "FLASHINFER_SAMPLER", "FLASHINFER_SAMPLING"),
     }
-    own = {
+    variables = {
         "VLLM_CACHE_ROOT": str(run / "cache"),
         "HF_HUB_OFFLINE": "1",
         "VLLM_HOST_IP": "127.0.0.1",
@@ -82,7 +101,7 @@ def outcomes(vllm, tmp_path_factory):
     done = subprocess.run(
         [Path(vllm).with_name("python"), "-P", Path(__file__).with_name("pretended_vllm.py")],
         input=json.dumps(starts),
-        env=os.environ | own,
+        env=os.environ | variables,
         cwd=run,
         capture_output=True,
         text=True,
@@ -104,12 +123,17 @@ def outcomes(vllm, tmp_path_factory):
         ("large share", [4, 2], "draft_model", False, 0.95, 1024, 128),
         ("adapter", [8, 1], None, True, 0.9, 4096, 1024),
         ("adapter and draft", [4, 2], "draft_model", False, 0.9, 4096, 256),
+        ("fp8", [4, 2], "draft_model", False, 0.9, 4096, 512),
+        ("fp8 on one", [1, 1], "draft_model", False, 0.9, 4096, 512),
+        ("eagle3", [8, 1], "eagle3", True, 0.9, 4096, 512),
+        ("extra", [8, 1], None, True, 0.9, 4096, 64),
     ],
 )
 def test_vllm_accepts_the_real_command_and_its_variables(
     outcomes, server, layout, speculation, v2_runner, share, step_tokens, sequences
 ):
-    assert outcomes[server] == {
+    assert outcomes[server] | {"options": None} == {
+        "options": None,
         "device": "cuda",
         "layout": layout,
         "speculation": speculation,
@@ -123,6 +147,37 @@ def test_vllm_accepts_the_real_command_and_its_variables(
         "engine_timeout": 1800,
         "needs_nvcc": False,
     }
+
+
+SCHEDULE = [[1, 51, 4], [52, 64, 3], [65, 85, 2], [86, 128, 1], [129, 512, 0]]
+
+
+@pytest.mark.parametrize(
+    ("server", "options"),
+    [
+        ("fp8", {"weights": "fp8", "draft_weights": None, "cache": "fp8"}),
+        ("extra", {"weights": "fp8_per_block", "seed": 3, "graphs": "PIECEWISE"}),
+        ("ngram", {"schedule": SCHEDULE, "graphs": "FULL_AND_PIECEWISE"}),
+        # On the V1 runner, a schedule costs the full CUDA graphs. Replicas turn it off.
+        ("draft", {"schedule": None, "graphs": "FULL_AND_PIECEWISE"}),
+        ("fp8 on one", {"schedule": SCHEDULE, "graphs": "PIECEWISE"}),
+        ("schedule and replicas", {"schedule": None}),
+    ],
+)
+def test_vllm_takes_the_options_as_tcrag_says(outcomes, server, options):
+    assert {name: outcomes[server]["options"][name] for name in options} == options
+
+
+def test_the_rules_know_vllms_flags_by_their_real_names(outcomes):
+    flags = outcomes["flags"]
+    assert flags.keys() >= KNOWN_FLAGS
+    assert {short: flags[short] for short in SHORT_FLAGS} == SHORT_FLAGS
+    for name in flags.keys() - KNOWN_FLAGS - SHORT_FLAGS.keys():
+        if name.startswith("--"):
+            assert ServeSettings(extra_args=[name]).extra_args == (name,)
+        else:
+            with pytest.raises(TcragError, match="long name"):
+                ServeSettings(extra_args=[name])
 
 
 @pytest.mark.parametrize(

@@ -248,7 +248,7 @@ def test_real_vllm_drafts_less_under_load_and_writes_the_same(method, vllm, tiny
 
     with serve(planned, tmp_path / "log"):
         texts, drafted = asyncio.run(measure())
-    print(method, drafted)
+    print(f"{method}: tokens drafted for one request, by the requests at a time: {drafted}")
     assert len(texts) == 1
     assert drafted[1] > drafted[4] > 2 * drafted[8]
     log = (tmp_path / "log").read_text()
