@@ -40,7 +40,7 @@ class LocalCrossEncoder:
         return recalled_for_each(self, texts, ask, key_of=lambda text: (query, self._as_read(text)))
 
     def _as_read(self, text: str) -> str:
-        """A search judges a chunk with its line breaks, and the gate the same text on one line."""
+        """A search judges a text with its line breaks, and the gate judges it on one line."""
         return _LAYOUT.sub(" ", text) if self._ignores_layout else text
 
     @cached_property

@@ -1,14 +1,21 @@
 import asyncio
+import itertools
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from tokenizers.pre_tokenizers import BertPreTokenizer, ByteLevel
 
-from knowledge.models.cross_encoders import LocalCrossEncoder
+from knowledge.models.cross_encoders import LocalCrossEncoder, ServedCrossEncoder
 from knowledge.models.embedding import LocalEmbedder
+from knowledge.models.entailment import LocalEntailment, Pair
+from knowledge.models.extracting import LocalExtractor
 from knowledge.models.memory import recalled, remembering
+from knowledge.models.reranking import Reranker
+from knowledge.models.scale import MS_MARCO
+from tcrag import Agent, AgentSettings, open_tools
 from tcrag_core.system.threads import in_thread
+from tests.support.scripted import ScriptedEngine
 
 
 class Lengths:
@@ -50,6 +57,34 @@ def test_line_breaks_make_a_new_text_only_for_a_model_that_reads_them(splitter, 
         encoder.logits("q", ["Gout\n\nGive colchicine."])
         encoder.logits("q", ["Gout Give colchicine."])
     assert len(calls) == times
+
+
+def test_a_served_cross_encoder_is_sent_only_new_pairs(monkeypatch):
+    sent = []
+
+    def post(route, body):
+        sent.append(body["documents"])
+        lengths = enumerate(map(len, body["documents"]))
+        return {"results": [{"index": at, "relevance_score": length} for at, length in lengths]}
+
+    encoder = ServedCrossEncoder("lengths", "http://reranker.invalid")
+    monkeypatch.setattr(encoder._server, "post", post)
+    with remembering():
+        assert encoder.logits("q", ["a b"]) == [3]
+        assert encoder.logits("q", ["a\n\nb", "a b"]) == [4, 3]
+    assert sent == [["a b"], ["a\n\nb"]]
+
+
+def test_the_entailment_model_and_the_reader_answer_each_input_once(monkeypatch):
+    numbers = itertools.count()
+    monkeypatch.setattr(LocalEntailment, "_judge", lambda *_: [next(numbers)])
+    monkeypatch.setattr(LocalExtractor, "_extract", lambda *_: [next(numbers)])
+    entailment = LocalEntailment("counting")
+    reader = LocalExtractor("counting")
+    inputs = [("a", "b"), ("a", "c"), ("c", "b"), ("a", "b")]
+    with remembering():
+        assert [entailment.chances([Pair(*each)]) for each in inputs] == [[0], [1], [2], [0]]
+        assert [reader.extracts(*each) for each in inputs] == [[3], [4], [5], [3]]
 
 
 def test_two_models_do_not_share_their_replies():
@@ -97,3 +132,19 @@ def test_a_failure_is_not_remembered():
         with pytest.raises(ZeroDivisionError):
             recalled("model", "key", lambda: 1 / 0)
         assert recalled("model", "key", lambda: 1) == 1
+
+
+def test_the_gate_and_a_repeated_search_reuse_what_a_search_has_judged(space, monkeypatch):
+    model = Lengths(BertPreTokenizer())
+    monkeypatch.setattr(LocalCrossEncoder, "_model", model)
+    space.write("gout.md", "# Joints\n\nGout is treated with colchicine.")
+    space.index()
+    [documents] = open_tools(space.kb)
+    documents.current.reranker = Reranker(LocalCrossEncoder("lengths"), scale=MS_MARCO)
+    search = ("Search documents", "gout")
+    engine = ScriptedEngine(search, search, ("Conclusion", "Colchicine."))
+    settings = AgentSettings(profile="strong", monitor="cppl", max_steps=3)
+    agent = Agent(engine, [documents.current], settings)
+    result = agent.ask("gout")
+    assert result.usage.retrievals == 2 and result.citations
+    assert model.calls == [["Joints\nGout is treated with colchicine."]]
