@@ -112,13 +112,15 @@ def _comparisons(
 
 
 def _comparison(before: Sequence[Reply], after: Sequence[Reply], lookahead: int) -> dict[str, Any]:
-    chances_before = np.concatenate([reply.chances for reply in before])
-    chances_after = np.concatenate([reply.chances for reply in after])
+    # A reply's first token comes from the prefill, and is never drafted.
+    chances_before = np.concatenate([reply.chances[1:] for reply in before])
+    chances_after = np.concatenate([reply.chances[1:] for reply in after])
+    tokens = len(chances_after)
     return {
         "questions": len({reply.question for reply in after}),
-        "validation_tokens": len(chances_after),
-        "acceptance_before": float(chances_before.mean()),
-        "acceptance_after": float(chances_after.mean()),
+        "validation_tokens": tokens,
+        "acceptance_before": float(chances_before.sum() / max(tokens, 1)),
+        "acceptance_after": float(chances_after.sum() / max(tokens, 1)),
         "fewer_rejected": fewer_rejected(before, after, lookahead),
     }
 

@@ -37,15 +37,11 @@ ARMS = {
 _LOOKAHEAD = 3
 _SETTINGS = [
     "hardware.cpu_processes=1",
-    # The agent acts as it does for a 32B model, but this one has to be made to search.
-    "agent.profile=strong",
-    "agent.search_first=true",
-    "agent.max_steps=4",
-    "agent.seed=0",
+    "agent.profile=strong",  # The prompts are then those that a 32B model gets.
     "agent.max_seconds=9000",
     "agent.tool_seconds=9000",
     # The reranker and the entailment models would take more time here than the target does.
-    "agent.monitor=uct",
+    "agent.monitor=none",
     "agent.gate=false",
     "knowledge.reranker=null",
     "knowledge.chinese_reranker=null",
@@ -77,7 +73,7 @@ def main() -> None:
     args = parser.parse_intermixed_args()
     work = args.work.resolve()
     settings = [*_SETTINGS, f"draft.model={DRAFTS[args.draft]}", *args.settings]
-    shared = load_recipe("laptop", [*settings, f"run_dir={work}"])
+    shared = load_recipe("laptop", [*settings, f"run_dir={work}", "draft.samples=1"])
     part = "report" if args.report else "tuning"
 
     with HalfHost(trained_target(args.data, work), shared) as target:

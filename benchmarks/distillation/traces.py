@@ -1,4 +1,4 @@
-"""Real questions in both languages, and the traces in which the target answers them."""
+"""Real questions in both languages, and a trace for each that holds the agent's two prompts."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent import Agent
+from agent.actions import Choice
+from agent.moves import Conclusion, Move, Search
+from agent.run import Run
 from configs import Recipe
 from data_prep.readers.reading import read_documents
+from inference.engine import Generation, Token
 from inference.hosting import Host
 from knowledge.base import open_tools
 from knowledge.documents.indexing import index_records
+from knowledge.documents.naming import TOOL_NAME
 from tcrag_core.output.progress import Progress
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import digest
@@ -22,12 +27,26 @@ _MEDQUAD = ["2_GARD_QA", "3_GHR_QA", "4_MPlus_Health_Topics_QA", "6_NINDS_QA", "
 _ONE_IN_CHINESE = 4  # One question in so many is in Chinese.
 _INDEXED_CHARACTERS = 1200
 _AT_A_TIME = 16
+# A conclusion that came with no tokens would be scored by the target.
+_UNUSED = Generation("Unused.", (Token(0, 0.0),), truncated=False, cached_tokens=0)
 
 
 class Case(NamedTuple):
     question: str
     title: str
     answer: str  # It goes into the knowledge base.
+
+
+class SearchOnce:
+    """Search for the question, and conclude. The target writes both steps later, from the prompts.
+
+    Having it write them here as well would double the benchmark's time.
+    """
+
+    async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        if run.spent.retrievals:
+            return Conclusion(_UNUSED.text, _UNUSED)
+        return Search(TOOL_NAME, run.judge.question)
 
 
 def cases_by_part(data: Path) -> dict[str, list[Case]]:
@@ -52,7 +71,8 @@ def traces_of(part: str, data: Path, target: Host, recipe: Recipe) -> list[Path]
     missing = {question: path for question, path in paths.items() if not path.exists()}
     if missing:
         kb = _knowledge_base(list(parts.values()), recipe)
-        agent = Agent(target.engine(), open_tools(kb, recipe.knowledge), recipe.agent)
+        tools = open_tools(kb, recipe.knowledge)
+        agent = Agent(target.engine(), tools, recipe.agent, policy=SearchOnce())
         asyncio.run(_answer(agent, missing))
     return list(paths.values())
 

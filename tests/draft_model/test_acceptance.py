@@ -32,11 +32,11 @@ def test_each_action_and_language_is_compared_on_its_own_replies():
     after = [reply("a", SOME, "Search"), reply("a", ALL), reply("b", NONE, language="zh")]
     report = acceptance_report(before, after, step_cost=0.1, lookahead=2)
     assert report["by_action"]["Search"]["fewer_rejected"]["share"] == pytest.approx(9 / 12)
-    assert report["by_action"]["Conclusion"]["acceptance_before"] == pytest.approx(10 / 14)
+    assert report["by_action"]["Conclusion"]["acceptance_before"] == pytest.approx(9 / 12)
     assert report["by_language"]["zh"]["fewer_rejected"]["share"] == pytest.approx(-3)
     assert report["by_language"]["en"]["questions"] == 1
     rows = [line.split("|")[1:-1] for line in acceptance_text(report).splitlines()]
-    chinese = ["Language: Chinese", "1", "7", "42.9%", "0.0%", "-300%"]
+    chinese = ["Language: Chinese", "1", "6", "50.0%", "0.0%", "-300%"]
     assert chinese in [[cell.strip() for cell in row] for row in rows]
 
 
