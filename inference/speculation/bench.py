@@ -1,13 +1,13 @@
 """Replay the agent's requests against a running server, and time the answers."""
 
-import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from inference.engine import Generation, Sampling, conversation
+from inference.speculation.counters import Counted
 from inference.speculation.requests import Request
 from inference.vllm.client import VllmEngine
 from tcrag_core.intervals import ratio_interval
@@ -15,13 +15,6 @@ from tcrag_core.output.progress import Progress
 from tcrag_core.system.tasks import for_each, together
 
 _WARM_UP_TOKENS = 16
-_COUNTERS = {
-    "drafts": "vllm:spec_decode_num_drafts_total",
-    "draft_tokens": "vllm:spec_decode_num_draft_tokens_total",
-    "accepted_tokens": "vllm:spec_decode_num_accepted_tokens_total",
-}
-_ACCEPTED_BY_POSITION = "vllm:spec_decode_num_accepted_tokens_per_pos_total"
-_DECODE_SECONDS = "vllm:request_decode_time_seconds_sum"
 
 
 @dataclass(frozen=True)
@@ -85,8 +78,9 @@ async def replay(
     progress = Progress(f"{mode}, {concurrency} at a time: questions", len(questions))
 
     async def send(request: Request) -> Reply:
+        sampling = replace(request.sampling(temperature), until=request.until(engine.tokenizer))
         started = time.monotonic()
-        generation = await engine.generate(request.prompt, request.sampling(temperature))
+        generation = await engine.generate(request.prompt, sampling)
         generations.append(generation)
         return Reply(time.monotonic() - started, len(generation.tokens))
 
@@ -97,7 +91,7 @@ async def replay(
         with conversation():
             for requests in _rounds(questions[index]):
                 rounds.append(list(await together(*map(send, requests))))
-        counters = None if before is None else _counted(before, engine.metrics())
+        counters = None if before is None else Counted(before, engine.metrics()).speculation()
         answers[index] = Answer(questions[index][0].question, rounds, counters)
         progress.advance()
 
@@ -113,9 +107,9 @@ async def replay(
     latencies = [reply.seconds for each in in_order for replies in each.rounds for reply in replies]
     tokens = sum(len(each.tokens) + len(each.ending) for each in generations)
     prompt_tokens = sum(len(request.prompt) for question in questions for request in question)
-    decode_seconds = _total(at_end, _DECODE_SECONDS) - _total(at_start, _DECODE_SECONDS)
-    decoded_tokens = tokens - len(generations)  # The first of each reply comes with the prefill.
-    counters = _counted(at_start, at_end)
+    cached_share = sum(each.cached_tokens for each in generations) / prompt_tokens
+    counted = Counted(at_start, at_end)
+    counters = counted.speculation()
     return Load(
         mode=mode,
         concurrency=concurrency,
@@ -123,12 +117,12 @@ async def replay(
         tokens=tokens,
         tokens_per_second=tokens / seconds,
         latency_seconds={f"p{p}": float(np.percentile(latencies, p)) for p in (50, 95, 99)},
-        prefix_cache_hits=sum(each.cached_tokens for each in generations) / prompt_tokens,
+        prefix_cache_hits=counted.prefix_cache_hits() or cached_share,
         counters=counters,
         accepted_length=_accepted_length(counters),
         accepted_interval=_accepted_interval(in_order),
         # With its statistics turned off, vLLM does not say which part of the time is decoding.
-        seconds_per_token=(decode_seconds or sum(latencies)) / max(decoded_tokens, 1),
+        seconds_per_token=counted.seconds_per_token() or sum(latencies) / max(tokens, 1),
         answers=in_order,
     )
 
@@ -158,26 +152,6 @@ def _rounds(requests: Sequence[Request]) -> list[list[Request]]:
         else:
             rounds.append([request])
     return rounds
-
-
-def _counted(before: str, after: str) -> dict[str, int]:
-    """What vLLM counted between two readings of its metrics."""
-    counters = {}
-    for name, metric in _COUNTERS.items():
-        counters[name] = round(_total(after, metric) - _total(before, metric))
-
-    # A draft ends at its first rejected token, unless the token at its last position is accepted.
-    positions = re.findall(rf'^{_ACCEPTED_BY_POSITION}{{.*position="(\d+)"', after, re.MULTILINE)
-    last = f'position="{max(map(int, positions), default=0)}"'
-    whole = _total(after, _ACCEPTED_BY_POSITION, last) - _total(before, _ACCEPTED_BY_POSITION, last)
-    counters["rejections"] = counters["drafts"] - round(whole)
-    return counters
-
-
-def _total(metrics: str, name: str, label: str = "") -> float:
-    """The sum of a Prometheus metric, which has a line for each replica."""
-    lines = [line for line in metrics.splitlines() if line.startswith(name) and label in line]
-    return sum(float(line.split()[-1]) for line in lines)
 
 
 def _accepted_length(counters: dict[str, int]) -> float | None:

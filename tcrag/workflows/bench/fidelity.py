@@ -77,13 +77,18 @@ async def probe(
 
     async def one(request: Request, given: Probe | None) -> Probe:
         room = engine.context_length - len(request.prompt) - 1  # Scoring takes one token more.
-        short = replace(request, max_tokens=min(request.max_tokens, _PROBE_TOKENS, room))
+        max_tokens = min(request.max_tokens, _PROBE_TOKENS, room)
+        # Under a schema, vLLM's log-probabilities are no longer the model's own.
+        short = replace(request, max_tokens=max_tokens, json_schema=None)
         reply = await engine.generate(short.prompt, short.sampling(0, top_k=_ALTERNATIVES))
         text = given.scored if given else (reply.tokens or reply.ending[:1])
-        scored = await engine.score(request.prompt, [token.id for token in text], top_k=1)
-        return Probe(reply, scored)
+        # A model that only thought has left no reply, and any token will do in its place.
+        ids = [token.id for token in text] or request.prompt[-1:]
+        return Probe(reply, await engine.score(request.prompt, ids, top_k=1))
 
-    all_given = earlier or [None] * len(requests)
+    all_given: Sequence[Probe | None] = [None] * len(requests)
+    if earlier:
+        all_given = earlier
     return list(await together(*map(one, requests, all_given)))
 
 

@@ -20,6 +20,7 @@ from tcrag.workflows.bench.setups import (
     MODES_OF_METHOD,
     OWN,
     PLAIN,
+    Setup,
     Subject,
     described,
     stated_method,
@@ -52,24 +53,25 @@ def choose(decision: Decision, subject: Subject, given: Set[str], draft: Path | 
         return Choice(None, f"{headline} It is not used, since you state {' and '.join(stated)}.")
 
     # 2. Keep those with the stated numbers. A number that was not measured is served all the same.
-    numbers = {}
-    if settings.speculative_tokens and settings.method not in ("own", "none"):
-        numbers["tokens"] = settings.speculative_tokens
-    if settings.tensor_parallel:
-        numbers["tensor_parallel"] = settings.tensor_parallel
-        stated.append(f"serve.tensor_parallel={settings.tensor_parallel}")
+    tokens = None if settings.method in ("own", "none") else settings.speculative_tokens
+    size = settings.tensor_parallel
+    if size:
+        stated.append(f"serve.tensor_parallel={size}")
         allowed = [each for each in allowed if _suits(each, subject)]
         if not allowed:
             return Choice(None, f"{headline} It is not used, since you state {stated[-1]}.")
-    for name, number in numbers.items():
-        allowed = [each for each in allowed if getattr(each.setup, name) == number] or allowed
+    allowed = [each for each in allowed if each.setup.tensor_parallel == size] or allowed
+    allowed = [each for each in allowed if each.setup.tokens == tokens] or allowed
     chosen = winner(allowed)
-    setup = replace(chosen.setup, **numbers)
+    setup = Setup(
+        mode=chosen.setup.mode,
+        tokens=tokens or chosen.setup.tokens,
+        tensor_parallel=size or chosen.setup.tensor_parallel,
+    )
 
     # 3. Serve it as it was measured, and back off only where that was measured to pay.
     deployment = subject.deployment(setup)
-    may_back_off = setup == chosen.setup and "tokens" not in numbers and setup.mode != OWN
-    if may_back_off:
+    if setup == chosen.setup and setup.mode != OWN:
         tokens_by_load = _tokens_by_load(chosen, measured)
         if tokens_by_load:
             deployment = replace(deployment, schedule=schedule_of(tokens_by_load))

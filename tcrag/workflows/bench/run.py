@@ -15,7 +15,13 @@ from tcrag.workflows.bench.report import report_of
 from tcrag.workflows.bench.setups import PLAIN, Subject, described
 from tcrag.workflows.bench.stages import Named, Stages, plan_stages
 from tcrag.workflows.bench.traffic import Traffic, choose_probes, divide, read_questions
-from tcrag.workflows.bench.trials import Trial, interrupted_trials, keep_trials, run_trial
+from tcrag.workflows.bench.trials import (
+    Trial,
+    forget_trials,
+    interrupted_trials,
+    keep_trials,
+    run_trial,
+)
 from tcrag.workflows.bench.winners import Decision, store_decision
 from tcrag.workflows.deployments import gpus_here
 from tcrag_core.models import model_folder
@@ -65,13 +71,10 @@ def run_bench(recipe: Recipe, given: Set[str], options: BenchOptions) -> dict[st
         findings = search.findings()
         decision = Decision(findings.rivals, list(stages.modes), own_fingerprint(recipe.serve))
         had_a_rival = len(findings.trials) - len(stages.unquantised) > 1
-        is_decided = had_a_rival and bool(decision.decisive)
-        if is_decided:
-            store_decision(subject.folder, search.conditions, decision)
-        report = search.finish()
-    if is_decided:
-        report["serve"] = choose(decision, subject, given, draft=None).explanation
-    return report
+        if not had_a_rival or not decision.decisive:
+            return search.finish(serving=None)
+        store_decision(subject.folder, search.conditions, decision)
+        return search.finish(serving=choose(decision, subject, given, draft=None).explanation)
 
 
 class _Search:
@@ -113,20 +116,22 @@ class _Search:
                 trial = run_trial(name, setup, self._subject, self._traffic, earlier)
             self._unclaimed = [each for each in self._unclaimed if each.name != name]
             self._trials.append(trial)
-            keep_trials(self._folder, self._inputs, self._trials + self._unclaimed, complete=False)
+            keep_trials(self._folder, self._inputs, self._trials + self._unclaimed)
             self._write_report()
 
     def findings(self) -> Findings:
         return Findings.of(self._trials, self._tolerance, draft_helped=self._subject.drafts.helped)
 
-    def finish(self) -> dict[str, Any]:
-        """Without a plain server nothing is decided, so the next run may use what was measured."""
-        is_complete = self.findings().baseline is not None
-        keep_trials(self._folder, self._inputs, self._trials, complete=is_complete)
-        return self._write_report()
+    def finish(self, serving: str | None) -> dict[str, Any]:
+        """`serving` says what `tcrag serve` will do."""
+        report = self._write_report(serving)
+        if self.findings().baseline:  # Otherwise the next run needs only a plain server more.
+            forget_trials(self._folder)
+        return report
 
-    def _write_report(self) -> dict[str, Any]:
+    def _write_report(self, serving: str | None = None) -> dict[str, Any]:
         report = report_of(self._subject, self.findings(), self._stages, self._tolerance)
+        report["serve"] = serving
         write_json(self._subject.folder / "report.json", report)
         return report
 

@@ -41,7 +41,7 @@ class Stages:
         return self._named(setups)
 
     def most_starts(self) -> int:
-        leaders = [setup for setup in self.modes.values() if setup.mode != PLAIN] or [None]
+        leaders = [None, *(setup for setup in self.modes.values() if setup.mode != PLAIN)]
         later = [len(self.other_tokens(each)) + len(self.other_layouts(each)) for each in leaders]
         return len(self.unquantised) + len(self.modes) + max(later)
 

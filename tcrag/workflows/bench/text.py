@@ -169,7 +169,7 @@ def _winners(report: Report) -> list[str]:
             lines.append(f"{load}, use {best['name']}: tcrag serve {best['setting']}".strip())
         else:
             lines.append(f"{load}, there were too few questions to name a winner.")
-    lines.append(report.get("serve", "Nothing was decided, so `make serve` stays as it was."))
+    lines.append(report["serve"] or "Nothing was decided, so `make serve` stays as it was.")
     return lines
 
 

@@ -16,7 +16,8 @@ from tcrag.workflows.bench.setups import UNQUANTISED, Setup, Subject
 from tcrag.workflows.bench.traffic import Traffic
 from tcrag_core.errors import TcragError, first_line
 from tcrag_core.output.progress import say, warn
-from tcrag_core.storage.manifest import Format, changed_keys
+from tcrag_core.storage.manifest import MANIFEST, Format, changed_keys
+from tcrag_core.system import hardware
 
 TRIALS = Format("set of bench trials", 1)
 _WARM_UP_REQUESTS = 4  # for each replica
@@ -52,6 +53,7 @@ def run_trial(
             await engine.aclose()
 
     stage = "did not start"
+    free = hardware.gpu_memory_gib("free")[: subject.gpus]
     try:
         deployment = subject.private_deployment(setup)
         with serve(deployment, subject.folder / f"{name}.log") as process:
@@ -65,21 +67,25 @@ def run_trial(
             return asyncio.run(measure(engine, deployment.replicas))
     except TcragError as error:
         warn(f"{name} {stage}: {error}")
+        hardware.wait_for_free_memory(free)  # Or the next server would find the GPUs in use.
         return Trial(name, setup, failure=f"{stage}: {error}")
 
 
-def keep_trials(
-    folder: Path, inputs: dict[str, Any], trials: Sequence[Trial], *, complete: bool
-) -> None:
+def keep_trials(folder: Path, inputs: dict[str, Any], trials: Sequence[Trial]) -> None:
     results = {"trials": [asdict(trial) for trial in trials]}
-    TRIALS.manifest(inputs, results, complete=complete).write(folder)
+    TRIALS.manifest(inputs, results, complete=False).write(folder)
+
+
+def forget_trials(folder: Path) -> None:
+    """A finished search needs them no longer, and the probes' replies may quote patient text."""
+    (folder / MANIFEST).unlink(missing_ok=True)
 
 
 def interrupted_trials(folder: Path, inputs: dict[str, Any]) -> list[Trial]:
     """What an unfinished search measured. What failed there gets another try."""
     try:
         stored = TRIALS.read(folder)
-        if stored is None or stored.complete:
+        if stored is None:
             return []
         trials = TypeAdapter(list[Trial]).validate_python(stored.results.get("trials"))
     except (TcragError, ValidationError) as error:

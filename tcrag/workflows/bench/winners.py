@@ -42,10 +42,13 @@ def valid_decision(subject: Subject) -> Decision | None:
         stored = DECISION.read(subject.folder)
         if stored is None:
             return None
-        changes = described_changes(stored.inputs, conditions(subject))
+        now = conditions(subject)
     except (TcragError, OSError) as error:
         warn(f"{unused}: {error}")
         return None
+    changes = described_changes(stored.inputs, now)
+    if stored.inputs.get("model") != now["model"]:  # The drafts went with it, which needs no word.
+        changes = [change for change in changes if not change.startswith("draft")]
     if changes:
         warn(f"{unused}. Run `make bench` again, since this changed: {'; '.join(changes)}")
         return None

@@ -12,6 +12,8 @@ from tests.support.loads import load
 class Counting:
     """It notes which requests are open together, and counts as two replicas of vLLM do."""
 
+    tokenizer = None
+
     def __init__(self):
         self.open = set()
         self.seen_together = []
@@ -35,6 +37,10 @@ class Counting:
             'spec_decode_num_accepted_tokens_per_pos_total{engine="0",position="0"}': 4,
             'spec_decode_num_accepted_tokens_per_pos_total{engine="0",position="1"}': 1,
             'request_decode_time_seconds_sum{engine="0"}': 0.5,
+            'request_generation_tokens_sum{engine="0"}': 11,
+            'request_generation_tokens_count{engine="0"}': 1,
+            'prefix_cache_queries_total{engine="0"}': 8,
+            'prefix_cache_hits_total{engine="0"}': 6,
         }
         lines = [f"vllm:{name} {7 + n * self.requests}" for name, n in for_each_request.items()]
         return "\n".join(lines)
@@ -51,6 +57,7 @@ def test_requests_wait_for_each_other_unless_they_are_marked_alongside():
     found = asyncio.run(replay(engine, "stock", [first, second], 1, 0.6))
     assert engine.seen_together == [[1], [2, 3], [2, 3], [4], [5]]
     assert found.seconds_per_token == pytest.approx(0.5 / 10)
+    assert found.prefix_cache_hits == 0.75
     expected = {"drafts": 5, "draft_tokens": 10, "accepted_tokens": 5, "rejections": 4}
     assert found.answers[1].counters == expected
     assert found.answers[0].counters == {name: 4 * count for name, count in expected.items()}
