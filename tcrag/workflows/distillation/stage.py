@@ -73,7 +73,7 @@ def _was_interrupted_on(requests_file: Path, recipe: Recipe, target: Host) -> bo
         return False
     return (
         _sources(load_recipe(saved_recipe)) == _sources(recipe)
-        and earlier.inputs["target"] == target.fingerprint
+        and earlier.inputs["target"] == target.weights
         and earlier.inputs["requests"] == file_digest(requests_file)
     )
 
