@@ -8,29 +8,38 @@ before it.
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 Replies = dict[Hashable, Any]
 
-_BY_MODEL: ContextVar[dict[Hashable, Replies] | None] = ContextVar("replies", default=None)
+
+@dataclass
+class _Memory:
+    by_model: dict[Hashable, Replies] | None  # This is None once the answer has ended.
+
+
+_MEMORY: ContextVar[_Memory | None] = ContextVar("replies", default=None)
 
 
 @contextmanager
 def remembering() -> Iterator[None]:
     """The tasks and the `in_thread` work that start in here share one memory."""
-    by_model: dict[Hashable, Replies] = {}
-    token = _BY_MODEL.set(by_model)
+    memory = _Memory(by_model={})
+    token = _MEMORY.set(memory)
     try:
         yield
     finally:
-        _BY_MODEL.reset(token)
-        by_model.clear()  # A pooled connection may keep this context alive.
+        _MEMORY.reset(token)
+        # A task that started in here, such as a tool's worker, may go on to serve other answers.
+        memory.by_model = None
 
 
 def replies_of(model: Hashable) -> Replies:
-    """To read and to add to. Outside `remembering` it is new each time."""
-    by_model = _BY_MODEL.get()
+    """To read and to add to. Outside `remembering`, and after it, it is new each time."""
+    memory = _MEMORY.get()
+    by_model = memory.by_model if memory else None
     if by_model is None:
         return {}
     return by_model.setdefault(model, {})

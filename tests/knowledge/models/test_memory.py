@@ -148,3 +148,17 @@ def test_the_gate_and_a_repeated_search_reuse_what_a_search_has_judged(space, mo
     result = agent.ask("gout")
     assert result.usage.retrievals == 2 and result.citations
     assert model.calls == [["Joints\nGout is treated with colchicine."]]
+
+
+def test_a_task_that_outlives_its_answer_remembers_nothing_for_later_ones():
+    replies = itertools.count()
+
+    async def worker():
+        return [recalled("model", "key", lambda: next(replies)) for _ in range(2)]
+
+    async def answer():
+        with remembering():
+            task = asyncio.create_task(worker())
+        return await task
+
+    assert asyncio.run(answer()) == [0, 1]
