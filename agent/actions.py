@@ -12,9 +12,9 @@ _NEXT_TURN = ("\nObservation:", "\nQuestion:", "\n问题：")
 _BODY_STOPS = (*_NEXT_TURN, "\nConclusion:", "\nThought:", "\nBacktrack:")
 # A line of an answer may open with "Observation:". One that the model invents lists passages.
 _CONCLUSION_STOPS = ("\nObservation:\n[", *_BODY_STOPS[1:])
-# In sentences it also goes on over a thought or a second conclusion, which may take it back.
-PROSE_STOPS = (*_CONCLUSION_STOPS[: len(_NEXT_TURN)], "\nBacktrack:")
 REPLY_STOPS = _CONCLUSION_STOPS[: len(_NEXT_TURN)]  # A whole reply may be a conclusion too.
+# In sentences it goes on over a thought, a backtrack or a second conclusion that may take it back.
+PROSE_STOPS = REPLY_STOPS
 SEARCH_TOKENS = 64
 _MAX_POPS = 9
 

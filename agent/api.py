@@ -147,7 +147,8 @@ class Agent:
             with self._exam_alongside(settings):
                 result = await self._answer(run, asking, scope, toolbox)
             usage = result.usage
-            cached = usage.prompt_tokens - usage.prefilled_tokens
+            # A step with several requests may prefill its prompt more than once.
+            cached = max(usage.prompt_tokens - usage.prefilled_tokens, 0)
             span.answered(status=result.status, steps=usage.steps)
             span.tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens, cached=cached)
         # The server may have come back with other weights during the answer.

@@ -70,12 +70,16 @@ async def write_aside(run: Run, chat: Chat, max_tokens: int) -> str:
 async def _move_in_one_request(run: Run, chat: Chat, choices: Sequence[Choice]) -> Move | None:
     request = whole_request(run, choices)
     room = run.model.engine.context_length - run.model.length(chat)
+    listener = Listener(run, choices)
     sampling = replace(
         _sampling(run, request.stops),
         max_tokens=min(request.max_tokens, room),
-        until=Listener(run, choices).has_heard_enough,
+        until=listener,
     )
     reply = await _write(run, chat, request.start, sampling)
+    if listener.has_refused and reply.truncated:
+        # It was broken off. Without its thought it may open with a label, but it lacks its end.
+        return None
     return move_of_whole_reply(run, reply, choices, sampling.max_tokens)
 
 

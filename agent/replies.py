@@ -8,15 +8,17 @@ from agent.moves import WRITINGS, Backtrack, Call, Conclusion, Move, Pass, Searc
 from agent.prompt.citations import unmarked
 from agent.prompt.forms import is_short
 from agent.prompt.parsing import body_end, label_is_unfinished, opening_action, opens_with_a_label
-from agent.requesting import label_room, longest_body
+from agent.requesting import body_request, label_room, longest_body
 from agent.result import Action
 from agent.run import Run
 from inference.chat import Span
+from inference.drawing import CutShort
 from inference.engine import Generation, Token, abilities_of
 from tcrag_core.chat.thinking import has_thinking
 
 _SEARCH_CHARACTERS = 1000  # An empty search stands for so much of the question's end.
 _UNFINISHED_TOKENS = 4  # A cut body lacks its label, and the bytes of a character that broke off.
+_OVERLAP_TOKENS = 48  # A label that ends in the new tokens has begun within so many before them.
 
 
 class Listener:
@@ -29,19 +31,48 @@ class Listener:
         self._run = run
         self._choices = choices
         self._label_room = label_room(run, choices)
+        self._heard = 0  # So many tokens have been looked at.
+        self._has_thought = False
+        self.has_refused = False  # Whether the reply was last seen to open with no legal label.
 
-    def has_heard_enough(self, tokens: Sequence[Token]) -> bool:
-        """Whether the body is over, or the reply opens with no legal label."""
-        text = self._run.model.text_of(tokens)
-        found = opening_action(text, self._choices)
+    def __call__(self, tokens: Sequence[Token]) -> bool:
+        """Whether the body is over, or the reply opens with no legal label.
+
+        Only the start and the new end are read each time, so that a long reply costs no more for
+        each token. After a fault, `tokens` may be those of a new attempt.
+        """
+        text_of = self._run.model.text_of
+        heard = min(self._heard, len(tokens))
+        self._heard = len(tokens)
+
+        # 1. Read the label.
+        opening = text_of(tokens[: self._label_room])
+        found = opening_action(opening, self._choices)
         if found is None:
-            return len(tokens) >= self._label_room or not label_is_unfinished(text)
-        if has_thinking(text):  # Nothing in a thought ends a body.
+            self.has_refused = len(tokens) >= self._label_room or not label_is_unfinished(opening)
+            return self.has_refused
+        self.has_refused = False
+        if self._has_thought:  # Nothing in a thought ends a body.
             return False
+
+        # 2. Look for a sign of the body's end. A search is short, and is always read whole.
         choice, start = found
-        if len(tokens) > self._label_room + longest_body(self._run, choice):
-            return True
-        return _body_end(self._run, text, choice, start) < len(text)
+        is_too_long = len(tokens) > self._label_room + longest_body(self._run, choice)
+        if not is_too_long and not choice.is_search and heard > _OVERLAP_TOKENS:
+            latest = text_of(tokens[heard - _OVERLAP_TOKENS :])
+            if _body_end(self._run, latest, choice, 0) == len(latest):
+                return False
+
+        # 3. Make sure of it in the whole reply.
+        text = text_of(tokens)
+        self._has_thought = has_thinking(text)
+        if self._has_thought:
+            return False
+        return is_too_long or _body_end(self._run, text, choice, start) < len(text)
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        """A user's engine may copy or pickle its `Sampling`. The copy then has no `until`."""
+        return type(None), ()
 
 
 def move_of_whole_reply(
@@ -55,7 +86,7 @@ def move_of_whole_reply(
     if reply.text[start:].lstrip().startswith(choice.label):
         # After a thought, a model begins its reply afresh, with the label.
         start = reply.text.index(choice.label, start) + len(choice.label)
-    body = body_in(run, reply, choice, start)
+    body = _body_as_if_asked_for(run, reply, choice, start)
 
     # The request had room for the longest of the actions, so this one's own limit is applied here.
     longest = longest_body(run, choice)
@@ -100,8 +131,20 @@ def search_move(run: Run, tool: str, text: str, written: Span | None = None) -> 
 def ran_into_the_limit(run: Run, body: Generation, limit: int) -> bool:
     """A user's own engine may give no end token, so a short body counts as whole."""
     counts_are_estimates = not abilities_of(run.model.engine).continues
-    is_at_the_limit = len(body.tokens) >= limit - _UNFINISHED_TOKENS
+    is_at_the_limit = isinstance(body, CutShort) or len(body.tokens) >= limit - _UNFINISHED_TOKENS
     return body.truncated and (is_at_the_limit or counts_are_estimates)
+
+
+def _body_as_if_asked_for(run: Run, reply: Generation, choice: Choice, start: int) -> Generation:
+    """The tokens that a request for the body alone gives, which keeps white space before a stop."""
+    if choice.is_search:
+        return body_in(run, reply, choice, start)
+    places = [reply.text.find(stop, start) for stop in body_request(run, choice).stops]
+    stop = min((place for place in places if place >= 0), default=len(reply.text))
+    end = _body_end(run, reply.text[:stop], choice, start)
+    if end < stop:
+        return run.model.part(reply, start, end)
+    return run.model.exact_part(reply, start, stop)
 
 
 def _body_end(run: Run, text: str, choice: Choice, start: int) -> int:

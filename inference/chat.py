@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from inference.drawing import CutShort
 from inference.engine import (
     CannotChoose,
     Engine,
@@ -180,6 +181,8 @@ class ChatModel:
         """What follows `start` in the assistant's reply."""
         reply = await self.engine.generate(self.encoder.ids(chat, start), sampling)
         if has_thinking(reply.text):  # A user's own engine may leave it in.
+            if reply.truncated and len(reply.tokens) >= sampling.max_tokens:
+                reply = CutShort.of(reply)
             tokens = tuple(tokens_without_thinking(self.engine.tokenizer, reply.tokens))
             reply = replace(reply, text=without_thinking(reply.text), tokens=tokens)
         # After a thought, a model begins its reply afresh, with the label.
@@ -205,7 +208,12 @@ class ChatModel:
         text = reply.text[start:end]
         if text == reply.text:
             return reply
-        text = text.rstrip()
+        body = self.exact_part(reply, start, start + len(text.rstrip()))
+        return replace(body, truncated=reply.truncated and end >= len(reply.text))
+
+    def exact_part(self, reply: Generation, start: int, end: int) -> Generation:
+        """The same, with any white space at its end."""
+        text = reply.text[start:end]
         last = self._tokens_before(reply, start + len(text))
         first = self._tokens_before(reply, start)
         tokens = reply.tokens[first:last]

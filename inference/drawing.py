@@ -1,7 +1,7 @@
 """Draw a reply from a model that may think first. Both engines that work on tokens do it so."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from inference.engine import Generation, Sampling, Token, finish
@@ -17,6 +17,19 @@ class Drawn(NamedTuple):
 
     tokens: Sequence[Token]
     cached_tokens: int  # of the prompt
+    met_a_limit: bool = False  # The server says so. Its own limit may be below the request's.
+
+
+@dataclass(frozen=True)
+class CutShort(Generation):
+    """A reply that a limit has cut, although it has fewer tokens than were asked for.
+
+    A thought took its room, or the server has a lower limit of its own.
+    """
+
+    @classmethod
+    def of(cls, reply: Generation) -> "CutShort":
+        return cls(reply.text, reply.tokens, True, reply.cached_tokens, reply.ending)
 
 
 async def reply_past_thinking(
@@ -36,9 +49,9 @@ async def reply_past_thinking(
     drawn = await draw(replace(sampling, stop=()) if tokenizer.always_thinks else sampling)
     reply = finish(tokenizer, drawn.tokens, sampling, drawn.cached_tokens)
     if not reply.truncated or not _has_thought(tokenizer, drawn):
-        return reply
+        return _marked_if_cut(reply, drawn, sampling.max_tokens)
     if sampling.until and sampling.until(drawn.tokens):
-        return reply
+        return _marked_if_cut(reply, drawn, sampling.max_tokens)
 
     # 2. A stop string or the limit ended the reply early, so ask again with room to think.
     max_tokens = min(sampling.max_tokens + thinking_tokens, room)
@@ -51,7 +64,13 @@ async def reply_past_thinking(
         )
     if len(reply.tokens) > sampling.max_tokens:
         return finish(tokenizer, reply.tokens[: sampling.max_tokens], sampling, drawn.cached_tokens)
-    return reply
+    return _marked_if_cut(reply, roomy, max_tokens)
+
+
+def _marked_if_cut(reply: Generation, drawn: Drawn, max_tokens: int) -> Generation:
+    met_a_limit = drawn.met_a_limit or len(drawn.tokens) >= max_tokens
+    is_short = len(reply.tokens) + len(reply.ending) < max_tokens
+    return CutShort.of(reply) if reply.truncated and met_a_limit and is_short else reply
 
 
 def _has_thought(tokenizer: ChatTokenizer, drawn: Drawn) -> bool:

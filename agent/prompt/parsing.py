@@ -31,7 +31,7 @@ _INVENTED = re.compile(
 )
 _INVENTED_PASSAGES = re.compile(_INVENTED.pattern + r"\**\s*\[\d+\]", _INVENTED.flags)
 _CLINICAL = (Action.PLAN, Action.SUMMARY)  # "Assessment: ... Plan: ..." is one conclusion.
-_AFTERTHOUGHTS = (Action.CONCLUSION, Action.THOUGHT)
+_AFTERTHOUGHTS = (Action.CONCLUSION, Action.THOUGHT, Action.BACKTRACK)
 _PREAMBLES = (Action.THOUGHT, Action.PLAN)
 _AFTER_A_THOUGHT = (Action.CONCLUSION, Action.BACKTRACK)
 _ARGUMENTS = re.compile(r"\s{0,8}(?:```(?:json)?\s{0,8})?\{")  # "Call 999: ..." is advice.
@@ -54,12 +54,13 @@ def body_end(
 ) -> int:
     """Where a body ends: at an observation that the model invents, or at its next action.
 
-    A conclusion `in_prose` goes on over a thought or a second conclusion, which may take it back.
+    A conclusion `in_prose` goes on over a thought, a backtrack or a second conclusion, since each
+    may take it back.
     """
     rest = text[start:]
     if action is Action.OBSERVATION and not is_call:  # A search is one line.
         first_line = re.split(r"(?<=\S)[ \t]*\n", rest, maxsplit=1)[0]
-        return start + len(first_line)
+        return start if _is_no_query(first_line) else start + len(first_line)
     invented = _INVENTED_PASSAGES if action is Action.CONCLUSION else _INVENTED
     ends = [start + _before(invented, rest)]
     for label in _LABEL.finditer(text, start + 1):
@@ -131,13 +132,28 @@ def _actions_in(text: str, choices: Sequence[Choice]) -> dict[int, tuple[Choice,
         # A search with no name goes to the first tool. A function may act, so none is guessed.
         is_a_guess = _says_call(label) and not label["argument"]
         if named and not is_a_guess:
-            found[label.start()] = (named[0], label.end())
+            found[label.start()] = (named[0], _end_of(label))
     for pattern in _OTHER_CALLS:
         for call in pattern.finditer(text):
             function = functions.get(call["name"].casefold())
             if function:
                 found.setdefault(call.start(), (function, call.end()))
     return {place: found[place] for place in sorted(found)}
+
+
+def _end_of(label: re.Match[str]) -> int:
+    """Stars after the colon close a bold label, or else they open the body's first words."""
+    to_the_colon = label[0].rstrip("*")
+    is_still_bold = len(re.findall(r"\*+", to_the_colon)) % 2 == 1
+    return label.end() if is_still_bold else label.start() + len(to_the_colon)
+
+
+def _is_no_query(line: str) -> bool:
+    """An empty search may be followed by a code fence, an invented observation or an action."""
+    if not line.lstrip(" \t").startswith("\n"):
+        return False
+    line = line.strip()
+    return line.startswith("```") or bool(_INVENTED.match(line)) or opens_with_a_label(line)
 
 
 def _is_advice(label: re.Match[str]) -> bool:
@@ -158,6 +174,8 @@ def _names(label: re.Match[str], choice: Choice) -> bool:
     argument = (label["argument"] or "").casefold()
     if choice.action is Action.BACKTRACK:
         return str(choice.pops) == (argument or "1")
+    if choice.action is Action.CONCLUSION and argument:
+        return False  # As a label, "Answer (adults):" or "Answer B:" would lose part of the answer.
     if choice.tool and argument:
         return choice.tool.casefold() == argument
     return choice.is_call == _says_call(label)

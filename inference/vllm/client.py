@@ -35,6 +35,7 @@ __all__ = ["NotOurVllm", "VllmEngine"]
 _NEUTRAL = {"top_p": 1.0, "top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
 _MOST_STOPS = 4  # vLLM takes no more stop strings. `finish` cuts at the others.
 _STUCK_CHARACTERS = 32
+_BROKEN_OFF = ("abort", "error")
 _Until = Callable[[Sequence[Token]], bool] | None
 
 
@@ -102,7 +103,8 @@ class VllmEngine:
             logprobs=sampling.top_k,
             **constraint,
         )
-        return Drawn(tokens_of(reply, top_k=sampling.top_k), cached_tokens_of(reply))
+        tokens = tokens_of(reply, top_k=sampling.top_k)
+        return Drawn(tokens, cached_tokens_of(reply), met_a_limit=_ending_of(reply) == "length")
 
     async def choose(
         self, prompt: Sequence[int], options: Sequence[Sequence[int]], sampling: Sampling
@@ -207,7 +209,7 @@ class VllmEngine:
             )
             generated = int(reply["usage"].get("completion_tokens") or 0)
             span.tokens(prompt=len(prompt), generated=generated, cached=cached_tokens_of(reply))
-            span.finished(truncated=reply["choices"][0].get("finish_reason") == "length")
+            span.finished(truncated=_ending_of(reply) == "length")
         return reply
 
     async def _complete_once(
@@ -227,7 +229,11 @@ class VllmEngine:
             body |= STREAMED
             stream = Stream(until)
         try:
-            return await self._server.post("/v1/completions", body, self._headers(), stream)
+            reply = await self._server.post("/v1/completions", body, self._headers(), stream)
+            # A server that shuts down or pauses ends its replies where they are, with status 200.
+            if _ending_of(reply) in _BROKEN_OFF:
+                raise Unreachable(f"{self._url} broke off its reply ({_ending_of(reply)}).")
+            return reply
         except EngineError as error:
             model_is_unknown = " 404: " in str(error)
             if isinstance(error, Unreachable) or model_is_unknown:
@@ -241,6 +247,11 @@ class VllmEngine:
         if self._replicas > 1 and conversation is not None:
             headers["X-data-parallel-rank"] = str(conversation % self._replicas)
         return headers
+
+
+def _ending_of(reply: Any) -> str | None:
+    reason: str | None = reply["choices"][0].get("finish_reason")
+    return reason
 
 
 def _total(metrics: str, name: str) -> int:

@@ -81,7 +81,7 @@ class Connection:
     def _streamed_reply(self, stream: Stream) -> Any:
         """A stream has its status 200 before anything can go wrong."""
         if stream.error:
-            self._require_success(Reply(500, stream.error))
+            self._require_success(stream.error)
         if not stream.is_complete:
             raise NoReply("its reply broke off")
         return stream.reply()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from inference.engine import Token
+from inference.pool import Reply
 from inference.vllm.replies import tokens_of
 
 # The first token comes at once, and the others a few at a time, which spares both sides work.
@@ -22,15 +23,15 @@ class Stream:
         self._finish_reason: str | None = None
         self._usage: dict[str, Any] | None = None
         self._has_hung_up = False
-        self.error: bytes | None = None  # The event in which the server says that it has failed.
+        self.error: Reply | None = None  # This is the event that says that the server has failed.
 
     def take(self, event: bytes) -> bool:
         """Read one event's data. Returns whether to hang up, at which vLLM stops writing."""
-        if event == b"[DONE]":
+        if event in (b"", b"[DONE]"):  # A gateway may send empty events to keep the line open.
             return False
         chunk = json.loads(event)
-        if "error" in chunk:
-            self.error = event
+        if not isinstance(chunk, dict) or chunk.get("error") or "choices" not in chunk:
+            self.error = Reply(_status_of(chunk), event)
             return True
         self._usage = chunk.get("usage") or self._usage
         if not chunk["choices"]:
@@ -54,3 +55,11 @@ class Stream:
         choice = {"logprobs": self._logprobs, "finish_reason": self._finish_reason}
         usage = self._usage or {"completion_tokens": len(self._tokens)}
         return {"choices": [choice], "usage": usage}
+
+
+def _status_of(failure: object) -> int:
+    """The status that the server would have given, had its stream not begun already."""
+    match failure:
+        case {"error": {"code": int(status)}} | {"code": int(status)} if 400 <= status < 600:
+            return status
+    return 500

@@ -211,7 +211,7 @@ def test_the_label_counts_against_the_tokens_of_the_run():
 
 
 @pytest.mark.parametrize("profile", ["strong", "small"])
-@pytest.mark.parametrize("label", ["Thought:", "Conclusion:", "思考："])
+@pytest.mark.parametrize("label", ["Thought:", "Conclusion:", "思考：", "Backtrack:"])
 def test_a_conclusion_keeps_the_line_that_takes_it_back(label, profile):
     answer = f"Give 5 mg.\n{label} But none in renal failure."
     result, _, _ = ask(f"Conclusion: {answer}", profile=profile)

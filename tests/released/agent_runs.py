@@ -82,11 +82,12 @@ class DiceEngine:
         return Selection(self.dice.randrange(len(options)), len(prompt) // 2)
 
     async def generate(self, prompt, sampling):
-        self.calls.append(["generate", list(prompt), _of(sampling)])
+        has_label = not self.tokenizer.decode(prompt).endswith("assistant\n")
+        self.calls.append(["generate", list(prompt), _of(sampling, has_label=has_label)])
         if self.dice.random() < 0.01:
             raise EngineError("the server is gone")
         text = " " + self.dice.choice(SEARCHES if "\n" in sampling.stop else BODIES)
-        if self.tokenizer.decode(prompt).endswith("assistant\n"):
+        if not has_label:
             text = self.dice.choice(LABELS) + text
         ids = self.tokenizer.encode(text)[: sampling.max_tokens]
         tokens = self._tokens(ids, sampling.top_k)
@@ -108,8 +109,8 @@ class DiceEngine:
         return [Token(id_, logprob, top) for id_ in ids]
 
 
-def _of(sampling):
-    stops = _released_stops(sampling.stop)
+def _of(sampling, has_label=True):
+    stops = _released_stops(sampling.stop, has_label)
     return [sampling.max_tokens, sampling.temperature, sampling.seed, stops, sampling.top_k]
 
 
@@ -117,10 +118,10 @@ def _as_released(request):
     return request.question, request.prompt, request.max_tokens, _released_stops(request.stop)
 
 
-def _released_stops(stops):
+def _released_stops(stops, has_label=True):
     """A line of an answer may now open with "Observation:", where it used to end the answer."""
-    if "\nBacktrack:" in stops and "\nThought:" not in stops:  # Sentences go on over these two too.
-        stops = [*stops[:-1], "\nConclusion:", "\nThought:", stops[-1]]
+    if has_label and NARROWED_STOP in stops and "\nThought:" not in stops:
+        stops = [*stops, "\nConclusion:", "\nThought:", "\nBacktrack:"]  # Sentences go on there.
     if NARROWED_STOP not in stops:
         return list(stops)
     others = [stop for stop in stops if stop != NARROWED_STOP]
