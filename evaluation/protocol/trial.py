@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from agent.actions import REPLY_STOPS, Choice, legal_choices
 from agent.prompt.citations import cite, marks_in, unmarked
 from agent.prompt.opening import Brief
-from agent.prompt.parsing import body_end, salvage
+from agent.prompt.parsing import body_end, opens_with_a_label, salvage
 from agent.prompt.prompt import Prompt
 from agent.result import Action, Citation
 from agent.stack import Entry, Stack
@@ -80,7 +80,9 @@ class _Dialogue:
 
         # 2. An invented observation, a second action or the user's next turn is a failure to stop.
         goes_on = bool(text[end:].strip()) or any(stop in text for stop in REPLY_STOPS)
-        if goes_on or not ended:
+        # So is a thought after a conclusion, although the agent keeps that as a part of the answer.
+        thinks_again = opens_with_a_label(text[body_end(text, action, start) :], Action.THOUGHT)
+        if goes_on or thinks_again or not ended:
             self.always_stopped = False
         self.was_cut = not ended
 

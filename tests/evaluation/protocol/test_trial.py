@@ -89,6 +89,7 @@ def test_the_prompts_are_those_that_the_agent_sends(case):
         ([SEARCH + "\nObservation:\n[1] It is 5 mg."], [CONCLUSION], "stop"),
         (["Thought: Hm.\n观察：5毫克", SEARCH], [CONCLUSION], "stop"),
         ([SEARCH], [CONCLUSION + "\nQuestion: And why?"], "stop"),
+        ([SEARCH], [CONCLUSION + "\nThought: Or not."], "stop"),
         ([""], [""], "legal search citation"),
         (["{drug} is a drug that" + CUT], ["The" + CUT], "legal search citation stop"),
     ],
