@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from agent.asking import Asking
 from agent.trace.untraced import Untraced
@@ -9,6 +10,7 @@ from knowledge.filters import LIVE, Filter
 from tcrag_core.output.progress import say, warn
 from tcrag_core.storage.manifest import digest
 
+MOST_EXCHANGES = 20  # in one conversation of a log that does not say where they end
 _CAUSES_NAMED = 8
 
 
@@ -54,3 +56,10 @@ class LeftOut:
         others = self.causes.total() - sum(count for _, count in commonest)
         if others:
             warn(f"left out {others:,} more question(s), for other causes")
+
+
+def warn_of_long_chat(file: Path, remedy: str) -> None:
+    warn(
+        f"{file} does not say where a conversation ends, so a new one is begun after "
+        f"{MOST_EXCHANGES} exchanges. {remedy}"
+    )

@@ -1,28 +1,25 @@
 """The user's own questions, from whatever files hold them. No answers are needed."""
 
 import heapq
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent.asking import Asking
 from agent.trace.audit_log import is_audit_log
 from configs import Recipe
 from data_prep.readers.document import Unreadable
-from data_prep.readers.files import file_type, find_files, read_lines
+from data_prep.readers.files import file_type, find_files
 from data_prep.readers.reading import holds_records, read_records
 from data_prep.readers.recognition.answer_keys import questions_of_key
 from evaluation.datasets.benchmark import PUBMEDQA_KEY
 from tcrag.workflows.distillation.audited import audited_questions
 from tcrag.workflows.distillation.question import LeftOut, Question
 from tcrag.workflows.distillation.records import recorded_questions
+from tcrag.workflows.distillation.text_questions import MARKDOWN, text_questions
 from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, warn
 
-_PLAIN_TEXT = (".txt", ".text", "")
-# The 1 of "1.5 mg or 3 mg?" is no number of a list.
-_LIST_MARK = re.compile(r"^(?:[-*•]\s+|\d{1,6}(?:[.)]\s+|[、．）]\s*(?!\d)|\.(?=[^\x00-\x7f])))")
+_PLAIN_TEXT = (".txt", ".text", "", *MARKDOWN)
 _FILES_NAMED = 20
 
 
@@ -81,21 +78,10 @@ def _questions_in(file: Path, recipe: Recipe, left_out: LeftOut) -> Iterator[Que
     elif holds_records(file):
         yield from recorded_questions(file, left_out)
     elif file_type(file) in _PLAIN_TEXT:
-        yield from _line_questions(file, left_out)
+        yield from text_questions(file, left_out)
     else:
         raise Unreadable(
             file,
-            "questions must be in a table, JSON, JSON Lines, an audit log, or a .txt file with "
-            "one question a line",
+            "questions must be in a table, JSON, JSON Lines, an audit log, or a .txt or .md file "
+            "with one question a line",
         )
-
-
-def _line_questions(file: Path, left_out: LeftOut) -> Iterator[Question]:
-    for number, line in enumerate(read_lines(file), 1):
-        text = _LIST_MARK.sub("", line.strip())
-        if not any(character.isalnum() for character in text):
-            continue
-        try:
-            yield Question(Asking(text))
-        except TcragError as error:
-            left_out.add(error, f"{file}, line {number}")

@@ -1,6 +1,7 @@
 """The fields that a record may have beside its question. They are those of the service's routes."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -29,7 +30,7 @@ def with_options(question: Question, fields: Fields, *, has_patient: bool) -> Qu
         patient = fields.get("context") or patient
     language, _, _ = as_text(fields.get("language")).casefold().replace("_", "-").partition("-")
     changes: dict[str, Any] = {
-        "form": as_text(fields.get("form")).casefold() or asking.form,
+        "form": _form(fields) or asking.form,
         "instructions": as_text([asking.instructions, fields.get("instructions")]),
         "context": list(strings(unpacked(patient))),
         "language": _LANGUAGES.get(language),
@@ -38,6 +39,11 @@ def with_options(question: Question, fields: Fields, *, has_patient: bool) -> Qu
     }
     only = filter_of(unpacked(fields.get("filters")))
     return replace(question, asking=replace(asking, **changes), only=only)
+
+
+def _form(fields: Fields) -> str:
+    """People write `Yes/No` for `yes_no`."""
+    return re.sub(r"[\s/-]+", "_", as_text(fields.get("form")).casefold())
 
 
 def _max_tokens(fields: Fields) -> int | None:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from agent.asking import Asking
 from agent.result import Form
 from data_prep.readers import fields as keys
+from data_prep.readers.document import Record
 from data_prep.readers.fields import Fields, as_text, strings
 from data_prep.readers.options import inline_options
 from data_prep.readers.reading import read_records
@@ -30,12 +31,14 @@ from evaluation.datasets.formats import OWN, parse
 from service.chat.conversation import conversation_of
 from service.chat.request import ChatRequest, Message
 from tcrag.workflows.distillation.question import LeftOut, Question
+from tcrag.workflows.distillation.record_layouts import question_records
 from tcrag.workflows.distillation.record_options import with_options
 from tcrag_core.errors import TcragError
 
 _PASSAGES = ("contexts", "passage", "passages", "evidence", "资料")
 _DOCUMENT = ("document", "documentid", "docid", "source", "来源", "出处", *keys.URL)
-_WRAPPERS = ("request", "body")  # A proxy's log and OpenAI's batch file have the request there.
+# A proxy's log, OpenAI's batch file and Open WebUI's export have the messages in one of these.
+_WRAPPERS = ("request", "body", "chat")
 _FORMS_OF_TYPES: dict[str, Form] = {
     "yesno": "yes_no",
     "factoid": "phrase",
@@ -45,7 +48,11 @@ _FORMS_OF_TYPES: dict[str, Form] = {
 
 
 def recorded_questions(path: Path, left_out: LeftOut) -> Iterator[Question]:
-    file = RecordFile(path, read_records)
+    def read(file: Path) -> Iterator[Record]:
+        """An answer key beside the file is read as it is."""
+        return question_records(file) if file == path else read_records(file)
+
+    file = RecordFile(path, read)
     for record in file.single_questions():
         place = f"{path}, {record.place}" if record.place else str(path)
         try:
@@ -127,7 +134,10 @@ def _own(item: Item, fields: Fields) -> tuple[str, Form]:
     else:
         text = ""
     if not text:
-        raise TcragError("the record has no `question` and no `messages`")
+        raise TcragError(
+            "the record has no `question` and no `messages`. Give that name to the field or the "
+            "column that holds it"
+        )
     _, options_in_text = inline_options(text)
     if options_in_text:
         return text, "options" if has_several_right else "option"

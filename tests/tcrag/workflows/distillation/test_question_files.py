@@ -44,6 +44,73 @@ def test_a_text_file_has_one_question_a_line(tmp_path, encoding, capsys):
     assert "asked.txt: 3 question(s) left out 1 repeat(s)" in said(capsys)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("marks.txt", "(1) Why?\n一、为什么？"),
+        ("marks.txt", "Q1: Why?\n①为什么？"),
+        ("marks.txt", "1.Why?\nAnswer: So.\n（2）为什么？\n答案：因为。"),
+        ("common.txt", "Q: Why?\nA: So.\nAnd so.\n问：为什么？\n答：因为。"),
+        ("list.md", "# Asked\n- Why?\n## 为什么？"),
+        ("no-header.csv", "Why?\n为什么？\n"),
+        ("plural.csv", "Questions\nWhy?\n为什么？\n"),
+        ("log.csv", "time,user_question\n9:00,Why?\n9:05,为什么？\n"),
+        ("log.csv", "科室,用户提问\n内科,Why?\n外科,为什么？\n"),
+        ("list.json", '{"questions": ["Why?", "为什么？"]}'),
+    ],
+)
+def test_a_list_of_questions_is_read_however_it_is_laid_out(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    histories = {text: each.asking.history for text, each in read(tmp_path / name).items()}
+    assert histories == {"Why?": [], "为什么？": []}
+
+
+def test_options_on_lines_of_their_own_belong_to_the_question_before_them(tmp_path):
+    lines = ["1. Which?", "A) Liver", "B) Kidney", "E. coli: which drug?", "Patient: 80. Why?"]
+    (tmp_path / "exam.txt").write_text("\n".join([*lines, "A. baumannii: which drug?"]))
+    assert {text: each.asking.form for text, each in read(tmp_path / "exam.txt").items()} == {
+        "Which?\nA. Liver\nB. Kidney": "option",
+        "E. coli: which drug?": "sentence",
+        "Patient: 80. Why?": "sentence",
+        "A. baumannii: which drug?": "sentence",
+    }
+
+
+WHY = [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "So."}]
+CHATS = [[*WHY, {"role": "user", "content": "How?"}], [{"role": "user", "content": "When?"}]]
+ROWS = "session_id,role,content\n1,user,Why?\n2,user,When?\n1,assistant,So.\n1,user,How?\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("chat.txt", "User: Why?\nAssistant: So.\nUser: How?\nAssistant: Thus.\n\nUser: When?"),
+        ("chat.txt", "患者：Why?\n\n医生：So.\n\n患者：How?\n---\n患者：When?"),
+        ("chat.md", "# One\n**Doctor:** Why?\n**AI:** So.\n**Doctor:** How?\n# 2\nDoctor: When?"),
+        ("rows.csv", ROWS),
+        ("open-webui.json", json.dumps([{"chat": {"messages": each}} for each in CHATS])),
+    ],
+)
+def test_a_chat_log_gives_the_users_turns_in_any_layout(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    histories = {text: each.asking.history for text, each in read(tmp_path / name).items()}
+    assert histories == {"Why?": [], "How?": [("Why?", "So.")], "When?": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "exchange"),
+    [
+        ("chat.txt", "", "User: Is {} odd?\nBot: Perhaps.\n"),
+        ("rows.csv", "role,content\n", "user,Is {} odd?\nassistant,Perhaps.\n"),
+    ],
+)
+def test_a_log_that_never_ends_a_conversation_is_divided(tmp_path, capsys, name, header, exchange):
+    (tmp_path / name).write_text(header + "".join(map(exchange.format, range(50))))
+    lengths = [len(each.asking.history) for each in read(tmp_path / name).values()]
+    assert (len(lengths), max(lengths)) == (50, 19)
+    assert "does not say where a conversation ends" in said(capsys)
+
+
 def test_a_record_has_what_the_service_takes_and_needs_no_answer(tmp_path):
     days = {"type": "integer", "minimum": 1, "enum": [3, 7]}
     schema = {"type": "object", "properties": {"minimum": days, "route": {"enum": ["1", "iv"]}}}
@@ -70,7 +137,7 @@ def test_a_record_has_what_the_service_takes_and_needs_no_answer(tmp_path):
 def test_a_table_shows_forms_by_its_columns(tmp_path):
     (tmp_path / "asked.csv").write_text(
         "题目,A,B,form\n首选哪种药？,肾上腺素,地塞米松,\nWhich? A. Liver B. Kidney,,,\n"
-        "Is it safe?,,,yes_no\nWhy?,,,\n"
+        "Is it safe?,,,Yes/No\nWhy?,,,\n"
     )
     forms = {text: each.asking.form for text, each in read(tmp_path / "asked.csv").items()}
     assert forms == {
