@@ -25,6 +25,8 @@ SHORT_FLAGS = {
 }
 _EXAMPLE = "such as [--seed=3, --enforce-eager]. With make, put no space in the list"
 _FLAG = re.compile(r"(?P<name>--?[A-Za-z][\w-]*)(\.(?P<key>[\w.+-]+))?(=(?P<value>.*))?", re.DOTALL)
+_FLAG_AFTER_A_COMMA = re.compile(r",(--[A-Za-z]|$)")
+_LINE_CONTINUATION = re.compile(r"\\(\s+|$)")  # A command that was pasted has these.
 _OPTIMIZATION = re.compile(r"-O(=?[0-3])?")
 _NEGATIVE_INTEGER = re.compile(r"-\d+")
 _FLAG_AND_EQUALS = re.compile(r"(-[^\s=]*=)?")
@@ -172,8 +174,15 @@ def _split(line: str) -> Iterator[str]:
                 f"serve.extra_args: what follows {start} cannot be read ({error}). Give the flag "
                 "and its value as two items of the list."
             ) from None
+        is_bare = rest[:end] == word and not word.endswith(("}", "]"))
+        if is_bare and _FLAG_AFTER_A_COMMA.search(word):
+            raise TcragError(
+                f"serve.extra_args has commas between its flags. Make it a list, {_EXAMPLE}."
+            )
         yield word
         rest = rest[end:].lstrip()
+        if continuation := _LINE_CONTINUATION.match(rest):
+            rest = rest[continuation.end() :]
 
 
 def _argument(word: str, following: list[str]) -> Argument:

@@ -116,6 +116,8 @@ _WATCHED = (
     "--disable-log-stats --enable-log-requests --enable-log-outputs --chat-template"
 )
 KNOWN_FLAGS = frozenset([*_RULE_OF, *_SETTING_OF, *_WATCHED.split()])
+_NO_QUANTISATION = ("none", "false", "no", "off")  # YAML makes False of the last three.
+_CACHE_TYPES = {"fp16": "float16", "half": "float16", "bf16": "bfloat16"}
 _NO_ABBREVIATIONS = {"--watermark"}  # This is a flag of its own.
 
 
@@ -124,7 +126,7 @@ def with_arguments_settled(given: dict[str, Any], defaults: Mapping[str, Any]) -
 
     So all of tcrag sees one value, whichever way the user gave it.
     """
-    section = dict(given)
+    section = {name: _as_vllm_spells(name, value) for name, value in given.items()}
     if section.get("speculative_config") is not None:
         own = json_object(section["speculative_config"], "serve.speculative_config")
         section["speculative_config"] = _with_underscores(own) or None
@@ -136,6 +138,7 @@ def with_arguments_settled(given: dict[str, Any], defaults: Mapping[str, Any]) -
         value = _setting_in(arguments, flag)
         if value is None:
             continue
+        value = _as_vllm_spells(setting, value)
         stated = section.get(setting, defaults[setting])
         if stated not in (defaults[setting], value) and str(stated) != value:
             raise TcragError(
@@ -169,6 +172,18 @@ def require_allowed(arguments: Iterable[Argument]) -> None:
 
 def words_of(arguments: Iterable[Argument]) -> tuple[str, ...]:
     return tuple(word for argument in arguments for word in argument.words)
+
+
+def _as_vllm_spells(setting: str, value: object) -> object:
+    """Any other spelling would count as a quantisation of its own, and vLLM would refuse it."""
+    if setting not in ("quantization", "kv_cache_dtype"):
+        return value
+    name = str(value).lower()
+    if name in _NO_QUANTISATION:
+        return None if setting == "quantization" else "auto"
+    if not isinstance(value, str):
+        return value
+    return _CACHE_TYPES.get(name, name) if setting == "kv_cache_dtype" else name
 
 
 def _setting_in(arguments: Sequence[Argument], flag: str) -> object:

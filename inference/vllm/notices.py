@@ -4,7 +4,9 @@ from configs.schema import ServeSettings
 from inference.vllm.back_off import in_words
 from inference.vllm.deployment import Deployment
 from inference.vllm.speculation import SCHEDULE
+from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import say, warn
+from tcrag_core.system.network import MODEL_KEY, require_key_or_loopback
 
 _WRITES_PATIENT_TEXT = "can write questions, patient text and answers into serve.log"
 _EFFECTS = {
@@ -35,6 +37,15 @@ def announce(deployment: Deployment) -> None:
         _warn_of_own_speculation(deployment)
     if deployment.speculation.config:
         say(_backing_off(deployment))
+
+
+def warn_as_a_start_would(deployment: Deployment) -> None:
+    """A dry run starts nothing, and may be for another machine, so it refuses none of this."""
+    warn_of_arguments(deployment)
+    try:
+        require_key_or_loopback(deployment.settings.host, "serve", MODEL_KEY)
+    except TcragError as refusal:
+        warn(f"this server would not start: {refusal}")
 
 
 def warn_of_arguments(deployment: Deployment) -> None:

@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from inference.vllm.notices import announce
+    from inference.vllm.notices import announce, warn_as_a_start_would
     from inference.vllm.server import serve
     from tcrag.workflows.deployments import to_serve
     from tcrag_core.output.progress import say
@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> None:
     )
     announce(deployment)
     if args.dry_run:
+        warn_as_a_start_would(deployment)
         _print_command(deployment)
         if deployment.gpus:
             deployment.budget.require_room_to_score()

@@ -53,13 +53,13 @@ def to_serve(
 def trained(recipe: Recipe, draft: str | None = None, *, dry_run: bool = False) -> Deployment:
     """A dry run may come before training, and then shows what will be served."""
     needs_distilled_draft = recipe.serve.method == "draft" and not draft
-    runs = [PRETRAINING.read(recipe.pretrain_dir)]
+    runs = {"`make pretrain`": PRETRAINING.read(recipe.pretrain_dir)}
     if needs_distilled_draft:
-        runs.append(DRAFT.read(recipe.draft_dir))
-    is_trained = all(run and run.complete for run in runs)
+        runs["`make distill`"] = DRAFT.read(recipe.draft_dir)
+    unfinished = [command for command, run in runs.items() if not run or not run.complete]
     draft_folder = _named_draft(recipe, draft, dry_run)
-    if dry_run and not is_trained:
-        warn("`make pretrain` and `make distill` have yet to write the folders in this command")
+    if dry_run and unfinished:
+        warn(f"this command cannot run before the end of {' and '.join(unfinished)}")
         deployment = planned(recipe, draft)
         return replace(deployment, draft=draft_folder or deployment.draft)
     remedy = "Run `make pretrain DATA=PATH`, or serve any model: make serve MODEL=NAME."

@@ -46,13 +46,17 @@ def bearer(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-def listen(host: str, port: int, section: str, key_variable: str) -> socket.socket:
-    """Open a listening socket. One that other machines can reach needs a key."""
+def require_key_or_loopback(host: str, section: str, key_variable: str) -> None:
     if not is_loopback(host) and not api_key(key_variable):
         raise TcragError(
             f"{section}.host={host} is open to other machines, so it needs a key. Set "
             f"{key_variable} in the environment, or keep to 127.0.0.1."
         )
+
+
+def listen(host: str, port: int, section: str, key_variable: str) -> socket.socket:
+    """Open a listening socket. One that other machines can reach needs a key."""
+    require_key_or_loopback(host, section, key_variable)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, port), family=family, backlog=2048)

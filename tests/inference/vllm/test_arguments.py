@@ -39,6 +39,8 @@ def settings_of(*overrides):
         ("""--kernel-config '{"a": {"b": 1}}'""", ["--kernel-config", '{"a": {"b": 1}}']),
         ("[--kernel-config.a, true]", ["--kernel-config.a", "true"]),
         ("[--a-flag-of-a-later-vllm, 1]", ["--a-flag-of-a-later-vllm", "1"]),
+        ("--seed 3 \\\n  --enforce-eager \\\n", ["--seed", "3", "--enforce-eager"]),
+        ("--lora-target-modules=a,b", ["--lora-target-modules=a,b"]),
         ("null", []),
     ],
 )
@@ -52,6 +54,9 @@ def test_arguments_are_read_as_people_write_them(written, words):
     [
         ("[other/model]", "starts with 'other/model', which is no flag"),
         ("[--seed,", "put no space in the list"),
+        ("--seed=3,--enforce-eager", "commas between its flags"),
+        ("--enforce-eager,--seed=3", "commas between its flags"),
+        ("--seed 3, --enforce-eager", "commas between its flags"),
         ("{seed: 3}", "must be a list"),
         ("[{--seed: 3}]", "must be a list"),
         ("""["--chat-template 'open"]""", "quotation mark is not closed"),
@@ -212,3 +217,18 @@ def test_any_text_is_refused_or_read_and_never_lets_the_host_through():
         assert not names & {"--host", "--ho", "--"}
         assert ServeSettings(extra_args=words).extra_args == words
     assert accepted > 500
+
+
+@pytest.mark.parametrize(
+    ("written", "weights", "cache"),
+    [
+        ("quantization=FP8 kv_cache_dtype=FP8", "fp8", "fp8"),
+        ("quantization=none kv_cache_dtype=null", None, "auto"),
+        ("quantization=off kv_cache_dtype=bf16", None, "bfloat16"),
+        ("extra_args=[--quantization,None,--kv-cache-dtype,fp16]", None, "float16"),
+        ("quantization=FP8 extra_args=[-q,fp8]", "fp8", "auto"),
+    ],
+)
+def test_a_quantisation_has_one_name_however_it_is_spelt(written, weights, cache):
+    settings = settings_of(*(f"serve.{each}" for each in written.split()))
+    assert (settings.quantization, settings.kv_cache_dtype) == (weights, cache)

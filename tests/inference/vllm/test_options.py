@@ -67,6 +67,15 @@ def test_a_dry_run_shows_every_option_and_needs_no_distilled_draft(head, capsys,
     assert json.loads(value(command, "--speculative-config")) == config
 
 
+def test_a_dry_run_warns_of_what_a_start_would_say(capsys, tmp_path, monkeypatch):
+    monkeypatch.delenv("VLLM_API_KEY")
+    settings = ["serve.host=0.0.0.0", "serve.extra_args=[--enable-log-requests]", NGRAM]
+    assert main(["serve", "--dry-run", f"run_dir={tmp_path / 'run'}", *settings]) == 0
+    told = said(capsys)
+    assert "would not start: serve.host=0.0.0.0" in told and "patient text" in told
+    assert "before the end of `make pretrain`" in told and "make distill" not in told
+
+
 def test_a_flag_that_repeats_ours_wins_and_is_counted_with():
     planned = alone("serve.extra_args=[--max-num-seqs, 64, --max-num-batched-tokens, 8192]")
     command = planned.command()
