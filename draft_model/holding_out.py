@@ -8,6 +8,7 @@ from draft_model.continuations import Question
 from tcrag_core.output.progress import warn
 
 _OVERSHOOT = 1.5  # The held-out questions may be so many times as many as were asked for.
+_ENOUGH_DOCUMENTS = 15  # `tcrag bench` needs five questions at each of three concurrencies.
 
 
 class Split(NamedTuple):
@@ -56,3 +57,20 @@ def hold_out(questions: Sequence[Question], fraction: float) -> Split:
         side = split.held if document_of(question) in held_documents else split.trained
         side.append(question)
     return split
+
+
+def warn_of_few(split: Split) -> None:
+    """This comes before the target writes and the draft trains, which take the hours."""
+    documents = len(set(map(document_of, split.held)))
+    if documents >= _ENOUGH_DOCUMENTS:
+        return
+    total = len(split.trained) + len(split.held)
+    needed = math.ceil(100 * _ENOUGH_DOCUMENTS * len(split.held) / documents / total) / 100
+    remedy = "Give more questions."
+    if needed <= 0.5:
+        remedy = f"Give more questions, or set draft.validation_fraction={needed:g}."
+    warn(
+        f"only {len(split.held):,} question(s) on {documents} document(s) are held out. With so "
+        "few, the report's intervals are too narrow, and `make bench` may name no winner. "
+        f"{remedy}"
+    )

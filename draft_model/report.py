@@ -30,11 +30,11 @@ def acceptance_text(results: dict[str, Any]) -> str:
 
 
 def saving_text(saving: dict[str, Any]) -> str:
-    """Such as `31% (27% to 35%)`."""
+    """Such as `31.2% (27.0% to 35.4%)`."""
     low, high = saving["interval"]
     if low < high:
-        return f"{saving['share']:.0%} ({low:.0%} to {high:.0%})"
-    return f"{saving['share']:.0%}"
+        return f"{saving['share']:z.1%} ({low:z.1%} to {high:z.1%})"
+    return f"{saving['share']:z.1%}"
 
 
 def _table(results: dict[str, Any]) -> Table:
@@ -43,7 +43,7 @@ def _table(results: dict[str, Any]) -> Table:
         rows.append(_row(f"Action: {action}", comparison))
     for language, comparison in results["by_language"].items():
         rows.append(_row(f"Language: {_LANGUAGES.get(language, language)}", comparison))
-    title = f"With {results['speculative_tokens']} tokens drafted at a time, and 95% intervals"
+    title = f"With {results['speculative_tokens']} token(s) drafted at a time, and 95% intervals"
     return Table(title, _HEADER, rows)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from configs import Recipe, save_recipe
 from draft_model.continuations import Question, scored_by, written_by
-from draft_model.holding_out import Split, hold_out
+from draft_model.holding_out import Split, hold_out, warn_of_few
 from draft_model.trees import write_rows
 from inference.hosting import Host, without_quantisation
 from inference.speculation.draft import DRAFT, HELD_OUT, NOTE, STOCK
@@ -44,7 +44,7 @@ def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
     if len(questions) < 2:
         raise TcragError(
             f"Distilling needs the prompts of at least two questions, and has {len(questions)}. "
-            "Give more traces (draft.traces) or a larger corpus."
+            "Give more QUESTIONS or TRACES, or a larger corpus."
         )
     student = models.model_folder(settings.model)
     inputs = {
@@ -62,6 +62,7 @@ def distill(recipe: Recipe, target: Host, requests: Path) -> Manifest:
             say_skipped(folder)
             return finished
         split = hold_out(questions, settings.validation_fraction)
+        warn_of_few(split)
         write_requests(folder / HELD_OUT, chain.from_iterable(split.held))
         tokens = _train(recipe, target, student, split)
         results = {"tokens": tokens, **_measure(recipe, target, split.held)}

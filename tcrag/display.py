@@ -73,8 +73,9 @@ def print_distillation(results: dict[str, Any]) -> None:
     if not draft_helped(results):
         warn(
             "the draft is no better than before on the held-out questions, or too few of them "
-            "show it. So `make serve` will use the stock draft. Distil on more questions "
-            "(draft.questions), or with a lower draft.learning_rate."
+            "show it. So `make serve` will use the stock draft. Distil on more questions, hold out "
+            "more (draft.validation_fraction), or change draft.learning_rate: lower it if the "
+            "acceptance fell, and raise it if that did not move."
         )
 
 

@@ -13,6 +13,7 @@ STOCK = "stock"  # in a draft run: the draft before distillation, with the targe
 HELD_OUT = "held_out.jsonl"  # likewise: the requests that it was not trained on
 NOTE = "tcrag"  # the key of a draft's config.json that holds `target` and `speculative_tokens`
 _DEFAULT_LOOKAHEAD = 4
+_LEAST_SAVING = 0.001  # A draft that has learnt nothing may gain less than this by rounding.
 
 
 def draft_for(target: Path, run: Path) -> Path:
@@ -38,8 +39,10 @@ def draft_helped(results: dict[str, Any]) -> bool:
     """The gate: the whole 95% interval of the saving in rejected tokens must lie above zero."""
     if "fewer_rejected" not in results:  # The first release stored no paired interval.
         return bool(results["acceptance_after"] > results["acceptance_before"])
-    low, _ = results["fewer_rejected"]["interval"]
-    return bool(low > 0)
+    if results.get("documents") == 1:  # One document gives no interval.
+        return False
+    low, high = results["fewer_rejected"]["interval"]
+    return bool(low > 0 and high >= _LEAST_SAVING)
 
 
 def distilled_draft(target: Path, run: Path) -> Path:
@@ -62,7 +65,7 @@ def lookahead(draft: Path | None, stated: int | None) -> int:
     return int(note.get("speculative_tokens") or _DEFAULT_LOOKAHEAD)
 
 
-def require_same_tokens(draft: Path, target: Path) -> None:
+def has_same_tokens(draft: Path, target: Path) -> bool:
     """Added tokens may differ: Qwen2.5 has 19 more than Qwen1.5."""
 
     def base_tokens(folder: Path) -> dict[str, int]:
@@ -70,7 +73,11 @@ def require_same_tokens(draft: Path, target: Path) -> None:
         added = tokenizer.get_added_tokens_decoder()
         return {text: id_ for text, id_ in tokenizer.get_vocab().items() if id_ not in added}
 
-    if base_tokens(draft) != base_tokens(target):
+    return base_tokens(draft) == base_tokens(target)
+
+
+def require_same_tokens(draft: Path, target: Path) -> None:
+    if not has_same_tokens(draft, target):
         raise TcragError(
             f"The draft {draft} has another tokenizer than the target {target}, so it cannot "
             "propose the target's tokens. Take a draft of the target's family (draft.model)."

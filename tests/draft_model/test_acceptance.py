@@ -36,7 +36,7 @@ def test_each_action_and_language_is_compared_on_its_own_replies():
     assert report["by_language"]["zh"]["fewer_rejected"]["share"] == pytest.approx(-3)
     assert report["by_language"]["en"]["questions"] == 1
     rows = [line.split("|")[1:-1] for line in acceptance_text(report).splitlines()]
-    chinese = ["Language: Chinese", "1", "6", "50.0%", "0.0%", "-300%"]
+    chinese = ["Language: Chinese", "1", "6", "50.0%", "0.0%", "-300.0%"]
     assert chinese in [[cell.strip() for cell in row] for row in rows]
 
 
@@ -47,6 +47,15 @@ def test_each_action_and_language_is_compared_on_its_own_replies():
 def test_only_a_gain_that_holds_across_documents_passes_the_gate(first, second, helped):
     before = [reply("a", SOME), reply("b", SOME)]
     after = [reply("a", first), reply("b", second)]
+    assert draft_helped(acceptance_report(before, after, step_cost=0.1, lookahead=2)) == helped
+
+
+@pytest.mark.parametrize(
+    ("documents", "gain", "helped"), [("ab", 0.1, True), ("aa", 0.1, False), ("ab", 1e-7, False)]
+)
+def test_neither_one_document_nor_rounding_passes_the_gate(documents, gain, helped):
+    before = [reply(document, [0.5] * 7) for document in documents]
+    after = [reply(document, [0.5 + gain] * 7) for document in documents]
     assert draft_helped(acceptance_report(before, after, step_cost=0.1, lookahead=2)) == helped
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from draft_model.holding_out import document_of, hold_out
+from draft_model.holding_out import document_of, hold_out, warn_of_few
 from inference.speculation.requests import Request
 
 
@@ -41,3 +41,11 @@ def test_one_document_cannot_be_held_out_and_the_user_is_told(capsys, documents,
     _, held = hold_out(questions_on(documents), 0.25)
     assert len(held) == 1
     assert ("one document" in capsys.readouterr().err) == warned
+
+
+def test_too_few_held_out_questions_get_the_fraction_that_is_enough(capsys):
+    questions = questions_on([""] * 200)
+    warn_of_few(hold_out(questions, 0.02))
+    assert "draft.validation_fraction=0.08" in capsys.readouterr().err
+    warn_of_few(hold_out(questions, 0.08))
+    assert not capsys.readouterr().err

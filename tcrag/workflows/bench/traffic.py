@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from configs import Recipe
-from inference.speculation.draft import HELD_OUT
+from inference.speculation.draft import HELD_OUT, STOCK, has_same_tokens
 from inference.speculation.requests import Request, by_question, read_requests
 from tcrag.workflows.bench.ranking import FEWEST_QUESTIONS
 from tcrag.workflows.distillation import traced_requests
@@ -47,7 +47,18 @@ def read_questions(recipe: Recipe, model: Path, traces: Sequence[str]) -> Questi
     held_out = recipe.draft_dir / HELD_OUT
     if not held_out.is_file():
         raise TcragError("There are no requests to replay. Run `make distill`, or give --traces.")
+    _require_tokens_of(model, recipe.draft_dir)
     return by_question(read_requests(held_out))
+
+
+def _require_tokens_of(model: Path, run: Path) -> None:
+    """Requests are stored as token ids, which mean nothing to a model with another tokenizer."""
+    stock = run / STOCK
+    if (stock / "tokenizer.json").is_file() and not has_same_tokens(stock, model):
+        raise TcragError(
+            f"The requests in {run} are in the tokens of another model than {model}. Give "
+            "--traces, or run `make distill` for this model."
+        )
 
 
 def divide(
@@ -79,7 +90,10 @@ def divide(
         if size < concurrency:
             warn(f"{size} questions are too few to keep {concurrency} going at a time")
         if size < FEWEST_QUESTIONS:
-            warn(f"{size} questions are too few to name a winner at {concurrency} at a time")
+            warn(
+                f"{size} questions are too few to name a winner at {concurrency} at a time, which "
+                f"takes {FEWEST_QUESTIONS}. Give more with --traces, or fewer concurrencies."
+            )
     return shares
 
 

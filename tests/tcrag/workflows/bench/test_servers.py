@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import fake_vllm
+from tests.support import fake_vllm, tiny
 from tests.support.commands import Server
 
 OWN = 'serve.speculative_config={"method": "ngram_gpu", "num_speculative_tokens": 2}'
@@ -52,6 +52,14 @@ def test_quantisation_is_held_against_the_unquantised_server_if_that_runs(bench,
     assert report_in(run_dir)["quantisation"]["logprob"]["mean"] == 0.25
     printed = bench(*quantised, refuses="(unquantised)")
     assert "is unknown: the unquantised server did not start" in printed
+
+
+def test_requests_in_another_models_tokens_are_not_replayed(bench, run_dir, tmp_path):
+    stock = run_dir / "draft" / "stock"
+    stock.mkdir()
+    (stock / "tokenizer.json").write_text(tiny.tokenizer_json(900))
+    bench(code=2)
+    assert not (run_dir / "bench").exists()
 
 
 @pytest.mark.slow
