@@ -39,7 +39,6 @@ _FREE = {
     "replay",
     "traces",
     "question_files",
-    "question_files",
     "questions",
     "kb",
 }
