@@ -15,10 +15,9 @@ import pyarrow.parquet
 
 from configs import Recipe
 from inference.concurrency import choose_concurrency
-from inference.engine import Engine, Sampling, Token, conversation
+from inference.engine import Engine, Sampling, Token, Tokenizer, conversation
 from inference.hosting import Host
 from inference.speculation.requests import Request
-from inference.tokenizer import ChatTokenizer
 from tcrag_core.output.progress import Progress
 from tcrag_core.storage.atomic import new_file
 from tcrag_core.storage.manifest import digest
@@ -162,7 +161,7 @@ async def _write(engine: Engine, recipe: Recipe, question: Question) -> list[Con
     return rows
 
 
-def _samplings(request: Request, recipe: Recipe, tokenizer: ChatTokenizer) -> list[Sampling]:
+def _samplings(request: Request, recipe: Recipe, tokenizer: Tokenizer) -> list[Sampling]:
     """Each sample has a seed of its own, which does not depend on the order of the requests."""
     draft = recipe.draft
     samples = 1 if request.is_greedy else draft.samples

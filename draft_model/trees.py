@@ -60,7 +60,7 @@ def write_rows(shards: Sequence[Path], path: Path, row_tokens: int, limit: int |
 def tree_rows(continuations: Iterable[Continuation], row_tokens: int) -> Iterator[TreeRow]:
     """A prompt stays with its samples, even where they are more than `row_tokens` together."""
     # 1. Sort by stem. Of all earlier stems, the one just before a stem then shares most with it.
-    written = []
+    written: list[Continuation] = []
     for place, continuation in enumerate(continuations):
         if continuation["ids"]:
             written.append(continuation | {"place": place})

@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("settings", nargs="*", metavar="section.key=value")
     parser.add_argument("--draft", choices=DRAFTS, default="base")
-    parser.add_argument("--arm", nargs="+", choices=ARMS, default=["kl"])
+    parser.add_argument("--arm", choices=ARMS, default="kl")
     parser.add_argument("--questions", type=int, default=PARTS["train"], help="to train on")
     parser.add_argument("--report", action="store_true", help="use the questions not tuned on")
     parser.add_argument("--work", type=Path, default=Path("runs/distillation"))
@@ -75,19 +75,18 @@ def main() -> None:
     settings = [*_SETTINGS, f"draft.model={DRAFTS[args.draft]}", *args.settings]
     shared = load_recipe("laptop", [*settings, f"run_dir={work}", "draft.samples=1"])
     part = "report" if args.report else "tuning"
+    name = "-".join([args.draft, args.arm, str(args.questions), *args.settings])
+    recipe = load_recipe("laptop", [*settings, *ARMS[args.arm], f"run_dir={work / name}"])
 
     with HalfHost(trained_target(args.data, work), shared) as target:
         trained = traces_of("train", args.data, target, shared)[: args.questions]
         judged = traces_of(part, args.data, target, shared)
-        for arm in args.arm:
-            name = "-".join([args.draft, arm, str(args.questions), *args.settings])
-            recipe = load_recipe("laptop", [*settings, *ARMS[arm], f"run_dir={work / name}"])
-            _distil(recipe, target, trained, work)
-            before = _replies(recipe.draft_dir / STOCK, target, judged, shared, part)
-            after = _replies(recipe.draft_dir / "model", target, judged, shared, part)
-            report = acceptance_report(before, after, recipe.draft.step_cost, _LOOKAHEAD)
-            write_json(recipe.run_dir / f"{part}.json", report)
-            print(f"\n## {name}, on {part}\n\n{acceptance_text(report)}", flush=True)
+        _distil(recipe, target, trained, work)
+        before = _replies(recipe.draft_dir / STOCK, target, judged, shared, part)
+        after = _replies(recipe.draft_dir / "model", target, judged, shared, part)
+    report = acceptance_report(before, after, recipe.draft.step_cost, _LOOKAHEAD)
+    write_json(recipe.run_dir / f"{part}.json", report)
+    print(f"\n## {name}, on {part}\n\n{acceptance_text(report)}")
 
 
 def _distil(recipe: Recipe, target: Host, traces: list[Path], work: Path) -> None:

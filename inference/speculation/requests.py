@@ -7,8 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from inference.engine import Sampling, Token
-from inference.tokenizer import ChatTokenizer
+from inference.engine import Sampling, Token, Tokenizer
 from tcrag_core.storage.atomic import new_file
 
 _SEARCH = "Search"  # the word that opens the label of a search
@@ -39,7 +38,7 @@ class Request:
             json_schema=self.json_schema,
         )
 
-    def until(self, tokenizer: ChatTokenizer) -> Callable[[Sequence[Token]], bool] | None:
+    def until(self, tokenizer: Tokenizer) -> Callable[[Sequence[Token]], bool] | None:
         """A model that chooses its action may write a search, which the agent ends at its line."""
         if len(self.actions) < 2:
             return None

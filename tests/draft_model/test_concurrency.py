@@ -71,6 +71,8 @@ def test_more_requests_are_under_way_than_the_usual_limit_on_open_files_allows()
 class SlowFirstQuestion:
     """It answers the first question only once the last has been asked."""
 
+    tokenizer = None
+
     def __init__(self):
         self.last_asked = asyncio.Event()
 
