@@ -33,6 +33,7 @@ from agent.run import Run
 from agent.searching import Retriever, ToolRetriever
 from agent.stack import Stack
 from agent.tools import FunctionTool
+from agent.trace.replay import Aids
 from configs.schema import AgentSettings
 from inference.chat import chat_model_of
 from inference.engine import Engine
@@ -52,6 +53,10 @@ class Parts:
     policy: Policy
     monitor: Monitor
     retriever: Retriever
+
+
+def aids_of(settings: AgentSettings) -> Aids:
+    return Aids(are_on=not settings.paper, searches_first=settings.searches_first)
 
 
 def assemble(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from agent.actions import Choice
 from agent.aids.follow_up import CompleteFollowUp
+from agent.assembly import aids_of
 from agent.loop import solve
 from agent.monitors import MONITORS
 from agent.moves import Conclusion, Move
@@ -42,7 +43,7 @@ def requests_of(
     """
     recorder = Recorder(tokenizer, context_length)
     run = replayed_run(result, untraced, recorder, settings)
-    rebuilding = _Rebuilding(Replay(result, run.settings), recorder)
+    rebuilding = _Rebuilding(Replay(result, run.settings, aids_of(run.settings)), recorder)
     run_to_its_end(rebuilding.answer(run, untraced))
     return rebuilding.requests
 
@@ -52,7 +53,7 @@ def steps_of(
 ) -> list[Step]:
     """The model's own steps in a trace, but for those whose prompt exceeds `context_length`."""
     run = replayed_run(result, NOTHING, Recorder(tokenizer, context_length), settings)
-    replay = Replay(result, run.settings)
+    replay = Replay(result, run.settings, aids_of(run.settings))
     run_to_its_end(solve(run, policy=replay, monitor=replay, retriever=replay, caller=replay))
     return replay.steps
 
@@ -93,12 +94,12 @@ class _Rebuilding:
         actions = [_action_of(choice) for choice in request.choices]
         # The first step need not wait for a follow-up's whole question, unless it searches for it.
         follows_the_rewriting = step.place == 1 and bool(self.requests)
-        is_alongside = follows_the_rewriting and not run.settings.searches_first
+        is_alongside = follows_the_rewriting and not aids_of(run.settings).searches_first
         self._note(Sent(prompt, sampling), actions, is_alongside=is_alongside)
 
     async def _complete_follow_up(self, run: Run) -> None:
         result = self.replay.result
-        if not run.settings.paper and not run.settings.aids_a_small_model:
+        if aids_of(run.settings).are_on and not run.settings.aids_a_small_model:
             self.recorder.reply = result.whole_question or result.question
             run.step = 1
             await CompleteFollowUp(Offer(), trusts_the_model=True).next(run, run.legal_choices())

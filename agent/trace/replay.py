@@ -25,6 +25,14 @@ _NO_EVENT = Event(0, "push", Action.QUERY, Action.QUERY, text="", state=math.inf
 
 
 @dataclass(frozen=True)
+class Aids:
+    """What the replay of a trace has to know of the aids that shaped it."""
+
+    are_on: bool
+    searches_first: bool
+
+
+@dataclass(frozen=True)
 class Step:
     """One action of the model, and the prompt in which it chose that."""
 
@@ -55,6 +63,7 @@ class Replay:
 
     result: Result
     settings: AgentSettings
+    aids: Aids
     top_k: int = 0
 
     def __post_init__(self) -> None:
@@ -115,19 +124,19 @@ class Replay:
             choice=choice,
             request=first_request(run, await self._offered(run, choices), choice),
             place=len(self.result.trace) - len(self._events),
-            body_was_given=is_the_question and self.settings.searches_first,
+            body_was_given=is_the_question and self.aids.searches_first,
         )
         self.steps.append(step)
 
     async def _offered(self, run: Run, choices: Sequence[Choice]) -> Sequence[Choice]:
         """What the model could choose among. That decides whether it wrote the label itself."""
         settings = self.settings
-        if settings.paper:
+        if not self.aids.are_on:
             return choices
         offer = Offer()
         policy: Policy = PruneActions(offer, insists_on_evidence=settings.aids_a_small_model)
         policy = ConcludeLast(policy)
-        if settings.searches_first:
+        if self.aids.searches_first:
             policy = SearchFirst(policy, run.prompt.tools)
         run.step = self._step_opener.step  # The loop has counted every event as a step.
         await policy.next(run, choices)
@@ -143,7 +152,7 @@ class Replay:
         top = run.stack.top
         searched = top.tool and not top.is_call and self._step_opener.by == "model"
         discarded = searched and event.cause is Action.BACKTRACK and event.note != REPEATED
-        if discarded and not self.settings.paper:
+        if discarded and self.aids.are_on:
             run.discarded.append(top)
         return Backtrack(event.note)
 

@@ -37,7 +37,7 @@ def test_a_question_is_the_tree_that_distillation_would_make():
     job = Job("distill", 2, gpu=False)
     [question] = job.questions(1)
     [expected] = tree_rows(question, row_tokens=4096)
-    del expected["questions"]
+    del expected["places"]
     assert job.rows(1) == [expected]
 
 

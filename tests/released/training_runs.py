@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +80,18 @@ def _draw_weights(folder, seed):
         save_file(drawn, path, {"format": "pt"})
 
 
+def _distil_with_the_released_split(folder):
+    """That release held out single questions. Now those on one document are held out together."""
+    script = (
+        "import sys, importlib.util, tcrag.cli\n"
+        "if importlib.util.find_spec('draft_model.holding_out'):\n"
+        "    from draft_model import holding_out\n"
+        "    holding_out.document_of = lambda question: question[0].question\n"
+        "sys.exit(tcrag.cli.main(['distill', '--recipe', 'golden.yaml']))"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
+
+
 def record(folder):
     """The curves of both stages, and the keys of what they stored."""
     unpack(HERE / "v1.tar.xz", folder)
@@ -87,7 +101,7 @@ def record(folder):
     shutil.copytree(folder / "run/corpus", folder / "golden/corpus")
     (folder / "golden.yaml").write_text(yaml.safe_dump(RECIPE))
     run_tcrag("pretrain", "--recipe", "golden.yaml", cwd=folder)
-    run_tcrag("distill", "--recipe", "golden.yaml", cwd=folder)
+    _distil_with_the_released_split(folder)
     curves, keys = {}, set()
     for stage in ("pretrain", "draft"):
         metrics = Path(folder, "golden", stage, "metrics.jsonl")
