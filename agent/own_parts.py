@@ -8,8 +8,9 @@ from typing import SupportsFloat
 from agent.actions import Choice
 from agent.monitors import Moment, Monitor
 from agent.moves import Backtrack, Call, Move, Pass, Search, Writing
-from agent.policy import Policy, search_move
+from agent.policy import Policy
 from agent.prompt.citations import unmarked
+from agent.replies import search_move
 from agent.result import Action
 from agent.run import Run
 from inference.chat import Span

@@ -20,8 +20,6 @@ from agent.run import Run
 from inference.chat import Chat, Span
 from inference.engine import Generation, Sampling
 
-__all__ = ["ModelPolicy", "Policy", "ran_into_the_limit", "search_move", "write_aside"]
-
 _ATTEMPTS = 3  # The model gets so many tries at a reply with a readable action (section 8.9).
 
 

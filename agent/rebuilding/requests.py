@@ -94,12 +94,12 @@ class _Rebuilding:
         actions = [_action_of(choice) for choice in request.choices]
         # The first step need not wait for a follow-up's whole question, unless it searches for it.
         follows_the_rewriting = step.place == 1 and bool(self.requests)
-        is_alongside = follows_the_rewriting and not aids_of(run.settings).searches_first
+        is_alongside = follows_the_rewriting and not self.replay.aids.searches_first
         self._note(Sent(prompt, sampling), actions, is_alongside=is_alongside)
 
     async def _complete_follow_up(self, run: Run) -> None:
         result = self.replay.result
-        if aids_of(run.settings).are_on and not run.settings.aids_a_small_model:
+        if self.replay.aids.are_on and not run.settings.aids_a_small_model:
             self.recorder.reply = result.whole_question or result.question
             run.step = 1
             await CompleteFollowUp(Offer(), trusts_the_model=True).next(run, run.legal_choices())

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from agent.policy import ran_into_the_limit
 from agent.prompt.citations import unmarked, with_own_marks_set_apart
 from agent.prompt.fitting import on_one_line
 from agent.prompt.templating import Templates
+from agent.replies import ran_into_the_limit
 from agent.result import Citation, Result
 from agent.run import Run
 from agent.tools.faults import faults_of, summary
