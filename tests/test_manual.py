@@ -17,7 +17,7 @@ from tests.support.manual import tcrag_commands
 from tests.support.mock_vllm import MockVllm
 from tests.support.tiny import NOTES, chat_tokenizer
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 QUESTIONS = "question,answer\n" + "".join(f"Is case {n} odd?,normal\n" for n in range(30))
 
 
@@ -25,7 +25,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_commands_parse_recipes_load_and_links_lead_somewhere(page, tmp_path):
     commands = "".join(blocks(page, "sh")).replace("\\\n", " ")
     for line in re.split(r"\n| && ", commands.strip()):
