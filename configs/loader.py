@@ -16,7 +16,7 @@ from tcrag_core.text.given import user_path
 _SHIPPED = Path(__file__).parent
 # Users may keep recipes of their own in that folder too, so ours are listed by name.
 _RELEASED = {
-    (_SHIPPED / f"{name}.yaml").resolve() for name in ("qwen32b", "qwen32b-full", "laptop")
+    (_SHIPPED / f"{name}.yaml").resolve() for name in ("qwen32b", "qwen32b-full", "laptop", "demo")
 }
 _MAX_BYTES = 1 << 20
 _MAX_EXTENDS = 10
