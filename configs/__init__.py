@@ -1,6 +1,6 @@
 """Recipes and their strict loader.
 
-Start at `schema.py`, which has every setting and its default. The YAML files are shipped recipes.
+Start at `schema/`, which has every setting and its default. The YAML files are shipped recipes.
 """
 
 from configs.loader import load_recipe, save_recipe

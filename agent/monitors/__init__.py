@@ -1,7 +1,7 @@
 """State values (section 5.2.2). Lower is better, and a conclusion below σ halts the run.
 
 Start at `monitor.py`, then `paper.py`. To add a monitor, put a file here whose `MONITORS` lists
-it, and add its name to `MonitorName` in `configs/schema.py`.
+it, and add its name to `MonitorName` in `configs/schema/agent.py`.
 """
 
 import pkgutil
