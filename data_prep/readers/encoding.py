@@ -2,6 +2,11 @@
 
 ASCII reads the same in all the encodings that have it, and drowns the evidence. So the library is
 shown the bytes beyond ASCII, wherever they first appear. Its answer is then decoded strictly.
+
+A few bytes can fit several encodings, so a weak guess is a warning that quotes the characters.
+That is how the user learns of an English file in GBK with only μ or ≥ beyond ASCII, or of a
+file in UTF-8 with few such signs and one damaged byte. A lone GBK word such as 头痛 is also valid
+UTF-8, and is read as that with no warning.
 """
 
 import codecs

@@ -2,6 +2,9 @@
 
 A key lies beside its questions, and the two names differ only in words such as `answer` and
 `question`. Its records have an id and an answer, and no question.
+
+The key is no document of its own. When only the key changes, `tcrag index` reads the questions
+again.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Whether a file that names a choice by its number counts from 0 or from 1."""
+"""Whether a file that names a choice by its number counts from 0 or from 1.
+
+MedMCQA's `cop` is such a number. A 0 shows that the file counts from 0, and a number as high as the
+count of options shows that it counts from 1. With neither or both, the items lose their answers,
+with a warning. Finding this out takes a second pass over the file.
+"""
 
 import re
 from collections.abc import Callable
