@@ -1,4 +1,9 @@
-"""Who makes the next move. In the paper that is the model: it picks an action, and writes it."""
+"""Who makes the next move. In the paper that is the model: it picks an action, and writes it.
+
+Where the label is chosen under a constraint, that takes one request, and one more if the chosen
+label begins like another, as with two searches. Where only one action is legal, its label is
+written for the model.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,14 +29,31 @@ _ATTEMPTS = 3  # The model gets so many tries at a reply with a readable action 
 
 
 class Policy(Protocol):
+    """The interface for choosing the agent's moves. Give yours as `Agent(policy=...)`.
+
+    One policy serves all questions, so it should keep no state of its own.
+    """
+
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
-        """The move for this step. A policy that wraps another may pass it fewer `choices`."""
+        """Choose the move for this step.
+
+        Args:
+            run: The question, the stack and the step.
+            choices: The actions that are advised. A policy that wraps another may pass it fewer.
+
+        Returns:
+            The move. One that the stack does not allow ends the run with the status `error`.
+        """
 
 
 class ModelPolicy:
-    """A body is always written freely, so that a monitor sees its raw probabilities."""
+    """The default policy, in which the model chooses each action and writes its text.
+
+    The text is always written with no constraint, so that a monitor sees its raw probabilities.
+    """
 
     async def next(self, run: Run, choices: Sequence[Choice]) -> Move:
+        """Ask the model for the next move of `run`, which is one of `choices`."""
         chat = run.chat()
         run.spent.prompt_tokens += run.model.length(chat)
 

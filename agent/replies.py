@@ -1,4 +1,12 @@
-"""Read the model's reply to a step: when it has said enough, and which move it makes."""
+"""Read the model's reply to a step: when it has said enough, and which move it makes.
+
+A reply in which the model writes its own label is streamed. The client hangs up, at which vLLM
+stops, as soon as the model writes on past a search's line or into a second action. A reply that
+opens with no legal label is broken off too, mostly at its first token, and `policy.py` repairs it.
+
+vLLM does not say what it had cached for a reply that was broken off, so `usage.prefilled_tokens`
+counts all of that prompt.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -2,6 +2,9 @@
 
 Asked "What causes scurvy?", a small model may answer "Scurvy". Left alone it would do so again, so
 the new answer is started for it, with its likeliest first token that begins another word.
+
+A question that offers its own answers ("A or B?") is exempt. A right answer that is made only of
+the question's words can still be lost this way.
 """
 
 from collections.abc import Sequence

@@ -2,6 +2,11 @@
 
 A strong model writes that question. A small one would change it, so there the subject of the
 earlier questions is carried over by rule.
+
+The model's request goes out beside that of the first step. If its version leaves out a word or a
+figure of the follow-up, the follow-up is added to it. If it invents a figure, the rule is used
+instead. The rule takes nothing from earlier answers. A question of over 200 tokens is taken as
+whole.
 """
 
 import re

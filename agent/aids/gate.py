@@ -1,4 +1,12 @@
-"""The evidence gate: the reranker checks an observation, which a small model cannot do itself."""
+"""The evidence gate: the reranker checks an observation, which a small model cannot do itself.
+
+A passage is relevant if its logit is above the reranker's threshold, and within a margin of the
+best passage, whether that is new or on the stack. `knowledge/models/scale.py` has both figures.
+
+A passage of over 320 words is judged in parts of about 160, and its best two are kept. The parts
+are whole sentences, rows or items under the passage's first line, which is taken as its heading.
+What was found of a relevant document's later edition always stays.
+"""
 
 import math
 from collections.abc import Collection, Sequence

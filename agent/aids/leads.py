@@ -2,6 +2,11 @@
 
 A small model that is asked where X's inventor was born stops at the inventor, and writes no useful
 search.
+
+If the best passage of the first useful observation leaves words of the question unanswered, one
+more search is made: for the names in that passage, with those words. A new passage that covers
+more of the words, or is about one of the names, replaces a weaker one. This takes a step and a
+search, but no tokens. It is skipped for a question of over 200 tokens.
 """
 
 import re

@@ -1,6 +1,9 @@
 """Hold a remark such as `The sources give no dose for children` against the sources.
 
 No judge can confirm that the sources are silent. Their words can show that they are not.
+
+The remark is contradicted if a sentence of the sources has the words or the dose that it calls
+missing. Otherwise the answer may pass, with a notice that the remark could not be confirmed.
 """
 
 import re

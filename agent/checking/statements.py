@@ -1,4 +1,9 @@
-"""Split an answer into statements, and put the marks that they have earned back into it."""
+"""Split an answer into statements, and put the marks that they have earned back into it.
+
+Each sentence is a statement, and so is each part of one between semicolons or citation marks. An
+item of a list is read with the line that leads into it, a heading with what follows it, and a row
+of a Markdown table with the headings of its columns.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

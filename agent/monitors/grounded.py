@@ -1,4 +1,17 @@
-"""The `grounded` monitor: the model's confidence, and how relevant and telling the evidence is."""
+"""The `grounded` monitor: the model's confidence, and how relevant and telling the evidence is.
+
+It is a logistic regression over three figures:
+
+- `relevance` is the reranker's logit for the cited passage that the answer draws on. With no
+  reranker, shared terms stand in for it.
+- `support` is the share of the answer's new terms that stand in the cited passages, times the
+  relevance of the sentence that holds most of them. For yes, no, an option or a choice between
+  things that the question names, the question's own terms are used.
+- `mean_logprob` is the model's mean log-probability of the answer's tokens.
+
+With no evidence on the stack an answer does not converge, and a sentence with no new term rarely
+does. Nor does an answer that should name an option and names none.
+"""
 
 import math
 import re

@@ -1,4 +1,9 @@
-"""The paper's two state values with its thresholds (section 8.7.6), and its ablation of both."""
+"""The paper's two state values with its thresholds (section 8.7.6), and its ablation of both.
+
+`cppl` costs a request for each thought and conclusion. That request has the question and the text,
+and none of the stack. vLLM reads no prefix cache when it scores a text, so a long case history is
+prefilled each time.
+"""
 
 import math
 from collections.abc import Sequence
@@ -24,9 +29,16 @@ def uct(logprobs: Sequence[float]) -> float:
 
 @dataclass(frozen=True)
 class Scores:
+    """The paper's two measures of how uncertain the model is of a text. Lower is more certain."""
+
     cppl: float
+    """The text's perplexity, given the question (equation 2)."""
+
     uct: float
-    tokens: int  # The text has so many. `uct` is a sum, and grows with them.
+    """The sum of -p log p over the text's tokens (equation 3)."""
+
+    tokens: int
+    """The number of tokens in the text. `uct` is a sum, and grows with them."""
 
 
 async def scores(engine: Engine, query: str, text: str) -> Scores:

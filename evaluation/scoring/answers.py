@@ -1,4 +1,8 @@
-"""Read which options, or which of yes, no and maybe, a free-text answer commits to."""
+"""Read which options, or which of yes, no and maybe, a free-text answer commits to.
+
+It reads such wordings as `答案：ＡＣ`, `不选A，选B` and `<answer>C</answer>`, a letter in LaTeX's
+`boxed`, and an option's own words.
+"""
 
 import re
 import unicodedata

@@ -2,6 +2,14 @@
 
 The requests differ only in their last lines, so the server prefills the sources once. vLLM does so
 even for requests that arrive together, since it caches a prompt's blocks as it schedules them.
+
+One more request asks whether the answer fits the question. If any request fails, the others are
+cancelled, and the claims are `unchecked`. A claim's support is the probability of the verdict's
+first token.
+
+During one answer no request is sent twice, so a conclusion that is repeated over the same passages
+gets the same rulings at no cost. Each claim is read with the whole answer, so all are judged again
+if any word or passage has changed. Nothing is kept for the next answer.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""A tool's passage, `name(arguments): result`. The arguments are only the model's words."""
+"""A tool's passage, `name(arguments): result`. The arguments are only the model's words.
+
+So each number among them has to stand somewhere else. Zero and options such as `limit` are exempt.
+A result that is a bare number is named by the tool's name and description.
+"""
 
 import json
 import re

@@ -1,6 +1,11 @@
 """The patient's age, size and kidney function, which decide the branch of a rule that applies.
 
 Each is restated as a sentence of its own, and is then read as if it stood in the question.
+
+A value in the question comes first, so "And for an adult?" sets a child's chart aside. A relative's
+value is left out, and so is one that is called past ("in 2023", "baseline"). Of several values with
+dates, the latest holds. If several remain, any may decide, and a notice says so. No age is worked
+out from a date of birth.
 """
 
 import re
