@@ -1,4 +1,7 @@
-"""A rewrite is trained on only if its original may be, or a held-out fact would leak."""
+"""A rewrite is trained on only if its original may be, or a held-out fact would leak.
+
+A rewrite stays if its original was only sampled out, or repeats a document that is trained on.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,14 @@
-"""Read the conversations of a file turn by turn, with each message exactly as it was written."""
+"""Read the conversations of a file turn by turn, with each message exactly as it was written.
+
+- A field `context`, `passage` or `case` goes before the user's first message.
+- A notice names the fields that are not read, and says if replies had reasoning in a field of their
+  own.
+- A reply has no loss if its `weight` is 0, or its `train`, `training` or `loss` is false.
+- Two messages of one speaker in a row are joined, and an opening reply is left out. Each gives a
+  notice. A last message of the user is not trained on.
+- A record is no chat if it has tool calls, an attachment, another role, a late system message, an
+  empty message, a weight other than 0 or 1, or no reply to train on.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

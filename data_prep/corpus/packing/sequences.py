@@ -1,4 +1,8 @@
-"""Pack pieces into sequences, and write them as a folder that `datasets` opens."""
+"""Pack pieces into sequences, and write them as a folder that `datasets` opens.
+
+A row's `sources` are places in the report's list of sources, and its `loss_mask` says of each token
+whether it is predicted.
+"""
 
 from collections.abc import Sequence
 from itertools import chain

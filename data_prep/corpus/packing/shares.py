@@ -1,4 +1,9 @@
-"""Repeat or sample the sources that have a share, until each has that share of the tokens."""
+"""Repeat or sample the sources that have a share, until each has that share of the tokens.
+
+A source is sampled in whole documents. If every source has a share, the corpus keeps its size, and
+shares that add up to less than 1 are raised in proportion, with a warning. Shares that add up to
+over 1, or to 1 while another source has none, are refused. Validation data is never repeated.
+"""
 
 from collections.abc import Sequence
 

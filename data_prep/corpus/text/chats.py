@@ -1,4 +1,10 @@
-"""Chats in the work files. They are judged like any text, but only masking may change them."""
+"""Chats in the work files. They are judged like any text, but only masking may change them.
+
+Only the replies are judged for quality. Each reply follows the token ids that the agent would send
+to the served model, and the token that ends it has a loss too. Some templates, such as Qwen3's,
+write the current reply differently from an earlier one. With those, each reply gets its own copy of
+the turns before it. A change of template therefore repacks a corpus with chats or rewrites.
+"""
 
 import json
 import re

@@ -1,4 +1,10 @@
-"""Clean a document in either language, and never alter a dose, a unit or an exponent."""
+"""Clean a document in either language, and never alter a dose, a unit or an exponent.
+
+Cleaning removes HTML and Markdown marks, invisible characters, copyright and share notices, the
+courtesies that end a Chinese consultation, and a line that was pasted twice. `pages.py` undoes the
+printed page, unless a reader has done that already. Text is normalised to NFC, since NFKC would
+turn `10⁹` into `109`.
+"""
 
 import html
 import re
