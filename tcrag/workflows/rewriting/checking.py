@@ -1,4 +1,17 @@
-"""Whether one rewrite of a passage may be trained on. Rules decide it, with no model."""
+"""Whether one rewrite of a passage may be trained on. Rules decide it, with no model.
+
+- `quantity`: `500 mg` and `五百毫克` pass for `0.5 g`. Another amount, unit, frequency or side of a
+  limit fails, also in a question. So does one end of a range that is given for the whole.
+- `addition`: a sentence has almost none of the passage's words, or a time such as `a few weeks`
+  that the passage lacks.
+- `no_subject`: this includes a dose that is given without its drug.
+- `copy`: a paraphrase has 90% of the passage's wording.
+- `cut_off`: the reply ran past twice the passage's length.
+- `no_question` and `malformed`: it lacks its question or its answer, is a bare yes or no, or holds
+  a control token.
+
+A check takes milliseconds of CPU, and tens of them for a whole passage.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""The model that writes the rewrites: one behind a URL, or one that is started for the purpose."""
+"""The model that writes the rewrites: one behind a URL, or one that is started for the purpose.
+
+A rewrite's `model` is the name that the user gave, or else the one that a chat server gives. For a
+vLLM that was not asked by name, it is the fingerprint of the weights. Another version behind a
+hosted model's name counts as another model.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
