@@ -2,6 +2,10 @@
 
 Each worker has a pipe to this process. It reports there whether it could start, and it stops when
 the pipe closes. That happens on purpose at a signal, and by itself if this process is killed.
+
+A wrong setting is printed once, and the command exits with status 2. A replacement that cannot
+start is tried again after 5 s, and if no worker is left the command exits with status 2 as well.
+A second Ctrl-C stops the workers at once.
 """
 
 import multiprocessing

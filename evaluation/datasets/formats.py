@@ -2,6 +2,13 @@
 
 The readers say what a record asks and what its answer is. This adds what only evaluation needs: the
 benchmark's name, the question's type and form, and which passages support the answer.
+
+- Numbered answers, such as MedMCQA's `cop`, count from 0 if the file has a 0. They count from 1 if
+  one is as high as the number of options. With neither or both, those questions are left out.
+- For answers in a second file, the user names the folder or the file of questions.
+- Of a chat, or a record with `history` or `system`, the last question is asked. The earlier turns
+  stand before it as `user:` and `assistant:` lines, so that every method gets the same text.
+- Of a preference pair, the chosen answer is the gold one. A record with no good answer is left out.
 """
 
 import html

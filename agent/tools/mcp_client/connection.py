@@ -2,6 +2,11 @@
 
 `Agent.ask` makes a new event loop for each question, and the SDK's client belongs to one loop. So
 the client lives in a thread of its own, for as long as the process does.
+
+A server that is missing at the start, or silent for 60 s, is an error that shows the last lines of
+its standard error. At any other time those are not shown, since they may quote a patient. Each call
+first asks for the list of tools. If the server has died, or is silent for 10 s with no other call
+under way, the call connects again, and restarts a program.
 """
 
 import asyncio
