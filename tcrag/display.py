@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from agent import Check, Event, Result
-from agent.trace.findings import failure_lines, quote_line
+from agent.result import Claim
+from agent.trace.findings import quote_line
 from agent.trace.text import event_lines, shorten
 from draft_model.report import acceptance_text
 from inference.speculation.draft import draft_helped
@@ -51,12 +52,15 @@ def _trial_row(trial: "Trial") -> list[str]:
     ]
 
 
-def print_pretraining(results: dict[str, Any]) -> None:
-    print(
+def loss_line(results: dict[str, Any]) -> str:
+    return (
         f"Held-out loss: {results['loss_before']:.3f} before, {results['loss_after']:.3f} after "
-        f"({results['tokens']:,} tokens predicted, {results['validation_tokens']:,} held out)",
-        flush=True,
+        f"({results['tokens']:,} tokens predicted, {results['validation_tokens']:,} held out)"
     )
+
+
+def print_pretraining(results: dict[str, Any]) -> None:
+    print(loss_line(results), flush=True)
     if "gate" in results:  # A run of version 1 has no such figures.
         print_gate(results["gate"])
 
@@ -91,7 +95,7 @@ def print_answer(result: Result) -> None:
             f"Status: {result.status} ({result.monitor} {result.state:.2f}, threshold "
             f"{result.sigma:g}): {_status_note(result)}."
         )
-        lines += failure_lines(result.claims, result.language)
+        lines += claim_lines(result.claims, result.language)
         lines += _source_lines(result)
     if result.whole_question:
         lines.append(f"Understood as: {result.whole_question}")
@@ -100,6 +104,17 @@ def print_answer(result: Result) -> None:
     lines += [f"Note: {notice}" for notice in _notices(result)]
     lines.append("This is not medical advice.")
     print(printable("\n".join(lines)), flush=True)
+
+
+def claim_lines(claims: Sequence[Claim], language: str = "en") -> list[str]:
+    """Each claim with its verdict, and the sentences that speak for it or against it."""
+    lines = []
+    for claim in claims:
+        mark = "✓" if claim.verdict == "supported" else "✗"
+        verdict = claim.verdict.replace("_", " ")
+        lines.append(f"{mark} {verdict}: “{shorten(claim.text, 400)}” {claim.reason}".rstrip())
+        lines += [quote_line(quote, language) for quote in (*claim.support, *claim.against)]
+    return lines
 
 
 def _status_note(result: Result) -> str:
@@ -120,14 +135,14 @@ def _notices(result: Result) -> Sequence[str]:
 
 
 def _source_lines(result: Result) -> list[str]:
-    """Each source with the sentences that support the answer, or else with its first words."""
-    quotes = dict.fromkeys(quote for claim in result.claims for quote in claim.support)
+    """Each source, with its first words if no claim above has quoted it."""
+    quoted = {quote.number for claim in result.claims for quote in claim.support}
     lines = ["Sources:" if result.citations else "Sources: none"]
     for citation in result.citations:
         source = labelled_source(citation.source, citation.metadata, result.language)
         lines.append(f"  [{citation.number}] {source}")
-        sentences = [quote.sentence for quote in quotes if quote.number == citation.number]
-        lines += [f"      {shorten(text, 300)}" for text in sentences or [citation.text]]
+        if citation.number not in quoted:
+            lines.append(f"      {shorten(citation.text, 300)}")
     return lines
 
 
@@ -137,10 +152,6 @@ def print_checks(questions: Sequence[str], checks: Sequence[Check]) -> None:
         if check.kind != "answer":
             outcome = check.kind
         lines = [f"{number}. {outcome} (risk {check.risk:.2f}): {shorten(question, 100)}"]
-        for claim in check.claims:
-            lines += failure_lines([claim])
-            if claim.verdict == "supported":
-                lines.append(f"✓ “{shorten(claim.text, 400)}”")
-                lines += [quote_line(quote) for quote in claim.support]
+        lines += claim_lines(check.claims)
         lines += [f"Note: {notice}" for notice in check.notices]
         print(printable("\n".join(lines)), end="\n\n")

@@ -46,15 +46,18 @@ def test_a_model_that_insists_is_uncertain_and_every_view_names_the_claim(capsys
     result, _ = ask(SEARCH, WRONG, WRONG, max_steps=8)
     assert (result.status, result.limit, result.citations) == ("uncertain", "no_progress", ())
     print_answer(result)
-    for shown in (capsys.readouterr().out, answer_text(result)):
-        assert f"✗ “{WRONG[1]}” The sources give another figure" in shown and NOTE in shown
+    views = {"✗ contradicted:": capsys.readouterr().out, "✗": answer_text(result)}
+    for mark, shown in views.items():
+        assert f"{mark} “{WRONG[1]}” The sources give another figure" in shown and NOTE in shown
     assert without_caveats(answer_text(result)) == WRONG[1]
 
 
-def test_the_terminal_shows_each_source_with_its_supporting_sentence(capsys):
+def test_the_terminal_shows_each_claim_with_its_supporting_sentence(capsys):
     result, _ = ask(SEARCH, RIGHT)
     print_answer(result)
-    assert f"Sources:\n  [1] {result.citations[0].source}\n      {NOTE}" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert f"✓ supported: “{result.claims[0].text}”\n    [1] {NOTE}" in shown
+    assert f"Sources:\n  [1] {result.citations[0].source}\n" in shown
 
 
 def test_a_claim_that_is_not_found_becomes_the_next_search():
