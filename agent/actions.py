@@ -21,19 +21,34 @@ _MAX_POPS = 9
 
 @dataclass(frozen=True)
 class Choice:
+    """One action that a policy may take at this step, such as a search with a certain tool."""
+
     action: Action
-    tool: str | None = None  # Only a search or a call has a tool.
+    """The kind of action. Searches and calls are both `Action.OBSERVATION`."""
+
+    tool: str | None = None
+    """The tool's name. Only a search or a call has one."""
+
     pops: int = 1
-    given: str = ""  # If this is set, it is the search's text, and the model writes none.
-    opening: Token | None = None  # If this is set, the body has to start with it.
+    """How many entries a Backtrack would pop."""
+
+    given: str = ""
+    """If this is set, it is the search's query, and the model writes none."""
+
+    opening: Token | None = None
+    """If this is set, the action's text has to start with this token."""
+
     is_call: bool = False
+    """Whether the tool is a function, and not a search."""
 
     @property
     def is_search(self) -> bool:
+        """Whether the action is a search."""
         return bool(self.tool) and not self.is_call
 
     @property
     def label(self) -> str:
+        """The words that open this action in the model's reply, such as `Search documents:`."""
         if self.is_call:
             return f"Call {self.tool}:"
         if self.tool:
@@ -44,13 +59,13 @@ class Choice:
 
     @property
     def stops(self) -> tuple[str, ...]:
-        """Where the engine ends this action's body."""
+        """The strings at which the engine stops writing this action's text."""
         if self.is_search:
             return ("\n",)
         return _CONCLUSION_STOPS if self.action is Action.CONCLUSION else _BODY_STOPS
 
     def longest(self, max_action_tokens: int) -> int:
-        """The most tokens that its body may have."""
+        """The most tokens that its text may have: `max_action_tokens`, or fewer for a search."""
         return min(max_action_tokens, SEARCH_TOKENS) if self.is_search else max_action_tokens
 
 

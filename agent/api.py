@@ -40,7 +40,11 @@ Listener = Callable[[Event], None]
 
 
 class Agent:
-    """Answers questions with a model and tools. One agent can take many questions at once."""
+    """Answers questions with a model and tools, and checks each answer against its sources.
+
+    One agent can work on many questions at once, and remembers nothing between them. Its `engine`,
+    `tools`, `settings` and `verifier` are attributes. See docs/agent.md.
+    """
 
     def __init__(
         self,
@@ -54,11 +58,22 @@ class Agent:
         monitor: Monitor | None = None,
         verifier: Verifier | None = None,
     ) -> None:
-        """`tools` are searches and typed functions. `instructions` shape every answer.
+        """Put an agent together.
 
-        `reranker` judges evidence, and is by default that of the first tool with one. Your own
-        `policy` takes the model's place in making moves, and your own `monitor` the place of the
-        one that the settings name. `verifier` checks the conclusions.
+        Args:
+            engine: The model, from `open_engine`.
+            tools: Searches, such as those of `open_tools`, and functions with typed arguments.
+            settings: The limits, the monitor and the judge. By default, `AgentSettings()`.
+            instructions: How to answer every question. They follow `settings.instructions`.
+            reranker: Judges whether a search result is relevant. By default it is the reranker of
+                the first tool that has one.
+            policy: Your own `Policy`, which chooses each move in place of the model.
+            monitor: Your own `Monitor`, in place of the one that the settings name.
+            verifier: Checks the answers. By default it is made from `engine` and `settings`.
+
+        Raises:
+            TcragError: A tool cannot be used, two tools have the same name, or the settings need
+                something that the engine or the tools lack.
         """
         self.engine = engine
         self._toolbox = toolbox_of(tools)
@@ -90,12 +105,26 @@ class Agent:
         filters: Filters | None = None,
         **options: Unpack[Options],
     ) -> Result:
-        """Answer `question`, after the (question, answer) pairs in `history`.
+        """Answer a question, and wait for the result.
 
-        `on_event` sees each push and pop as it happens. `form` says what the answer should be.
-        `filters`, such as `{"ward": "icu", "date": {"from": "2020"}}`, holds for every search.
-        The `options` are `context`, `instructions`, `language`, `max_tokens`, `schema`, `approve`
-        and `tools`.
+        Read the result's `status` and `notices` before you show its `answer`. A timeout or a
+        failure of the model during the work is reported in the result, and is not raised.
+
+        Args:
+            question: The question, in English or Chinese.
+            history: The earlier (question, answer) pairs of the conversation, oldest first.
+            on_event: A function that gets each `Event` as it happens.
+            form: The kind of answer, such as `sentence`, `phrase`, `yes_no` or `option`.
+                `Result.form` lists them all.
+            filters: Metadata that every passage found must have, such as `{"ward": "icu", "date":
+                {"from": "2020"}}`.
+            **options: The patient's `context`, and the other keywords of `Options`.
+
+        Returns:
+            The answer with its status, claims, citations and trace.
+
+        Raises:
+            TcragError: An argument is wrong, such as an empty question or an unknown tool.
         """
 
         async def ask_once() -> Result:
@@ -123,6 +152,10 @@ class Agent:
         filters: Filters | None = None,
         **options: Unpack[Options],
     ) -> Result:
+        """Answer a question in async code. It takes the same arguments as `ask`.
+
+        Run many at once with `asyncio.gather`.
+        """
         asking = Asking(question, history=history, form=form, **options)
         # This also refuses a schema that cannot be used.
         fields = [] if asking.schema is None else wanted_fields(asking.schema)
@@ -169,7 +202,11 @@ class Agent:
         filters: Filters | None = None,
         **options: Unpack[Options],
     ) -> AsyncIterator[Event | Result]:
-        """Each push and pop, and then the result. Closing the stream cancels the work."""
+        """Yield each `Event` as it happens, and then the `Result`.
+
+        It takes the same arguments as `ask`, without `on_event`. Closing the stream cancels the
+        work.
+        """
         events: asyncio.Queue[Event | None] = asyncio.Queue()
         answering = self.ask_async(
             question,
@@ -189,7 +226,15 @@ class Agent:
             task.cancel()
 
     def score(self, question: str, text: str) -> Scores:
-        """The paper's `cppl` and `uct` of any text, as a direct reply to the question."""
+        """Measure how uncertain the model is of a text, by the paper's `cppl` and `uct`.
+
+        Args:
+            question: What was asked.
+            text: Any text. It is scored as a direct reply to the question, with no evidence.
+
+        Raises:
+            TcragError: A text is empty or too long, or the server cannot score text.
+        """
 
         async def score_once() -> Scores:
             try:
@@ -200,6 +245,7 @@ class Agent:
         return run_to_its_end(score_once())
 
     async def score_async(self, question: str, text: str) -> Scores:
+        """Score a text in async code. It takes the same arguments as `score`."""
         question = Asking(question).text
         if not text.strip():
             raise TcragError("The text is empty.")

@@ -18,15 +18,35 @@ Approver = Callable[[ToolCall], bool | Awaitable[bool]]
 
 
 class Options(TypedDict, total=False):
-    """The further arguments of `Agent.ask`."""
+    """The further keyword arguments of `Agent.ask`. Each may be left out."""
 
-    instructions: str  # These come after the agent's own.
-    context: str | Sequence[str]  # These are facts about the patient. Each text is one passage.
-    language: Language | None  # By default the answer is in the language of the question.
-    max_tokens: int | None  # The answer's text may have so many.
-    schema: dict[str, Any] | None  # The answer is then JSON of this shape.
-    approve: Approver | None  # It is asked before each call of a tool that needs approval.
-    tools: Collection[str] | None  # The model sees only the tools of these names.
+    instructions: str
+    """How to answer this question. They follow the agent's own instructions."""
+
+    context: str | Sequence[str]
+    """Facts about the patient, such as a chart.
+
+    Each text is one passage that the answer can cite. Give it again with each question.
+    """
+
+    language: Language | None
+    """The language of the answer and its notices. By default it is the question's."""
+
+    max_tokens: int | None
+    """The most tokens that the answer may have. A longer one is cut, and fails the check."""
+
+    schema: dict[str, Any] | None
+    """A JSON Schema. The answer is then JSON of this shape, and its value is `Result.data`."""
+
+    approve: Approver | None
+    """A function that is asked before each call of a tool that needs approval.
+
+    It gets the `ToolCall`, returns whether to run it, and may be async. Without it, no such call is
+    made.
+    """
+
+    tools: Collection[str] | None
+    """The names of the only tools that this question may use."""
 
 
 @dataclass(frozen=True)

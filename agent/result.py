@@ -40,125 +40,329 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class Citation:
-    """A passage, under the number by which the answer cites it as [number]."""
+    """A passage that the agent read. The answer cites it by its number, as in `[1]`."""
 
     number: int
+    """The number in the answer's citation marks."""
+
     id: str
+    """The passage's identifier, which is the same whenever a search finds it again."""
+
     text: str
+    """The passage's text."""
+
     source: str
-    metadata: dict[str, str] = field(default_factory=dict, compare=False)  # Such as its `date`.
-    notice: str = ""  # This is its tool's warning for the reader.
+    """Where a reader can look it up, such as a file or a URL."""
+
+    metadata: dict[str, str] = field(default_factory=dict, compare=False)
+    """What is known of its file or record, such as its `date` and `edition`."""
+
+    notice: str = ""
+    """Warnings about this passage, to show to the reader."""
+
     origin: Origin = "search"
+    """Whether it came from a search, the caller's context or instructions, or a function."""
 
 
 @dataclass(frozen=True)
 class Quote:
-    """One sentence of the passage with this number."""
+    """A sentence of a source that supports or contradicts a claim."""
 
     number: int
+    """The citation number of the passage that holds the sentence."""
+
     source: str
+    """Where a reader can look that passage up."""
+
     sentence: str
-    metadata: dict[str, str] = field(default_factory=dict, compare=False)  # This is the passage's.
+    """The sentence itself."""
+
+    metadata: dict[str, str] = field(default_factory=dict, compare=False)
+    """The passage's metadata, such as its `date` and `edition`."""
+
     origin: Origin = "search"
+    """Where the passage came from, as in `Citation.origin`."""
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A tool, and the valid arguments that the model has written for it."""
+    """A call that the model wants to make. Its arguments have been validated."""
 
     tool: str
+    """The tool's name."""
+
     arguments: dict[str, Any] = field(hash=False)
+    """The arguments by name, as JSON values."""
 
     @property
     def written_arguments(self) -> str:
+        """The arguments as JSON text."""
         return json.dumps(self.arguments, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
 class Claim:
-    """One statement of an answer, and what the sources make of it."""
+    """One statement of an answer, and whether the sources support it."""
 
     text: str
+    """The statement, which is a sentence of the answer or a part of one."""
+
     verdict: Verdict
-    risk: float  # This is from 0 to 1, and below one half for a supported claim.
-    reason: str = ""  # This says why it is not supported, in the language of the question.
+    """What the check found.
+
+    - `supported`: a source says so.
+    - `contradicted`: a source says otherwise, or gives another figure.
+    - `disputed`: one source says so, and another says otherwise.
+    - `not_found`: no source says so, or it is about something else than the question.
+    - `unchecked`: the judge is missing or failed.
+    """
+
+    risk: float
+    """A score from 0 to 1, which is below 0.5 for a supported claim.
+
+    It ranks claims, and is not a probability.
+    """
+
+    reason: str = ""
+    """Why the claim is not supported, in words for the reader."""
+
     support: tuple[Quote, ...] = ()
-    against: tuple[Quote, ...] = ()  # A disputed claim has both.
+    """The sentences of the sources that support it."""
+
+    against: tuple[Quote, ...] = ()
+    """The sentences that contradict it. A disputed claim has both kinds."""
 
 
 @dataclass(frozen=True)
 class Event:
-    """One push or pop of an entry."""
+    """One change to the agent's memory stack: an entry was pushed onto it, or popped off it."""
 
     step: int
+    """The number of the step. The question is pushed at step 0."""
+
     kind: Change
-    cause: Action  # This was the move. A Conclusion may push a Thought, and a Summary pops.
-    action: Action  # This is what the entry is.
-    text: str  # For an observation, this is the search, or a call's arguments.
-    state: float  # This holds after the event. It is infinite until something has been valued.
-    depth: int  # The stack has so many entries after the event.
-    value: float | None = None  # This is the monitor's value of the entry, before any floor.
+    """Whether the entry was pushed or popped."""
+
+    cause: Action
+    """The move that made the change.
+
+    It can differ from `action`: a Conclusion that does not pass is pushed as a Thought, and a
+    Summary pops the entry that it replaces.
+    """
+
+    action: Action
+    """What kind of entry it is."""
+
+    text: str
+    """The entry's text. For an observation it is the search query, or a call's arguments."""
+
+    state: float
+    """The stack's state value after the event. It is infinite until an entry has been scored."""
+
+    depth: int
+    """The number of entries on the stack after the event."""
+
+    value: float | None = None
+    """The monitor's own score of the entry, if it was scored.
+
+    A Thought's `state` is raised to the threshold, and its `value` is not.
+    """
+
     tool: str | None = None
+    """The tool that was searched or called, if any."""
+
     passages: tuple[Citation, ...] = ()
-    note: str = ""  # This says why it was popped, how its tool failed, or what was cut from it.
+    """The passages that the entry holds."""
+
+    note: str = ""
+    """Why the entry was popped, how its tool failed, or what was cut from it."""
+
     by: Actor = "model"
-    figures: dict[str, float] = field(default_factory=dict, hash=False)  # These made `value`.
-    claims: tuple[Claim, ...] = ()  # A conclusion has these, once `verified` has checked it.
-    is_call: bool = False  # The observation is a function's result, and no search's.
+    """Whether the model or the evidence gate made the change."""
+
+    figures: dict[str, float] = field(default_factory=dict, hash=False)
+    """The figures from which the monitor computed `value`."""
+
+    claims: tuple[Claim, ...] = ()
+    """A conclusion's claims, if the `verified` monitor has checked it."""
+
+    is_call: bool = False
+    """Whether the observation is the result of a function, and not of a search."""
 
 
 @dataclass(frozen=True)
 class Usage:
+    """What answering one question cost."""
+
     steps: int
+    """The number of steps."""
+
     retrievals: int
-    prompt_tokens: int  # This is the sum over the steps.
-    prefilled_tokens: int  # The KV cache did not spare these. A monitor's requests are not counted.
+    """The number of searches."""
+
+    prompt_tokens: int
+    """The length of the prompts, summed over the steps."""
+
+    prefilled_tokens: int
+    """The prompt tokens that were not in the KV cache. A monitor's requests are not counted."""
+
     generated_tokens: int
+    """The tokens that the model wrote."""
+
     seconds: float
-    malformed: int = 0  # No legal action could be read in so many replies.
-    generations: int = 0  # The model wrote so many times. Some steps need no writing.
-    check_requests: int = 0  # `verified` made so many requests to the model, beside the above.
-    check_tokens: int = 0  # The model prefilled or wrote so many tokens for those.
-    check_seconds: float = 0.0  # Checking took so much of `seconds`.
-    calls: int = 0  # So many functions were run.
+    """How long the work took."""
+
+    malformed: int = 0
+    """The number of replies in which no legal action could be read."""
+
+    generations: int = 0
+    """How many times the model wrote text. Some steps need no writing."""
+
+    check_requests: int = 0
+    """The requests to the model that `verified` made. The counts above leave them out."""
+
+    check_tokens: int = 0
+    """The tokens that the model prefilled or wrote for those requests."""
+
+    check_seconds: float = 0.0
+    """The part of `seconds` that went into checking."""
+
+    calls: int = 0
+    """The number of functions that were run."""
 
 
 @dataclass(frozen=True)
 class Result:
+    """The answer to a question, with its sources, its check and every step that led to it.
+
+    Read `status` and `notices` before you show `answer`.
+    """
+
     question: str
+    """The question that was asked."""
+
     answer: str
+    """The answer's text, with citation marks such as `[1]`.
+
+    An `uncertain` result has one too, which may be the very answer that the check refused.
+    """
+
     status: Status
+    """How the work ended.
+
+    - `converged`: the answer passed the monitor's threshold. By default this means that each claim
+      was found in the sources. It does not prove the answer right.
+    - `uncertain`: no answer passed. `answer` is the best one, and `claims` says what failed.
+    - `no_answer`: the model wrote no conclusion, or said that it cannot answer.
+    - `error`: the work failed, and `error` says why.
+    """
+
     state: float
+    """The monitor's score of the answer, where lower is better.
+
+    For `verified` it is the risk of the weakest claim. It is infinite if nothing was scored.
+    """
+
     monitor: str
+    """The name of the monitor that gave that score."""
+
     sigma: float
+    """The threshold that `state` had to be below."""
+
     citations: tuple[Citation, ...]
+    """The passages that the answer cites."""
+
     trace: tuple[Event, ...]
+    """Every push and pop, in order. It includes the context, so treat it as patient data."""
+
     usage: Usage
+    """The steps, tokens and seconds that the question took."""
+
     error: str | None = None
-    limit: Limit | None = None  # This ended a run that did not converge.
-    calibrated: bool = False  # If so, `converged` has the error rate of a threshold file.
+    """What went wrong, if `status` is `error`."""
+
+    limit: Limit | None = None
+    """What ended a run that did not converge.
+
+    `context` means that the model's context was full. `no_progress` means that more steps would not
+    help, as when the same answer failed twice.
+    """
+
+    calibrated: bool = False
+    """Whether a file of `tcrag calibrate` applied to this question.
+
+    If so, `converged` has the error rate that the file states.
+    """
+
     form: Form = "sentence"
-    tools: dict[str, str] = field(default_factory=dict, hash=False)  # Descriptions go by name.
+    """The kind of answer that was asked for.
+
+    `sentence` is a brief answer, `phrase` a few words, and `text` a full answer with reasons.
+    `option` and `options` are the letters of one or several choices.
+    """
+
+    tools: dict[str, str] = field(default_factory=dict, hash=False)
+    """The description of each search that the model was offered, by its name."""
+
     kind: Kind = "answer"
-    claims: tuple[Claim, ...] = ()  # Only the `verified` monitor gives these.
-    notices: tuple[str, ...] = ()  # These say what was cut or failed.
-    profile: str = "small"  # This is the `agent.profile` that the run had.
-    filters: tuple[str, ...] = ()  # These held for its searches, as `--filter` takes them.
-    language: Language = "en"  # The answer was asked for in this, and the notices are in it.
-    whole_question: str = ""  # A follow-up was searched and checked as this.
-    truncated: bool = False  # The answer ran into a limit of tokens.
-    data: Any = field(default=None, hash=False)  # With a schema, `answer` is this as JSON.
-    functions: dict[str, str] = field(default_factory=dict, hash=False)  # This is like `tools`.
-    unapproved: tuple[ToolCall, ...] = ()  # These calls needed an approval, and were not made.
+    """What sort of reply this is.
+
+    - `answer`: it makes claims.
+    - `abstention`: it declines to answer.
+    - `clarification`: it asks the user a question.
+    - `chat`: it is a greeting or the like.
+
+    The last two can be `converged` with no citation.
+    """
+
+    claims: tuple[Claim, ...] = ()
+    """Each statement of the answer with its verdict. Only the `verified` monitor gives these."""
+
+    notices: tuple[str, ...] = ()
+    """All that was cut or failed on the way, and any warnings about the sources.
+
+    Show them with the answer.
+    """
+
+    profile: str = "small"
+    """The profile that the agent ran with: `strong` or `small`."""
+
+    filters: tuple[str, ...] = ()
+    """The filters that applied to the searches, written as `--filter` takes them."""
+
+    language: Language = "en"
+    """The language that the answer was asked for in. The notices are in it too."""
+
+    whole_question: str = ""
+    """For a follow-up, the complete question that was searched for and checked against."""
+
+    truncated: bool = False
+    """Whether the answer was cut off by a token limit."""
+
+    data: Any = field(default=None, hash=False)
+    """With a `schema`, the answer as a Python value.
+
+    `answer` is then its JSON text. A value that failed the check stays in it, so read `status`
+    first.
+    """
+
+    functions: dict[str, str] = field(default_factory=dict, hash=False)
+    """The description of each function that the model was offered, by its name."""
+
+    unapproved: tuple[ToolCall, ...] = ()
+    """The calls that needed approval, did not get it, and so were not made."""
 
     @property
     def conclusions(self) -> list[Event]:
-        """Each that the monitor valued, in order, whether it passed or not."""
+        """The event of each conclusion that the monitor scored, in order, passed or not."""
         valued = (event for event in self.trace if event.kind == "push" and event.value is not None)
         return [event for event in valued if event.cause is Action.CONCLUSION]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values. JSON has no infinity, so an unscored state is null."""
+        """The result as JSON values, as `tcrag ask --json` prints it.
+
+        An infinite state becomes `None`, since JSON has no infinity.
+        """
         return {"version": TRACE_VERSION, **plain(self)}
 
 
@@ -167,23 +371,39 @@ _RESULT = TypeAdapter(Result)
 
 @dataclass(frozen=True)
 class Check:
-    """What came of checking one answer."""
+    """The outcome of checking one answer against its passages. `Verifier.verify` returns it."""
 
-    answer: str  # This has the citation marks that its claims have earned, and no others.
-    risk: float  # This is that of the weakest claim.
+    answer: str
+    """The answer with corrected citation marks. Each claim cites just what supports it."""
+
+    risk: float
+    """The risk of the weakest claim, from 0 to 1. An answer passes below 0.5."""
+
     kind: Kind = "answer"
+    """What sort of reply this is, as in `Result.kind`."""
+
     claims: tuple[Claim, ...] = ()
+    """Each statement of the answer with its verdict."""
+
     citations: tuple[Citation, ...] = ()
+    """The passages that `answer` cites."""
+
     notices: tuple[str, ...] = ()
-    judge: str = ""  # This names the model that judged, if one was needed.
-    open_question: str = ""  # A search for this could settle what failed.
+    """Warnings to show with the answer, such as that the judge failed."""
+
+    judge: str = ""
+    """The name of the model that judged, if one was needed."""
+
+    open_question: str = ""
+    """A search query that could settle what failed."""
 
     @property
     def supported(self) -> bool:
-        """Whether it makes claims, and the sources bear out every one."""
+        """Whether the answer makes claims, and the sources support every one."""
         return self.kind == "answer" and self.risk < RISK_LIMIT
 
     def to_dict(self) -> dict[str, Any]:
+        """The check as JSON values, as `tcrag verify --json` prints it."""
         shown = ("risk", "kind", "answer", "claims", "notices", "judge")
         return {"supported": self.supported} | {name: plain(getattr(self, name)) for name in shown}
 

@@ -37,37 +37,81 @@ class Spent:
 
 @dataclass(kw_only=True)
 class Run:
-    """Push and pop through this, so that the trace has every change."""
+    """The state of one question while the agent works on it. A policy gets it at each step.
+
+    A policy mostly reads `question`, `step`, `stack.entries` and `chat()`. The rest serves the
+    agent's own loop. Push and pop only through the run, so that the trace has every change.
+    """
 
     question: str
+    """The question that was asked."""
+
     settings: AgentSettings
+    """The agent's settings, with the profile filled in."""
+
     prompt: Prompt
+    """What builds the model's prompt from the stack."""
+
     stack: Stack
+    """The memory stack, with its `entries`, its `passages` and its `state` value."""
+
     model: ChatModel
+    """The model that answers."""
+
     judge: Judge
+    """What scores the relevance of a passage to the question."""
+
     review: Review | None = None
-    top_k: int = 0  # The model reports so many alternatives at each token.
+    """The state of the claim check, if there is one."""
+
+    top_k: int = 0
+    """How many alternatives the model reports at each token."""
+
     on_event: Callable[[Event], None] | None = None
+    """The caller's function that gets each event."""
+
     step: int = 0
+    """The number of the current step. A policy's first move has step 1."""
+
     spent: Spent = field(default_factory=Spent)
+    """The running counts behind `Result.usage`."""
+
     trace: list[Event] = field(default_factory=list)
-    discarded: list[Entry] = field(default_factory=list)  # The prompt names these searches.
-    withdrawn: list[Entry] = field(default_factory=list)  # The sources contradict these.
+    """The events so far."""
+
+    discarded: list[Entry] = field(default_factory=list)
+    """The searches that were dropped as useless. The prompt names them."""
+
+    withdrawn: list[Entry] = field(default_factory=list)
+    """The conclusions that were popped because the sources contradict them."""
+
     history: Sequence[Exchange] = ()
-    whole_question: str = ""  # A follow-up stands for this.
-    answer_tokens: int | None = None  # This is the caller's limit on a conclusion.
+    """The earlier (question, answer) pairs."""
+
+    whole_question: str = ""
+    """For a follow-up, the complete question that it stands for."""
+
+    answer_tokens: int | None = None
+    """The caller's limit on the tokens of a conclusion."""
+
     unapproved: list[ToolCall] = field(default_factory=list)
-    failed_calls: list[tuple[str, str]] = field(default_factory=list)  # Each is (tool, cause).
-    invalid_calls: dict[str, str] = field(default_factory=dict)  # These were never mended, by tool.
+    """The calls that were not made for lack of approval."""
+
+    failed_calls: list[tuple[str, str]] = field(default_factory=list)
+    """The tool and the cause of each call that failed."""
+
+    invalid_calls: dict[str, str] = field(default_factory=dict)
+    """By tool, what was wrong with arguments that the model never corrected."""
+
     _numbered: int = field(default=0, init=False)
 
     def new_citation_number(self) -> int:
-        """The instructions and the context have the first numbers."""
+        """Take the next citation number. The instructions and the context have the first ones."""
         self._numbered += 1
         return len(self.prompt.given) + self._numbered
 
     def restate(self, whole_question: str) -> None:
-        """From here on, search, judge and check by the question that a follow-up stands for."""
+        """From here on, search and check by `whole_question`, which a follow-up stands for."""
         self.whole_question = whole_question
         self.prompt.short_question = whole_question
         self.judge.question = whole_question
@@ -75,15 +119,20 @@ class Run:
             self.review.question = whole_question
 
     def chat(self, *, retry: bool = False) -> Chat:
-        """What the model reads before its next action."""
+        """The prompt that the model reads before its next action.
+
+        Its `messages()` are chat messages. With `retry`, it is the prompt after a reply that could
+        not be read.
+        """
         return self.prompt.chat(self.stack, self.discarded, retry=retry)
 
     def legal_choices(self) -> list[Choice]:
+        """The actions that the stack and the tools allow at this step."""
         prompt = self.prompt
         return legal_choices(self.stack, list(prompt.tools), prompt.actions, list(prompt.functions))
 
     def moment(self, move: Writing) -> Moment:
-        """What a monitor sees of a move that is about to be pushed."""
+        """What a monitor gets to see of `move`, which is about to be pushed."""
         body = move.body or Generation(move.text, tokens=(), truncated=False, cached_tokens=0)
         return Moment(
             engine=self.model.engine,
@@ -98,7 +147,7 @@ class Run:
         )
 
     def take_check(self) -> Check | None:
-        """What the monitor has just found, if it is one that checks claims."""
+        """Return and forget the monitor's latest `Check`, if the monitor checks claims."""
         if self.review is None:
             return None
         check = self.review.latest
@@ -138,6 +187,7 @@ class Run:
         return self.prompt.room(self.stack)
 
     def limit_reached(self) -> Limit | None:
+        """The limit on steps, tokens or context that has been reached, if any."""
         if self.step >= self.settings.max_steps:
             return "steps"
         if self.tokens_left <= 0:
@@ -168,10 +218,25 @@ class Run:
         cause: Action | None = None,
         by: Actor = "model",
     ) -> None:
+        """Push an entry, and record the event.
+
+        Args:
+            entry: The entry to push.
+            state: The new state value. By default it stays as it is.
+            cause: The move that pushes it. By default it is the entry's own action.
+            by: Whether the model or the evidence gate acts.
+        """
         self.stack.push(entry, state)
         self._record("push", cause or entry.action, entry, by)
 
     def pop(self, cause: Action, *, reason: str = "", by: Actor = "model") -> Entry:
+        """Pop the top entry, record the event, and return the entry.
+
+        Args:
+            cause: The move that pops it.
+            reason: Why it is popped. This becomes the event's `note`.
+            by: Whether the model or the evidence gate acts.
+        """
         popped = self.stack.pop()
         self._record("pop", cause, replace(popped, note=reason), by)
         return popped

@@ -48,7 +48,15 @@ _StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: nod
 
 
 def load_recipe(recipe: str | Path = "qwen32b", overrides: Iterable[str] = ()) -> Recipe:
-    """Load `recipe` and apply overrides of the form `section.key=value`."""
+    """Read a recipe and what it extends, and apply overrides to it.
+
+    Args:
+        recipe: The name of a shipped recipe, or the path of a YAML file.
+        overrides: Settings to change, each written as `section.key=value`.
+
+    Raises:
+        TcragError: The file cannot be read, or a setting is unknown or has a wrong value.
+    """
     settings = _settings(recipe, overrides, shipped_too=True)
     try:
         return Recipe.model_validate(settings)
@@ -66,6 +74,7 @@ def given_settings(recipe: str | Path, overrides: Iterable[str] = ()) -> set[str
 
 
 def save_recipe(recipe: Recipe, folder: Path) -> None:
+    """Write every setting of `recipe` to `recipe.yaml` in `folder`. `load_recipe` reads it."""
     settings = recipe.model_dump(mode="json")
     text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     write_text(folder / "recipe.yaml", text)

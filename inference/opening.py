@@ -26,12 +26,27 @@ def open_engine(
     context_length: int | None = None,
     thinking_tokens: int = THINKING_TOKENS,
 ) -> Engine:
-    """Connect to the server at `url`, or load `model` (and its `draft`) in this process.
+    """Connect to a model server, or load a model in this process. Give either `url` or `model`.
 
-    `api_key` defaults to VLLM_API_KEY for vLLM, and to TCRAG_CHAT_KEY for any other server.
-    A request waits `retry_seconds` for a server that went away. `served_model` picks one of the
-    models that it lists. `context_length` is for a chat server. A model may think for
-    `thinking_tokens` before each reply.
+    Args:
+        url: The address of vLLM, or of any OpenAI-compatible chat server.
+        model: A hub name or a folder to load in this process. This needs the `local` extra.
+        draft: A smaller model to load beside `model`, for speculative decoding.
+        speculative_tokens: How many tokens `draft` guesses at a time. By default it is the draft's
+            own number, or else 4.
+        api_key: The server's key. By default it is `VLLM_API_KEY` for vLLM, and `TCRAG_CHAT_KEY`
+            for any other server.
+        retry_seconds: How long a request keeps retrying a server that has gone away.
+        served_model: Which model to ask, if the server lists several.
+        context_length: The context length in tokens, for a chat server that does not report it.
+        thinking_tokens: How many tokens a reasoning model may think for before each reply.
+
+    Returns:
+        The engine to give to `Agent` or `Verifier`.
+
+    Raises:
+        TcragError: The server cannot be reached, the model cannot be loaded, or the arguments do
+            not go together.
     """
     for name, value in (("context_length", context_length), ("thinking_tokens", thinking_tokens)):
         if value is not None and value < 1:

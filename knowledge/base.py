@@ -36,9 +36,19 @@ from tcrag_core.text.given import user_path
 def open_tools(
     kb: str | Path | None = None, settings: KnowledgeSettings | None = None
 ) -> list[Tool]:
-    """A tool for each collection in the folder `kb`, and for the online services in `settings`.
+    """Open the searches of a knowledge base, and of the online services, for `Agent`.
 
-    A setting that is not given keeps the value that the knowledge base was built with.
+    Args:
+        kb: A folder that `tcrag index` wrote. Without one, there are only online searches.
+        settings: The models and the online services. A setting that you do not give keeps the value
+            that the knowledge base was built with.
+
+    Returns:
+        A search for each collection or service that there is. Their names are `documents`, `graph`,
+        `encyclopedia`, `records` and `web`.
+
+    Raises:
+        TcragError: The folder is not a knowledge base, or the settings do not fit it.
     """
     folder = user_path(kb or ".")
     given = {}

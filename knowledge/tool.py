@@ -26,19 +26,34 @@ _STATE_NOTICES = {
 
 @dataclass(frozen=True)
 class Passage:
-    id: str  # the same whenever this passage is found again
+    """A piece of text that a search has found."""
+
+    id: str
+    """An identifier that is the same whenever this passage is found again."""
+
     text: str
-    source: str  # where a reader can check it
-    score: float = 0.0  # higher is better; comparable within one search only
-    notice: str = ""  # warnings for the person who reads it, one on each line
-    # What is known of its file or record, such as `date` and `edition`.
+    """The text that the model reads."""
+
+    source: str
+    """Where a reader can look it up, such as a file or a URL."""
+
+    score: float = 0.0
+    """How well it matches, where higher is better. Compare scores within one search only."""
+
+    notice: str = ""
+    """Warnings for the person who reads it, one on each line."""
+
     metadata: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What is known of its file or record, such as `date` and `edition`."""
 
     def with_notice(self, notice: str) -> "Passage":
+        """A copy with `notice` added to its warnings."""
         return replace(self, notice=f"{self.notice}\n{notice}".strip())
 
 
 class Tool(Protocol):
+    """The interface of a search. Any object with these three members can be given to `Agent`."""
+
     @property
     def name(self) -> str:
         """One word, by which the model calls the tool."""
@@ -48,7 +63,7 @@ class Tool(Protocol):
         """One line that tells the model what it can find here."""
 
     async def search(self, query: str, k: int) -> Sequence[Passage]:
-        """At most `k` passages, best first."""
+        """Return at most `k` passages that match `query`, best first."""
 
 
 class BlockingTool(ABC):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 
 class TcragError(Exception):
-    """Bad input or a missing prerequisite. The message names the cause and the remedy."""
+    """Raised for bad input or a missing prerequisite. Its message names the cause and remedy."""
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -25,7 +25,10 @@ MAX_CHARACTERS = 1_000_000  # This is for the question, for all the passages, an
 
 
 class Verifier:
-    """The model of `engine` judges if it passes the exam, and otherwise the entailment model."""
+    """Checks any answer against any passages, claim by claim. It needs no agent.
+
+    See docs/checking.md.
+    """
 
     def __init__(
         self,
@@ -34,7 +37,14 @@ class Verifier:
         *,
         entailment: Entailment | None = None,
     ) -> None:
-        """Your own `entailment` model takes the place of the one that the settings name."""
+        """Choose the judge. No model is loaded until a check needs it.
+
+        Args:
+            engine: A language model. It judges the claims if it passes the judge's exam. Otherwise,
+                or with no engine, the entailment model judges.
+            settings: Their `judge` and their entailment models apply.
+            entailment: Your own entailment model, in place of the one that the settings name.
+        """
         self._engine = engine
         self._settings = settings or AgentSettings()
         self._entailment = entailment
@@ -49,10 +59,23 @@ class Verifier:
         context: str | Sequence[str] = (),
         language: Language | None = None,
     ) -> Check:
-        """The passages are numbered from 1, as the answer's citation marks are.
+        """Check an answer, and wait for the outcome.
 
-        `context` has facts about the patient, and is numbered after the passages. `language` is
-        that of the reasons and notices.
+        Args:
+            question: What was asked.
+            answer: The answer to check, in English or Chinese.
+            passages: The sources. They are numbered from 1, as the answer's citation marks are.
+            form: The kind of answer, as in `Agent.ask`.
+            context: Facts about the patient. They are numbered after the passages.
+            language: The language of the reasons and notices. By default it is the question's.
+
+        Returns:
+            A verdict on each claim. If the judge is missing or fails, the claims that needed it are
+            `unchecked`, and a notice says why.
+
+        Raises:
+            TcragError: An argument has the wrong type, or is too long. The answer may have 50,000
+                characters. The question, the passages and the context may each have a million.
         """
 
         async def verify_once() -> Check:
@@ -76,6 +99,7 @@ class Verifier:
         context: str | Sequence[str] = (),
         language: Language | None = None,
     ) -> Check:
+        """Check an answer in async code. It takes the same arguments as `verify`."""
         require_form(form)
         require_checkable(question, answer, passages, context, language)
         numbered = _numbered(passages, context)
@@ -101,10 +125,17 @@ class Verifier:
         history: str = "",
         allergy_lists: Collection[int] = (),
     ) -> Check:
-        """For the agent, whose passages have their numbers and origins.
+        """Check an answer against passages that are numbered already. The agent calls this.
 
-        `history` has the user's earlier turns, which may give an allergy or a tool's arguments.
-        `allergy_lists` has the numbers of any found passages that list the patient's allergies.
+        Args:
+            question: What was asked.
+            answer: The answer to check.
+            passages: The sources, with their numbers and origins.
+            form: The kind of answer.
+            cost: The judge's requests and tokens are added to it.
+            language: The language of the reasons and notices.
+            history: The user's earlier turns, which may give an allergy or a tool's arguments.
+            allergy_lists: The numbers of any found passages that list the patient's allergies.
         """
         return await check(
             question,
@@ -119,6 +150,11 @@ class Verifier:
         )
 
     async def judge(self) -> ClaimJudge:
+        """The judge that a check would use. This may make the engine sit the exam.
+
+        Raises:
+            TcragError: No model has passed the exam, and there is no entailment model.
+        """
         settings = self._settings
         if self._engine and settings.judge == "auto" and await passes_exam(self._engine):
             return ServedJudge(self._engine)

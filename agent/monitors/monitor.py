@@ -32,23 +32,45 @@ class Review:
 
 @dataclass(frozen=True)
 class Moment:
-    """A Thought or a Conclusion that is about to be pushed, and all that a monitor may consult."""
+    """What a monitor gets to see of a Thought or a Conclusion that is about to be pushed."""
 
     engine: Engine
-    stack: Stack  # `stack.passages` is the evidence, each with a `number`, `text` and `source`.
-    body: Generation  # This has the new `text`, and its `tokens`.
+    """The model, for a monitor that makes requests of its own."""
+
+    stack: Stack
+    """The memory stack. `stack.passages` is the evidence, as `Citation` objects."""
+
+    body: Generation
+    """The new `text`, and its `tokens`."""
+
     judge: Judge
+    """What scores the relevance of a passage to the question."""
+
     form: Form = "sentence"
-    # A monitor may note here what it made its value from. The trace keeps that.
+    """The kind of answer that was asked for."""
+
     figures: dict[str, float] = field(default_factory=dict)
+    """A monitor may note here what it computed its value from. The trace keeps that."""
+
     action: Action = Action.CONCLUSION
-    was_cut: bool = False  # The body ran into the limit of tokens.
+    """Whether the text is a Thought or a Conclusion."""
+
+    was_cut: bool = False
+    """Whether the text was cut off by a token limit."""
+
     review: Review | None = None
-    resample: Callable[[], Awaitable[list[str]]] | None = None  # It gives further conclusions.
+    """The state of the claim check, if there is one."""
+
+    resample: Callable[[], Awaitable[list[str]]] | None = None
+    """An async function that samples further conclusions from the same prompt."""
 
     @property
     def logprobs(self) -> list[float]:
-        """Of the body's own tokens, as the model gave them. The label is not among them."""
+        """The raw log-probability of each token of the text, without the action's label.
+
+        Raises:
+            TcragError: The chat server gave no log-probabilities.
+        """
         return logprobs_of(self.body)
 
 
@@ -64,8 +86,15 @@ def logprobs_of(body: Generation) -> list[float]:
 
 @runtime_checkable
 class Monitor(Protocol):
+    """The interface for scoring what the model writes. Give yours as `Agent(monitor=...)`.
+
+    The agent stops at a Conclusion whose score is below the threshold. `Measure` is the short way
+    to make one.
+    """
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that appears as `Result.monitor`."""
 
     @property
     def sigma(self) -> float:
@@ -75,20 +104,38 @@ class Monitor(Protocol):
     def top_k(self) -> int:
         """How many alternatives it needs at each generated token."""
 
-    async def value(self, moment: Moment) -> float: ...
+    async def value(self, moment: Moment) -> float:
+        """The score of the text in `moment`, where lower is better."""
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A monitor that is made from one async function."""
+    """A `Monitor` that is made from one async function."""
 
     name: str
+    """The name that appears as `Result.monitor`."""
+
     sigma: float
+    """The threshold to use when the settings name none."""
+
     measure: Callable[[Moment], Awaitable[float]]
+    """An async function that takes a `Moment` and returns its score. Lower is better."""
+
     top_k: int = 0
-    # An engine that lacks what the monitor needs is refused before the first question.
-    needs_logprobs: bool = False  # of the text as the model wrote it
-    needs_scoring: bool = False  # of a text in another context than it was written in
+    """How many alternatives it needs at each generated token."""
+
+    needs_logprobs: bool = False
+    """Whether it needs the log-probabilities of the text as the model wrote it.
+
+    If so, an engine that has none is refused before the first question.
+    """
+
+    needs_scoring: bool = False
+    """Whether it scores a text in another context than it was written in.
+
+    If so, an engine that cannot do that is refused before the first question.
+    """
 
     async def value(self, moment: Moment) -> float:
+        """Call `measure` with `moment`."""
         return await self.measure(moment)

@@ -38,9 +38,22 @@ class Output(str):
 
 
 class FunctionTool(ABC):
+    """A tool that the model calls with arguments. `tool` and `mcp_tools` make these."""
+
     def __init__(
         self, *, name: str, description: str, schema: dict[str, Any], needs_approval: bool = False
     ) -> None:
+        """Describe the tool. Each argument becomes an attribute of the same name.
+
+        Args:
+            name: One word of at most 40 characters, by which the model calls it.
+            description: What it does. The model reads the first 1,000 characters.
+            schema: The JSON Schema of its arguments.
+            needs_approval: Whether each call needs the caller's approval.
+
+        Raises:
+            TcragError: The name or the schema cannot be used.
+        """
         if not re.fullmatch(r"\w[\w-]*", name) or len(name) > MAX_NAME_CHARACTERS:
             raise TcragError(
                 f"A tool's name must be one word of at most {MAX_NAME_CHARACTERS} characters, not "
@@ -68,11 +81,15 @@ class FunctionTool(ABC):
         return f"<tool {self.signature()}>"
 
     def signature(self) -> str:
-        """One line for the prompt. A `?` marks an argument that may be left out."""
+        """The line that describes it in the prompt. A `?` marks an optional argument."""
         return f"{self.name}({self._outline})"
 
     def read_arguments(self, text: str) -> dict[str, Any]:
-        """The arguments that a model wrote, as JSON values that the tool accepts."""
+        """Parse and validate the arguments that a model wrote as `text`.
+
+        Raises:
+            BadCall: They are not valid. The message tells the model how to correct them.
+        """
         try:
             arguments = self._object_in(text)
         except BadJson as error:
@@ -82,6 +99,12 @@ class FunctionTool(ABC):
         return arguments
 
     async def call(self, arguments: dict[str, Any]) -> Output:
+        """Run the tool with `arguments`, and return its result as text. It asks for no approval.
+
+        Raises:
+            BadCall: The arguments are not valid, and the tool did not run.
+            ToolFailure: The tool failed, or its result is over 200,000 characters long.
+        """
         self._require_valid(arguments)
         text, notice = await self._run(arguments)
         if len(text) > MAX_RESULT_CHARACTERS:

@@ -115,7 +115,23 @@ def tool(
     description: str | None = None,
     needs_approval: bool = False,
 ) -> PythonTool | Callable[[Function], PythonTool]:
-    """A function as a tool. As a decorator it is `@tool` or `@tool(needs_approval=True)`."""
+    """Make a function into a tool, to change its name or description, or to require approval.
+
+    As a decorator it is `@tool` or `@tool(needs_approval=True)`. `Agent` also takes a plain
+    function. See docs/tools.md.
+
+    Args:
+        function: A function with a type on each argument. It may be async.
+        name: The name that the model calls it by. By default it is the function's.
+        description: What the model reads about it. By default it is the docstring.
+        needs_approval: Whether a call runs only if the `approve` of `Agent.ask` allows it.
+
+    Returns:
+        A `FunctionTool`, which can still be called like the function.
+
+    Raises:
+        TcragError: It is not a function, or an argument has no type that JSON can hold.
+    """
     make = partial(PythonTool, name=name, description=description, needs_approval=needs_approval)
     if function is None:
         return make

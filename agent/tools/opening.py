@@ -51,9 +51,24 @@ def mcp_tools(
     tools: Sequence[str] | None = None,
     read_only: Sequence[str] = (),
 ) -> "list[McpTool]":
-    """The tools of one MCP server. The arguments are the settings of `tools.mcp.NAME`.
+    """Connect to one MCP server, and return its tools for `Agent`.
 
-    With `url`, the arguments that the model writes go to that machine, patient text and all.
+    The connection lasts until the process ends. A tool needs approval unless the server marks it as
+    read-only, or `read_only` names it. See docs/tools.md.
+
+    Args:
+        command: The program to start and its arguments. Give either this or `url`.
+        url: A server to reach over HTTP. The arguments that the model writes are sent there,
+            including any patient text in them.
+        name: The server's name in messages. It is put before a tool's name that is taken.
+        env: Environment variables for the program.
+        key_variable: The environment variable that holds the server's key.
+        tools: Which of the server's tools to return. By default, all.
+        read_only: Tools that change nothing, though the server does not say so.
+
+    Raises:
+        TcragError: An argument is wrong, the server cannot be reached, or the `service` extra is
+            not installed.
     """
     given = {
         "command": command,

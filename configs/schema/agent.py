@@ -44,51 +44,61 @@ class AgentSettings(Section):
     """How the agent answers a question and checks its answer. See docs/agent.md."""
 
     instructions: str = ""
-    """Instructions on how to answer, which apply to every question. See
-    docs/agent.md#instructions-and-context.
+    """Instructions on how to answer, which apply to every question.
+
+    See docs/agent.md#instructions-and-context.
     """
 
     paper: bool = False
     """Whether to run the paper's Algorithm 1 with none of tcrag's additions."""
 
     monitor: MonitorName | None = None
-    """What gives a conclusion its state value, which decides whether the agent stops. With `null`,
-    it is `verified`, which checks each claim. It is `cppl` instead if `paper` is on, or else
-    `grounded` if `sigma` is set.
+    """What gives a conclusion its state value, which decides whether the agent stops.
+
+    With `null`, it is `verified`, which checks each claim. It is `cppl` instead if `paper` is on,
+    or else `grounded` if `sigma` is set.
     """
 
     sigma: PositiveFloat | None = None
-    """The threshold: the agent stops at a conclusion whose state value is below it. With `null`, it
-    is the monitor's own. For `verified` it is at most 0.5.
+    """The threshold: the agent stops at a conclusion whose state value is below it.
+
+    With `null`, it is the monitor's own. For `verified` it is at most 0.5.
     """
 
     threshold: str | None = None
     """A file that `tcrag calibrate` wrote. Give either this or `sigma`."""
 
     profile: Literal["strong", "small"] | None = None
-    """How much help the model gets in choosing its steps. With `null`, it follows the model that is
-    served. See docs/agent.md#profiles.
+    """How much help the model gets in choosing its steps.
+
+    With `null`, it follows the model that is served. See docs/agent.md#profiles.
     """
 
     judge: Literal["auto", "entailment"] = "auto"
-    """Which model judges claims. With `auto`, the answering model does if it passes the judge's
-    exam, and the entailment model otherwise. With `entailment`, the answering model never does. See
-    docs/checking.md#the-judge.
+    """Which model judges claims.
+
+    With `auto`, the answering model does if it passes the judge's exam, and the entailment model
+    otherwise. With `entailment`, the answering model never does. See docs/checking.md#the-judge.
     """
 
     entailment_model: str | None = _MULTILINGUAL_ENTAILMENT
     """The multilingual model that judges whether a passage supports a claim, as a hub name or a
-    folder. With `null`, only a model that has passed the exam can judge.
+    folder.
+
+    With `null`, only a model that has passed the exam can judge.
     """
 
     english_entailment_model: str | None = _ENGLISH_ENTAILMENT
-    """The entailment model for texts with no Chinese. With `null`, none is loaded. Its default is
-    not used if you change `entailment_model` or set `entailment_url`.
+    """The entailment model for texts with no Chinese.
+
+    With `null`, none is loaded. Its default is not used if you change `entailment_model` or set
+    `entailment_url`.
     """
 
     reader_model: str | None = _READER
-    """The model that finds the words in a passage that answer an English question. With `null`,
-    none is loaded. Its default is not used if you change `entailment_model` or set
+    """The model that finds the words in a passage that answer an English question.
+
+    With `null`, none is loaded. Its default is not used if you change `entailment_model` or set
     `entailment_url`.
     """
 
@@ -96,8 +106,8 @@ class AgentSettings(Section):
     """A vLLM server that runs `entailment_model`. With `null`, it runs in this process."""
 
     samples: Annotated[int, Field(ge=0, le=16)] = 4
-    """How many further answers `verified` samples, to compare with an answer that is a phrase or an
-    option.
+    """How many further answers `verified` samples, to compare with an answer that is a
+    phrase or an option.
     """
 
     backtrack: bool = True
@@ -107,18 +117,22 @@ class AgentSettings(Section):
     """Whether the Summary action is offered, which replaces the top entry by a summary."""
 
     gate: bool | None = None
-    """Whether the reranker checks each search result, and drops what is irrelevant. With `null`, it
-    does unless `paper` is on.
+    """Whether the reranker checks each search result, and drops what is irrelevant.
+
+    With `null`, it does unless `paper` is on.
     """
 
     search_first: bool | None = None
-    """Whether the agent starts with a search for the question. With `null`, it does in the `small`
-    profile.
+    """Whether the agent starts with a search for the question.
+
+    With `null`, it does in the `small` profile.
     """
 
     follow_leads: bool | None = None
     """Whether a second search is made for the names that the first one found, without asking the
-    model. It needs the gate. With `null`, it is on in the `small` profile.
+    model.
+
+    It needs the gate. With `null`, it is on in the `small` profile.
     """
 
     max_steps: PositiveInt = 8
@@ -190,9 +204,7 @@ class AgentSettings(Section):
 
     @property
     def newer_defaults(self) -> set[str]:
-        """The names of the settings that version 1 of the stored formats lacked, and that still
-        have their defaults.
-        """
+        """The settings that are newer than version 1 of the stored formats, and unchanged."""
         fields = AgentSettings.model_fields
         return {name for name in _AFTER_VERSION_1 if getattr(self, name) == fields[name].default}
 

@@ -42,8 +42,9 @@ class SourceSettings(Section):
     """Its share of all training tokens. Give either this or a weight."""
 
     about_patients: bool | None = None
-    """Whether names in its running text are masked. With `null`, its kind decides. See
-    docs/masking.md#what-is-masked.
+    """Whether names in its running text are masked.
+
+    With `null`, its kind decides. See docs/masking.md#what-is-masked.
     """
 
     paths: Names = ()
@@ -78,8 +79,9 @@ class ExecutorSettings(Section):
     """Whether the tasks run on this machine, under Slurm or on a Ray cluster."""
 
     workers: PositiveInt | None = None
-    """How many tasks run at a time. With `null`, this machine uses every core, and a cluster has no
-    limit.
+    """How many tasks run at a time.
+
+    With `null`, this machine uses every core, and a cluster has no limit.
     """
 
     partition: Annotated[str, Field(pattern=r"^[\w,.-]+$")] | None = None
@@ -101,14 +103,17 @@ class DataSettings(Section):
     paths: Names = ()
     """The files, folders or globs to train on, when the command names none (as with `DATA=`)."""
 
-    sources: dict[str, SourceSettings] = {}
-    """The corpus's sources by name, as in `data.sources.exams.weight=2`. The `qwen32b` recipe names
-    those of the paper's Table 3, and one for general text.
+    sources: dict[str, SourceSettings] = Field(default_factory=dict)
+    """The corpus's sources by name, as in `data.sources.exams.weight=2`.
+
+    The `qwen32b` recipe names those of the paper's Table 3, and one for general text.
     """
 
     exclude: Names = ()
-    """Files of benchmark questions. A document that holds one of them is not trained on. A corpus
-    keeps its exclusions until you clear them. See docs/corpus.md#exclusions.
+    """Files of benchmark questions.
+
+    A document that holds one of them is not trained on. A corpus keeps its exclusions until you
+    clear them. See docs/corpus.md#exclusions.
     """
 
     executor: ExecutorSettings = ExecutorSettings()

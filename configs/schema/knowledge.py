@@ -11,8 +11,9 @@ class KnowledgeSettings(Section):
     """How a knowledge base is indexed and searched. See docs/knowledge.md."""
 
     embedder: str | None = "alibaba-nlp-community/gte-multilingual-base"
-    """The embedding model, as a hub name or a folder. With `null`, documents are searched by full
-    text alone.
+    """The embedding model, as a hub name or a folder.
+
+    With `null`, documents are searched by full text alone.
     """
 
     embedder_url: str | None = None
@@ -31,14 +32,16 @@ class KnowledgeSettings(Section):
     """A vLLM server that runs the reranker. With `null`, it runs in this process."""
 
     reranker_english_only: bool = False
-    """Set this if the reranker knows only English. Chinese is then ranked by `chinese_reranker`, or
-    else by embedding similarity.
+    """Set this if the reranker knows only English.
+
+    Chinese is then ranked by `chinese_reranker`, or else by embedding similarity.
     """
 
     # It is stored only when it is set, so that folders which were made without it still match.
     chinese_reranker: str | None = Field(default=None, exclude_if=lambda name: name is None)
-    """A multilingual reranker to use beside an English one. It runs in this process, so it needs
-    torch.
+    """A multilingual reranker to use beside an English one.
+
+    It runs in this process, so it needs torch.
     """
 
     ner_model: str | None = None
@@ -48,12 +51,14 @@ class KnowledgeSettings(Section):
     """The MediaWiki sites to search. Queries are sent there. See docs/online.md."""
 
     pubmed_url: str | None = None
-    """The address of PubMed's E-utilities. Setting it turns that search on, and queries are sent
-    there.
+    """The address of PubMed's E-utilities.
+
+    Setting it turns that search on, and queries are sent there.
     """
 
     searxng_url: str | None = None
     """The address of a SearXNG server.
+
     Setting it turns web search on, and queries are sent there.
     """
 

@@ -53,8 +53,9 @@ class Recipe(Section):
     """All the settings of a run. `load_recipe` reads one, and it cannot be changed afterwards."""
 
     run_dir: UserPath = Path("runs/qwen32b")
-    """The folder that the stages write to. Unless your own file or an override sets it, it is
-    `runs/` and the recipe's name.
+    """The folder that the stages write to.
+
+    Unless your own file or an override sets it, it is `runs/` and the recipe's name.
     """
 
     model: str = "Qwen/Qwen1.5-32B-Chat"

@@ -17,8 +17,9 @@ class KeySettings(Section):
     """The only tools that this key's caller may use. With `null`, all are allowed."""
 
     filter: dict[str, Any] | None = None
-    """A metadata filter on every search, written like a request's `filters`. The caller cannot
-    widen it.
+    """A metadata filter on every search, written like a request's `filters`.
+
+    The caller cannot widen it.
     """
 
 
@@ -41,26 +42,28 @@ class ServiceSettings(Section):
     """The largest request body. A larger one gets status 413."""
 
     retry_seconds: NonNegativeFloat = 5
-    """How long the service keeps retrying a model server that has gone away. It replaces
-    `serve.retry_seconds`, and is shorter since a person is waiting.
+    """How long the service keeps retrying a model server that has gone away.
+
+    It replaces `serve.retry_seconds`, and is shorter since a person is waiting.
     """
 
     drain_seconds: NonNegativeInt = 120
     """How long a shutdown waits for the answers in progress."""
 
     log_questions: bool = False
-    """Whether the log includes questions, answers and error messages, which may hold patient text."""
+    """Whether questions, answers and error messages are logged. They may hold patient text."""
 
     workers: Annotated[int, Field(ge=1, le=256)] = 1
     """The number of processes that answer requests. See docs/operation.md."""
 
     audit_log: UserPath | None = None
-    """A file that gets one line for each question, including the patient's text. See
-    docs/service.md#the-audit-log.
+    """A file that gets one line for each question, including the patient's text.
+
+    See docs/service.md#the-audit-log.
     """
 
     allowed_origins: Names = ()
     """The sites whose web pages may call the service, such as `https://chat.example.org`."""
 
-    keys: dict[str, KeySettings] = {}
+    keys: dict[str, KeySettings] = Field(default_factory=dict)
     """The API keys, each under a name of your choice. See docs/service.md#keys."""

@@ -40,18 +40,20 @@ class ServeSettings(Section):
     """The context length in tokens. The model's own limit applies if it is lower."""
 
     speculation: Literal["draft", "ngram", "none"] = "draft"
-    """Where speculative decoding gets its guesses: from the draft model, from n-grams of the
-    prompt, or nowhere.
+    """Where speculative decoding gets its guesses: from the draft model, from n-grams of
+    the prompt, or nowhere.
     """
 
     speculative_tokens: NonNegativeInt | None = None
-    """How many tokens are drafted at a time. With `null`, it is the draft's own number, or else 4.
-    With 0, speculation is off.
+    """How many tokens are drafted at a time.
+
+    With `null`, it is the draft's own number, or else 4. With 0, speculation is off.
     """
 
     back_off: bool = True
-    """Whether fewer tokens are drafted under load. With `false`, their number stays fixed. See
-    docs/serving.md#under-load.
+    """Whether fewer tokens are drafted under load.
+
+    With `false`, their number stays fixed. See docs/serving.md#under-load.
     """
 
     speculative_config: dict[str, JsonValue] | None = None
@@ -67,17 +69,19 @@ class ServeSettings(Section):
     """Further arguments for vLLM's command line. See docs/serving.md#your-own-options."""
 
     concurrency: PositiveInt = 8
-    """How many questions you expect at a time. `make serve` starts the setup that won `make bench`
-    at the nearest load. See docs/bench.md.
+    """How many questions you expect at a time.
+
+    `make serve` starts the setup that won `make bench` at the nearest load. See docs/bench.md.
     """
 
     tensor_parallel: PositiveInt | None = None
     """The number of GPUs for one replica of the model. With `null`, it is the largest possible."""
 
     gpu_memory_share: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """vLLM's share of each GPU's memory. Lower it to fit an embedder or a reranker beside the
-    model. With `null`, it leaves room to score a prompt: on H100s that is 0.90, and 0.80 for
-    distillation's server.
+    """vLLM's share of each GPU's memory.
+
+    Lower it to fit an embedder or a reranker beside the model. With `null`, it leaves room to score
+    a prompt: on H100s that is 0.90, and 0.80 for distillation's server.
     """
 
     model_runner: Literal["auto", "v1", "v2"] = "auto"
@@ -90,13 +94,15 @@ class ServeSettings(Section):
     """How long a client keeps retrying a server that has gone away."""
 
     served_model: str | None = None
-    """Which of the server's models to ask, like `--served-model`. With `null`, it is the only one
-    that the server lists.
+    """Which of the server's models to ask, like `--served-model`.
+
+    With `null`, it is the only one that the server lists.
     """
 
     context_length: PositiveInt | None = None
-    """The context length of a chat server, in tokens. With `null`, it is what the server reports,
-    or else 8192. See docs/servers.md#context-length.
+    """The context length of a chat server, in tokens.
+
+    With `null`, it is what the server reports, or else 8192. See docs/servers.md#context-length.
     """
 
     thinking_tokens: PositiveInt = 4096

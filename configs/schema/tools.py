@@ -1,6 +1,6 @@
 """The settings of the tools that the agent may call."""
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from configs.schema.section import Names, Section
 
@@ -11,12 +11,13 @@ class McpServerSettings(Section):
     command: Names = ()
     """The program to start and its arguments. Give either this or `url`."""
 
-    env: dict[str, str] = {}
+    env: dict[str, str] = Field(default_factory=dict)
     """Environment variables for that program."""
 
     url: str | None = None
-    """A server to reach over HTTP. The arguments of its tools are sent there, including any patient
-    text in them.
+    """A server to reach over HTTP.
+
+    The arguments of its tools are sent there, including any patient text in them.
     """
 
     key_variable: str | None = None
@@ -43,7 +44,7 @@ class ToolSettings(Section):
     functions: Names = ()
     """Python functions, each written as `module:function` or `file.py:function`."""
 
-    mcp: dict[str, McpServerSettings] = {}
+    mcp: dict[str, McpServerSettings] = Field(default_factory=dict)
     """The MCP servers, each under a name of your choice."""
 
     needs_approval: Names = ()

@@ -40,21 +40,24 @@ class TrainSettings(Section):
     """The number of sequences in one forward pass of one process."""
 
     max_tokens: PositiveInt | None = None
-    """Train on only this many tokens, from the start of the shuffled corpus. A warning names any
-    source that they miss. With `null`, all tokens are used.
+    """Train on only this many tokens, from the start of the shuffled corpus.
+
+    A warning names any source that they miss. With `null`, all tokens are used.
     """
 
     max_validation_tokens: PositiveInt = 1_000_000
     """The most held-out tokens that one validation reads."""
 
     zero_stage: Literal[2, 3] = 3
-    """DeepSpeed's ZeRO stage. Stage 2 shards the optimizer and the gradients, and stage 3 also
-    shards the weights.
+    """DeepSpeed's ZeRO stage.
+
+    Stage 2 shards the optimizer and the gradients, and stage 3 also shards the weights.
     """
 
     offload: Literal["none", "optimizer", "all"] = "none"
-    """What is moved to host memory. `all` moves the weights as well as the optimizer, and needs
-    `zero_stage` 3.
+    """What is moved to host memory.
+
+    `all` moves the weights as well as the optimizer, and needs `zero_stage` 3.
     """
 
     resident_size: NonNegativeInt = 2_000_000
@@ -74,6 +77,7 @@ class TrainSettings(Section):
 
     restarts: NonNegativeInt = 3
     """How many times training restarts after a rank has died, with no new checkpoint in between.
+
     See docs/training.md#when-a-rank-dies.
     """
 
@@ -108,26 +112,29 @@ class GateSettings(Section):
     """The number of tokens within which a reply counts as ended."""
 
     exam: Names = ()
-    """Files of held-out multiple-choice questions, which the base model and the checkpoint both
-    answer.
+    """Files of held-out multiple-choice questions, which the base model and the
+    checkpoint both answer.
     """
 
     exam_questions: PositiveInt = 1000
     """The most exam questions that are asked."""
 
     exam_accuracy: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """The largest fall in exam accuracy. A fall blocks the export only if it is also beyond the
-    noise.
+    """The largest fall in exam accuracy.
+
+    A fall blocks the export only if it is also beyond the noise.
     """
 
     protocol_cases: NonNegativeInt = 64
-    """The number of cases that test whether the model keeps to the agent's protocol. With 0, that
-    is not tested.
+    """The number of cases that test whether the model keeps to the agent's protocol.
+
+    With 0, that is not tested.
     """
 
     protocol: Annotated[float, Field(ge=0, le=1)] = 0.05
-    """The largest fall in the score on those cases. A fall blocks the export only if it is also
-    beyond the noise.
+    """The largest fall in the score on those cases.
+
+    A fall blocks the export only if it is also beyond the noise.
     """
 
 
@@ -152,6 +159,7 @@ class PretrainSettings(TrainSettings):
 
     lora_rank: NonNegativeInt = 64
     """The rank of the LoRA adapter, whose alpha is twice that.
+
     With 0, all parameters are trained.
     """
 
@@ -160,18 +168,21 @@ class PretrainSettings(TrainSettings):
 
     replay: ReplaySettings = ReplaySettings()
     """The base model's own chats, which are mixed into the corpus so that it stays a chat model.
+
     See docs/replay.md.
     """
 
     gate: GateSettings = GateSettings()
-    """How much worse than the base model a checkpoint may be, and still be exported. See
-    docs/gate.md.
+    """How much worse than the base model a checkpoint may be, and still be exported.
+
+    See docs/gate.md.
     """
 
     export: Literal["gated", "best", "last"] = "gated"
-    """Which checkpoint becomes the model. `gated` takes the last step if it passes the gate. `best`
-    takes the passing checkpoint with the lowest medical loss. `last` takes the last step even if it
-    fails.
+    """Which checkpoint becomes the model.
+
+    `gated` takes the last step if it passes the gate. `best` takes the passing checkpoint with the
+    lowest medical loss. `last` takes the last step even if it fails.
     """
 
     @property
@@ -193,8 +204,10 @@ class DraftSettings(TrainSettings):
     """Files or folders of traces or audit logs, whose prompts the draft is trained on."""
 
     question_files: Names = ()
-    """Files of your own questions. The agent answers them first, and the draft is trained on its
-    prompts. See docs/draft-questions.md.
+    """Files of your own questions.
+
+    The agent answers them first, and the draft is trained on its prompts. See
+    docs/draft-questions.md.
     """
 
     questions: Annotated[int, Field(ge=2)] = 20_000
@@ -204,8 +217,10 @@ class DraftSettings(TrainSettings):
     """The knowledge base that the agent searches while it answers them."""
 
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None
-    """How many questions are answered at a time. With `null`, an `eval.concurrency` that you have
-    set applies, or else it is sized from the server.
+    """How many questions are answered at a time.
+
+    With `null`, an `eval.concurrency` that you have set applies, or else it is sized from the
+    server.
     """
 
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.02
@@ -215,13 +230,15 @@ class DraftSettings(TrainSettings):
     """How many continuations the target writes for each prompt."""
 
     top_k: Annotated[int, Field(ge=1, le=20)] = 20
-    """How many of the target's log-probabilities are stored for each token. vLLM returns at most
-    20.
+    """How many of the target's log-probabilities are stored for each token.
+
+    vLLM returns at most 20.
     """
 
     loss: Literal["kl", "tv"] = "kl"
-    """The training loss: forward KL divergence, or total variation. See
-    docs/distillation.md#the-loss.
+    """The training loss: forward KL divergence, or total variation.
+
+    See docs/distillation.md#the-loss.
     """
 
     on_policy: bool = False
