@@ -1,4 +1,12 @@
-"""A model that is loaded when it is first needed, and gives its memory back when told to."""
+"""A model that is loaded when it is first needed, and gives its memory back when told to.
+
+The target of distillation is quantised as the recipe says, since the draft should learn what is
+served. So is the writer of rewrites, since a large one may not fit otherwise. What they write is
+stored under the quantised fingerprint, and is never mixed with the plain model's text.
+
+The draft of an on-policy round is not quantised, since it is not when it is served. Nor is the base
+model in replay, whose chats must be its own, or any model that runs in process.
+"""
 
 import gc
 import sys
@@ -22,8 +30,8 @@ from inference.vllm.quantisation import (
 )
 from inference.vllm.server import serve
 from tcrag_core.errors import TcragError
-from tcrag_core.models import read_config, weights_fingerprint
-from tcrag_core.output.progress import say, warn
+from tcrag_core.models import read_config, short_name, weights_fingerprint
+from tcrag_core.output.progress import detail, say, warn
 from tcrag_core.system.hardware import free_port, smallest_gpu_gib
 
 
@@ -104,16 +112,19 @@ class Host:
     def _open(self) -> Engine:
         if self._url:
             return self._connect(self._url)
-        if find_vllm(self._recipe.serve):
+        name = short_name(self.model)
+        if _starts_vllm(self._recipe):
             return self._start_server()
-        if self._recipe.hardware.gpus:
+        if not self._recipe.serve.for_training:
+            detail(f"running {name} in process, as serve.for_training=false says", "dim")
+        elif self._recipe.hardware.gpus:
             warn(
                 f"vLLM IS NOT INSTALLED, so {self.model} runs in this process, on one GPU at a "
                 "time. For a large model that takes days in place of hours. Stop with Ctrl-C, "
                 f"install vLLM, and run this again: it goes on from here. {INSTALL_VLLM}"
             )
         else:
-            say(f"running {self.model} in process, since vLLM is not installed", "dim")
+            say(f"running {name} in process, since vLLM is not installed", "dim")
         return open_engine(model=self.model, thinking_tokens=self._recipe.serve.thinking_tokens)
 
     def _connect(self, url: str) -> Engine:
@@ -156,9 +167,13 @@ class Host:
         )
 
 
+def _starts_vllm(recipe: Recipe) -> bool:
+    return recipe.serve.for_training and find_vllm(recipe.serve) is not None
+
+
 def _quantisation_of(model: Path, recipe: Recipe, url: str | None) -> str:
     label = Quantisation.of(recipe.serve, read_config(model)).label
-    if not label or url or find_vllm(recipe.serve):
+    if not label or url or _starts_vllm(recipe):
         return label
     warn(f"only vLLM quantises, so in this process {model} runs without {label}")
     return ""

@@ -1,4 +1,15 @@
-"""A model's chat template: the text of a conversation, and the text between its turns."""
+"""A model's chat template: the text of a conversation, and the text between its turns.
+
+Templates differ in the messages that they take:
+- If one refuses a system turn or leaves it out, that text opens the first user turn.
+- If one needs a system turn, it gets an empty one.
+- If one takes a list of parts, as a template for images does, each message is one text part.
+- Mistral's moves the system's text to the last user turn. Here it stays with the question, so that
+  later steps meet the prefix cache.
+
+The token that a template writes after a reply also ends one, whether or not generation_config.json
+lists it.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
