@@ -1,4 +1,15 @@
-"""Which parts of a request a server takes. Each words its refusals differently, so we try them."""
+"""Which parts of a request a server takes. Each words its refusals differently, so we try them.
+
+This is what happens when a server refuses a part:
+- The text of a system message opens the first user message.
+- `max_tokens` is sent as `max_completion_tokens`. If that fails too, the reply is cut here.
+- `temperature` and `seed` are left out, with a warning.
+- Without `logprobs`, the monitors and baselines that need them are refused.
+- Without `chat_template_kwargs`, the model may think.
+- A request whose JSON schema is refused is sent again without it. The caller validates the reply.
+
+`stop` is never sent, since it would also end a thought. Stop strings are applied here.
+"""
 
 import asyncio
 from collections.abc import Sequence
