@@ -1,4 +1,12 @@
-"""Which questions are held out together: those that rest on the same source document."""
+"""Which questions are held out together: those that rest on the same source document.
+
+A question's document is the first of these that it has:
+1. The corpus document that it was written on, or its record's source, case or first passage.
+2. The file of the first passage that its answer cites, or else that its searches found.
+3. The patient's context.
+
+A source that over a tenth of the questions share is divided into its records, sections or passages.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""The questions in a text file: one a line, an exam with its options, or a chat's transcript."""
+"""The questions in a text file: one a line, an exam with its options, or a chat's transcript.
+
+List numbers, bullets, Markdown's headings and lines such as `Answer: B` are dropped. In a
+transcript, a line of `---` ends a conversation. So does an empty line, unless one follows every
+turn.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
