@@ -131,6 +131,7 @@ def seconds_at_lengths_of(load: Load, reference: Load) -> list[float]:
     """Each answer's seconds, had each of its replies been as long as in `reference`.
 
     Sampled replies differ in length, and a server must not win because it happened to say less.
+    Each token more or less is counted at the server's own time for decoding one.
     """
     all_seconds = []
     for answer, wanted in zip(load.answers, reference.answers, strict=True):

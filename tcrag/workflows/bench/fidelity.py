@@ -1,4 +1,13 @@
-"""Whether a server writes what the plain one does, and how far quantisation moves its scores."""
+"""Whether a server writes what the plain one does, and how far quantisation moves its scores.
+
+There are 16 probes on GPUs and 4 on a CPU. With a tolerance of X, a token's log-probability may
+differ by X, a reply's `cppl` by the share X/2, and its `uct` by 2X. X is 0.25 on GPUs and 0.001 on
+a CPU.
+
+bf16 rounds a logit near 30 to a multiple of 0.25, so two equally good servers may order two tokens
+differently. Two replies part at a tie if the plain server itself finds the other's token as likely
+as its own, within X.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

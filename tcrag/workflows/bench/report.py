@@ -1,4 +1,19 @@
-"""The report of `tcrag bench`, as it is stored in report.json."""
+"""The report of `tcrag bench`, as it is stored in report.json.
+
+The report has these keys:
+- `setups` and `layouts` give, by a server's name, its mode and tokens, and its GPUs and replicas.
+- `loads` has the rows of the table. A row's `mode` is the server's name. Its `answers` have each
+  question's seconds and tokens, and at a concurrency of 1 also vLLM's `counters`.
+- `failures` and `cannot_win` give the cause, by a server's name.
+- `baseline` names the plain server that the others are compared with. `agreement` has their gaps
+  from it, and `tolerance` has the limits.
+- `drafts` compares the stock and the distilled draft, and `quantisation` compares the quantised and
+  the unquantised server. Each is null if it was not measured.
+- `recommended` has the winner of each concurrency: its `mode`, its `name`, and in `setting` the
+  arguments that serve it.
+- `serve` says in words what `make serve` will do. It is null if nothing was decided.
+- `temperature` and `speculative_tokens` are those of the first stage.
+"""
 
 from dataclasses import asdict
 from typing import Any

@@ -1,4 +1,7 @@
-"""The questions that every server is asked."""
+"""The questions that every server is asked.
+
+Each concurrency wants four times as many questions as it runs at a time, and at least 20.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
