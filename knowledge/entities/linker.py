@@ -1,4 +1,13 @@
-"""Link a query to entities through a dictionary of their names, kept in SQLite."""
+"""Link a query to entities through a dictionary of their names, kept in SQLite.
+
+It takes the longest names and aliases first. It ignores case, accents, plurals, the Chinese script,
+a symbol's hyphen (IL6) and the kind of numeral (type II). It then takes phrases that make up half
+of a name, unless that name is of another kind, as hepatitis A is for hepatitis B. A mention that
+W2NER finds is linked to the shortest names that contain it.
+
+Gene symbols such as SET, and names of one character, count only when they are typed in capitals or
+when nothing else is named.
+"""
 
 import json
 import re

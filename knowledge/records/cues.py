@@ -1,4 +1,19 @@
-"""The words that say whether a patient has a diagnosis, as ICD, eICU and clinicians write them."""
+"""The words that say whether a patient has a diagnosis, as ICD, eICU and clinicians write them.
+
+The same words are read in the titles of diagnoses and in queries:
+- `without`, `no`, `denies`, `except`, `ruled out` and `X negative` deny a diagnosis. Nothing finds
+  it in a title. In a query, the stays that have it are left out.
+- `not`, `without mention of`, `with or without` and `unspecified whether` leave it open. Nothing
+  finds it in a title, and a query ignores it.
+- `non-X` is found by `non-X` or `nonX`, and never by `X`.
+- A family history and a screening are found only by a query that asks for one.
+- `history of X` and `suspected X` also find the stays that have X now. `old MI` and `sequelae of`
+  count as a personal history, and `r/o` as suspected.
+- `exposure to`, `vaccination against` and `susceptibility to` find each other.
+
+A denial ends at a comma, a closing bracket, `with` or `but`. In a query it runs on through a list
+that ends in `or`, such as "no fever, cough or rash".
+"""
 
 import re
 from enum import Enum

@@ -1,4 +1,9 @@
-"""Mark the files that are gone but still searched, so that their passages say so."""
+"""Mark the files that are gone but still searched, so that their passages say so.
+
+A run looks under the paths that it was given. If it adds a file, it looks for every file of the
+collection. Marking embeds nothing, but writes the file's chunks again, or builds its graph,
+encyclopedia or records again. A passage that draws on several files is marked if any of them is.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace

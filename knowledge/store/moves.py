@@ -3,6 +3,22 @@
 A wrong match would drop one ward's dose for another's, so a name alone, or a likeness of the text,
 is never enough. The disk must say that it is the same file, or the bytes must be the same, or its
 whole folder must have vanished and turned up elsewhere.
+
+The disk knows a file by its inode and its time of birth, or by its name in a folder that it knows
+so. If the old folder is gone too, the same bytes count only when most of that folder's files have
+turned up. `folders.py` finds such a folder, and the rest of its files then follow, however they
+were edited.
+
+Two texts are nearly the same if they share four fifths of the word pairs in their first 20,000
+words, whatever their figures. Another ward's protocol could pass that test, so it does not count in
+these cases:
+- The new folder already has indexed files, or two folders fit equally well.
+- This run's `--meta` has `supersedes`, or gives a key of the old file another value.
+- The old file is retired and its successor has not left its own path. The new file may then be a
+  further edition.
+
+A file that is saved anew, as Word saves, has a new inode. If it was also renamed, or taken out of a
+folder that stays, it counts as a new file.
 """
 
 from collections import defaultdict

@@ -2,6 +2,12 @@
 
 A row may deny its own edge, as `negated: true` does. Such a row is left out. A relation may also be
 negative in itself, as `contraindication` is. Such an edge is a fact, and its wording must survive.
+
+A row denies its edge in one of four ways:
+- A flag such as `negated`, `is_negative` or `是否否定` has any value but a plain no.
+- A verdict says no, as in `qualifier: NOT`, `polarity: -`, `label: 0` or `frequency: 0/12`.
+- Its relation has a prefix, as in SemMedDB's `NEG_TREATS` or the Gene Ontology's `NOT|enables`.
+- Another cell only forbids, such as `禁用` or `contraindicated` under `note`.
 """
 
 import re

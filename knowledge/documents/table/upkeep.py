@@ -3,6 +3,10 @@
 A write adds a fragment of rows, and a deletion only marks rows. A search reads in full the
 fragments that no index covers, so those are indexed once there are a few, as a further segment of
 each index. Only when much has changed is the table rewritten.
+
+That happens when over a fifth of its rows are deleted, when it has doubled, or after about 1,300
+small updates. Earlier versions stay for at least a day, for readers that have them open. Until
+`tcrag kb compact`, removed text may thus stay in an old version or among an index's terms.
 """
 
 from datetime import datetime, timedelta
