@@ -1,4 +1,10 @@
-"""Add to a query the other names of what it names, so that a brand finds its generic."""
+"""Add to a query the other names of what it names, so that a brand finds its generic.
+
+A name that could be another drug is not followed. That is an alias which two entities share, or a
+short name with two meanings in its document or among the hits by words. A brand that ends like a
+generic name, such as Coumadin, needs ®, ™ or "brand name", since `heparin (Protamine)` names two
+drugs.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple

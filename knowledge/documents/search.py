@@ -1,4 +1,10 @@
-"""Document search: full text and vectors, fused, then reranked."""
+"""Document search: full text and vectors, fused, then reranked.
+
+The search by words runs while the query is embedded and searched by its vector. If the hits by
+words define a name in the query, both searches start again at once, so the embedder may be called
+from two threads. The in-process reranker judges one search at a time, so that a score does not
+depend on which other questions are running.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

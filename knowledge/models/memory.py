@@ -3,6 +3,10 @@
 A search and the gate may judge the same passage, and a conclusion may be checked twice. Nothing
 outlives its answer, so one patient's text is not kept for another, and no answer depends on those
 before it.
+
+The gate reuses a search's score only for the same query and the same text. A passage is often
+longer than the chunk that was scored, and is then judged anew. A user's own encoder is asked every
+time.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence

@@ -1,4 +1,15 @@
-"""The units of a text that must stay whole: sentences, table rows and list items."""
+"""The units of a text that must stay whole: sentences, table rows and list items.
+
+A passage is made of the units that a chunk touches, and of those that they cannot be read without:
+- A sentence is whole, also over wrapped lines or a page break.
+- A table row has its column names. In plain text with `|` or tabs, the first row comes with it.
+- A list item has the items that it is nested in, and the list's lead-in. An item of over 600
+  characters gives only its first sentence and the matched ones.
+- Text under an unmarked subheading has that line, and the numbered ones that it is nested in.
+
+A sentence or row that is too long comes in pieces. They are parted at pauses, and never between a
+number and its unit. `lists.py` finds the lead-ins, and `subheadings.py` the subheadings.
+"""
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
