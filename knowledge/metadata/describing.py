@@ -1,4 +1,8 @@
-"""Put together the metadata of a file, and of each document in it."""
+"""Put together the metadata of a file, and of each document in it.
+
+A `date` field dates a document. Without one, a field such as `revised`, `effective`, `published` or
+`year` counts, unless the text states a later date. A row's `year` column dates that row.
+"""
 
 import os
 import re

@@ -1,4 +1,12 @@
-"""Find the files that look like editions of one document."""
+"""Find the files that look like editions of one document.
+
+They have the same title, or the same name in one folder, apart from years and words
+such as `edition`, `old` or `修订版`. And they differ in date, in edition or in such a
+word.
+
+Bulletins, minutes and notes are passed over unless they state an edition. Drug labels are compared
+only within one `set_id`.
+"""
 
 import re
 import shlex

@@ -2,6 +2,11 @@
 
 A date counts only where it ends the heading, or is a whole clause such as `Revised March 2024`.
 `Replaces the 2012 edition` is neither.
+
+Only the first 20 lines above the first section are read, and of several dates the latest holds.
+`Approved 3 May 2021` counts only beside a date for review, since it may be a drug's approval. A
+book's copyright year counts beside its ISBN. A review or expiry date never counts, and nor does a
+period such as `2024-2025` or a two-digit year. `statements.py` has the wordings.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Keep what identifies a patient out of metadata, which is listed and shown in citations."""
+"""Keep what identifies a patient out of metadata, which is listed and shown in citations.
+
+That means record numbers, birth dates, addresses, phone numbers and e-mail addresses, and a name
+beside any of these or beside a sex. It goes by key names and patterns, so it is no
+de-identification.
+"""
 
 import re
 from collections import Counter
