@@ -1,4 +1,9 @@
-"""Choose a query's keywords. PubMed and MediaWiki find only what has every word that is sent."""
+"""Choose a query's keywords. PubMed and MediaWiki find only what has every word that is sent.
+
+The keywords are in lower case, and hold no `and`, `or`, `not` or sign that a service could take for
+an operator. Common brands, eponyms and everyday medical words are kept in any letter case. Of a
+case history, nothing is sent that the patient is said not to have.
+"""
 
 import re
 import unicodedata
