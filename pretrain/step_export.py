@@ -1,4 +1,9 @@
-"""`tcrag export`: a model from any step that a run keeps, while it trains or afterwards."""
+"""`tcrag export`: a model from any step that a run keeps, while it trains or afterwards.
+
+It holds the adapter, one weight file and the matrix at hand in memory. It takes none of the run's
+locks, and keeps the checkpoint's files open, so the run may delete them meanwhile. That does not
+hold from another machine over NFS.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
