@@ -1,4 +1,13 @@
-"""Exam questions as token ids, for a model that answers by the likelihood of each option."""
+"""Exam questions as token ids, for a model that answers by the likelihood of each option.
+
+The question is the user's turn in the chat template, and each option's text is scored as the reply.
+The option with the highest mean log-probability is the model's answer.
+
+Some options mean nothing alone. If one refers to the others ("All of the above"), or the question
+asks for the odd one out ("except"), the prompt lists the options. The highest total then wins,
+since a mean would favour the longest. Patterns in English and Chinese find these questions, and
+miss some.
+"""
 
 import re
 from collections import Counter
