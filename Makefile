@@ -20,7 +20,7 @@ SERVING := $(if $(GPU),$(if $(OWN_VLLM),,.venv/serve))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo doctor data rewrite plan tune pretrain export distill serve bench api eval bench-gpu test-fast test verify lint gpus
+.PHONY: help demo doctor data rewrite plan tune pretrain export distill serve bench api eval bench-gpu test-fast test verify lint docs gpus
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -92,6 +92,9 @@ lint: .venv/dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev ## Write the pages of settings, commands and the Python API from the code
+	@$(BIN)/python -m docs.generate
 
 # A 32B recipe on the wrong machine stops here, before pip downloads anything.
 ifneq ($(filter tune pretrain distill,$(MAKECMDGOALS)),)

@@ -24,7 +24,7 @@ class Choice:
     """One action that a policy may take at this step, such as a search with a certain tool."""
 
     action: Action
-    """The kind of action. Searches and calls are both `Action.OBSERVATION`."""
+    """The kind of action. Searches and calls are both `Tool_Observation`."""
 
     tool: str | None = None
     """The tool's name. Only a search or a call has one."""

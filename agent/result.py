@@ -151,7 +151,7 @@ class Event:
     """
 
     action: Action
-    """What kind of entry it is."""
+    """What kind of entry it is. This and `cause` are members of a string enum."""
 
     text: str
     """The entry's text. For an observation it is the search query, or a call's arguments."""

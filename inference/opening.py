@@ -40,6 +40,7 @@ def open_engine(
         served_model: Which model to ask, if the server lists several.
         context_length: The context length in tokens, for a chat server that does not report it.
         thinking_tokens: How many tokens a reasoning model may think for before each reply.
+            The default is that of the setting `serve.thinking_tokens`.
 
     Returns:
         The engine to give to `Agent` or `Verifier`.

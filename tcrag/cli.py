@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tcrag import __version__
+from tcrag.help import add_example
 from tcrag.options import parse_with_overrides
 
 # Each is a module of `commands/`. The help lists them in this order.
@@ -73,9 +74,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parse(argv: list[str]) -> argparse.Namespace:
+def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The parser of `tcrag` itself, and that of each command by its name."""
     parser = argparse.ArgumentParser(
-        prog="tcrag", description="Train, serve and question a medical model."
+        prog="tcrag",
+        description="Train, serve and question a medical model.",
+        epilog="`tcrag COMMAND --help` gives a command's arguments and an example.",
     )
     parser.add_argument("--version", action="version", version=f"tcrag {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -89,8 +93,15 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         )
         command.configure(subparser)
         subparser.set_defaults(run=command.run)
+    return parser, subparsers.choices
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser, commands = build_parsers()
     if not argv:
         argv = ["--help"]
-    if argv[0] not in subparsers.choices:  # This prints the help, the version or an error.
+    name = argv[0]
+    if name not in commands:  # This prints the help, the version or an error.
         return parser.parse_args(argv)
-    return parse_with_overrides(subparsers.choices[argv[0]], argv[1:])
+    add_example(commands[name], name)
+    return parse_with_overrides(commands[name], argv[1:])

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 def add_model(parser: argparse.ArgumentParser, *, served: bool = False) -> None:
     """With `served`, the default is the recipe's server, and otherwise its model in process."""
-    url_help = "vLLM or any OpenAI-compatible chat server, such as http://127.0.0.1:8000"
-    model_help = "a model to run in process"
+    url_help = "the model server: vLLM or any OpenAI-compatible one, such as http://127.0.0.1:8000"
+    model_help = "a model to run in this process, as a hub name or a folder"
     if served:
         url_help += " (default: where `tcrag serve` listens)"
     else:
@@ -26,7 +26,11 @@ def add_model(parser: argparse.ArgumentParser, *, served: bool = False) -> None:
     where.add_argument("--url", help=url_help)
     where.add_argument("--model", metavar="NAME_OR_DIR", help=model_help)
     add_served_model(parser)
-    parser.add_argument("--draft", metavar="NAME_OR_DIR", help="a draft to speculate with")
+    parser.add_argument(
+        "--draft",
+        metavar="NAME_OR_DIR",
+        help="a draft model for speculative decoding, when the model runs in this process",
+    )
     parser.set_defaults(served=served)
     options.add_recipe(parser, "qwen32b for a served model, otherwise laptop")
 

@@ -15,15 +15,17 @@ if TYPE_CHECKING:
 _OVERRIDE = re.compile(r"(?:[A-Za-z_]+(?:\.[^\W\d][\w-]*)+|model|run_dir)=.*", re.DOTALL)
 _TAKE_A_PAIR = ("--filter", "--meta")  # After these, `model=x` is metadata and no setting.
 _LARGEST_COUNT = 1000
+SETTINGS_HINT = "Change any setting of the recipe by adding section.key=value."
 
 
 def add_recipe(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--recipe",
         metavar="NAME_OR_PATH",
-        help=f"qwen32b, qwen32b-full, laptop or a YAML file (default: {default})",
+        help="the settings to use: qwen32b, qwen32b-full, laptop, demo or a YAML file "
+        f"(default: {default})",
     )
-    parser.epilog = "Change any setting of the recipe by adding section.key=value."
+    parser.epilog = SETTINGS_HINT
 
 
 def add_traces(parser: argparse.ArgumentParser, default: str) -> None:
@@ -31,7 +33,8 @@ def add_traces(parser: argparse.ArgumentParser, default: str) -> None:
         "--traces",
         nargs="+",
         metavar="PATH",
-        help=f"audit logs, or output of `tcrag ask --json` or `tcrag eval` (default: {default})",
+        help="earlier answers to take the prompts from: audit logs, or the output of "
+        f"`tcrag ask --json` or `tcrag eval` (default: {default})",
     )
 
 
@@ -41,8 +44,9 @@ def add_filter(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="search only passages with this metadata; repeat a key for any of its values. "
-        "Also 'date>=2020', 'date<=2024-06', date=2020..2024 and superseded=true",
+        help="search only passages with this metadata; repeat a key to allow several values. "
+        "Dates take 'date>=2020', 'date<=2024-06' or date=2020..2024, and superseded=true "
+        "searches retired editions",
     )
 
 

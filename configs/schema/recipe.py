@@ -36,7 +36,7 @@ class EvalSettings(Section):
     """How `tcrag eval` runs. Every method takes its limits from `agent`. See docs/evaluation.md."""
 
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 32
-    """How many questions are answered at a time."""
+    """How many questions are answered at a time. `tcrag verify` checks as many at a time."""
 
     judged: bool = True
     """Whether a judge marks the answers that do not contain a gold answer."""

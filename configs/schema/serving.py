@@ -102,7 +102,8 @@ class ServeSettings(Section):
     context_length: PositiveInt | None = None
     """The context length of a chat server, in tokens.
 
-    With `null`, it is what the server reports, or else 8192. See docs/servers.md#context-length.
+    If the server reports one too, the smaller applies. With neither, it is 8192. See
+    docs/servers.md#context-length.
     """
 
     thinking_tokens: PositiveInt = 4096

@@ -40,9 +40,9 @@ class TrainSettings(Section):
     """The number of sequences in one forward pass of one process."""
 
     max_tokens: PositiveInt | None = None
-    """Train on only this many tokens, from the start of the shuffled corpus.
+    """Train on only this many tokens, from the start of the shuffled data.
 
-    A warning names any source that they miss. With `null`, all tokens are used.
+    In pretraining, a warning names any source that they miss. With `null`, all tokens are used.
     """
 
     max_validation_tokens: PositiveInt = 1_000_000
@@ -219,8 +219,8 @@ class DraftSettings(TrainSettings):
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None
     """How many questions are answered at a time.
 
-    With `null`, an `eval.concurrency` that you have set applies, or else it is sized from the
-    server.
+    With `null`, `eval.concurrency` applies if the recipe or an override sets it. Otherwise it is
+    sized from the server.
     """
 
     validation_fraction: Annotated[float, Field(gt=0, le=0.5)] = 0.02

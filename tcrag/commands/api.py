@@ -13,11 +13,28 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--kb", type=user_path, metavar="DIR", help="a knowledge base")
-    parser.add_argument("--host", help="default: 127.0.0.1; any other needs TCRAG_API_KEY")
-    parser.add_argument("--port", type=options.whole_number, metavar="N", help="default: 8080")
     parser.add_argument(
-        "--workers", type=options.whole_number, metavar="N", help="processes; default: 1"
+        "--kb",
+        type=user_path,
+        metavar="DIR",
+        help="the knowledge base to search, a folder that `tcrag index` wrote",
+    )
+    parser.add_argument(
+        "--host",
+        help="the address to listen on; any but loopback needs TCRAG_API_KEY or service.keys "
+        "(default: 127.0.0.1)",
+    )
+    parser.add_argument(
+        "--port",
+        type=options.whole_number,
+        metavar="N",
+        help="the port to listen on (default: 8080)",
+    )
+    parser.add_argument(
+        "--workers",
+        type=options.whole_number,
+        metavar="N",
+        help="how many processes answer requests (default: 1)",
     )
     engines.add_model(parser, served=True)
     parser.description = f"{__doc__} With TCRAG_API_KEY set, clients need that key."

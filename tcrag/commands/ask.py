@@ -1,4 +1,4 @@
-"""Answer a question with the agent, and show its stack at work."""
+"""Answer a question with checked claims and citations, and show the agent's steps."""
 
 import argparse
 
@@ -10,13 +10,23 @@ _FORMS = ("sentence", "phrase", "list", "yes_no", "yes_no_maybe", "option", "opt
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("question", metavar="QUESTION", help="in English or Chinese")
-    parser.add_argument("--kb", type=user_path, metavar="DIR", help="a knowledge base")
+    parser.add_argument("question", metavar="QUESTION", help="the question, in English or Chinese")
     parser.add_argument(
-        "--form", choices=_FORMS, default="sentence", help="of the answer (default: sentence)"
+        "--kb",
+        type=user_path,
+        metavar="DIR",
+        help="the knowledge base to search, a folder that `tcrag index` wrote",
     )
     parser.add_argument(
-        "--json", action="store_true", help="print the whole result, with its trace"
+        "--form",
+        choices=_FORMS,
+        default="sentence",
+        help="the kind of answer to give (default: sentence)",
+    )
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="print the whole result as JSON, with its claims and its trace",
     )
     parser.add_argument(
         "--context",
@@ -25,16 +35,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="facts about the patient, such as 'eGFR 20, penicillin allergy'; may be repeated",
     )
-    parser.add_argument("--instructions", default="", metavar="TEXT", help="on how to answer")
     parser.add_argument(
-        "--language", choices=("en", "zh"), help="of the answer (default: the question's)"
+        "--instructions",
+        default="",
+        metavar="TEXT",
+        help="how to answer, such as 'Give the route with each dose'",
+    )
+    parser.add_argument(
+        "--language",
+        choices=("en", "zh"),
+        help="the language of the answer (default: the question's)",
     )
     parser.add_argument(
         "--approve",
         action="append",
         default=[],
         metavar="TOOL",
-        help="allow the calls of this tool, which needs approval",
+        help="allow every call of this tool, which otherwise needs approval; may be repeated",
     )
     options.add_filter(parser)
     engines.add_model(parser)

@@ -1,4 +1,4 @@
-"""Time whole answers with each kind of speculation and layout, and store the winner for serve."""
+"""Find the fastest way to serve the model on this machine, and store it for `tcrag serve`."""
 
 import argparse
 import math
@@ -8,7 +8,9 @@ from tcrag import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", metavar="NAME_OR_DIR", help="the target (default: the recipe's export)"
+        "--model",
+        metavar="NAME_OR_DIR",
+        help="the large model that is served (default: the recipe's exported model)",
     )
     options.add_traces(parser, "the draft's held-out requests")
     parser.add_argument(
@@ -16,15 +18,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         choices=("plain", "ngram", "stock", "distilled", "own"),
-        help="what to compare with plain; own is your serve.speculative_config (default: all that "
-        "there are)",
+        help="the kinds of speculation to compare with plain decoding: stock is the draft before "
+        "distillation, and own is your serve.speculative_config (default: all that are "
+        "available)",
     )
     lists = {
-        "--speculative-tokens": "tokens to draft at a time; every mode takes the first, and the "
-        "fastest mode the others (default: the draft's own number, half of it, and two more)",
-        "--tensor-parallel": "GPUs for each replica; every mode takes the first, and plain and the "
-        "fastest mode the others (default: all that suit the model, the largest first)",
-        "--concurrency": "questions at a time (default: 1 8 32 on GPUs, 1 4 on a CPU)",
+        "--speculative-tokens": "the numbers of tokens to draft at a time; every mode is timed "
+        "with the first, and the fastest mode with the others (default: the draft's own number, "
+        "half of it, and two more)",
+        "--tensor-parallel": "the numbers of GPUs for each replica; every mode is timed with the "
+        "first, and plain decoding and the fastest mode with the others (default: all that suit "
+        "the model, the largest first)",
+        "--concurrency": "the loads to time, in questions at a time (default: 1 8 32 on GPUs, "
+        "1 4 on a CPU)",
     }
     for flag, text in lists.items():
         parser.add_argument(flag, nargs="+", type=options.count, default=[], metavar="N", help=text)
@@ -32,23 +38,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--limit",
         type=options.count,
         metavar="N",
-        help="questions in all (default: four times each concurrency, and at least 20 for each)",
+        help="how many questions to time (default: four times each concurrency, and at least 20 "
+        "for each)",
     )
     parser.add_argument(
         "--probes",
         type=options.count,
         metavar="N",
-        help="greedy replies to compare with plain's (default: 16 on GPUs, 4 on a CPU)",
+        help="how many greedy replies to compare with those of plain decoding, to check that "
+        "speculation changes nothing (default: 16 on GPUs, 4 on a CPU)",
     )
     parser.add_argument(
         "--tolerance",
         type=_above_zero,
         metavar="X",
-        help="the gap to plain that a token's log-probability may have; cppl may differ by the "
-        "share X/2, and uct by 2X (default: 0.25 on GPUs, 0.001 on a CPU)",
+        help="how far a token's log-probability may be from that of plain decoding; cppl may "
+        "differ by the share X/2, and uct by 2X (default: 0.25 on GPUs, 0.001 on a CPU)",
     )
     parser.add_argument(
-        "--fresh", action="store_true", help="start again, and do not go on after an interruption"
+        "--fresh",
+        action="store_true",
+        help="measure everything again, in place of resuming an interrupted bench",
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     options.add_recipe(parser, "qwen32b")

@@ -12,30 +12,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=user_path,
         metavar="EVAL_DIR",
-        help="the output of `tcrag eval`, on questions like those the agent will get",
+        help="folders that `tcrag eval` wrote, on questions like those that the agent will get",
     )
     parser.add_argument(
         "--risk",
         type=_risk,
         required=True,
         metavar="R",
-        help="the error rate to keep to with 90%% confidence, such as 0.1",
+        help="the highest share of converged answers that may be wrong, such as 0.1; it holds "
+        "with 90%% confidence",
     )
     parser.add_argument(
-        "--method", default="tcrag", metavar="NAME", help="whose traces (default: tcrag)"
+        "--method",
+        default="tcrag",
+        metavar="NAME",
+        help="the method of the evaluation to calibrate (default: tcrag)",
     )
     parser.add_argument(
         "--out",
         type=user_path,
         metavar="FILE",
-        help="for agent.threshold=FILE (default: EVAL_DIR/threshold.json)",
+        help="the threshold file to write, for agent.threshold=FILE (default: "
+        "EVAL_DIR/threshold.json)",
     )
     parser.add_argument(
         "--check",
         nargs="+",
         type=user_path,
         metavar="DIR",
-        help="evaluations on other questions, to try the threshold on",
+        help="evaluations on other questions, to test the threshold on",
     )
 
 

@@ -1,4 +1,4 @@
-"""Distil a draft model on the agent's prompts, for speculative sampling."""
+"""Train a small draft model on the agent's prompts, so that the large model is served faster."""
 
 import argparse
 
@@ -7,26 +7,30 @@ from tcrag import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", metavar="NAME_OR_DIR", help="the target (default: the recipe's export)"
+        "--model",
+        metavar="NAME_OR_DIR",
+        help="the large model that is served (default: the recipe's exported model)",
     )
     parser.add_argument(
-        "--url", help="a running server of the target (default: start vLLM, or run it in process)"
+        "--url",
+        help="a server that already runs that model (default: start vLLM, or run the model in "
+        "this process)",
     )
     parser.add_argument(
         "--questions",
         nargs="+",
         metavar="PATH",
-        help="your own questions, for the agent to answer: tables, JSON, a question a line, chat "
-        "logs or audit logs (default: draft.question_files)",
+        help="files of your own questions, for the agent to answer: tables, JSON, one question a "
+        "line, chat logs or audit logs (default: draft.question_files)",
     )
     parser.add_argument(
         "--kb",
         metavar="DIR",
-        help="the knowledge base that it searches (default: draft.kb, or else the passages that "
-        "came with the questions, or else the corpus)",
+        help="the knowledge base that the agent searches (default: draft.kb, or else the passages "
+        "that came with the questions, or else the corpus)",
     )
     options.add_traces(
-        parser, "draft.traces; with no questions either, the target writes some on the corpus"
+        parser, "draft.traces; with no questions either, the model writes some on the corpus"
     )
     options.add_recipe(parser, "qwen32b")
 

@@ -6,7 +6,9 @@ from tcrag import engines, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--url", help="the model server (default: where `tcrag serve` listens)")
+    parser.add_argument(
+        "--url", help="the model server to check (default: where `tcrag serve` listens)"
+    )
     engines.add_served_model(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     options.add_recipe(parser, "qwen32b if there is a GPU, otherwise laptop")

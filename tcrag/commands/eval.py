@@ -1,4 +1,4 @@
-"""Score methods on a file of questions. A run that is stopped resumes."""
+"""Compare methods on questions with known answers. Run it again to resume after a stop."""
 
 import argparse
 from typing import Any
@@ -19,36 +19,48 @@ _NOISES = (
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a benchmark as published, or your own questions"
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="files of questions with their answers: a benchmark as published, or your own",
     )
     parser.add_argument(
         "--kb",
         type=user_path,
         metavar="DIR",
-        help="a knowledge base (default: one made of the passages in the files)",
+        help="the knowledge base to search (default: one made of the passages in the files)",
     )
     parser.add_argument(
         "--method",
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="such as base, sr-rag, react, tcrag or all; `--method '?'` gives an error that lists "
-        "every name (default: base and tcrag)",
+        help="the methods to compare, such as base, sr-rag, react, tcrag or all; `--method '?'` "
+        "gives an error that lists every name (default: base and tcrag)",
     )
     parser.add_argument(
         "--type",
         nargs="+",
         action="extend",
         metavar="T",
-        help="only questions of these types, such as factoid",
+        help="ask only the questions of these types, such as factoid",
     )
     parser.add_argument(
-        "--skip", type=options.whole_number, default=0, metavar="N", help="leave out the first N"
+        "--skip",
+        type=options.whole_number,
+        default=0,
+        metavar="N",
+        help="leave out the first N questions",
     )
     parser.add_argument(
         "--limit", type=options.whole_number, metavar="N", help="ask only N questions"
     )
-    parser.add_argument("--noise", choices=_NOISES, help="poison the first search of each question")
+    parser.add_argument(
+        "--noise",
+        choices=_NOISES,
+        help="test robustness by putting noise into each question's first search: structural "
+        "replaces the passages found, and partial adds to them",
+    )
     parser.add_argument(
         "--against",
         type=user_path,
@@ -59,7 +71,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=user_path,
         metavar="DIR",
-        help="gets the answers and the reports (default: RUN_DIR/eval/FILE)",
+        help="the folder for the answers and the reports (default: RUN_DIR/eval/FILE)",
     )
     engines.add_model(parser)
 

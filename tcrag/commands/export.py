@@ -1,4 +1,4 @@
-"""Write a servable model from a step of pretraining, also while the run goes on."""
+"""Export a model from a checkpoint of pretraining, even while the run goes on."""
 
 import argparse
 import math
@@ -12,10 +12,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--step",
         type=options.whole_number,
         metavar="N",
-        help="a step that is kept (default: the newest, or the one that a finished run exported)",
+        help="the step to export, whose checkpoint must have been kept (default: the newest, or "
+        "the one that a finished run exported)",
     )
     parser.add_argument(
-        "--out", metavar="DIR", help="a new or empty folder (default: exports/step-N in run_dir)"
+        "--out",
+        metavar="DIR",
+        help="a new or empty folder to write to (default: exports/step-N in run_dir)",
     )
     parser.add_argument(
         "--adapter-share",
@@ -27,12 +30,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--adapter-only",
         action="store_true",
-        help="write no merged model, but only what `tcrag serve --adapter` needs",
+        help="write only the LoRA adapter, for `tcrag serve --adapter`, and no merged model",
     )
     options.add_recipe(parser, "qwen32b")
     parser.epilog = (
-        "The recipe or run_dir=DIR finds the run, whose own stored settings then hold. If its base "
-        "model has moved, add model=DIR."
+        "The recipe, or run_dir=DIR, only says which run to export. The settings stored with that "
+        "run apply. If its base model has moved, add model=DIR."
     )
 
 

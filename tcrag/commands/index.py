@@ -1,4 +1,4 @@
-"""Add files to a knowledge base. Files that have not changed cost nothing."""
+"""Add files to a knowledge base. Files that have not changed are skipped."""
 
 import argparse
 
@@ -7,40 +7,49 @@ from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="files, folders or globs")
     parser.add_argument(
-        "--kb", type=user_path, required=True, metavar="DIR", help="the knowledge base"
+        "paths", nargs="*", metavar="PATH", help="the files, folders or globs to add"
+    )
+    parser.add_argument(
+        "--kb",
+        type=user_path,
+        required=True,
+        metavar="DIR",
+        help="the knowledge base's folder, which is made if it does not exist",
     )
     parser.add_argument(
         "--as",
         dest="collection",
         choices=("documents", "graph", "records", "encyclopedia"),
         default="documents",
-        help="what the files are (default: documents)",
+        help="the collection that the files go into; records are patient records (default: "
+        "documents)",
     )
     parser.add_argument(
         "--meta",
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="metadata for these files, which later runs keep; supersedes=PATH retires that file",
+        help="metadata for these files, which later runs keep; supersedes=PATH retires that older "
+        "file; may be repeated",
     )
     parser.add_argument(
         "--drop-meta",
         action="append",
         default=[],
         metavar="KEY",
-        help="take back what --meta gave these files under this key",
+        help="remove the metadata that --meta gave these files under this key; may be repeated",
     )
     parser.add_argument(
         "--prune",
         action="store_true",
-        help="remove files that no longer exist: those under the paths, or with no path, any",
+        help="remove indexed files that are no longer on disk: those under the paths, or all of "
+        "them if no path is given",
     )
     parser.add_argument(
         "--force",
         action="store_true",
-        help="prune even if a folder is absent, empty or mostly missing",
+        help="with --prune, go ahead even if a folder is absent, empty or mostly missing",
     )
     options.add_recipe(parser, "the knowledge base's own settings, or laptop")
 

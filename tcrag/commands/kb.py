@@ -10,13 +10,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action",
         choices=("list", "remove", "compact"),
-        help="list the files; remove PATH...; or compact, which erases removed text from the disk",
+        help="`list` shows the indexed files, `remove` takes the PATHs out of the knowledge base, "
+        "and `compact` erases removed text from the disk",
     )
     parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="files, folders or globs, on disk or not"
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="the files, folders or globs to remove, which need not be on disk",
     )
     parser.add_argument(
-        "--kb", type=user_path, required=True, metavar="DIR", help="the knowledge base"
+        "--kb", type=user_path, required=True, metavar="DIR", help="the knowledge base's folder"
     )
     parser.add_argument("--json", action="store_true", help="print the list as JSON")
 

@@ -7,7 +7,12 @@ from tcrag_core.text.given import user_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--kb", type=user_path, metavar="DIR", help="a knowledge base")
+    parser.add_argument(
+        "--kb",
+        type=user_path,
+        metavar="DIR",
+        help="the knowledge base to search, a folder that `tcrag index` wrote",
+    )
     engines.add_model(parser, served=True)
 
 

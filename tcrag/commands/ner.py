@@ -11,18 +11,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="+",
         metavar="PATH",
-        help="CMeEE or PubTator files; those named *test* are held out, or else a fifth of all",
+        help="labelled files in CMeEE's or PubTator's format; those named *test* are held out, or "
+        "else a fifth of all",
     )
     parser.add_argument(
-        "--out", type=user_path, required=True, metavar="DIR", help="gets the model"
+        "--out",
+        type=user_path,
+        required=True,
+        metavar="DIR",
+        help="the folder to write the model to",
     )
     parser.add_argument(
         "--encoder",
         default="google-bert/bert-base-multilingual-cased",
         metavar="NAME_OR_DIR",
-        help="default: %(default)s",
+        help="the encoder to start from (default: %(default)s)",
     )
-    parser.add_argument("--epochs", type=options.count, default=5, metavar="N", help="default: 5")
+    parser.add_argument(
+        "--epochs",
+        type=options.count,
+        default=5,
+        metavar="N",
+        help="passes over the data (default: 5)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,9 +7,17 @@ from tcrag import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--gpus", type=options.whole_number, metavar="N", help="of one node (default: the recipe's)"
+        "--gpus",
+        type=options.whole_number,
+        metavar="N",
+        help="plan for this many GPUs on each node (default: the recipe's)",
     )
-    parser.add_argument("--gpu-memory", type=float, metavar="GIB", help="default: the recipe's")
+    parser.add_argument(
+        "--gpu-memory",
+        type=float,
+        metavar="GIB",
+        help="plan for GPUs with this much memory (default: the recipe's)",
+    )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     options.add_recipe(parser, "qwen32b")
 

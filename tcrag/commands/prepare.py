@@ -8,10 +8,16 @@ from tcrag_core.text.given import user_path
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="files, folders or globs (default: data.paths)"
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="the files, folders or globs to train on (default: data.paths)",
     )
     parser.add_argument(
-        "--out", type=user_path, metavar="DIR", help="default: corpus/ in the recipe's run_dir"
+        "--out",
+        type=user_path,
+        metavar="DIR",
+        help="the folder to write the corpus to (default: corpus/ in the recipe's run_dir)",
     )
     parser.add_argument(
         "--exclude",
@@ -19,8 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="BENCHMARK",
-        help="files of questions: a document that holds one is dropped (adds to data.exclude, "
-        "and to the exclusions that this corpus was given before)",
+        help="files of test questions; a document that holds one is dropped. These add to "
+        "data.exclude, and to the exclusions that this corpus was given before",
     )
     parser.add_argument(
         "--clear-exclusions",

@@ -11,7 +11,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--data",
         nargs="+",
         metavar="PATH",
-        help="files to pack first (default: data.paths, or else the run's packed corpus)",
+        help="files to pack into the corpus first (default: data.paths, or else the corpus that "
+        "is already packed)",
     )
     options.add_recipe(parser, "qwen32b")
 

@@ -1,4 +1,4 @@
-"""Print what the readers see in files, as JSON lines."""
+"""Print the text that tcrag reads from files, as JSON lines."""
 
 import argparse
 import json
@@ -7,7 +7,9 @@ from tcrag import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders or globs")
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="the files, folders or globs to read"
+    )
     options.add_recipe(parser, "qwen32b")
 
 

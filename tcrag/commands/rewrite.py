@@ -10,14 +10,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sources",
         nargs="*",
         metavar="SOURCE",
-        help="sources of the packed corpus, as its report names them (default: rewrite.sources)",
+        help="the sources to rewrite, as the packed corpus's report names them (default: "
+        "rewrite.sources)",
     )
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
-        "--url", help="vLLM or any OpenAI-compatible chat server. It gets the sources' text"
+        "--url",
+        help="vLLM or any OpenAI-compatible chat server to write with; the sources' text is sent "
+        "there",
     )
     where.add_argument(
-        "--model", metavar="NAME_OR_DIR", help="a model to start here (default: the recipe's)"
+        "--model",
+        metavar="NAME_OR_DIR",
+        help="a model to start on this machine instead (default: the recipe's)",
     )
     engines.add_served_model(parser)
     options.add_recipe(parser, "qwen32b")

@@ -1,4 +1,4 @@
-"""Give the paper's cppl and uct of a text, as a reply to a question."""
+"""Measure how uncertain the model is of a reply, by the paper's `cppl` and `uct`."""
 
 import argparse
 

@@ -8,15 +8,29 @@ from tcrag_core.text.given import user_path
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY", help="a question, or a few words")
-    parser.add_argument("--kb", type=user_path, metavar="DIR", help="the knowledge base")
+    parser.add_argument(
+        "--kb",
+        type=user_path,
+        metavar="DIR",
+        help="the knowledge base to search, a folder that `tcrag index` wrote",
+    )
     parser.add_argument(
         "--tool",
         metavar="NAME",
-        help="documents, graph, encyclopedia, web or records (default: the first that there is)",
+        help="which search to use: documents, graph, encyclopedia, web or records (default: the "
+        "first that is available)",
     )
-    parser.add_argument("-k", type=options.count, default=5, metavar="N", help="default: 5")
     parser.add_argument(
-        "--json", action="store_true", help="print id, text, source, score, notice and metadata"
+        "-k",
+        type=options.count,
+        default=5,
+        metavar="N",
+        help="how many passages to print (default: 5)",
+    )
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="print each passage's id, text, source, score, notice and metadata as JSON",
     )
     options.add_filter(parser)
     options.add_recipe(parser, "the knowledge base's own settings")

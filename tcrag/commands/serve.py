@@ -15,7 +15,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="NAME_OR_DIR",
-        help="serve this model, with no draft unless one won `tcrag bench` for it",
+        help="serve this model in place of the recipe's export; it gets no draft unless one won "
+        "`tcrag bench` for it",
     )
     parser.add_argument(
         "--adapter",
@@ -25,7 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="serve a LoRA adapter beside its base model, to compare the two (default: the "
         "finished run's). --model then says where the base is",
     )
-    parser.add_argument("--draft", metavar="NAME_OR_DIR", help="speculate with this draft")
+    parser.add_argument(
+        "--draft", metavar="NAME_OR_DIR", help="the draft model to use for speculative decoding"
+    )
     parser.add_argument(
         "--dry-run", action="store_true", help="print the vLLM command and its variables, and stop"
     )

@@ -1,4 +1,4 @@
-"""Replay the trace that `tcrag ask --json` printed, or one of the service's audit log."""
+"""Show the steps of a saved answer again, from `tcrag ask --json` or the service's audit log."""
 
 import argparse
 from pathlib import Path
@@ -15,10 +15,16 @@ _QUESTION_CHARACTERS = 60  # in the list
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", type=user_path, metavar="FILE", help="the saved JSON, or an audit log to list"
+        "file",
+        type=user_path,
+        metavar="FILE",
+        help="the saved output of `tcrag ask --json`, or an audit log, whose requests are then "
+        "listed",
     )
     parser.add_argument(
-        "--request", metavar="ID", help="replay this request of an audit log (its start will do)"
+        "--request",
+        metavar="ID",
+        help="replay this request of an audit log; the first characters of its ID are enough",
     )
 
 

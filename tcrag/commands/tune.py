@@ -1,4 +1,4 @@
-"""Time the layouts of pretraining that fit this machine, and store the fastest for pretrain."""
+"""Time the training layouts that fit this machine, and store the fastest for `tcrag pretrain`."""
 
 import argparse
 

@@ -13,10 +13,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="JSON Lines or a table, with question, answer and passages in each record",
     )
-    parser.add_argument("--json", action="store_true", help="print a list, in the file's order")
+    parser.add_argument(
+        "--json", action="store_true", help="print the checks as a JSON list, in the file's order"
+    )
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--url", help="a served model, which judges if it passes the exam")
-    where.add_argument("--model", metavar="NAME_OR_DIR", help="the same, but run in process")
+    where.add_argument(
+        "--url",
+        help="a served model, which judges the claims if it passes the judge's exam (default: the "
+        "entailment models judge)",
+    )
+    where.add_argument(
+        "--model",
+        metavar="NAME_OR_DIR",
+        help="a model to run in this process, which judges on the same condition",
+    )
     engines.add_served_model(parser)
     options.add_recipe(parser, "laptop")
 

@@ -2,10 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from configs import Recipe, load_recipe, save_recipe
-from configs.loader import setting_names
+from configs import load_recipe, save_recipe
 from tcrag import TcragError
-from tests.support.commands import ROOT
 
 
 def test_the_full_recipe_extends_the_lora_one_into_its_own_folder():
@@ -59,9 +57,3 @@ def test_a_saved_recipe_loads_as_it_was(tmp_path):
     recipe = load_recipe("laptop", ["data.paths=语料", "data.columns.text=[a, b]"])
     save_recipe(recipe, tmp_path)
     assert load_recipe(tmp_path / "recipe.yaml") == recipe
-
-
-def test_the_manual_names_every_setting():
-    manual = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
-    names = {name.rpartition(".")[2] for name in setting_names(Recipe)}
-    assert [name for name in sorted(names) if f"{name}`" not in manual] == []
