@@ -19,8 +19,13 @@ draft:
   max_validation_tokens: 1024
   batch_size: 1
 
+serve:
+  for_training: false  # For a few prompts, vLLM's start would take longer than its work.
+
 agent:
   max_steps: 4
+  temperature: 0  # A small model strays when it samples.
+  judge: entailment  # It would also fail the judge's exam, so it does not sit it.
 
 demo:
   max_chunks: 500

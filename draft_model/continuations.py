@@ -18,7 +18,7 @@ from inference.concurrency import choose_concurrency
 from inference.engine import Engine, Sampling, Token, Tokenizer, conversation
 from inference.hosting import Host
 from inference.speculation.requests import Request
-from tcrag_core.output.progress import Progress
+from tcrag_core.output.progress import Progress, waiting
 from tcrag_core.storage.atomic import new_file
 from tcrag_core.storage.manifest import digest
 from tcrag_core.system.tasks import for_each
@@ -80,7 +80,8 @@ def scored_by(host: Host, written: Sequence[Path], recipe: Recipe) -> list[Path]
     if missing:
         engine = host.engine()
         concurrency = choose_concurrency(recipe, engine)
-        progress = Progress("continuations scored")
+        total = sum(pyarrow.parquet.read_metadata(sources[shard]).num_rows for shard in missing)
+        progress = Progress("continuations scored", total)
         work = partial(_score, engine, recipe.draft.top_k)
         opened = (_OpenShard(shard, read_shard(sources[shard])) for shard in missing)
         asyncio.run(_store(engine, work, opened, concurrency=concurrency, progress=progress))
@@ -134,7 +135,8 @@ async def _store(
             await asyncio.to_thread(_save, shard)
 
     try:
-        await for_each(fill, places(), concurrency)
+        with waiting("waiting for the model's continuations"):
+            await for_each(fill, places(), concurrency)
     finally:
         await engine.aclose()
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from draft_model.continuations import Question
-from tcrag_core.output.progress import warn
+from tcrag_core.output.progress import warn, warn_of_small_run
 
 _OVERSHOOT = 1.5  # The held-out questions may be so many times as many as were asked for.
 _ENOUGH_DOCUMENTS = 15  # `tcrag bench` needs five questions at each of three concurrencies.
@@ -69,7 +69,7 @@ def warn_of_few(split: Split) -> None:
     remedy = "Give more questions."
     if needed <= 0.5:
         remedy = f"Give more questions, or set draft.validation_fraction={needed:g}."
-    warn(
+    warn_of_small_run(
         f"only {len(split.held):,} question(s) on {documents} document(s) are held out. With so "
         "few, the report's intervals are too narrow, and `make bench` may name no winner. "
         f"{remedy}"

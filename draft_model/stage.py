@@ -25,7 +25,7 @@ from pretrain.trainer.runs import (
 from pretrain.trainer.saving.checkpoints import CHECKPOINTS
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import say
+from tcrag_core.output.progress import say, waiting
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import Manifest, file_digest, sole_writer
 
@@ -120,7 +120,8 @@ def _write_stock_draft(
     from draft_model.vocabulary import match_vocabulary
 
     typical_prompts = [question[-1].prompt[-1024:] for question in questions[:16]]
-    match_vocabulary(student, target.model, recipe.draft_dir / STOCK, typical_prompts)
+    with waiting("giving the draft the target's vocabulary"):
+        match_vocabulary(student, target.model, recipe.draft_dir / STOCK, typical_prompts)
 
 
 def _train_round(
@@ -159,8 +160,10 @@ def _measure(recipe: Recipe, target: Host, held: Sequence[Question]) -> dict[str
     distilled = recipe.draft_dir / "model"
     step_cost = recipe.draft.step_cost
     shards = written_by(target, held, recipe)  # These are stored, so the target is not loaded.
-    before = replies_of(stock, shards, held, recipe)
-    after = replies_of(distilled, shards, held, recipe)
+    with waiting("measuring the stock draft"):
+        before = replies_of(stock, shards, held, recipe)
+    with waiting("measuring the distilled draft"):
+        after = replies_of(distilled, shards, held, recipe)
     report = acceptance_report(before, after, step_cost)
 
     # Whoever serves a draft learns from its config how many tokens to draft.

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from draft_model.continuations import Continuation, read_shard
+from tcrag_core.output.progress import track
 from tcrag_core.storage.atomic import new_file
 
 # pretrain.trainer.batches describes the columns. For each trained piece, `places` says which of
@@ -88,7 +89,7 @@ def tree_rows(continuations: Iterable[Continuation], row_tokens: int) -> Iterato
 
 
 def _rows_of(shards: Sequence[Path], row_tokens: int) -> Iterator[TreeRow]:
-    for shard in shards:
+    for shard in track(shards, "shards packed into rows", len(shards)):
         yield from tree_rows(read_shard(shard), row_tokens)
 
 

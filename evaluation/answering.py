@@ -15,7 +15,7 @@ from evaluation.store import StoredAnswer, StoredAnswers, append, appending
 from inference.engine import Engine, can_score
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.output.progress import Progress, say, warn
+from tcrag_core.output.progress import Progress, say, waiting, warn
 from tcrag_core.storage.manifest import digest
 from tcrag_core.system.tasks import for_each
 
@@ -58,7 +58,8 @@ async def answer_missing(
                 missing = _missing(method, asked, done)
                 say(f"{method}: {len(missing):,} of {len(asked):,} questions to answer")
                 work = partial(answer_and_store, method, Progress(method, len(missing)))
-                await for_each(work, missing, job.recipe.eval.concurrency)
+                with waiting(f"{method}, waiting for answers"):
+                    await for_each(work, missing, job.recipe.eval.concurrency)
         finally:
             await engine.aclose()
 

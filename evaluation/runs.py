@@ -21,7 +21,7 @@ from knowledge.base import open_tools
 from knowledge.store.catalog import KNOWLEDGE_BASE
 from knowledge.tool import Tool
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import warn
+from tcrag_core.output.progress import waiting, warn
 from tcrag_core.storage.atomic import write_json, write_text
 from tcrag_core.storage.manifest import changed_keys, digest, file_digest, sole_writer
 from tcrag_core.text.given import user_path
@@ -63,7 +63,8 @@ def evaluate(job: Job, open_engine: Callable[[], Engine]) -> dict[str, Any]:
 
         # 4. Report.
         rows = _rows_to_report(job, done)
-        report = _heading(job, engine) | summarise(rows, against)
+        with waiting("computing the report's intervals"):
+            report = _heading(job, engine) | summarise(rows, against)
         write_json(job.out / "report.json", report)
         write_text(job.out / "report.html", render_page(report, rows))
         replace(manifest, complete=True).write(job.out)

@@ -1,11 +1,15 @@
-"""How many questions are kept going at a time, while a model writes training data."""
+"""How many questions are kept going at a time, while a model writes training data.
+
+On eight H100s, distillation runs an estimated 430 questions while the agent answers. It runs 256,
+with four samples each, while the target continues the prompts.
+"""
 
 from operator import attrgetter
 
 from configs import Recipe
 from inference.engine import Capacity, Engine
 from inference.vllm.client import VllmEngine
-from tcrag_core.output.progress import say
+from tcrag_core.output.progress import detail
 
 # An estimate of one question's KV cache: the instructions and two searches take 2,000 tokens, and
 # four samples of a reply up to 500 each.
@@ -36,7 +40,7 @@ def choose_concurrency(
     `setting` names the recipe's setting that overrules the choice.
     """
     questions, reason = _choice(recipe, engine, requests_each, setting)
-    say(f"{questions:,} at a time, {reason}")
+    detail(f"{questions:,} at a time, {reason}")
     return questions
 
 

@@ -23,7 +23,7 @@ from knowledge.store.retiring import retire
 from knowledge.store.run import Request, Run
 from knowledge.store.staging import Collection
 from knowledge.store.updating import Parser
-from tcrag_core.output.progress import say
+from tcrag_core.output.progress import say, waiting
 
 if TYPE_CHECKING:
     from knowledge.documents.stored_files import StoredFiles
@@ -49,8 +49,10 @@ class Publication:
         return self.documents
 
     def index(self, parser: Parser, request: Request) -> dict[str, Any]:
-        report = Run(self.catalog, parser, request).update_ledger()
-        editions = self.publish([parser.name])
+        with waiting("reading and indexing the files"):
+            report = Run(self.catalog, parser, request).update_ledger()
+        with waiting("saving the knowledge base"):
+            editions = self.publish([parser.name])
         tell_of_run(report)
         rivals = report_rivals(self.catalog.ledger.entries[parser.name])
         state = self.catalog.published(parser.name)

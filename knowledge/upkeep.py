@@ -18,7 +18,7 @@ from knowledge.store.entries import Entries, Entry
 from knowledge.store.given import Scope
 from knowledge.store.ledger import Ledger
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import say, waiting, warn
 from tcrag_core.text.given import user_path
 
 
@@ -64,7 +64,7 @@ def remove_files(kb: Path, paths: Sequence[str | Path]) -> dict[str, Any]:
 
 def compact(kb: Path) -> dict[str, Any]:
     """Leave on disk only what the files that are held need."""
-    with maintaining(kb) as catalog:
+    with maintaining(kb) as catalog, waiting(f"compacting {kb}"):
         before = _bytes_in(kb)
         is_freshly_copied = catalog.is_version_1
         publication = Publication(catalog)

@@ -3,7 +3,7 @@
 from configs import Recipe
 from pretrain.replay import replay_of_run
 from pretrain.rows import replay_rounds, sources_left_out, training_mix
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import detail, warn
 from tcrag_core.output.tables import Table
 
 _MANY_ROUNDS = 4
@@ -16,7 +16,7 @@ def say_mix(recipe: Recipe) -> None:
         counts = (source["tokens"], source["predicted_tokens"], source["documents"])
         share = f"{source['share']:.2%}"
         rows.append([name, source["kind"], share, *(f"{count:,}" for count in counts)])
-    say(Table("One epoch trains on:", _HEADER, rows).markdown())
+    detail(Table("One epoch trains on:", _HEADER, rows).markdown())
     warn_of_sources_left_out(recipe)
     if replay_of_run(recipe):
         _say_rounds(replay_rounds(recipe))
@@ -36,9 +36,9 @@ def _say_rounds(rounds: float) -> None:
     if rounds == 0:
         warn("pretrain.max_tokens leaves no room for a row of the replay.")
     elif rounds < 1:
-        say(f"The share takes {rounds:.0%} of the replay's rows.")
+        detail(f"The share takes {rounds:.0%} of the replay's rows.")
     elif rounds > 1:
-        say(f"To fill its share, the replay is trained on {rounds:.2f} times in each epoch.")
+        detail(f"To fill its share, the replay is trained on {rounds:.2f} times in each epoch.")
     if rounds > _MANY_ROUNDS:
         warn(
             "the model may learn the replay by heart. Raise pretrain.replay.max_chats, or lower "

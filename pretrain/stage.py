@@ -25,7 +25,7 @@ from pretrain.trainer.runs import open_run, require_replaceable, say_skipped, tr
 from pretrain.trainer.saving.checkpoints import checkpoints
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import detail, say, waiting, warn
 from tcrag_core.storage.manifest import Manifest, digest, sole_writer
 
 # It brings the recipe's replay up to date, and returns whether there is one.
@@ -60,7 +60,8 @@ def pretrain(
         _check_plan(recipe)  # This comes first, since `_inputs` may download 65 GB of weights.
 
     if node_rank(settings.nodes) > 0:
-        run = wait_for_first_node(recipe, _inputs(recipe, corpus))
+        with waiting("waiting for node 0 to make the replay and begin the run"):
+            run = wait_for_first_node(recipe, _inputs(recipe, corpus))
         if not run.complete:
             _train(recipe, worker)
         return None
@@ -163,11 +164,12 @@ def _corpus_digest(recipe: Recipe) -> str:
 
 def _check_plan(recipe: Recipe) -> None:
     plan = plan_for(recipe, shape_of(config_of(recipe.model)))
-    say("\n".join(plan.lines()))
+    detail("\n".join(plan.lines()))
     require_this_machine(plan, recipe)
 
 
 def _say_mix(recipe: Recipe) -> None:
     from pretrain.mix_report import say_mix  # This imports `datasets`, which takes seconds.
 
-    say_mix(recipe)
+    with waiting("counting the tokens of each source"):
+        say_mix(recipe)

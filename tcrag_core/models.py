@@ -11,9 +11,10 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from tcrag_core.downloads import download
 from tcrag_core.errors import TcragError, first_line, require_extra
 from tcrag_core.model_files import read_json, require_whole_settings, require_whole_weights
-from tcrag_core.output.progress import say
+from tcrag_core.output.progress import waiting
 from tcrag_core.text.given import user_path
 
 _TOKENIZER_FILES = (
@@ -81,27 +82,15 @@ def _require_safetensors(model: str, folder: Path) -> None:
 
 
 def _download(name: str, weights: bool) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
-
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise TcragError(f"{name} is neither a model folder nor a hub name such as owner/model.")
-    patterns = ["*.json", "*.txt", "*.model", "*.jinja"]
-    if weights:
-        patterns.append("*.safetensors")
-    disable_progress_bars()  # they appear even when all is cached
     try:
-        if weights and not try_to_load_from_cache(name, "model.safetensors"):
-            say(f"fetching {name}, as far as it is not yet cached", "dim")
-        found = snapshot_download(
-            name, allow_patterns=patterns, ignore_patterns=["onnx/*", "openvino/*"]
-        )
+        return download(name, weights=weights)
     except Exception as error:  # the hub client raises its HTTP library's errors and its own
         raise TcragError(
             f"{name} is no folder here, and could not be downloaded ({first_line(error)}). "
             f"Check the name and the network, or give a folder that holds the model.{hub_note()}"
         ) from error
-    return Path(found)
 
 
 def hub_note() -> str:
@@ -117,7 +106,8 @@ def hub_note() -> str:
 def loading(folder: Path) -> Iterator[None]:
     """Explain any failure of a library's loader, since each file format has its own errors."""
     try:
-        yield
+        with waiting(f"loading {short_name(folder)}"):
+            yield
     except TcragError:
         raise
     except Exception as error:
@@ -127,6 +117,12 @@ def loading(folder: Path) -> Iterator[None]:
             f"{folder} is not a loadable model ({first_line(error)}). Check that it is whole, and "
             "needs no code of its own: none is ever run."
         ) from error
+
+
+def short_name(folder: Path) -> str:
+    """A folder in the hub's cache goes by its model's name, and any other by its path."""
+    cached = re.search(r"/models--([^/]+?)--([^/]+)/snapshots/\w+$", folder.as_posix())
+    return f"{cached[1]}/{cached[2]}" if cached else str(folder)
 
 
 def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:

@@ -25,6 +25,7 @@ from data_prep.readers.paths import stored_size
 from data_prep.readers.reading import Reader, is_readable
 from tcrag_core import models
 from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import waiting
 
 _BYTES_PER_READ_JOB = 16 << 20
 
@@ -54,7 +55,8 @@ class Build:
         try:
             unreadable = self._read(paths, has_template=chat_files is not None)
             self._refine()
-            decide(self._work, self._shards, [source.settings for source in self._sources])
+            with waiting("finding duplicates"):
+                decide(self._work, self._shards, [source.settings for source in self._sources])
             self._tokenize(end_token)
             self._pack()
         except TooLittle:
@@ -62,13 +64,14 @@ class Build:
             shutil.rmtree(self._work.folder.parent)
             raise
 
-        report = summarise(
-            self._work,
-            sources=self._sources,
-            shards=self._shards,
-            groups=self._groups,
-            sequence_length=self._data.sequence_length,
-        )
+        with waiting("writing the report"):
+            report = summarise(
+                self._work,
+                sources=self._sources,
+                shards=self._shards,
+                groups=self._groups,
+                sequence_length=self._data.sequence_length,
+            )
         report["excluded"] = {
             "questions": questions.count if questions else 0,
             "too_short": questions.too_short if questions else 0,
@@ -135,9 +138,10 @@ class Build:
 
     def _pack(self) -> None:
         try:
-            layout = lay_out(
-                self._work, self._shards, self._sources, self._data.validation_fraction
-            )
+            with waiting("choosing the held-out documents, and the order of the rest"):
+                layout = lay_out(
+                    self._work, self._shards, self._sources, self._data.validation_fraction
+                )
         except TooLittle as error:
             raise TooLittle(" ".join([str(error), *self._why_too_little()])) from None
         self._work.write_json(SHARES_FILE, shares_of(self._sources))

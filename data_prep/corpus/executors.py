@@ -22,7 +22,7 @@ from configs.schema import ExecutorSettings
 from data_prep.corpus.pool import run_in_pool
 from data_prep.corpus.workspace import Workspace
 from tcrag_core.errors import TcragError, require_extra
-from tcrag_core.output.progress import Progress
+from tcrag_core.output.progress import Progress, waiting
 from tcrag_core.storage.atomic import writing_to
 from tcrag_core.system.hardware import cpu_cores
 
@@ -87,7 +87,8 @@ def run_step(
             tasks = [partial(_run_task, step, rank, logs) for rank in unfinished]
             run_in_pool(tasks, settings.workers or cpu_cores(), progress)
         else:
-            _run_on_cluster(step, len(jobs), logs, settings, progress)
+            with waiting(f"{name} tasks, queued or running on {settings.kind}"):
+                _run_on_cluster(step, len(jobs), logs, settings, progress)
     failed = _unfinished(len(jobs), logs)
     if failed:
         raise TcragError(f"{len(failed)} {name} tasks failed; see {logs}. A rerun resumes.")

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import Progress
+from tcrag_core.output.progress import Progress, waiting
 
 _PR_SET_PDEATHSIG = 1
 
@@ -21,9 +21,10 @@ def run_in_pool(tasks: Sequence[Callable[[], None]], workers: int, progress: Pro
     """The first task that fails stops the others. One worker is this process itself."""
     workers = min(workers, len(tasks))
     if workers == 1:
-        for task in tasks:
-            task()
-            progress.advance()
+        with waiting(progress.label):
+            for task in tasks:
+                task()
+                progress.advance()
         return
 
     other_children = set(multiprocessing.active_children())
@@ -34,9 +35,10 @@ def run_in_pool(tasks: Sequence[Callable[[], None]], workers: int, progress: Pro
     )
     try:
         running = [pool.submit(task) for task in tasks]
-        for finished in as_completed(running):
-            finished.result()
-            progress.advance()
+        with waiting(progress.label):  # All workers have been forked by now.
+            for finished in as_completed(running):
+                finished.result()
+                progress.advance()
     except BrokenProcessPool:
         raise TcragError(
             "A worker was killed, most likely for lack of memory. "

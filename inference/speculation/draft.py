@@ -5,7 +5,7 @@ from typing import Any
 
 from tcrag_core import models
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import warn
+from tcrag_core.output.progress import warn, warn_of_small_run
 from tcrag_core.storage.manifest import Format
 
 DRAFT = Format("draft run", 1)
@@ -28,7 +28,7 @@ def draft_for(target: Path, run: Path) -> Path:
             f"is gone. Serve it all the same with --draft {distilled}, or do without a draft: "
             "serve.speculation=none."
         )
-    warn(
+    warn_of_small_run(
         f"the distilled draft was no better than the stock one on held-out questions, so {stock} "
         f"is used. To use the distilled one all the same: --draft {distilled}"
     )

@@ -23,14 +23,13 @@ from inference.vllm.server_hook import tcrag_vllm_hook as hook
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.model_files import require_whole_settings, require_whole_weights
-from tcrag_core.output.progress import duration, say, warn
+from tcrag_core.output.progress import say, waiting, warn
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.system import hardware
 from tcrag_core.system.network import MODEL_KEY, api_key, listen
 from tcrag_core.system.processes import process_group
 
 _DYING_SECONDS = 10  # The API server outlives its engine by up to five seconds.
-_REPORT_EVERY_SECONDS = 30
 _RUST_FRONTEND = "VLLM_USE_RUST_FRONTEND"
 
 
@@ -52,7 +51,8 @@ def serve(deployment: Deployment, log: Path) -> Iterator[subprocess.Popen[bytes]
         say(f"starting vLLM; its log is {log}")
         start = _size(log)
         with process_group(command, environment(deployment, description), log) as process:
-            _wait_until_healthy(process, deployment, log, start)
+            with waiting("waiting for vLLM to load the model"):
+                _wait_until_healthy(process, deployment, log, start)
             with _death_explained(process, log):
                 yield process
     hardware.wait_for_free_memory(free)  # training, or another server, may come next
@@ -157,20 +157,15 @@ def _wait_until_healthy(
 ) -> None:
     """The log before byte `start` is that of other runs."""
     started = time.monotonic()
-    reported = started
     limit = deployment.settings.start_timeout_seconds
     while process.poll() is None:
         if _is_healthy(deployment.url):
             return
-        now = time.monotonic()
-        if now - started > limit:
+        if time.monotonic() - started > limit:
             raise TcragError(
                 f"vLLM was not ready within serve.start_timeout_seconds ({limit:g}). If it was "
                 f"still loading, raise that. {diagnose(log, start, None)}"
             )
-        if now - reported > _REPORT_EVERY_SECONDS:
-            reported = now
-            say(f"waiting for vLLM: {duration(now - started)}", "dim")
         time.sleep(0.5)
     code = process.returncode
     raise TcragError(f"vLLM exited with code {code} while starting. {diagnose(log, start, code)}")

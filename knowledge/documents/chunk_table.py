@@ -1,5 +1,6 @@
 """Chunks in one Lance table, with indexes of their words, their vectors and their metadata."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from knowledge.documents.table.rows import (
 from knowledge.documents.table.searching import Searcher
 from knowledge.filters import LIVE, Filter
 from knowledge.models.embedding import Vectors
+from tcrag_core.output.progress import track, waiting
 from tcrag_core.storage.atomic import writing_to
 
 __all__ = ["ChunkTable", "Hit", "Matches", "StoredChunk"]
@@ -108,7 +110,7 @@ class ChunkTable:
         """After a run, index and compact as far as that pays. Readers keep what they have open."""
         if self._dataset is None:
             return
-        with self._writing():
+        with self._writing(), waiting("building the search indexes"):
             upkeep.settle(self._dataset)
             if published is not None:
                 upkeep.forget_old_versions(self._dataset, published)
@@ -118,7 +120,9 @@ class ChunkTable:
         """A new table that holds no trace of a deleted row, in its data, indexes or history."""
         copy = ChunkTable(folder, None, writable=True)
         if self._dataset is not None and self._dataset.count_rows():
-            rows = pa.RecordBatchReader.from_batches(self._dataset.schema, self._batches(None))
+            total = math.ceil(self._dataset.count_rows() / _ROWS_A_READ)
+            batches = track(self._batches(None), "batches of chunks copied", total)
+            rows = pa.RecordBatchReader.from_batches(self._dataset.schema, batches)
             with copy._writing():
                 copy._move_to(lance.write_dataset(rows, copy._path, mode="overwrite"))
             copy.settle(None)

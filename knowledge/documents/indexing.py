@@ -24,6 +24,7 @@ from knowledge.store.entries import Entry, listed
 from knowledge.store.ledger import dumped
 from knowledge.store.run import Prune, Request
 from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import track
 from tcrag_core.storage.atomic import write_text
 from tcrag_core.storage.manifest import digest
 
@@ -141,7 +142,8 @@ class Indexer:
             of_file = file_metadata(path, entry.root, entry.given)
             found = of_file
             try:
-                for chunk in islice(self._distinct_chunks(path, entry, columns, of_file), limit):
+                distinct = islice(self._distinct_chunks(path, entry, columns, of_file), limit)
+                for chunk in track(distinct, f"chunks of {path.name}"):
                     if chunk.document_id not in document_ids:
                         found = common_metadata([found, chunk.found]) if count else chunk.found
                         document_ids.add(chunk.document_id)

@@ -42,9 +42,9 @@ def migrate_documents(catalog: Catalog) -> None:
 
     described = set()
     batch: list[_Row] = []
-    for key, of_file in groupby(
-        track(_rows_in(old), "chunks migrated"), lambda row: row.chunk.file
-    ):
+    total = sum(entry.chunks for entry in entries.values())
+    old_rows = track(_rows_in(old), "chunks migrated", total)
+    for key, of_file in groupby(old_rows, lambda row: row.chunk.file):
         name = names[key]
         for rows in _documents_in(of_file, is_one=entries[name].documents == 1):
             if name not in described:

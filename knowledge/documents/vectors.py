@@ -27,6 +27,7 @@ def vectors_of(
     texts = list(dict.fromkeys(each.text for each in chunks if each.text not in by_text))
     starts = range(0, len(texts), _TEXTS_A_BATCH)
     batches = [texts[start : start + _TEXTS_A_BATCH] for start in starts]
-    for batch in track(batches, "batches embedded", len(batches)):
+    label = f"batches of the next {len(texts):,} chunks embedded"
+    for batch in track(batches, label, len(batches)):
         by_text.update(zip(batch, embedder.embed(batch), strict=True))
     return np.stack([by_text[chunk.text] for chunk in chunks])

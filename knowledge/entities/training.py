@@ -23,7 +23,7 @@ from knowledge.entities.w2ner import Entity, cell_mask, encode_grid
 from tcrag_core import models
 from tcrag_core.errors import TcragError
 from tcrag_core.intervals import ratio_interval
-from tcrag_core.output.progress import say, track
+from tcrag_core.output.progress import Progress, say, track
 from tcrag_core.storage.atomic import new_folder
 from tcrag_core.storage.manifest import digest, set_aside, sole_writer
 
@@ -194,6 +194,7 @@ def _fit(tagger: Tagger, examples: list[_Example], epochs: int) -> None:
     )
 
     shuffler = random.Random(0)
+    progress = Progress("batches", steps)
     for epoch in range(1, epochs + 1):
         # A batch's grid grows with the square of its longest sentence, so batch sentences of
         # nearly one length. The noise makes the batches differ from epoch to epoch.
@@ -201,7 +202,7 @@ def _fit(tagger: Tagger, examples: list[_Example], epochs: int) -> None:
         batches = [examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH)]
         shuffler.shuffle(batches)
         total_loss = 0.0
-        for batch in track(batches, f"batches of epoch {epoch}", len(batches)):
+        for batch in batches:
             loss = _loss(tagger, batch)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(trained, max_norm=1.0)
@@ -209,6 +210,7 @@ def _fit(tagger: Tagger, examples: list[_Example], epochs: int) -> None:
             schedule.step()
             optimizer.zero_grad()
             total_loss += loss.item()
+            progress.advance()
         say(f"epoch {epoch}/{epochs}: loss {total_loss / len(batches):.4f} a word")
     model.eval()
 

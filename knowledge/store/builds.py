@@ -8,7 +8,7 @@ from knowledge.store.catalog import Catalog
 from knowledge.store.entries import Entries
 from knowledge.store.ledger import State
 from knowledge.store.staging import ABOUT, STAGED, Collection, Source
-from tcrag_core.output.progress import say
+from tcrag_core.output.progress import say, waiting
 from tcrag_core.storage.atomic import new_folder
 from tcrag_core.storage.manifest import digest
 
@@ -31,7 +31,7 @@ def build(catalog: Catalog, collection: Collection) -> State:
     state = next((each for each in known if each.get("build") == name), None)
     if state is None:
         say(f"building the {collection.name} from {len(entries):,} file(s)")
-        with new_folder(home / name) as folder:
+        with waiting(f"building the {collection.name}"), new_folder(home / name) as folder:
             counts = collection.build(_sources(entries, home), folder)
         state = {"build": name, "files": len(entries), **counts}
     return state

@@ -14,7 +14,7 @@ from pretrain.trainer.launching.torchrun import torchrun, worker_environment
 from pretrain.tuning.layouts import Layout, candidates, fixed_by_the_user, rows_to_time, safer
 from pretrain.tuning.results import TUNING, Trial, conditions
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import duration, say, warn
+from tcrag_core.output.progress import Progress, duration, say, waiting, warn
 from tcrag_core.storage.manifest import sole_writer
 from tcrag_core.system import hardware
 from tcrag_core.system.processes import process_group
@@ -34,8 +34,8 @@ def tune(recipe: Recipe, given: set[str]) -> list[Trial]:
     hardware.require_idle_gpus(recipe.hardware.gpus)
     shape = shape_of(config_of(recipe.model))
     fixed = fixed_by_the_user(recipe, given)
-    waiting = candidates(recipe, shape, fixed)
-    if not waiting:
+    untimed = candidates(recipe, shape, fixed)
+    if not untimed:
         # No layout fits. This raises an error that says why, and what would fit.
         require_this_machine(plan_for(recipe, shape), recipe)
     folder = recipe.tuning_dir
@@ -44,15 +44,18 @@ def tune(recipe: Recipe, given: set[str]) -> list[Trial]:
     with sole_writer(folder):
         if not TUNING.claim(folder):
             TUNING.manifest(inputs, {}, complete=False).write(folder)
-        while waiting:
-            layout = waiting.pop(0)
-            say(f"timing {layout} ({len(waiting)} more after it)")
+        progress = Progress("layouts timed", len(untimed))
+        while untimed:
+            layout = untimed.pop(0)
+            say(f"timing {layout} ({len(untimed)} more after it)")
             trial, out_of_memory = _time(layout, recipe, shape)
             trials.append(trial)
             substitute = safer(layout, shape, fixed) if out_of_memory else None
-            known = [*waiting, *(each.layout for each in trials)]
+            known = [*untimed, *(each.layout for each in trials)]
             if substitute and substitute not in known:
-                waiting.append(substitute)
+                untimed.append(substitute)
+                progress.total = len(trials) + len(untimed)
+            progress.advance()
         if all(trial.failure for trial in trials):
             raise TcragError(f"No layout ran, so nothing is stored. The last: {trials[-1].failure}")
         results = {"trials": [asdict(trial) for trial in trials]}
@@ -90,7 +93,10 @@ def _run_workers(recipe: Recipe, folder: Path) -> Outcome | None:
     command = [*torchrun(recipe, recipe.pretrain), "-m", "pretrain.tuning.worker", str(folder)]
     free_gib = hardware.gpu_memory_gib("free")
     try:
-        with process_group(command, worker_environment(recipe), log) as process:
+        with (
+            process_group(command, worker_environment(recipe), log) as process,
+            waiting("loading the model, and timing its steps"),
+        ):
             process.wait(_TRIAL_SECONDS)
     except subprocess.TimeoutExpired:
         cause = f"It took over {duration(_TRIAL_SECONDS)}. Its log is {log}."

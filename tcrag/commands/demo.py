@@ -17,13 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="default: runs/demo, or runs/demo-NAME with --data",
     )
     parser.add_argument("--question", help="default: one that the files answer")
-    options.add_recipe(parser, "laptop")
+    options.add_recipe(parser, "demo")
 
 
 def run(args: argparse.Namespace) -> None:
-    from tcrag.workflows.demo import default_folder, run_demo
+    from configs import load_recipe
+    from tcrag.workflows.demo.chain import run_demo
+    from tcrag.workflows.demo.folder import default_folder, default_recipe
 
-    recipe = options.recipe_of(args, "laptop")
+    recipe = options.recipe_of(args, "demo")
     data = args.data or recipe.data.paths
     overrides_run_dir = any(override.startswith("run_dir=") for override in args.overrides)
     if args.out:
@@ -32,4 +34,6 @@ def run(args: argparse.Namespace) -> None:
         out = recipe.run_dir
     else:
         out = default_folder(data)
-    run_demo(recipe.model_copy(update={"run_dir": out}), data, args.question)
+    name = args.recipe or default_recipe(out, args.overrides)
+    recipe = load_recipe(name, args.overrides).model_copy(update={"run_dir": out})
+    run_demo(recipe, data, args.question, recipe_name=name, overrides=args.overrides)

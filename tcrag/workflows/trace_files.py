@@ -16,7 +16,7 @@ from data_prep.readers.files import file_type, find_files, read_lines
 from evaluation.scoring.scores import is_right
 from evaluation.store import ANSWERS
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import warn
+from tcrag_core.output.progress import track, warn
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.text.given import user_path
 
@@ -44,7 +44,8 @@ class _Beside(BaseModel):
 
 def read_traces(paths: Sequence[str | Path]) -> Iterator[StoredTrace]:
     named = _named_files(paths)
-    for file in find_files(named):
+    files = find_files(named)
+    for file in track(files, "files of traces read", len(files)):
         if is_audit_log(file):
             yield from _audited_traces(file)
         elif file.is_file() and file.stat().st_size == 0:  # logrotate has just begun a new log.

@@ -15,7 +15,7 @@ from data_prep.readers.reading import read_records
 from data_prep.readers.tables.names import is_unnamed
 from inference.engine import Engine
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import Progress
+from tcrag_core.output.progress import Progress, waiting
 from tcrag_core.system.tasks import for_each
 from tcrag_core.text.language import Language
 
@@ -71,7 +71,8 @@ def verify_all(
             if engine:
                 await engine.aclose()
 
-    asyncio.run(verify_each())
+    with waiting("checking the answers"):
+        asyncio.run(verify_each())
     return [checks[index] for index in range(len(answers))]
 
 

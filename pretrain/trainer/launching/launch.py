@@ -15,7 +15,7 @@ from pretrain.trainer.launching.torchrun import node_rank, torchrun, worker_envi
 from pretrain.trainer.runs import last_checkpoint, leave_notice, read_metrics
 from pretrain.trainer.saving.checkpoints import checkpoints, latest
 from tcrag_core.errors import TcragError, require_extra
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import say, waiting, warn
 from tcrag_core.system.hardware import (
     gpu_memory_gib,
     require_compiler,
@@ -85,7 +85,7 @@ def launch(
         command = [*torchrun(recipe, settings, nodes), "-m", module, str(folder)]
         command += map(str, arguments)
         with process_group(command, environment, log, grace_seconds) as process:
-            _follow_to_the_end(process, relay, folder)
+            _follow_to_the_end(process, relay, folder, settings)
         if last_checkpoint(folder):
             break
         outcome = read_outcome(folder, log)
@@ -160,21 +160,29 @@ def _resumption(folder: Path) -> str:
     return f"The same command goes on from step {_saved_step(folder)}."
 
 
-def _follow_to_the_end(process: subprocess.Popen[bytes], relay: Relay | None, folder: Path) -> None:
+def _follow_to_the_end(
+    process: subprocess.Popen[bytes], relay: Relay | None, folder: Path, settings: TrainSettings
+) -> None:
     try:
-        _follow(process, relay)
+        first = "loading the model, and trying a mock batch" if relay else "training with node 0"
+        with waiting(first) as wait:
+            while _runs_on(process, relay):
+                if relay:
+                    relay.name_the_wait(wait, settings.checkpoint_steps)
     except KeyboardInterrupt:
         say("stopping: the ranks finish this step and write a checkpoint")
         process.terminate()
-        _follow(process, relay)
+        with waiting("stopping"):
+            while _runs_on(process, relay):
+                pass
         say(_resumption(folder))
         raise
 
 
-def _follow(process: subprocess.Popen[bytes], relay: Relay | None) -> None:
-    running = True
-    while running:
-        time.sleep(0.5)
-        running = process.poll() is None
-        if relay:
-            relay.show_new()
+def _runs_on(process: subprocess.Popen[bytes], relay: Relay | None) -> bool:
+    """Wait a moment, and show what the workers have written meanwhile."""
+    time.sleep(0.5)
+    running = process.poll() is None
+    if relay:
+        relay.show_new()
+    return running

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pretrain.trainer.runs import Record, held_out, is_check, read_metrics, read_notices
-from tcrag_core.output.progress import duration, say, warn
+from tcrag_core.output.progress import Wait, detail, duration, say, warn
 
 Judge = Callable[[Record, Record], list[str]]  # (the first check, a later one) -> what got worse
 
@@ -54,6 +54,7 @@ class Relay:
         self._seen = read_metrics(folder)
         self._notices_seen = len(read_notices(folder))
         self._warned_of: set[str] = set()
+        self._has_news = False
 
     def show_new(self) -> None:
         self._show_records()
@@ -61,12 +62,22 @@ class Relay:
             self._notices_seen += 1
             warn(notice)
 
+    def name_the_wait(self, wait: Wait, checkpoint_steps: int) -> None:
+        """Tell from the newest record what the workers are doing now."""
+        if not self._has_news:
+            return
+        self._has_news = False
+        what, usual_seconds = _next_work(self._seen, checkpoint_steps)
+        wait.begin(what, lambda seconds: usual_seconds - seconds)
+
     def _show_records(self) -> None:
         records = read_metrics(self._folder)
         first_new = self._first_new(records)
         self._seen = records
         for record in records[first_new:]:
-            say(_describe(record))
+            self._has_news = True
+            show = detail if "tuning" in record else say
+            show(_describe(record))
             if is_check(record):
                 base = held_out(records)[0]
                 for regression in self._judge(base, record):
@@ -115,6 +126,22 @@ class Relay:
                 f"{_LONG_CHECK:.0%}. Raise checkpoint_steps, or lower max_validation_tokens or "
                 "the gate's reply_tokens or exam_questions."
             )
+
+
+def _next_work(records: list[Record], checkpoint_steps: int) -> tuple[str, float]:
+    """What follows the last record in `loop.train`, and how long it took before, or else 0."""
+    last = records[-1]
+    step = last["step"]
+    checks = held_out(records)
+    if not checks:
+        return "measuring the model before training", 0
+    if is_check(last) and step > 0:
+        then = f", and taking step {step + 1}" if step < last["steps"] else ""
+        return f"saving the checkpoint of step {step}{then}", 0
+    is_due = step == last["steps"] or step % checkpoint_steps == 0
+    if is_due and "loss" in last:
+        return f"measuring the model after step {step}", checks[-1].get("check_seconds", 0)
+    return f"step {step + 1}/{last['steps']}", last.get("seconds", 0)
 
 
 def _warn_of_missing_tuning(record: Record) -> None:

@@ -13,7 +13,7 @@ from pretrain.trainer.saving.rounding import Rounding
 from pretrain.trainer.saving.tensor_files import StoredTensors, write_tensors
 from tcrag_core.errors import TcragError
 from tcrag_core.models import copy_tokenizer, read_config
-from tcrag_core.output.progress import say, track, warn
+from tcrag_core.output.progress import say, track, waiting, warn
 from tcrag_core.storage.atomic import new_folder, write_json, write_text
 
 _INDEX = "model.safetensors.index.json"
@@ -23,7 +23,7 @@ _DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 
 def export_model(base: Path, checkpoint: Checkpoint, out: Path, precision: str, card: str) -> None:
     trained = StoredTensors(checkpoint.files("weights"))
-    with new_folder(out) as folder:
+    with waiting("writing the model"), new_folder(out) as folder:
         write_model(base, trained, folder, precision=precision, card=card)
 
 

@@ -1,5 +1,7 @@
 """`tcrag bench`: try the modes, then the numbers of speculative tokens, then the layouts."""
 
+import statistics
+import time
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +27,7 @@ from tcrag.workflows.bench.trials import (
 from tcrag.workflows.bench.winners import Decision, store_decision
 from tcrag.workflows.deployments import gpus_here
 from tcrag_core.models import model_folder
-from tcrag_core.output.progress import say
+from tcrag_core.output.progress import duration, say
 from tcrag_core.storage.atomic import write_json
 from tcrag_core.storage.manifest import sole_writer
 from tcrag_core.system.hardware import require_gpus
@@ -100,6 +102,7 @@ class _Search:
             "speculative_config": own_fingerprint(subject.recipe.serve),
         }
         self._trials: list[Trial] = []
+        self._seconds: list[float] = []  # of each server that this command has measured
         self._unclaimed = [] if fresh else interrupted_trials(self._folder, self._inputs)
         say(f"up to {stages.most_starts()} servers are measured in turn, each with its own start")
 
@@ -113,7 +116,10 @@ class _Search:
                 trial = same[0]
             else:
                 earlier = self._trials + self._unclaimed
+                self._say_time_left()
+                started = time.monotonic()
                 trial = run_trial(name, setup, self._subject, self._traffic, earlier)
+                self._seconds.append(time.monotonic() - started)
             self._unclaimed = [each for each in self._unclaimed if each.name != name]
             self._trials.append(trial)
             keep_trials(self._folder, self._inputs, self._trials + self._unclaimed)
@@ -128,6 +134,11 @@ class _Search:
         if self.findings().baseline:  # Otherwise the next run needs only a plain server more.
             forget_trials(self._folder)
         return report
+
+    def _say_time_left(self) -> None:
+        if self._seconds:
+            servers = self._stages.most_starts() - len(self._trials)
+            say(f"up to about {duration(servers * statistics.mean(self._seconds))} left", "dim")
 
     def _write_report(self, serving: str | None = None) -> dict[str, Any]:
         report = report_of(self._subject, self.findings(), self._stages, self._tolerance)

@@ -15,7 +15,7 @@ from tcrag.workflows.bench.fidelity import Probe, probe
 from tcrag.workflows.bench.setups import UNQUANTISED, Setup, Subject
 from tcrag.workflows.bench.traffic import Traffic
 from tcrag_core.errors import TcragError, first_line
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import say, waiting, warn
 from tcrag_core.storage.manifest import MANIFEST, Format, changed_keys
 from tcrag_core.system import hardware
 
@@ -64,7 +64,8 @@ def run_trial(
                 has_died=lambda: process.poll() is not None,
                 thinking_tokens=deployment.settings.thinking_tokens,
             )
-            return asyncio.run(measure(engine, deployment.replicas))
+            with waiting(f"measuring {name}"):
+                return asyncio.run(measure(engine, deployment.replicas))
     except TcragError as error:
         warn(f"{name} {stage}: {error}")
         hardware.wait_for_free_memory(free)  # Or the next server would find the GPUs in use.

@@ -11,7 +11,7 @@ from inference.engine import EngineError
 from tcrag.workflows.distillation.question import LeftOut, Question
 from tcrag.workflows.trace_files import StoredTrace, write_trace
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import Progress, warn
+from tcrag_core.output.progress import Progress, waiting, warn
 from tcrag_core.system.tasks import for_each
 
 _SETBACK_REMEDY = (
@@ -36,7 +36,8 @@ async def answer_all(agent: Agent, tasks: Sequence[Task], concurrency: int) -> N
     """A question that the agent refuses, as with a context that is too long, gets no trace."""
     answering = _Answering(agent, Progress("questions", len(tasks)))
     try:
-        await for_each(answering.answer, tasks, concurrency)
+        with waiting("the agent answers the questions"):
+            await for_each(answering.answer, tasks, concurrency)
     finally:
         await agent.engine.aclose()
     answering.refused.report()

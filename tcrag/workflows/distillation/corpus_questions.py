@@ -21,6 +21,7 @@ from tcrag.workflows.distillation.question import Question
 from tcrag.workflows.rehearsal import question_about
 from tcrag.workflows.replay.prompting import question_in
 from tcrag.workflows.rewriting.passages import Original, passages_of
+from tcrag_core.output.progress import track
 from tcrag_core.text.language import Language, is_chinese, language_of
 
 Situation = Literal["alone", "patient", "follow_up"]
@@ -64,7 +65,8 @@ class Kind(NamedTuple):
 
 def sample_documents(recipe: Recipe) -> list[Original]:
     """An id is a hash, so the documents with the smallest come evenly from all sources."""
-    return heapq.nsmallest(recipe.draft.questions, _documents(recipe.corpus_dir))
+    documents = track(_documents(recipe.corpus_dir), "documents sampled from")
+    return heapq.nsmallest(recipe.draft.questions, documents)
 
 
 def _documents(corpus: Path) -> Iterator[Original]:

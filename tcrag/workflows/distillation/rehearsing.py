@@ -29,7 +29,7 @@ from tcrag.workflows.rehearsal import (
     patient_settings,
     question_about,
 )
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import say, warn, warn_of_small_run
 from tcrag_core.storage.manifest import MANIFEST, digest
 from tcrag_core.text.given import user_path
 
@@ -93,7 +93,7 @@ def rehearse_corpus(recipe: Recipe, target: Host) -> list[Path]:
         tasks = [Task(path, partial(writer.question_on, each)) for path, each in missing.items()]
         _answer(tasks, writer.engine, tools, recipe)
         if writer.unusable:
-            warn(
+            warn_of_small_run(
                 f"the target wrote no usable question on {writer.unusable:,} of {len(missing):,} "
                 "documents, so each of those was asked about by its first line. Real questions "
                 "are better: make distill QUESTIONS=FILE."

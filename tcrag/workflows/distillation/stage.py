@@ -15,7 +15,7 @@ from tcrag.workflows.distillation.rehearsing import rehearse_corpus, rehearse_qu
 from tcrag.workflows.distillation.traced import requests_behind
 from tcrag.workflows.trace_files import StoredTrace, read_traces
 from tcrag_core.models import model_folder
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import say, waiting, warn
 from tcrag_core.storage.manifest import Manifest, file_digest, sole_writer
 
 _SOURCES = {"traces", "question_files", "questions", "kb"}
@@ -42,7 +42,9 @@ def run_distillation(recipe: Recipe, model: str | None = None, url: str | None =
                 f"began. To read the questions anew, delete {recipe.draft_dir}."
             )
         else:
-            write_requests(requests_file, requests_behind(_traces(recipe, target), folder, recipe))
+            with waiting("gathering the agent's requests"):
+                traces = _traces(recipe, target)
+                write_requests(requests_file, requests_behind(traces, folder, recipe))
         return distill(recipe, target, requests_file)
 
 

@@ -1,4 +1,8 @@
-"""From stored traces to the requests behind them."""
+"""From stored traces to the requests behind them.
+
+A trace holds text, and only what the agent kept. So a reply that could not be read or had to be
+mended is missing, and the model's earlier steps are encoded afresh, after one space.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +18,7 @@ from tcrag.workflows.distillation.documents import documents_of
 from tcrag.workflows.distillation.question import LeftOut
 from tcrag.workflows.trace_files import StoredTrace, read_traces
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import detail, track, warn, warn_of_small_run
 from tcrag_core.storage.manifest import digest
 
 _QUOTED_CHARACTERS = 60
@@ -41,7 +45,8 @@ def requests_behind(
     # 2. Rebuild its requests. A model with a shorter context may have no room for them.
     used = []
     documents = documents_of(list(traces.values()))
-    for (name, trace), document in zip(traces.items(), documents, strict=True):
+    named = track(traces.items(), "traces turned into requests", len(traces))
+    for (name, trace), document in zip(named, documents, strict=True):
         result = trace.result
         quoted = repr(result.question[:_QUOTED_CHARACTERS])
         try:
@@ -84,7 +89,7 @@ def _describe(traces: Sequence[StoredTrace]) -> None:
     line += f" Forms: {_counted(forms.items())}."
     if extras.total():
         line += f" With: {_counted(extras.items())}."
-    say(line)
+    detail(line)
 
 
 def _counted(counts: Iterable[tuple[str, int]]) -> str:
@@ -110,7 +115,7 @@ def _warn_of_unlike_prompts(traces: Sequence[StoredTrace]) -> None:
             "prompts are rebuilt without it. The audit log holds both."
         )
     if 2 * fruitless > searched:
-        warn(
+        warn_of_small_run(
             f"{fruitless:,} of {searched:,} answers cite nothing that their searches found. If "
             "yours will, these prompts are unlike them: search the knowledge base that you serve."
         )

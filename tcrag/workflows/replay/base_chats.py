@@ -13,7 +13,7 @@ from tcrag.workflows.rehearsal import index_texts, loaded_tools, patient_setting
 from tcrag.workflows.replay.journal import Attempt, Goal, Journal
 from tcrag.workflows.replay.passages import sample_passages
 from tcrag.workflows.replay.writing import Writer
-from tcrag_core.output.progress import say, warn
+from tcrag_core.output.progress import say, warn, warn_of_small_run
 
 SHORTEST_TRACE = 512  # tokens of the protocol, its worked example, a search and a conclusion
 _USUAL_TRACE = 800
@@ -42,7 +42,7 @@ class BaseChats:
         if journal.is_done(goal):
             return journal
         if recipe.data.sequence_length < SHORTEST_TRACE:
-            warn(
+            warn_of_small_run(
                 f"no trace of the agent fits data.sequence_length={recipe.data.sequence_length}, "
                 "so the replay has plain replies only. For traces, set it to 1024 or more."
             )

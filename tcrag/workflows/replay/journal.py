@@ -10,7 +10,7 @@ from pathlib import Path
 from tcrag.workflows.replay.chats import Outcome, Tally
 from tcrag_core.chat.training import TrainingMessage
 from tcrag_core.errors import explained
-from tcrag_core.output.progress import Progress
+from tcrag_core.output.progress import Progress, waiting
 from tcrag_core.storage.atomic import writing_to
 from tcrag_core.system.tasks import for_each
 
@@ -76,7 +76,8 @@ class Journal:
             progress.advance()
 
         unmade = (number for number in count() if number not in self._made)
-        await for_each(make, islice(unmade, size), at_once)
+        with waiting(f"the model writes its {label}"):
+            await for_each(make, islice(unmade, size), at_once)
 
     def _add(self, number: int, outcome: Outcome) -> None:
         line = json.dumps({"number": number, **asdict(outcome)})

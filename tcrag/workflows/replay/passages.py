@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pretrain.replay import source_kinds
 from tcrag.workflows.rewriting.passages import Corpus, Original, passages_of
+from tcrag_core.output.progress import track
 from tcrag_core.storage.manifest import digest
 
 _NOT_SAMPLED = ("chat", "rewrite")
@@ -15,7 +16,7 @@ _NOT_SAMPLED = ("chat", "rewrite")
 def sample_passages(folder: Path, size: int) -> list[str]:
     """Up to `size` passages of the corpus in `folder`. None is from a held-out document."""
     # 1. An id is a hash, so the documents with the smallest come evenly from all sources.
-    documents = heapq.nsmallest(size, _trained_documents(folder))
+    documents = heapq.nsmallest(size, track(_trained_documents(folder), "documents sampled from"))
 
     # 2. Where the documents are few, as books are, each gives several passages.
     passages: set[str] = set()

@@ -11,7 +11,7 @@ from tcrag.workflows.rewriting.publishing import Report, publish
 from tcrag.workflows.rewriting.store import Passage, Store, open_store, slots_of
 from tcrag.workflows.rewriting.writers import Writer, open_writer
 from tcrag_core.errors import TcragError
-from tcrag_core.output.progress import say, track
+from tcrag_core.output.progress import say, track, waiting
 from tcrag_core.storage.manifest import sole_writer
 from tcrag_core.system.tasks import run_to_its_end
 
@@ -74,7 +74,8 @@ def _write_what_is_missing(recipe: Recipe, store: Store, writer: Writer, passage
             engine = writer.engine()
             concurrency = choose_concurrency(recipe, engine, setting="rewrite.concurrency")
             work = fill(store, check, engine, slots, unfinished=unfinished, concurrency=concurrency)
-            run_to_its_end(work)
+            with waiting("the model writes"):
+                run_to_its_end(work)
 
 
 def _say_what_is_left(store: Store, passages: int, unfinished: int, each: int) -> None:

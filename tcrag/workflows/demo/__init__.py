@@ -1,0 +1,1 @@
+"""The demo: every stage in turn, through the same code as the full-size run."""
