@@ -150,4 +150,9 @@ class RewriteSettings(Section):
     """The most documents that are taken from each source. With `null`, all are taken."""
 
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None
-    """How many requests are sent at a time. With `null`, it is sized from the server."""
+    """How many requests are sent at a time.
+
+    With `null`, `eval.concurrency` applies if the recipe or an override sets it. Otherwise it is
+    sized from the server.
+    """
+

@@ -151,7 +151,12 @@ class ReplaySettings(Section):
     """Traces or audit logs of real use. Those whose answers were verified are trained on."""
 
     concurrency: Annotated[int, Field(ge=1, le=4096)] | None = None
-    """How many chats are written at a time. With `null`, it is sized from the server."""
+    """How many chats are written at a time.
+
+    With `null`, `eval.concurrency` applies if the recipe or an override sets it. Otherwise it is
+    sized from the server.
+    """
+
 
 
 class PretrainSettings(TrainSettings):

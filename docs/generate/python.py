@@ -145,7 +145,7 @@ def _property_text(name: str, member: Definition) -> str:
 
 
 def _type_of(annotation: ast.expr | None, owner: type) -> str:
-    """The type as it is written, with the name of a `Literal` or a `StrEnum` replaced by its choices."""
+    """The type as it is written, with a `Literal` or a `StrEnum` replaced by its values."""
     assert annotation, "mypy requires annotations"
     names: dict[str, Any] = vars(sys.modules[owner.__module__])
 

@@ -43,7 +43,7 @@ is shown too.
 """
 _OTHER_VARIABLES = """
 Requests follow `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`; see \
-[Proxies](serving.md#proxies). The libraries that tcrag uses read their own variables too, such as \
+[Proxies](engines.md#proxies). The libraries that tcrag uses read their own variables too, such as \
 `HF_HOME`, `RAY_ADDRESS` and those of OpenTelemetry.
 """
 _SHOWN_RECIPES = ("qwen32b", "laptop")
