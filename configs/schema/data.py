@@ -155,4 +155,3 @@ class RewriteSettings(Section):
     With `null`, `eval.concurrency` applies if the recipe or an override sets it. Otherwise it is
     sized from the server.
     """
-

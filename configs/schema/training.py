@@ -158,7 +158,6 @@ class ReplaySettings(Section):
     """
 
 
-
 class PretrainSettings(TrainSettings):
     """The settings that only pretraining has. See docs/training.md."""
 
