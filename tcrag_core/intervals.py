@@ -54,7 +54,7 @@ def binomial_cdf(events: int, trials: int, rate: float) -> float:
     return min(total, 1.0)
 
 
-def wilson(events: int, trials: int) -> tuple[float, float]:
+def wilson(events: float, trials: int) -> tuple[float, float]:
     """A 95% interval of a rate. Unlike the bootstrap's, it has a width at 0 and at 100%."""
     z_squared = _Z * _Z
     middle = (events + z_squared / 2) / (trials + z_squared)

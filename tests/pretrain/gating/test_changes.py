@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from configs.schema import GateSettings
 from pretrain.gate import not_compared, regressions, summary
-from pretrain.gating.changes import Share, chance_of_fall
+from pretrain.gating.changes import Share, chance_of_fall, share_of
 
 DEMANDS = ("protocol_legal", "protocol_search", "protocol_citation", "protocol_stop")
 SIZES = {"exam_accuracy": 1000, "replies_ended": 48} | dict.fromkeys(DEMANDS, 64)
@@ -74,6 +74,13 @@ def test_the_interval_of_a_change_is_that_of_agresti_and_min():
     now = check(exam_accuracy=[0] * 16 + [1] * 6 + [0] * 78)
     difference = summary(base, now)["figures"]["exam_accuracy"]["difference"]
     assert Share(**difference).text("+") == "-10.0 (-18.8 to -0.8)"
+
+
+@pytest.mark.parametrize("scores", [[0.75] * 4, [0.5, 1, 0.5, 1], [0.75] * 64])
+def test_few_or_equal_scores_do_not_get_a_narrow_interval(scores):
+    expected = binomtest(int(sum(scores)), len(scores)).proportion_ci(method="wilson")
+    share = share_of(scores)
+    assert (share.low, share.high) == pytest.approx(expected)
 
 
 def test_a_fall_must_pass_both_the_tolerance_and_the_noise():
