@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from knowledge.tool import Passage, Tool
     from tcrag_core.errors import TcragError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agent",
     "AgentSettings",

@@ -1,5 +1,7 @@
 """The error that a user can mend."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -13,10 +15,14 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Fail with the install command when a module of an optional extra is missing."""
     missing = [module for module in modules if find_spec(module) is None]
     if missing:
-        raise TcragError(
-            f"{purpose} needs {', '.join(missing)}. "
-            f"In the tcrag checkout, run: pip install -c constraints.txt '.[{extra}]'"
-        )
+        raise TcragError(f"{purpose} needs {', '.join(missing)}. {how_to_install(extra)}")
+
+
+def how_to_install(extra: str) -> str:
+    """It names this very Python, since another's pip would look for tcrag on PyPI."""
+    requirement = f"tcrag[{extra}]" if extra else "tcrag"
+    command = shlex.join([sys.executable, "-m", "pip", "install", requirement])
+    return f"To install it, run: {command} (in a checkout, add -c constraints.txt)"
 
 
 def first_line(error: BaseException) -> str:

@@ -22,7 +22,7 @@ from inference.opening import open_engine
 from inference.vllm.deployment import require_vllm
 from inference.vllm.gpu_budget import VLLM_SHARE
 from inference.vllm.version import require_known_version
-from tcrag_core.errors import TcragError, first_line
+from tcrag_core.errors import TcragError, first_line, how_to_install
 from tcrag_core.system import hardware
 from tcrag_core.system.network import local_url
 
@@ -55,7 +55,7 @@ def examine(recipe: Recipe, url: str | None) -> list[Finding]:
 
 def _system() -> Finding:
     python = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
-    size = f"{hardware.cpu_cores()} cores, {hardware.host_memory_gib():.0f} GiB"
+    size = f"{hardware.cpu_cores()} core(s), {hardware.host_memory_gib():.0f} GiB"
     return Finding("ok", "system", f"{python}, {size}")
 
 
@@ -106,8 +106,7 @@ def _packages(extra: str) -> Finding:
             wrong.append(f"{requirement.name} {version} is not {requirement.specifier}")
     is_base = extra == _BASE
     subject = "packages" if is_base else f"extra {extra}"
-    target = "." if is_base else f".[{extra}]"
-    remedy = f"In the checkout: pip install -c constraints.txt '{target}'"
+    remedy = how_to_install(extra)
     purpose = _PURPOSE_OF_EXTRA[extra]
     if wrong:
         return Finding("problem", subject, f"{'; '.join(wrong)}. {remedy}")

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
+from tcrag_core.errors import how_to_install
 from tests.support.commands import ROOT
 from tests.support.mock_chat import MockChat
 
@@ -93,7 +95,12 @@ def test_it_indexes_answers_verifies_and_trains(origin, wheel, tiny_recipe, tmp_
     assert result["status"] == "converged"
     assert "metformin.md" in result["citations"][0]["source"]
 
-    # 2. With the training extra it checks with the real small models, and trains a tiny one.
+    # 2. The command that `doctor` gives for an extra adds it to this very installation.
+    remedy = shlex.split(how_to_install("service").partition("run: ")[2].partition(" (")[0])
+    installed.run("python", *remedy[1:], "--no-compile")
+    installed.run("python", "-c", "import service.app")
+
+    # 3. With the training extra it checks with the real small models, and trains a tiny one.
     installed.install("[train]")
     assert installed.verdicts("--recipe", "laptop") == [True, False]
     installed.run("tcrag", "demo", "--recipe", tiny_recipe, "--out", "run")
