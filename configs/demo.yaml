@@ -8,6 +8,7 @@ pretrain:
   max_tokens: 1024
   max_validation_tokens: 256
   gate:
+    chat_prompts: 16
     reply_tokens: 24
     protocol_cases: 1
 

@@ -44,7 +44,8 @@ class Probes:
         for text in texts["general"]:
             ids = self._tokenizer.encode(text)[: recipe.data.sequence_length]
             self._general.append({"input_ids": ids, "lengths": [len(ids)]})
-        self._chats: list[str] = texts["chat"] if files.chat_template else []
+        chats = texts["chat"][: recipe.pretrain.gate.chat_prompts]
+        self._chats: list[str] = chats if files.chat_template else []
         self._shown: list[str] = texts["shown"] if files.chat_template else []
 
     def __call__(self) -> Record:

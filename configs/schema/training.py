@@ -111,6 +111,10 @@ class GateSettings(Section):
     reply_tokens: PositiveInt = 128
     """The number of tokens within which a reply counts as ended."""
 
+    chat_prompts: Annotated[int, Field(ge=16, le=48)] = 48
+    """The number of chat prompts whose replies are counted. With fewer, a check is quicker, but
+    only a larger fall in `replies_ended` stands out from the noise."""
+
     exam: Names = ()
     """Files of held-out multiple-choice questions, which the base model and the
     checkpoint both answer.

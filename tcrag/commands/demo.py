@@ -14,9 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=user_path,
         metavar="DIR",
-        help="default: runs/demo, or runs/demo-NAME with --data",
+        help="the folder for all that the demo makes (default: runs/demo, or runs/demo-NAME "
+        "with --data)",
     )
-    parser.add_argument("--question", help="default: one that the files answer")
+    parser.add_argument(
+        "--question", help="the question to ask at the end (default: one that the files answer)"
+    )
     options.add_recipe(parser, "demo")
 
 

@@ -143,15 +143,16 @@ def _say_caps(recipe: Recipe, log: Path) -> None:
     caps = {
         "training tokens": recipe.pretrain.max_tokens,
         "validation tokens": recipe.pretrain.max_validation_tokens,
-        "protocol case(s) in the gate": recipe.pretrain.gate.protocol_cases,
-        "tokens for each of its replies": recipe.pretrain.gate.reply_tokens,
         "questions to distil on": recipe.draft.questions,
         "training tokens for the draft": recipe.draft.max_tokens,
         "indexed chunks": recipe.demo.max_chunks,
     }
     listed = ", ".join(f"{cap:,} {name}" for name, cap in caps.items() if cap)
+    gate = recipe.pretrain.gate
     _show(
         f"Caps: {listed}.",
+        f"The gate tries {gate.chat_prompts} chat prompts and {gate.protocol_cases} case(s) of the "
+        f"agent's protocol, with replies of up to {gate.reply_tokens} tokens.",
         "The demo proves the chain, not the model: with so little data, its figures say little.",
         f"The stages' tables, and their warnings that the run is small, go to {log}.",
     )

@@ -54,7 +54,7 @@ def wrong_dose_lines(case: Case | None, verifier: Verifier) -> list[str]:
     lines = [] if slip.is_dose else ["The demo found no dose in digits, so it uses another figure."]
     lines.append(
         f"The demo, not the model, now changes a {figure} in {case.origin} from "
-        f"{slip.right_figure} to {slip.wrong_figure}. The same checker says:"
+        f"“{slip.right_figure}” to “{slip.wrong_figure}”. The same checker says:"
     )
     right = verifier.verify(case.question, slip.right, case.passages)
     wrong = verifier.verify(case.question, slip.wrong, case.passages)

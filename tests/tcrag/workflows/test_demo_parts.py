@@ -45,7 +45,7 @@ def test_a_figure_is_made_ten_times_too_high_or_is_left_alone(right, wrong):
 
 def test_the_dose_of_the_answer_is_changed_and_caught():
     shown = ending(NOTE, NOTE)
-    assert "not the model, now changes a dose in that answer from 0.5 mg to 5 mg" in shown
+    assert "not the model, now changes a dose in that answer from “0.5 mg” to “5 mg”" in shown
     assert "✗ contradicted: “The dose of colchicine is 5 mg.”" in shown and f"[1] {NOTE}" in shown
     assert "The wrong dose is caught." in shown
 
@@ -55,9 +55,9 @@ def test_the_dose_of_the_answer_is_changed_and_caught():
     [
         (
             ["It lasts 7 days.", "秋水仙碱每次0.5毫克。"],
-            "a dose in the files from 0.5毫克 to 5毫克",
+            "dose in the files from “0.5毫克” to “5毫克”",
         ),
-        (["An attack lasts 7 days."], "a figure in the files from 7 days to 70 days"),
+        (["An attack lasts 7 days."], "a figure in the files from “7 days” to “70 days”"),
     ],
 )
 def test_with_no_dose_in_the_answer_one_of_the_files_is_changed(files, words):
