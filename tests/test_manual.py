@@ -75,3 +75,10 @@ def test_the_agent_teams_examples_run(tmp_path):
         with Server("--kb", tmp_path / "kb", "--url", model.url, name="api") as service:
             example = first("clients.md", "python").replace("http://127.0.0.1:8080", service.url)
             assert "It is normal." in run(example)
+
+
+def test_the_table_of_contents_has_every_page():
+    contents = ROOT / "docs/README.md"
+    listed = re.findall(r"\]\(([^)#]+)", contents.read_text(encoding="utf-8"))
+    pages = {str(page.relative_to(ROOT / "docs")) for page in (ROOT / "docs").rglob("*.md")}
+    assert pages - set(listed) == {contents.name}

@@ -59,6 +59,16 @@ def steps_of(page):
     return steps
 
 
+def preview_of(page):
+    """The output that a page shows before its first step. Some later step has to print it."""
+    preview = ""
+    for block in _BLOCK.finditer(page.read_text(encoding="utf-8")):
+        if block["language"] != "text":
+            break
+        preview += block["text"]
+    return preview
+
+
 def copy_project(folder):
     """The files that a clone would have, with this environment as its `.venv`."""
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
