@@ -39,7 +39,7 @@ def missing_bytes(name: str) -> int | None:
         files = snapshot_download(
             name, allow_patterns=_ALL_FILES, ignore_patterns=_OTHER_RUNTIMES, dry_run=True
         )
-        return sum(file.file_size for file in files if file.will_download)
+        return sum(file.file_size or 0 for file in files if file.will_download)
     except Exception:  # The download meets the same fault, and explains it.
         return None
 

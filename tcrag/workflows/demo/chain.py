@@ -26,6 +26,7 @@ from inference.vllm.server import serve
 from pretrain.gating.tables import gate_table
 from pretrain.trainer.launching.launch import require_trainable
 from tcrag import display
+from tcrag.workflows.demo import SAMPLE_NOTES
 from tcrag.workflows.demo.fetching import fetch_models
 from tcrag.workflows.demo.next_steps import next_steps
 from tcrag.workflows.demo.question import opening_of, question_from
@@ -40,7 +41,6 @@ from tcrag_core.storage.atomic import write_json
 from tcrag_core.system.hardware import free_port
 from tcrag_core.text.language import is_chinese
 
-SAMPLE_NOTES = Path(__file__).parents[2] / "sample_notes"
 _SAMPLE_QUESTION = "What is the adult dose of adrenaline for anaphylaxis?"
 _NEXT_SAMPLE_QUESTION = "When should metformin be stopped?"
 _STAGES = {
