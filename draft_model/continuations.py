@@ -65,7 +65,8 @@ def written_by(host: Host, questions: Sequence[Question], recipe: Recipe) -> lis
     if missing:
         engine = host.engine()
         concurrency = choose_concurrency(recipe, engine, draft.samples)
-        progress = Progress("questions continued", sum(map(len, missing.values())))
+        total = sum(map(len, missing.values()))
+        progress = Progress("questions continued", total, concurrency)
         work = partial(_write, engine, recipe)
         opened = (_OpenShard(shard, part) for shard, part in missing.items())
         asyncio.run(_store(engine, work, opened, concurrency=concurrency, progress=progress))
@@ -81,7 +82,7 @@ def scored_by(host: Host, written: Sequence[Path], recipe: Recipe) -> list[Path]
         engine = host.engine()
         concurrency = choose_concurrency(recipe, engine)
         total = sum(pyarrow.parquet.read_metadata(sources[shard]).num_rows for shard in missing)
-        progress = Progress("continuations scored", total)
+        progress = Progress("continuations scored", total, concurrency)
         work = partial(_score, engine, recipe.draft.top_k)
         opened = (_OpenShard(shard, read_shard(sources[shard])) for shard in missing)
         asyncio.run(_store(engine, work, opened, concurrency=concurrency, progress=progress))

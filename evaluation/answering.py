@@ -57,7 +57,8 @@ async def answer_missing(
             for method in job.methods:
                 missing = _missing(method, asked, done)
                 say(f"{method}: {len(missing):,} of {len(asked):,} questions to answer")
-                work = partial(answer_and_store, method, Progress(method, len(missing)))
+                progress = Progress(method, len(missing), job.recipe.eval.concurrency)
+                work = partial(answer_and_store, method, progress)
                 with waiting(f"{method}, waiting for answers"):
                     await for_each(work, missing, job.recipe.eval.concurrency)
         finally:

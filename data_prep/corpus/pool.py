@@ -20,6 +20,7 @@ _PR_SET_PDEATHSIG = 1
 def run_in_pool(tasks: Sequence[Callable[[], None]], workers: int, progress: Progress) -> None:
     """The first task that fails stops the others. One worker is this process itself."""
     workers = min(workers, len(tasks))
+    progress.at_once = workers
     if workers == 1:
         with waiting(progress.label):
             for task in tasks:

@@ -75,7 +75,7 @@ async def replay(
     """A question's requests go in the order in which the agent sends them."""
     generations: list[Generation] = []
     answers: dict[int, Answer] = {}
-    progress = Progress(f"{mode}, {concurrency} at a time: questions", len(questions))
+    progress = Progress(f"{mode}, {concurrency} at a time: questions", len(questions), concurrency)
 
     async def send(request: Request) -> Reply:
         sampling = replace(request.sampling(temperature), until=request.until(engine.tokenizer))

@@ -50,7 +50,7 @@ def verify_all(
     verifier: Verifier, engine: Engine | None, answers: Sequence[GivenAnswer], at_once: int
 ) -> list[Check]:
     checks: dict[int, Check] = {}
-    progress = Progress("answers checked", len(answers))
+    progress = Progress("answers checked", len(answers), at_once)
 
     async def verify(index: int) -> None:
         given = answers[index]

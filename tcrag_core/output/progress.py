@@ -82,7 +82,9 @@ def duration(seconds: float) -> str:
 class Progress:
     """Prints a line every ten seconds. Unlike a bar, that reads as well in a log as on screen."""
 
-    def __init__(self, label: str, total: int | None = None) -> None:
+    def __init__(self, label: str, total: int | None = None, at_once: int = 1) -> None:
+        """With `at_once` items under way together, as many are nearly done when the first is."""
+        self.at_once = at_once
         self.label = label
         self.total = total
         self._done = 0
@@ -99,7 +101,7 @@ class Progress:
         seconds = now - self._started
         line = f"{self.label}: {self._done:,}"
         if self.total and 0 < self._done < self.total:
-            seconds_left = seconds * (self.total - self._done) / self._done
+            seconds_left = seconds * (self.total - self._done) / max(self._done, self.at_once)
             line += f" of {self.total:,}, {duration(seconds_left)} left"
         else:
             line += f" in {duration(seconds)}"

@@ -130,7 +130,8 @@ def _answer(recipe: Recipe, data: Sequence[str], question: str | None) -> Result
     _show(f"\nQuestion: {question}")
     display.print_answer(result)
     if result.status != "converged" or result.kind != "answer":
-        _show("So the model gave no answer that passed the check. A small model often does not.")
+        weakness = "knows little Chinese" if is_chinese(question) else "often gives none"
+        _show(f"The model gave no answer that passed the check. A small model {weakness}.")
     _show("", *wrong_dose)
     return result
 

@@ -19,7 +19,7 @@ class Case:
 
 
 def choose_case(result: Result, texts: Iterable[str]) -> Case | None:
-    """A dose of the answer, of a passage that was found, or of `texts`, or else any figure."""
+    """A dose of the answer, of `texts` or of a passage that was found, or else any figure."""
     other_figure = None
     for case in _cases(result, texts):
         if case.slip.is_dose:
@@ -35,14 +35,15 @@ def _cases(result: Result, texts: Iterable[str]) -> Iterator[Case]:
             text = re.sub(r"\s+", " ", unmarked(claim.text))
             for slip in slips_in(text):
                 yield Case(slip, "that answer", cited, result.question)
+    for text in texts:
+        for slip in slips_in(text):
+            yield Case(slip, "the files", [text])
+    # These come last, since a passage has its headings and its first sentence on one line.
     searches = [event for event in result.trace if event.tool]
     found = [passage.text for event in searches for passage in event.passages]
     for passage in dict.fromkeys([*cited, *found]):
         for slip in slips_in(passage):
             yield Case(slip, "a passage that the agent found", [passage])
-    for text in texts:
-        for slip in slips_in(text):
-            yield Case(slip, "the files", [text])
 
 
 def wrong_dose_lines(case: Case | None, verifier: Verifier) -> list[str]:

@@ -34,7 +34,7 @@ def task_of(trace: Path, question: Question) -> Task:
 
 async def answer_all(agent: Agent, tasks: Sequence[Task], concurrency: int) -> None:
     """A question that the agent refuses, as with a context that is too long, gets no trace."""
-    answering = _Answering(agent, Progress("questions", len(tasks)))
+    answering = _Answering(agent, Progress("questions", len(tasks), concurrency))
     try:
         with waiting("the agent answers the questions"):
             await for_each(answering.answer, tasks, concurrency)

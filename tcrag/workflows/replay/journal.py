@@ -69,7 +69,7 @@ class Journal:
             await self._round(size, attempt, at_once, label)
 
     async def _round(self, size: int, attempt: Attempt, at_once: int, label: str) -> None:
-        progress = Progress(f"{label} (after {self.tally.tried:,})", size)
+        progress = Progress(f"{label} (after {self.tally.tried:,})", size, at_once)
 
         async def make(number: int) -> None:
             self._add(number, await attempt(number))

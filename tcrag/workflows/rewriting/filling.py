@@ -43,7 +43,7 @@ async def fill(
     unfinished: int,
     concurrency: int,
 ) -> None:
-    progress = Progress("passages", unfinished)
+    progress = Progress("passages", unfinished, concurrency)
     outcomes: Counter[str] = Counter()
 
     async def complete(passage: Passage) -> None:

@@ -34,6 +34,13 @@ def test_a_count_gives_the_time_left_or_else_the_time_so_far(clock, capsys, tota
     assert capsys.readouterr().err == f"files: {line}\n"
 
 
+def test_items_that_are_under_way_together_do_not_inflate_the_time_left(clock, capsys):
+    questions = Progress("questions", 9, at_once=8)
+    clock.now = 60
+    questions.advance()
+    assert capsys.readouterr().err == "questions: 1 of 9, 60 s left\n"
+
+
 def test_only_the_innermost_wait_breaks_a_long_silence(clock, capsys):
     with waiting("training"), waiting("loading", estimate=lambda seconds: 50 - seconds):
         clock.now = 14
