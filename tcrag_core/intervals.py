@@ -1,6 +1,7 @@
 """How far a mean over questions can be trusted."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -61,3 +62,16 @@ def wilson(events: float, trials: int) -> tuple[float, float]:
     spread = math.sqrt(events * (trials - events) / trials + z_squared / 4)
     half_width = _Z * spread / (trials + z_squared)
     return max(middle - half_width, 0.0), min(middle + half_width, 1.0)
+
+
+def agresti_min(differences: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval of the mean of paired differences, each from -1 to 1.
+
+    It has a width even if no item changed, because it adds two items: half of one that rose, half
+    of one that fell, and one that stayed.
+    """
+    count = len(differences) + 2
+    middle = sum(differences) / count
+    mean_square = (sum(difference**2 for difference in differences) + 1) / count
+    half_width = _Z * math.sqrt((mean_square - middle**2) / count)
+    return max(middle - half_width, -1.0), min(middle + half_width, 1.0)

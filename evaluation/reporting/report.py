@@ -1,7 +1,7 @@
 """From answers to the figures of Tables 1, 2 and 5, each with its interval."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evaluation.methods import COSTS
 from evaluation.scoring.scores import METRICS
 from evaluation.store import StoredAnswer, StoredAnswers
-from tcrag_core.intervals import bootstrap, wilson
+from tcrag_core.intervals import agresti_min, bootstrap, wilson
 
 AGAINST = "--against"  # stands for the same method in an earlier evaluation
 _COMPARED = ("em", "f1", "contains", "judged", "bleu1", "bleu4", "rouge_recall")
@@ -72,7 +72,7 @@ def _paired_difference(pairs: Sequence[tuple[StoredAnswer, StoredAnswer]]) -> di
         for metric in _COMPARED:
             if metric in row.metrics and metric in other.metrics:
                 gaps[metric].append(row.metrics[metric] - other.metrics[metric])
-    return {"questions": len(pairs), **_means_and_intervals(gaps)}
+    return {"questions": len(pairs), **_means_and_intervals(gaps, _interval_of_difference)}
 
 
 def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     if not _are_judged(rows):
         del scores["judged"]
     figures = {
-        **_means_and_intervals(scores),
+        **_means_and_intervals(scores, _interval_of_score),
         "remark": rows[0].remark,
         "failed": len(rows) - len(answered),
         "failed_searches": sum(row.failed_searches for row in rows),
@@ -105,13 +105,29 @@ def _are_judged(rows: Sequence[StoredAnswer]) -> bool:
     return all("judged" in row.metrics for row in rows if row.form != "text")
 
 
-def _means_and_intervals(scores: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+def _means_and_intervals(
+    scores: Mapping[str, Sequence[float]],
+    interval_of: Callable[[Sequence[float]], tuple[float, float]],
+) -> dict[str, Any]:
     """A metric that no question has is left out."""
     present = {metric: values for metric, values in scores.items() if values}
     return {
         "metrics": {metric: fmean(values) for metric, values in present.items()},
-        "intervals": {metric: bootstrap(values) for metric, values in present.items()},
+        "intervals": {metric: interval_of(values) for metric, values in present.items()},
     }
+
+
+def _interval_of_score(scores: Sequence[float]) -> tuple[float, float]:
+    """Resampling equal values gives an interval with no width, which would look certain."""
+    if len(set(scores)) == 1:
+        return wilson(sum(scores), len(scores))
+    return bootstrap(scores)
+
+
+def _interval_of_difference(differences: Sequence[float]) -> tuple[float, float]:
+    if len(set(differences)) == 1:
+        return agresti_min(differences)
+    return bootstrap(differences)
 
 
 def _mean_cost(rows: Sequence[StoredAnswer]) -> dict[str, float]:

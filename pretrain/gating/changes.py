@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from pretrain.trainer.runs import Record
-from tcrag_core.intervals import bootstrap, wilson
+from tcrag_core.intervals import agresti_min, bootstrap, wilson
 
-_Z = 1.959964
 _ENOUGH_TO_RESAMPLE = 30
 _PARTS = 4  # A score is a whole number of quarters, since a case of the protocol has four demands.
 
@@ -121,13 +120,5 @@ def chance_of_fall(differences: Sequence[float]) -> float:
 
 
 def _mean_difference(differences: Sequence[float]) -> Share:
-    """With the interval of Agresti and Min, which has a width even if no item changed.
-
-    It adds two items: half of one that rose, half of one that fell, and one that stayed.
-    """
-    count = len(differences) + 2
-    middle = sum(differences) / count
-    mean_square = (sum(difference**2 for difference in differences) + 1) / count
-    half_width = _Z * math.sqrt((mean_square - middle**2) / count)
-    mean = sum(differences) / len(differences)
-    return Share(mean, max(middle - half_width, -1.0), min(middle + half_width, 1.0))
+    low, high = agresti_min(differences)
+    return Share(sum(differences) / len(differences), low, high)
