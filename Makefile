@@ -25,7 +25,7 @@ SERVING := $(if $(GPU),$(if $(OWN_VLLM),,.venv/serve))
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
 	@echo
-	@echo '  RECIPE=qwen32b|qwen32b-full|laptop|FILE   DATA=PATH   EXCLUDE=PATH   MODEL=NAME'
+	@echo '  RECIPE=qwen32b|qwen32b-full|laptop|demo|FILE   DATA=PATH   EXCLUDE=PATH   MODEL=NAME'
 	@echo '  VLLM=/path/to/vllm   TRACES=PATH   SET="section.key=value ..."'
 	@echo '  REWRITE="guidelines exams"   STEP=300   ADAPTER=DIR'
 	@echo '  QUESTIONS=FILE   METHODS="base tcrag"   KB=DIR   URL=URL   OUT=DIR   ARGS="--limit 50"'
