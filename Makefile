@@ -111,6 +111,6 @@ $(BIN)/pip:
 
 EXTRAS := base local ocr train gpu ray serve service demo dev
 $(EXTRAS:%=.venv/%): .venv/%: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing $(if $(filter serve,$*),vLLM,tcrag) into .venv; the first time takes minutes." >&2
+	@echo "Installing $(if $(filter serve,$*),vLLM,tcrag$(if $(filter-out base,$*),[$*])) into .venv; the first time takes minutes." >&2
 	@$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter-out base,$*),[$*])" >&2
 	@touch $@
