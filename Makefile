@@ -85,7 +85,7 @@ test: .venv/dev ## Run the tests, on tiny models
 	$(PYTEST)
 
 verify: .venv/dev .venv/ray .venv/gpu ## Run the slow checks, and rehearse the GPU path
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 lint: .venv/dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

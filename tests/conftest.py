@@ -20,6 +20,8 @@ os.environ.pop("TCRAG_CHAT_KEY", None)
 HEAVY_FIXTURES = {"tiny_target", "tiny_draft", "vllm", "browser", "shared_data"}
 # Each of these is made once, so all the tests that use it go to the same worker.
 SHARED_FIXTURES = ("demo_run", "corpus")
+# These start first, so that no worker is left to finish one of them alone.
+LONG_GROUPS = (*SHARED_FIXTURES, "test_walkthroughs", "test_installed", "test_promises")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -27,8 +29,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if HEAVY_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.heavy)
-        shared = [name for name in SHARED_FIXTURES if name in item.fixturenames]
-        item.add_marker(pytest.mark.xdist_group(shared[0] if shared else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+    items.sort(key=lambda item: _group_of(item) not in LONG_GROUPS)
+
+
+def _group_of(item):
+    shared = [name for name in SHARED_FIXTURES if name in item.fixturenames]
+    return shared[0] if shared else item.path.stem
 
 
 @pytest.fixture(scope="session")
