@@ -110,7 +110,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 EXTRAS := base local ocr train gpu ray serve service demo dev
+# These extras include all that training needs, so no later target has to install it again.
+TRAINING_EXTRAS := train demo gpu ray dev
 $(EXTRAS:%=.venv/%): .venv/%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing $(if $(filter serve,$*),vLLM,tcrag$(if $(filter-out base,$*),[$*])) into .venv; the first time takes minutes." >&2
 	@$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter-out base,$*),[$*])" >&2
-	@touch $@
+	@touch $@ .venv/base $(if $(filter $(TRAINING_EXTRAS),$*),.venv/local .venv/train .venv/demo)

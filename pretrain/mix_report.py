@@ -36,7 +36,7 @@ def _say_rounds(rounds: float) -> None:
     if rounds == 0:
         warn("pretrain.max_tokens leaves no room for a row of the replay.")
     elif rounds < 1:
-        detail(f"The share takes {rounds:.0%} of the replay's rows.")
+        detail(f"{rounds:.0%} of the replay's rows are enough for its share of the training.")
     elif rounds > 1:
         detail(f"To fill its share, the replay is trained on {rounds:.2f} times in each epoch.")
     if rounds > _MANY_ROUNDS:

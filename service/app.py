@@ -24,7 +24,7 @@ from service import replies
 from service.answering import Answering
 from service.backend import Backend
 from service.caller import caller_of
-from service.chat import chat_routes
+from service.chat.routes import chat_routes
 from service.guard import PROBES, Guard
 from service.keys import Keys
 from service.mcp_server import mcp_over_http

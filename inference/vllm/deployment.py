@@ -266,6 +266,6 @@ def require_vllm(settings: ServeSettings) -> str:
         return executable
     raise TcragError(
         f"vLLM is not installed. {INSTALL_VLLM} For a CPU build, see "
-        "https://docs.vllm.ai/en/latest/getting_started/installation/. "
+        "https://docs.vllm.ai/en/v0.32.0/getting_started/installation/cpu/. "
         "Without vLLM, `tcrag ask --model` runs the model in process."
     )

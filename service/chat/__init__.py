@@ -1,5 +1,4 @@
-"""OpenAI's chat completions, with the agent as the model."""
+"""OpenAI's chat completions, with the agent as the model.
 
-from service.chat.routes import chat_routes
-
-__all__ = ["chat_routes"]
+This file imports nothing: distillation reads `request.py` and `conversation.py` without FastAPI.
+"""

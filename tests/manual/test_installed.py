@@ -95,14 +95,14 @@ def test_it_indexes_answers_verifies_and_trains(origin, wheel, tiny_recipe, tmp_
     assert result["status"] == "converged"
     assert "metformin.md" in result["citations"][0]["source"]
 
-    # 2. The command that `doctor` gives for an extra adds it to this very installation.
-    remedy = shlex.split(how_to_install("service").partition("run: ")[2].partition(" (")[0])
-    installed.run("python", *remedy[1:], "--no-compile")
-    installed.run("python", "-c", "import service.app")
-
-    # 3. With the training extra it checks with the real small models, and trains a tiny one.
+    # 2. With the training extra it checks with the real small models, and trains a tiny one.
     installed.install("[train]")
     assert installed.verdicts("--recipe", "laptop") == [True, False]
     installed.run("tcrag", "demo", "--recipe", tiny_recipe, "--out", "run")
     assert list((tmp_path / "run/pretrain/model").glob("*.safetensors"))
     assert list((tmp_path / "run/draft").rglob("*.safetensors"))
+
+    # 3. The command that `doctor` gives for an extra adds it to this very installation.
+    remedy = shlex.split(how_to_install("service").partition("run: ")[2].partition(" (")[0])
+    installed.run("python", *remedy[1:], "--no-compile")
+    installed.run("python", "-c", "import service.app")

@@ -28,6 +28,34 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 
+@pytest.mark.heavy
+def test_no_workflow_needs_the_service_extra():
+    code = (
+        "import importlib, pkgutil, sys, tcrag.workflows\n"
+        "of_the_extra = ['fastapi', 'mcp', 'prometheus_client', 'starlette', 'uvicorn', 'uvloop']\n"
+        "sys.modules.update(dict.fromkeys(of_the_extra))\n"
+        "for module in pkgutil.walk_packages(tcrag.workflows.__path__, 'tcrag.workflows.'):\n"
+        "    importlib.import_module(module.name)\n"
+        "    print(module.name)"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "tcrag.workflows.distillation.records" in imported
+
+
+def test_after_the_training_extra_make_does_not_install_its_parts_again(tmp_path):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    (tmp_path / ".venv/bin/pip").symlink_to(shutil.which("true"))
+    subprocess.check_call(["make", ".venv/train"], cwd=tmp_path)
+
+    def planned(target):
+        return subprocess.check_output(["make", "-n", target], cwd=tmp_path, text=True)
+
+    assert "pip install" not in planned("doctor") + planned("eval") + planned("demo")
+    assert "pip install" in planned("api")
+
+
 @pytest.mark.parametrize("stage", ["pretrain", "distill"])
 def test_the_32b_recipe_stops_without_gpus_and_writes_nothing(stage, tmp_path):
     done = run_tcrag(stage, code=2, env=NO_GPU, cwd=tmp_path)
