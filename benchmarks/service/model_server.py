@@ -16,7 +16,7 @@ from benchmarks.service import formulary
 from inference.tokenizer import ChatTokenizer, TokenizerFiles
 from inference.vllm.server_hook.tcrag_vllm_hook import ROUTE
 
-ROUND_TRIPS = 5  # Two labels, a query, a conclusion, and the judge's requests all at once.
+ROUND_TRIPS = 3  # A search, a conclusion, and the judge's requests all at once.
 _JUDGE_TOKENS = 16  # Only the judge asks for so few.
 _RULINGS = {"25 mg once daily": "A 3", "5.5 mmol/L": "A 4"}  # A claim's figure, and its sentence.
 

@@ -19,7 +19,7 @@ FOLLOWED = ("README.md", "docs/tutorials/training.md", "docs/tutorials/agent.md"
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FOLLOWED)
 def test_each_step_runs_and_prints_what_the_page_shows(name, tmp_path, request, monkeypatch):
-    # The README's `make test` runs one folder here, since all of the tests would take 20 minutes.
+    # The README's `make test` runs one folder here, since all of the tests would take 15 minutes.
     monkeypatch.setenv("PYTEST_ADDOPTS", f"tests/configs --basetemp {tmp_path / '.tests'}")
     page = ROOT / name
     needs_vllm = "/path/to/vllm" in "".join(step.text for step in steps_of(page))
