@@ -178,7 +178,7 @@ class Event:
     """Why the entry was popped, how its tool failed, or what was cut from it."""
 
     by: Actor = "model"
-    """Whether the model or the evidence gate made the change."""
+    """Who made the change: `model`, or `gate` for the evidence gate and the other aids."""
 
     figures: dict[str, float] = field(default_factory=dict, hash=False)
     """The figures from which the monitor computed `value`."""

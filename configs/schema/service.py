@@ -14,7 +14,11 @@ class KeySettings(Section):
     """The environment variable that holds the key's secret."""
 
     tools: Names | None = None
-    """The only tools that this key's caller may use. With `null`, all are allowed."""
+    """The only tools that this key's caller may use.
+
+    With `null`, all are allowed, unless the key has a `filter`. It then gets only the searches that
+    can keep to that filter, and a function has to be named here.
+    """
 
     filter: dict[str, Any] | None = None
     """A metadata filter on every search, written like a request's `filters`.

@@ -68,7 +68,8 @@ def test_the_wheel_has_every_file_of_its_packages_and_no_tests(wheel):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_it_indexes_answers_verifies_and_trains(origin, wheel, tiny_recipe, tmp_path):
-    source = wheel.as_uri() if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    # The pip that comes with Python 3.11 refuses a git URL with no host.
+    source = wheel.as_uri() if origin == "wheel" else f"git+file://localhost{ROOT}"
     installed = Installation(tmp_path, source)
 
     # 1. The base install has no torch, and works with a served model.
