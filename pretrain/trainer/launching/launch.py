@@ -12,7 +12,7 @@ from configs.schema import TrainSettings
 from pretrain.trainer.launching.outcome import Outcome, clear_outcome, read_outcome
 from pretrain.trainer.launching.relay import Judge, Relay
 from pretrain.trainer.launching.torchrun import node_rank, torchrun, worker_environment
-from pretrain.trainer.runs import last_checkpoint, leave_notice, read_metrics
+from pretrain.trainer.runs import PRETRAINING, last_checkpoint, leave_notice, read_metrics
 from pretrain.trainer.saving.checkpoints import checkpoints, latest
 from tcrag_core.errors import TcragError, require_extra
 from tcrag_core.output.progress import say, waiting, warn
@@ -88,6 +88,8 @@ def launch(
             _follow_to_the_end(process, relay, folder, settings)
         if last_checkpoint(folder):
             break
+        if node > 0 and _is_exported(folder):
+            break
         outcome = read_outcome(folder, log)
         crash = _Crash(outcome.cause, step=_finished_step(folder), saved_step=_saved_step(folder))
         crashes.append(crash)
@@ -97,6 +99,12 @@ def launch(
     clear_outcome(folder)
     if crashes:
         warn(f"training was restarted {len(crashes)} time(s) after a rank died; see {log}")
+
+
+def _is_exported(folder: Path) -> bool:
+    """The first node may have exported the model and deleted the checkpoints before we look."""
+    run = PRETRAINING.read(folder)
+    return run is not None and run.complete
 
 
 def _require_worth_restarting(
