@@ -36,6 +36,8 @@ _BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _DEFAULT_PORTS = ("8000", "8080")
+# A reader's shell has neither the variables of `make verify` nor the tests' key for vLLM.
+_NOT_A_READERS = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS", "VLLM_API_KEY")
 _EXTRAS = ("base", "local", "ocr", "train", "gpu", "ray", "serve", "service", "demo", "dev")
 
 
@@ -146,12 +148,10 @@ class Terminal:
 
     def _start(self, script, output):
         restore = f"source {shlex.quote(str(self._variables))}"
-        # Without these, make would take itself for a part of the `make verify` that started it.
-        of_make = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS")
         return subprocess.Popen(
             ["bash", "-e", "-o", "pipefail", "-c", f"{restore}\n{script}"],
             cwd=self._folder,
-            env={name: value for name, value in os.environ.items() if name not in of_make},
+            env={name: value for name, value in os.environ.items() if name not in _NOT_A_READERS},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
