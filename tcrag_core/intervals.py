@@ -10,6 +10,31 @@ _MEAN_DRAWS = 10_000
 _RATIO_DRAWS = 2_000
 _CELLS_AT_ONCE = 2_000_000
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+_ENOUGH_TO_RESAMPLE = 30
+
+
+def score_interval(scores: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval of the mean of scores, each from 0 to 1.
+
+    It is Wilson's where each item is right or wrong, or where the bootstrap cannot be trusted. It
+    errs on the wide side there, since scores between 0 and 1 vary less than right and wrong do.
+    """
+    is_right_or_wrong = set(scores) <= {0, 1}
+    if is_right_or_wrong or not _can_resample(scores):
+        return wilson(sum(scores), len(scores))
+    return bootstrap(scores)
+
+
+def difference_interval(differences: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval of the mean of paired differences, each from -1 to 1."""
+    if _can_resample(differences):
+        return bootstrap(differences)
+    return agresti_min(differences)
+
+
+def _can_resample(values: Sequence[float]) -> bool:
+    """The bootstrap's interval is far too narrow on few values, and has no width on equal ones."""
+    return len(values) >= _ENOUGH_TO_RESAMPLE and len(set(values)) > 1
 
 
 def bootstrap(values: ArrayLike) -> tuple[float, float]:

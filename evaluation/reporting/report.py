@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evaluation.methods import COSTS
 from evaluation.scoring.scores import METRICS
 from evaluation.store import StoredAnswer, StoredAnswers
-from tcrag_core.intervals import agresti_min, bootstrap, wilson
+from tcrag_core.intervals import difference_interval, score_interval, wilson
 
 AGAINST = "--against"  # stands for the same method in an earlier evaluation
 _COMPARED = ("em", "f1", "contains", "judged", "bleu1", "bleu4", "rouge_recall")
@@ -72,7 +72,7 @@ def _paired_difference(pairs: Sequence[tuple[StoredAnswer, StoredAnswer]]) -> di
         for metric in _COMPARED:
             if metric in row.metrics and metric in other.metrics:
                 gaps[metric].append(row.metrics[metric] - other.metrics[metric])
-    return {"questions": len(pairs), **_means_and_intervals(gaps, _interval_of_difference)}
+    return {"questions": len(pairs), **_means_and_intervals(gaps, difference_interval)}
 
 
 def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _method_figures(rows: Sequence[StoredAnswer]) -> dict[str, Any]:
     if not _are_judged(rows):
         del scores["judged"]
     figures = {
-        **_means_and_intervals(scores, _interval_of_score),
+        **_means_and_intervals(scores, score_interval),
         "remark": rows[0].remark,
         "failed": len(rows) - len(answered),
         "failed_searches": sum(row.failed_searches for row in rows),
@@ -115,19 +115,6 @@ def _means_and_intervals(
         "metrics": {metric: fmean(values) for metric, values in present.items()},
         "intervals": {metric: interval_of(values) for metric, values in present.items()},
     }
-
-
-def _interval_of_score(scores: Sequence[float]) -> tuple[float, float]:
-    """Resampling equal values gives an interval with no width, which would look certain."""
-    if len(set(scores)) == 1:
-        return wilson(sum(scores), len(scores))
-    return bootstrap(scores)
-
-
-def _interval_of_difference(differences: Sequence[float]) -> tuple[float, float]:
-    if len(set(differences)) == 1:
-        return agresti_min(differences)
-    return bootstrap(differences)
 
 
 def _mean_cost(rows: Sequence[StoredAnswer]) -> dict[str, float]:

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from pretrain.trainer.runs import Record
-from tcrag_core.intervals import agresti_min, bootstrap, wilson
+from tcrag_core.intervals import agresti_min, score_interval
 
-_ENOUGH_TO_RESAMPLE = 30
 _PARTS = 4  # A score is a whole number of quarters, since a case of the protocol has four demands.
 
 
@@ -89,17 +88,7 @@ def change_of(base: Record, now: Record, key: str, language: str = "") -> Change
 
 
 def share_of(scores: Sequence[float]) -> Share:
-    """Wilson's interval where each item is right or wrong, and otherwise the bootstrap's.
-
-    The bootstrap's is far too narrow on few items, and has no width on equal scores. Wilson's errs
-    on the wide side there, since scores between 0 and 1 vary less than right and wrong do.
-    """
-    is_right_or_wrong = set(scores) <= {0, 1}
-    can_resample = len(scores) >= _ENOUGH_TO_RESAMPLE and len(set(scores)) > 1
-    if is_right_or_wrong or not can_resample:
-        low, high = wilson(sum(scores), len(scores))
-    else:
-        low, high = bootstrap(scores)
+    low, high = score_interval(scores)
     return Share(sum(scores) / len(scores), low, high)
 
 
