@@ -28,6 +28,7 @@ from agent.trace.notices import scope_notices
 from configs.schema import AgentSettings
 from inference.engine import Engine, Served, conversation
 from knowledge.filter_parsing import Filters, filter_of
+from knowledge.filters import LIVE
 from knowledge.models.memory import remembering
 from knowledge.models.reranking import Reranker, reranker_of
 from knowledge.scope import Scope, scope_of
@@ -186,9 +187,11 @@ class Agent:
             span.tokens(prompt=usage.prompt_tokens, generated=usage.generated_tokens, cached=cached)
         # The server may have come back with other weights during the answer.
         calibrated = calibrated and holds(self.threshold, self.engine.fingerprint, settings, form)
+        is_filtered = scope.only != LIVE
+        is_as_in_calibration = asking.is_as_in_calibration and not is_filtered and not usage.calls
         return replace(
             result,
-            calibrated=calibrated and asking.is_as_in_calibration and not usage.calls,
+            calibrated=calibrated and is_as_in_calibration,
             notices=(*result.notices, *scope_notices(scope, result)),
             filters=tuple(scope.only.conditions()),
         )

@@ -17,6 +17,7 @@ from inference.engine import Selection, Token, finish
 from inference.vllm.quantisation import served_fingerprint
 from tcrag import Agent, AgentSettings, TcragError
 from tcrag.cli import main
+from tests.support.cabinet import NEW, OLD, Cabinet
 from tests.support.tiny import chat_tokenizer
 
 SETTINGS = {"monitor": "stack_ppl", "sigma": 1.9, "max_steps": 3}
@@ -98,6 +99,23 @@ def test_the_agent_warns_when_its_threshold_is_for_something_else_or_uncalibrate
     ):
         assert not agent.ask("Case 1?", form=form).calibrated
         assert warning in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"history": [("Case 2?", "right")]},
+        {"filters": {"ward": "icu"}},
+        {"context": "She is 80."},
+        {"instructions": "Be brief."},
+    ],
+    ids=str,
+)
+def test_no_error_rate_is_claimed_for_a_kind_of_question_that_was_not_evaluated(graded, options):
+    plain = agent_with(graded / "threshold.json")
+    agent = Agent(Graded(), [Cabinet(OLD, NEW)], plain.settings)
+    assert agent.ask("Case 1?", form="phrase").calibrated
+    assert not agent.ask("Case 1?", form="phrase", **options).calibrated
 
 
 def test_a_threshold_holds_only_with_the_quantisation_it_was_made_with(graded, tmp_path, capsys):
