@@ -56,6 +56,7 @@ def train(
     settings = learner.settings
     schedule = step_rows(len(rows), settings.batch_size, settings.epochs, settings.seed)
     steps = len(schedule)
+    checked_steps = {*range(settings.checkpoint_steps, steps, settings.checkpoint_steps), steps}
     resumed = checkpoints.latest(folder)
     step = resumed.step if resumed else 0
     log = None
@@ -70,7 +71,9 @@ def train(
     def timed_check() -> Record:
         started = time.monotonic()
         figures = check()
-        return figures | {"check_seconds": time.monotonic() - started}
+        seconds = time.monotonic() - started
+        speedometer.count_check(seconds)
+        return figures | {"check_seconds": seconds}
 
     def load(index: int) -> list[Batch]:
         own_rows = learner.share(schedule[index].tolist())
@@ -96,13 +99,14 @@ def train(
         rate = learning_rate(settings, step, steps)
         speedometer.start(data_wait)
         tally, norm = learner.learn(batches, rate)
-        speed = speedometer.read(tally, steps_left=steps - step)
+        checks_left = sum(checked >= step for checked in checked_steps)
+        speed = speedometer.read(tally, steps_left=steps - step, checks_left=checks_left)
         loss = by_source("loss", tally, learner.sources)
         update = {"learning_rate": rate, "gradient_norm": norm, "trained": sum(tally.predictions)}
         report(loss | update | speed)
 
         # 4. Check and save when that is due, and save before stopping.
-        due = step == steps or step % settings.checkpoint_steps == 0
+        due = step in checked_steps
         if due:
             report(timed_check())
         stopping = _set_on_any_rank(stop, learner)

@@ -8,6 +8,7 @@ import torch
 from pretrain.planning.memory import GIB
 from pretrain.trainer.learner import Learner, Tally
 from pretrain.trainer.runs import Record
+from pretrain.trainer.time_left import TimeLeft
 from pretrain.trainer.waiting import IdleMeter
 from tcrag_core.system.hardware import peak_flops
 
@@ -21,35 +22,35 @@ class Speedometer:
         name = torch.cuda.get_device_name(device) if device.type == "cuda" else ""
         self._peak_flops = peak_flops(name)
         self._idle = IdleMeter(device)
-        self._steps = 0
-        self._first_started = 0.0
         self._started = 0.0
         self._data_wait = 0.0
+        self._time_left = TimeLeft()
+
+    def count_check(self, seconds: float) -> None:
+        self._time_left.count_check(seconds)
 
     def start(self, data_wait: float) -> None:
         """Call this when a step's rows have come, after `data_wait` seconds."""
         self._started = time.monotonic()
-        self._first_started = self._first_started or self._started
+        self._time_left.start_step(self._started)
         self._data_wait = data_wait
         self._idle.start()
 
-    def read(self, tally: Tally, steps_left: int) -> Record:
+    def read(self, tally: Tally, steps_left: int, checks_left: int) -> Record:
         """Every rank must call this.
 
-        MFU counts no recomputation, and the time left counts checks and checkpoints. A wait is
-        that of the slowest rank, since the others look busy while they wait for it.
+        MFU counts no recomputation. A wait is that of the slowest rank, since the others look busy
+        while they wait for it.
         """
         learner = self._learner
         now = time.monotonic()
         working = now - self._started
         seconds = working + self._data_wait
-        self._steps += 1
         idle_share = self._idle.idle_share()
         own_host_wait = _UNMEASURED if idle_share is None else idle_share * working
         data_wait, host_wait = learner.most([self._data_wait, own_host_wait])
         flops = learner.shape.flops(tally.tokens, tally.pairs, learner.settings.rank)
         flops_a_second = flops / seconds / learner.accelerator.num_processes
-        seconds_a_step = (now - self._first_started) / self._steps
         return {
             "seconds": seconds,
             "data_wait_seconds": data_wait,
@@ -58,7 +59,7 @@ class Speedometer:
             "tflops": flops_a_second / 1e12,
             "mfu": flops_a_second / self._peak_flops if self._peak_flops else None,
             "memory_gib": peak_memory_gib(learner),
-            "seconds_left": seconds_a_step * steps_left,
+            "seconds_left": self._time_left.seconds(now, steps=steps_left, checks=checks_left),
         }
 
 
