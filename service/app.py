@@ -33,6 +33,7 @@ from service.origins import allow_origins
 from service.replies import documented, frame, json_reply, problem_reply
 from service.schemas import Ask, Health, Score, Search, ToolCard, Verification, Verify
 from tcrag_core.errors import TcragError
+from tcrag_core.output.progress import waiting
 
 _PAGE = Path(__file__).parent / "page"
 _MCP = "/mcp"
@@ -49,7 +50,8 @@ def create_app(backend: Backend, settings: ServiceSettings, key: str | None = No
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        await backend.warm_up()
+        with waiting("getting ready for the first question"):
+            await backend.warm_up()
         async with mcp_running:
             yield
         await backend.aclose()

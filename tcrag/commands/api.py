@@ -63,8 +63,7 @@ def run(args: argparse.Namespace) -> None:
     with listen(settings.host, settings.port, "service", key_variable) as listening:
         if settings.workers == 1:
             serve = _open_service(args, settings)
-            _announce(settings)
-            serve(listening, lambda: None)
+            serve(listening, partial(_announce, settings))
         else:
             run_workers(
                 partial(_open_service, args, settings),

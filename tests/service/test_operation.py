@@ -2,6 +2,7 @@ import logging
 import shutil
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -156,3 +157,24 @@ def test_the_command_outlasts_its_model_follows_its_knowledge_base_and_drains(tm
             assert "It is normal." in last.result().choices[0].message.content
             said = service.process.communicate(timeout=30)[1]
     assert service.process.returncode == 0 and "Traceback" not in said and "dose" not in said
+
+
+def test_the_url_is_printed_only_after_the_warm_up():
+    program = """
+import signal, sys
+from service.backend import Backend
+from tcrag.cli import main
+
+async def warm_up_and_stop(backend):
+    print("warm", flush=True)
+    signal.raise_signal(signal.SIGINT)
+
+Backend.warm_up = warm_up_and_stop
+main(sys.argv[1:])
+"""
+    port = free_port()
+    with MockVllm() as model:
+        arguments = ["api", "--url", model.url, "--port", str(port)]
+        command = [sys.executable, "-c", program, *arguments]
+        printed = subprocess.check_output(command, text=True, timeout=120)
+    assert printed.split() == ["warm", f"http://127.0.0.1:{port}"]
