@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from agent import Check, Event, Result
-from agent.result import Claim
-from agent.trace.findings import quote_line
+from agent.trace.findings import claim_lines
 from agent.trace.text import event_lines, shorten
 from draft_model.report import acceptance_text
 from inference.speculation.draft import draft_helped
@@ -104,17 +103,6 @@ def print_answer(result: Result) -> None:
     lines += [f"Note: {notice}" for notice in _notices(result)]
     lines.append("This is not medical advice.")
     print(printable("\n".join(lines)), flush=True)
-
-
-def claim_lines(claims: Sequence[Claim], language: str = "en") -> list[str]:
-    """Each claim with its verdict, and the sentences that speak for it or against it."""
-    lines = []
-    for claim in claims:
-        mark = "✓" if claim.verdict == "supported" else "✗"
-        verdict = claim.verdict.replace("_", " ")
-        lines.append(f"{mark} {verdict}: “{shorten(claim.text, 400)}” {claim.reason}".rstrip())
-        lines += [quote_line(quote, language) for quote in (*claim.support, *claim.against)]
-    return lines
 
 
 def _status_note(result: Result) -> str:

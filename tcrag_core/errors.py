@@ -19,10 +19,13 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
 
 
 def how_to_install(extra: str) -> str:
+    return f"To install it, run: {install_command(extra)} (in a checkout, add -c constraints.txt)"
+
+
+def install_command(extra: str) -> str:
     """It names this very Python, since another's pip would look for tcrag on PyPI."""
     requirement = f"tcrag[{extra}]" if extra else "tcrag"
-    command = shlex.join([sys.executable, "-m", "pip", "install", requirement])
-    return f"To install it, run: {command} (in a checkout, add -c constraints.txt)"
+    return shlex.join([sys.executable, "-m", "pip", "install", requirement])
 
 
 def first_line(error: BaseException) -> str:

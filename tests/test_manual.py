@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from configs import load_recipe
+from docs.generate.markdown import anchor_of
 from tcrag import cli
 from tests.support.commands import ROOT, Server
 from tests.support.manual import tcrag_commands
@@ -42,7 +43,7 @@ def test_commands_parse_recipes_load_and_links_lead_somewhere(page, tmp_path):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            assert anchor in [anchor_of(heading) for heading in headings]
 
 
 @pytest.mark.heavy

@@ -51,6 +51,9 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def link_to_heading(text: str, heading: str) -> str:
+    return f"[{text}](#{anchor_of(heading)})"
+
+
+def anchor_of(heading: str) -> str:
     """GitHub makes an anchor of a heading's letters, digits, underscores and hyphens."""
-    anchor = re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
-    return f"[{text}](#{anchor})"
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")

@@ -38,7 +38,6 @@ _BLOCK = re.compile(
 _DEFAULT_PORTS = ("8000", "8080")
 # A reader's shell has neither the variables of `make verify` nor the tests' key for vLLM.
 _NOT_A_READERS = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS", "VLLM_API_KEY")
-_EXTRAS = ("base", "local", "ocr", "train", "gpu", "ray", "serve", "service", "demo", "dev")
 
 
 @dataclass
@@ -83,7 +82,8 @@ def copy_project(folder):
         environment.mkdir()
         for name in ("bin", "lib", "pyvenv.cfg"):
             (environment / name).symlink_to(Path(sys.prefix, name))
-    for extra in _EXTRAS:  # These tell make that nothing has to be installed.
+    [extras] = re.findall(r"^EXTRAS := (.*)", (ROOT / "Makefile").read_text("utf-8"), re.M)
+    for extra in extras.split():  # These tell make that nothing has to be installed.
         (environment / extra).touch()
 
 

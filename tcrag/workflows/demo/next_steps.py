@@ -10,6 +10,7 @@ from pathlib import Path
 
 from configs import Recipe
 from pretrain.stage import exported_model
+from tcrag_core.errors import install_command
 from tcrag_core.system.network import local_url
 
 
@@ -28,7 +29,7 @@ def next_steps(
             variables.append(f"SET={shlex.join(overrides)}")
         page = f"make api {shlex.join(variables)}"
     elif lacks_the_service:
-        page = f"{shlex.quote(sys.executable)} -m pip install 'tcrag[service]' && {page}"
+        page = f"{install_command('service')} && {page}"
     suffix = ".zh.md" if in_chinese else ".md"
     return [
         "Ask another question:",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent import Check, Result, Verifier
 from agent.prompt.citations import unmarked
-from tcrag.display import claim_lines
+from agent.trace.findings import claim_lines
 from tcrag.workflows.demo.doses import Slip, slips_in
 
 
