@@ -1,6 +1,5 @@
 """Run a step's tasks here, or on datatrove's Slurm or Ray executor. Finished tasks are skipped."""
 
-import os
 import re
 import shlex
 import shutil
@@ -20,8 +19,9 @@ from loguru import logger
 
 from configs.schema import ExecutorSettings
 from data_prep.corpus.pool import run_in_pool
+from data_prep.corpus.ray_cluster import join_ray_cluster
 from data_prep.corpus.workspace import Workspace
-from tcrag_core.errors import TcragError, require_extra
+from tcrag_core.errors import TcragError
 from tcrag_core.output.progress import Progress, waiting
 from tcrag_core.storage.atomic import writing_to
 from tcrag_core.system.hardware import cpu_cores
@@ -53,12 +53,7 @@ class _Slurm(SlurmPipelineExecutor):  # type: ignore[misc]
 
 def start_executor(settings: ExecutorSettings, folder: Path) -> None:
     if settings.kind == "ray":
-        require_extra("ray", "data.executor.kind=ray", "ray")
-        import ray
-
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        # A local cluster dies with the thread that starts it, so start it in this one.
-        ray.init(ignore_reinit_error=True, include_dashboard=False, logging_level="ERROR")
+        join_ray_cluster()
     if settings.kind == "slurm":
         if not shutil.which("sbatch"):
             raise TcragError("data.executor.kind=slurm needs sbatch, which is not on the PATH.")

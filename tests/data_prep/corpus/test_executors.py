@@ -3,6 +3,7 @@ import multiprocessing
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
@@ -12,7 +13,7 @@ from configs.schema import ExecutorSettings
 from data_prep.corpus.executors import run_step
 from data_prep.corpus.workspace import Workspace
 from tcrag import TcragError
-from tests.support.commands import command, run_tcrag, still_running, wait_for
+from tests.support.commands import ROOT, command, run_tcrag, still_running, wait_for
 from tests.support.corpora import notes, stored_bytes, write_texts
 
 # Stands in for Slurm: runs each task of the array in turn, as `sbatch --wait` would.
@@ -122,3 +123,25 @@ def test_a_local_ray_cluster_gives_the_same_bytes(job, tmp_path):
         *arguments, "--out", tmp_path / "out", "data.executor.kind=ray", env=os.environ | local
     )
     assert stored_bytes(tmp_path / "out") == expected
+
+
+def note_the_handler(work, job):
+    work.write_json("handler.json", repr(signal.getsignal(signal.SIGTERM)))
+
+
+@pytest.mark.slow
+def test_a_task_on_ray_has_no_handler_that_could_miss_the_signal_to_end(tmp_path):
+    program = f"""
+import sys
+from pathlib import Path
+from {__name__} import ExecutorSettings, Workspace, note_the_handler, run_step
+from data_prep.corpus.executors import start_executor
+
+folder = Path(sys.argv[1])
+settings = ExecutorSettings(kind="ray")
+start_executor(settings, folder)
+run_step(note_the_handler, [0], Workspace(folder), settings)
+"""
+    environment = os.environ | {"RAY_ADDRESS": "local"}
+    subprocess.run([sys.executable, "-c", program, tmp_path], env=environment, cwd=ROOT, check=True)
+    assert Workspace(tmp_path).read_json("handler.json") == repr(signal.SIG_DFL)
