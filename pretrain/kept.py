@@ -30,8 +30,8 @@ class StoredRun:
         manifest = PRETRAINING.read(folder)
         if manifest is None:
             raise TcragError(
-                f"There is no pretraining run in {folder}. Give the run's --recipe or run_dir=DIR, "
-                "or start one: make pretrain DATA=PATH."
+                f"There is no pretraining run in {folder}. Give the run's --recipe (with make, "
+                "RECIPE=) or run_dir=DIR, or start one: make pretrain DATA=PATH."
             )
         stored = load_recipe(folder / "recipe.yaml")
         return cls(stored.model_copy(update={"run_dir": asked.run_dir}), manifest)
