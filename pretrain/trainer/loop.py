@@ -56,7 +56,7 @@ def train(
     settings = learner.settings
     schedule = step_rows(len(rows), settings.batch_size, settings.epochs, settings.seed)
     steps = len(schedule)
-    checked_steps = {*range(settings.checkpoint_steps, steps, settings.checkpoint_steps), steps}
+    checks = math.ceil(steps / settings.checkpoint_steps)  # The last step always has one.
     resumed = checkpoints.latest(folder)
     step = resumed.step if resumed else 0
     log = None
@@ -99,14 +99,14 @@ def train(
         rate = learning_rate(settings, step, steps)
         speedometer.start(data_wait)
         tally, norm = learner.learn(batches, rate)
-        checks_left = sum(checked >= step for checked in checked_steps)
-        speed = speedometer.read(tally, steps_left=steps - step, checks_left=checks_left)
+        checks_done = (step - 1) // settings.checkpoint_steps
+        speed = speedometer.read(tally, steps_left=steps - step, checks_left=checks - checks_done)
         loss = by_source("loss", tally, learner.sources)
         update = {"learning_rate": rate, "gradient_norm": norm, "trained": sum(tally.predictions)}
         report(loss | update | speed)
 
         # 4. Check and save when that is due, and save before stopping.
-        due = step in checked_steps
+        due = step == steps or step % settings.checkpoint_steps == 0
         if due:
             report(timed_check())
         stopping = _set_on_any_rank(stop, learner)
