@@ -106,9 +106,7 @@ class Asking:
     def is_as_in_calibration(self) -> bool:
         """The questions that a threshold is calibrated on come with none of these."""
         has_context = any(text.strip() for text in _texts_of(self.context))
-        has_instructions = bool(self.instructions.strip())
-        has_schema = self.schema is not None
-        return not (has_context or has_instructions or has_schema or self.history)
+        return not has_context and not self.instructions.strip() and self.schema is None
 
     def given_passages(self, standing_instructions: str) -> tuple[Citation, ...]:
         """The instructions and the context, numbered from 1, for the bottom of the stack."""

@@ -104,7 +104,6 @@ def test_the_agent_warns_when_its_threshold_is_for_something_else_or_uncalibrate
 @pytest.mark.parametrize(
     "options",
     [
-        {"history": [("Case 2?", "right")]},
         {"filters": {"ward": "icu"}},
         {"context": "She is 80."},
         {"instructions": "Be brief."},
